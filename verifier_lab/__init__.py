@@ -1,0 +1,1 @@
+"""Verifier Lab: where should the check on an agent's work live?"""

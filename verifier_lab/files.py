@@ -1,0 +1,80 @@
+"""Reading files as people save them, and writing files whole or not at all."""
+
+import codecs
+import errno
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from verifier_lab.errors import BadInput, LabError
+
+
+def decode_text(data: bytes) -> str:
+    """Decode UTF-8, UTF-16 or Windows-1252, with or without a BOM, and make every line end in a plain newline."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    elif b"\0" in data[:2]:
+        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_bytes(path: Path, limit: int, shown_as: str | None = None) -> bytes:
+    """Read a user's file, refusing one of more than `limit` bytes before any of it is read."""
+    name = shown_as or str(path)
+    try:
+        if path.is_dir():
+            raise BadInput(f"{name} is a folder, not a file.")
+        if path.stat().st_size <= limit:
+            with path.open("rb") as file:
+                data = file.read(limit + 1)  # a pipe or a device states no size
+            if len(data) <= limit:
+                return data
+    except FileNotFoundError:
+        raise BadInput(f"{name} does not exist.") from None
+    except OSError as error:
+        raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
+    raise BadInput(f"{name} is larger than the limit of {size_in_words(limit)}.")
+
+
+def size_in_words(size: int) -> str:
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 10**3)):
+        if size >= scale:
+            return f"{size / scale:.3g} {unit}"
+    return f"{size} bytes"
+
+
+@contextmanager
+def explain_write_errors(target: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise LabError(f"Could not write {target}: the disk is full. Free some space and try again.") from None
+        raise LabError(f"Could not write {target}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Open a draft that takes the place of `path` only once it is complete."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.draft")
+    with explain_write_errors(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with draft.open("wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            with suppress(FileNotFoundError):
+                draft.unlink()
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

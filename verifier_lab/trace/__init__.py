@@ -1,0 +1,1 @@
+"""Claude Code output, read into one lane for each agent."""
