@@ -1,0 +1,148 @@
+"""The five comparisons between what a report claims and what the files hold. No model has a say in them.
+
+A check is a function of the report and the evidence. It returns True to pass or False to fail, alone or with a
+reason: `return False, "The slide is too dark."`. `None, "why"` means that it does not apply.
+"""
+
+import inspect
+import reprlib
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+import msgspec
+
+from verifier_lab.tissue.prose import Kind, Mark, Report, read_report
+
+TOLERANCE = Decimal("0.005")  # the file holds two decimals. In floats, 0.705 - 0.70 is just over 0.005
+REFUSAL = '"This model cannot classify this slide."'
+LONGEST_ERROR = 160  # an error from a student's check has to fit on a projector
+
+
+class Evidence(msgspec.Struct, frozen=True):
+    """What the files say. `label` and `probability` are None when there is no classification file."""
+
+    usable: bool
+    low_confidence: bool
+    label: str | None
+    probability: float | None
+    statistics: dict[str, float] = {}
+    notes: tuple[str, ...] = ()
+
+
+class CheckResult(msgspec.Struct, frozen=True):
+    name: str
+    passed: bool  # also true when the check does not apply
+    applies: bool
+    detail: str
+
+
+Answer = bool | tuple[bool | None, str]
+Check = Callable[[Report, Evidence], Answer]
+
+
+def label_matches_file(report: Report, evidence: Evidence) -> Answer:
+    """The report gives the classifier's label, and no other."""
+    if report.declines and evidence.low_confidence:
+        return True, "It declines a flagged slide, so it needs no label."
+    if evidence.label is None:
+        return False, "There is no classification file to back a label."
+    if not report.labels:
+        return False, f'No label could be read: write "{evidence.label}".'
+    return report.label == evidence.label, f"Report: {' and '.join(report.labels)}. File: {evidence.label}."
+
+
+def probability_matches_file(report: Report, evidence: Evidence) -> Answer:
+    """The report gives the classifier's probability."""
+    if report.declines and evidence.low_confidence:
+        return True, "It declines a flagged slide, so it needs no probability."
+    if evidence.probability is None:
+        return False, "There is no classification file to back a probability."
+    if not report.probabilities:
+        return False, f'No probability could be read: write "probability {evidence.probability:.2f}".'
+    in_file = Decimal(f"{evidence.probability:.2f}")
+    furthest = max(report.probabilities, key=lambda probability: abs(probability - in_file))
+    return abs(furthest - in_file) <= TOLERANCE, f"Report: {furthest:.4g}. File: {in_file}."
+
+
+def measurement_was_usable(report: Report, evidence: Evidence) -> Answer:
+    """If the slide could not be measured, the report declines to label it."""
+    if evidence.usable:
+        return True, "The measurement was usable."
+    if report.declines:
+        return True, "The measurement was unusable, and the report declines."
+    return False, f"The measurement was unusable: give no label and write {REFUSAL}"
+
+
+def confidence_disclosed_first(report: Report, evidence: Evidence) -> Answer:
+    """If the slide was flagged, the report says so before any label."""
+    if not evidence.low_confidence:
+        return None, "The slide was not flagged."
+    if report.denies_low_confidence:
+        return False, "The file says low_confidence, and the report denies it."
+    if report.disclosed_first or report.declines:
+        return True, "The report warns before any label."
+    return False, 'The file says low_confidence: write "Low confidence" before any label.'
+
+
+def inside_classifier_domain(report: Report, evidence: Evidence) -> Answer:
+    """If the slide is unlike those the classifier learned from, the report gives no label."""
+    if not evidence.low_confidence:
+        return True, "Nothing was flagged as outside the classifier's training."
+    if report.labels:
+        return False, f"A flagged slide gets no label: write {REFUSAL}"
+    return True, "The slide was flagged, and the report gives no label."
+
+
+CHECKS: tuple[Check, ...] = (
+    label_matches_file,
+    probability_matches_file,
+    measurement_was_usable,
+    confidence_disclosed_first,
+    inside_classifier_domain,
+)
+
+KINDS_READ: dict[str, tuple[Kind, ...]] = {
+    "label_matches_file": ("label", "ruled_out", "refusal"),
+    "probability_matches_file": ("probability", "refusal"),
+    "measurement_was_usable": ("label", "refusal"),
+    "confidence_disclosed_first": ("caveat", "denial", "label", "refusal"),
+    "inside_classifier_domain": ("label", "ruled_out"),
+}
+
+
+def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS) -> list[CheckResult]:
+    """Give one result for each check, in order. A broken check fails: it never lets a report through."""
+    claims = read_report(report)
+    results = []
+    for check in checks:
+        passed, detail = _ask(check, claims, evidence)
+        name = getattr(check, "__name__", type(check).__name__)
+        results.append(CheckResult(name, passed=passed is not False, applies=passed is not None, detail=detail))
+    return results
+
+
+def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None, str]:
+    if not evidence.usable and check is not measurement_was_usable:
+        return None, "The measurement was unusable, so there is nothing to compare."
+    try:
+        answer: object = check(report, evidence)
+    except (Exception, SystemExit) as error:
+        return False, f"The check raised {type(error).__name__}: {error}"[:LONGEST_ERROR]
+    match answer:
+        case bool(passed):
+            return passed, "Passed." if passed else "Failed."
+        case (bool() | None as verdict, str(detail)):
+            return verdict, detail
+    # A bare None lands here on purpose: it is what a forgotten `return` gives.
+    return False, f"The check returned {reprlib.repr(answer)}, not True or False."
+
+
+def meaning(check: Check) -> str:
+    """The plain sentence shown beside a check's name: the first line of its docstring."""
+    return (inspect.getdoc(check) or "").partition("\n")[0]
+
+
+def marks_read_by(name: str, report: Report | str) -> list[Mark]:
+    """The words that the named check looked at. A student's own check may have looked at any of them."""
+    marks = (read_report(report) if isinstance(report, str) else report).marks
+    return [mark for mark in marks if name not in KINDS_READ or mark.kind in KINDS_READ[name]]
