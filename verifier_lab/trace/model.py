@@ -82,6 +82,7 @@ class Trace(Struct):
     api_error: str | None = None  # `authentication_failed`, `billing_error`, ...
     last_retry: Retry | None = None  # cleared by the next real reply
     annotations: list[dict[str, Any]] = []  # lines of type `verifier_lab`, which say how a run was made
+    unlisted_problems: int = 0  # unreadable lines beyond those that `problems` has room for
 
     @property
     def scripted(self) -> bool:

@@ -1,0 +1,170 @@
+"""Reads a run as it arrives. Each line is read once, and an unreadable line costs only itself."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from verifier_lab.errors import BadInput
+from verifier_lab.files import size_in_words
+from verifier_lab.trace import limits
+from verifier_lab.trace.conversation import Conversation
+from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of
+from verifier_lab.trace.model import Problem, Retry, Trace
+from verifier_lab.trace.records import Body, Notice, Record, Result
+from verifier_lab.trace.sidechains import Sidechains
+from verifier_lab.trace.splitting import Piece, Splitter
+
+CHUNK_BYTES = 1 << 17  # small enough to stay in the processor's cache while its lines are decoded
+
+_decode_record = msgspec.json.Decoder(Record).decode
+
+
+class TraceReader:
+    """`feed` it bytes in any chunks and look at `trace` at any time. It raises only `BadInput`, past a limit."""
+
+    def __init__(self, *, keep_text: bool = True) -> None:
+        self.conversation = Conversation(keep_text)
+        self.saw_a_message = False
+        self.is_transcript = False
+        self._trace = Trace([])
+        self._sidechains = Sidechains(self.conversation)
+        self._splitter = Splitter()
+        self._size = 0
+        self._uuids: set[int] = set()
+        self._subagent_file: str | None = None
+        self._agent_id: str | None = None
+
+    @property
+    def trace(self) -> Trace:
+        trace = self._trace
+        trace.lanes = list(self.conversation.tree.by_id.values())
+        if trace.scripted:
+            trace.cost_usd = None
+        if self.is_transcript and trace.status == "unfinished":
+            trace.status = "unknown"
+        return trace
+
+    def feed(self, chunk: bytes) -> None:
+        self._size += len(chunk)
+        if self._size > limits.MAX_TRACE_BYTES:
+            raise BadInput(f"The trace is larger than the limit of {size_in_words(limits.MAX_TRACE_BYTES)}.")
+        for start in range(0, len(chunk), CHUNK_BYTES):
+            self._read(self._splitter.feed(chunk[start : start + CHUNK_BYTES]))
+
+    def finish(self) -> None:
+        """Read a last line that has no newline."""
+        self._read(self._splitter.feed(b"", final=True))
+
+    def begin_subagent_file(self, name: str, agent_id: str) -> None:
+        """What is fed from now on is this subagent's own file."""
+        self._splitter, self._subagent_file, self._agent_id = Splitter(), name, agent_id
+
+    def report(self, line: int, reason: str) -> None:
+        trace = self._trace
+        if len(trace.problems) < limits.MAX_PROBLEMS:
+            trace.problems.append(Problem(line, f"{self._subagent_file}: {reason}" if self._subagent_file else reason))
+        else:
+            trace.unlisted_problems += 1
+
+    def _read(self, pieces: Iterable[Piece]) -> None:
+        for line, text in pieces:
+            try:
+                record = _decode_record(text)
+            except REFUSED:
+                self._read_damaged(text, line)
+            else:
+                self._add(record, text, line)
+
+    def _read_damaged(self, text: bytes, line: int) -> None:
+        try:
+            for mended in mend(text) if text.strip() else ():
+                self._add(decode(mended, Record), mended, line)
+        except Unreadable as reason:
+            self.report(line, str(reason))
+
+    def _add(self, record: Record, text: bytes, line: int) -> None:
+        lane_id = record.parent_tool_use_id
+        if record.isSidechain is not None or self._agent_id:
+            if self._is_repeat(record):
+                return
+            lane_id = self._lane_in_transcript(record) or lane_id
+        match record.type:
+            case "assistant" | "user":
+                self._add_message(record, lane_id, line)
+            case "system":
+                self._add_notice(decode(text, Notice), record, line)
+            case "result":
+                self._add_result(decode(text, Result))
+            case "cost-state":
+                totals = decode(text, Result)
+                self._trace.cost_usd = totals.totalCostUSD
+                self._trace.duration_s = totals.totalDuration and totals.totalDuration / 1000
+            case "verifier_lab":
+                self._trace.annotations.append(value_of(text))
+                self.saw_a_message = True
+            case "":
+                self.report(line, 'a JSON object with no "type"')
+
+    def _is_repeat(self, record: Record) -> bool:
+        """A resumed session can write its history into the transcript again."""
+        key = hash((record.uuid, self._agent_id))
+        repeat = record.uuid is not None and key in self._uuids
+        self._uuids.add(key)
+        return repeat
+
+    def _lane_in_transcript(self, record: Record) -> str | None:
+        self.is_transcript = True
+        self._trace.version = record.version or self._trace.version
+        record.agentId = self._agent_id or record.agentId
+        if (record.isSidechain or self._agent_id) and (record.message or record.parentUuid):
+            return self._sidechains.lane_id(record)
+        return None
+
+    def _add_message(self, record: Record, lane_id: str | None, line: int) -> None:
+        body = record.message
+        if not isinstance(body, Body):
+            if body is None:
+                self.report(line, f'a line of type "{record.type}" with no message')
+                return
+            body = Body(content=body)
+        self.saw_a_message = True
+        lane = self.conversation.lane(lane_id)
+        if lane.agent is None:
+            lane.agent = record.subagent_type
+        if record.type == "assistant":
+            trace = self._trace
+            if record.error:
+                trace.api_error = record.error
+            elif body.model != "<synthetic>":  # Claude Code's own words, put in the model's mouth
+                trace.last_retry = None
+                if body.model and (lane.id is None or trace.model is None):
+                    trace.model = body.model
+        self.conversation.add(record, body, lane, line)
+
+    def _add_notice(self, notice: Notice, record: Record, line: int) -> None:
+        trace = self._trace
+        self.saw_a_message = self.saw_a_message or bool(notice.subtype)
+        match notice.subtype:
+            case "init":
+                trace.version = notice.claude_code_version or trace.version
+                trace.servers = {server.name: server.status for server in notice.mcp_servers}
+            case "api_retry":
+                trace.last_retry = Retry(notice.attempt, notice.max_retries, notice.error or "", notice.error_status)
+            case "permission_denied":
+                self.conversation.deny(notice.tool_use_id)
+            case "task_started":
+                self.conversation.name_agent(notice)
+            case "task_notification":
+                self.conversation.end_task(notice, line, record.time())
+
+    def _add_result(self, result: Result) -> None:
+        trace = self._trace
+        trace.status = "failed" if result.is_error or result.subtype != "success" else "finished"
+        trace.result_subtype = result.subtype
+        trace.result_text = result.result or "\n".join(result.errors)
+        if result.total_cost_usd is not None:
+            trace.cost_usd = result.total_cost_usd
+        if result.duration_ms is not None:  # each result states the cost so far, but only its own turn's time
+            trace.duration_s = (trace.duration_s or 0) + result.duration_ms / 1000
+        for denial in result.permission_denials:
+            self.conversation.deny(denial.tool_use_id)

@@ -1,0 +1,123 @@
+"""Reads a whole run from a path, bytes, an open file, lines, decoded messages or uploaded files."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+
+from verifier_lab.errors import BadInput
+from verifier_lab.files import size_in_words
+from verifier_lab.trace import limits
+from verifier_lab.trace.model import Trace
+from verifier_lab.trace.reader import CHUNK_BYTES, TraceReader
+from verifier_lab.trace.subagent_files import META_SUFFIX, bare_name, files_beside, is_subagent_file, read_subagents
+
+Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str] | Iterable[str | bytes | Mapping[str, Any]]
+
+_HOW_TO_RECORD = "record it with `claude -p --output-format stream-json --verbose`"
+
+
+def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
+    """Read a run. With `keep_text=False`, arguments, results and messages are left empty.
+
+    Raises `BadInput` if it cannot be opened, holds no messages or is past a limit.
+    """
+    if isinstance(source, str | os.PathLike):
+        return _read_path(Path(source), keep_text)
+    return _read(_chunks(source), "The input", keep_text).trace
+
+
+def read_uploads(files: Mapping[str, bytes]) -> Trace:
+    """Read one stream, or one transcript with its subagents' files, from their names and contents."""
+    by_name = {bare_name(name).encode(errors="replace").decode(): data for name, data in files.items()}
+    traces = [name for name in by_name if not name.endswith(META_SUFFIX)]
+    runs = [name for name in traces if not is_subagent_file(name)] or traces
+    if not runs:
+        raise BadInput("There is no trace among these files: add the run's own .jsonl file.")
+    if len(runs) > 1:
+        raise BadInput(
+            f"Both {min(runs)} and {max(runs)} could be the run: "
+            "give one trace or transcript, with only its agent-*.jsonl and .meta.json files."
+        )
+    reader = _read([by_name.pop(runs[0])], runs[0], keep_text=True)
+    if reader.is_transcript:
+        read_subagents(reader, {name: partial(_chunks, data) for name, data in by_name.items()})
+    return reader.trace
+
+
+def _read_path(path: Path, keep_text: bool) -> Trace:
+    try:
+        if path.is_dir():
+            raise BadInput(f"{path} is a folder: give the trace file itself.")
+        if path.stat().st_size > limits.MAX_TRACE_BYTES:
+            raise BadInput(f"{path} is larger than the limit of {size_in_words(limits.MAX_TRACE_BYTES)}.")
+        reader = _read(_file_chunks(path), str(path), keep_text)
+        if reader.is_transcript:
+            beside = files_beside(path, reader.conversation.lane_ids)
+            read_subagents(reader, {_name(file): partial(_file_chunks, file) for file in beside})
+    except FileNotFoundError:
+        raise BadInput(f"{path} does not exist.") from None
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    return reader.trace
+
+
+def _read(chunks: Iterable[bytes], name: str, keep_text: bool) -> TraceReader:
+    reader = TraceReader(keep_text=keep_text)
+    start = b""
+    for chunk in chunks:
+        start = start or chunk[:1000].strip()
+        reader.feed(chunk)
+        if not reader.saw_a_message and reader.trace.unlisted_problems > limits.MAX_LINES_BEFORE_A_MESSAGE:
+            break
+    reader.finish()
+    # A failed result is worth showing even alone. A successful one alone would pass for a run that called no tool.
+    if not reader.saw_a_message and reader.trace.status != "failed":
+        raise BadInput(f"{name} holds no Claude Code messages. {_likely_cause(start, reader.trace)}.")
+    return reader
+
+
+def _likely_cause(start: bytes, trace: Trace) -> str:
+    if not start:
+        return f"It is empty, so Claude Code may have stopped with an error on stderr: {_HOW_TO_RECORD}"
+    if start.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
+        return "It is compressed: unpack it first"
+    if trace.status == "finished":
+        return f"It has only the final result, which is what `--output-format json` prints: {_HOW_TO_RECORD}"
+    if start.startswith((b"{", b"[")):
+        return f"It looks like JSON that is damaged or from another program: {_HOW_TO_RECORD}"
+    return "Most likely `--output-format stream-json --verbose` was missing from the `claude -p` command"
+
+
+def _name(file: Path) -> str:
+    return file.name.encode(errors="replace").decode()
+
+
+def _file_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        yield from _chunks(file)
+
+
+def _chunks(source: Any) -> Iterator[bytes]:
+    if isinstance(source, bytes | bytearray | memoryview):
+        yield bytes(source)
+    elif hasattr(source, "read"):
+        while chunk := source.read(CHUNK_BYTES):
+            yield _encoded(chunk)
+    else:
+        for item in [source] if isinstance(source, Mapping) else source:
+            line = _encoded(item)
+            yield line if line.endswith(b"\n") else line + b"\n"
+
+
+def _encoded(item: object) -> bytes:
+    if isinstance(item, bytes | bytearray):
+        return bytes(item)
+    if not isinstance(item, str):
+        try:
+            item = json.dumps(dict(item) if isinstance(item, Mapping) else item, default=str, skipkeys=True)
+        except (RecursionError, ValueError):
+            item = "a message that cannot be written as JSON"
+    return item.encode(errors="surrogatepass")
