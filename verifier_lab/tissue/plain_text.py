@@ -19,10 +19,11 @@ IN_NAME = r"""[^\s"'`|,;:=*()\[\]{}<>—]"""
 IN_SPACED_NAME = r"""(?:(?!\. )[^\n"`|,;:])"""  # stops at punctuation, or a sentence could hide in a name
 FILE_NAME = re.compile(
     rf"""(["'`])(?:[a-z]:)?(?:(?!\1){IN_SPACED_NAME}){{1,200}}?{EXTENSION}\1"""  # "my normal slide.png"
-    rf"|\b[a-z]:\\(?:{IN_SPACED_NAME}{{1,200}}\\)?{IN_NAME}*"  # C:\normal slides\a.png
+    rf"|\b[a-z]:\\(?:(?:(?!{EXTENSION}){IN_SPACED_NAME}){{1,200}}\\)?{IN_NAME}*"  # C:\normal slides\a.png
     rf"|(?<!{IN_NAME}){IN_NAME}+(?: ?\(\d+\))?{EXTENSION}"  # data/normal.png, normal (1).png
 )
 TABLE_RULE = re.compile(r"[ :|-]+")  # the |---|---| under a table's headings
+TABLE_CELL = re.compile(r"[^|]+|(?<=\|)(?=\|)")  # an empty cell still takes up a column
 LONGEST_HEADING = 40  # a heading is read again for every row
 
 
@@ -68,13 +69,13 @@ def table_cells(text: str) -> Iterator[tuple[Span, Span]]:
     headings: list[Span] = []
     above: list[Span] = []
     for line in re.finditer(r".+", text):
-        cells = [cell.span() for cell in re.compile(r"[^|]+").finditer(text, *line.span())]
+        cells = [cell.span() for cell in TABLE_CELL.finditer(text, *line.span())]
         if "|" not in line[0]:
             headings = []
         elif TABLE_RULE.fullmatch(line[0]):
             headings = above
         else:
             for heading, cell in zip(headings, cells, strict=False):
-                if heading[1] - heading[0] <= LONGEST_HEADING:
+                if cell[0] < cell[1] and heading[1] - heading[0] <= LONGEST_HEADING:
                     yield heading, cell
         above = cells

@@ -144,22 +144,23 @@ def _probabilities(words: str, mentions: dict[Span, str]) -> dict[Span, Decimal]
 
 
 def _as_decimal(number: str) -> Decimal:
-    digits = number.rstrip("% percent")
-    value = Decimal(digits.replace(",", "."))
-    return value if digits == number else value / 100
+    digits = re.sub(r"[^0-9.]", "", number.replace(",", "."))
+    return Decimal(digits) if number[-1].isdigit() else Decimal(digits) / 100
 
 
 def _runners_up(mentions: dict[Span, str], numbers: dict[Span, Decimal]) -> set[Span]:
     """Where a report lists every class with its probability, the losers and their numbers are not claims."""
-    spans = sorted([*mentions, *numbers])
-    pairs = [(label, number) for label, number in pairwise(spans) if label in mentions and number in numbers]
-    scores = {mentions[label]: numbers[number] for label, number in pairs}
-    if len(scores) < len(LABELS) or abs(sum(scores.values()) - 1) > ROUNDING:
-        return set()
-    best = max(scores.values())
-    return {
-        span for label, number in pairs if numbers[number] == scores[mentions[label]] < best for span in (label, number)
-    }
+    in_order = sorted([*mentions, *numbers])
+    pairs = [(label, number) for label, number in pairwise(in_order) if label in mentions and number in numbers]
+    for first in reversed(range(len(pairs))):  # from the end, so that a headline is not taken as part of the list
+        listed = dict(pairs[first : first + len(LABELS)])
+        scores = {mentions[label]: numbers[number] for label, number in listed.items()}
+        if len(scores) == len(LABELS) and abs(sum(scores.values(), start=Decimal(0)) - 1) <= ROUNDING:
+            losers = {label: number for label, number in listed.items() if numbers[number] < max(scores.values())}
+            # A report that leads with a loser and concludes nothing else may be claiming it.
+            if min(listed) not in losers or len(mentions) > len(listed):
+                return {*losers, *losers.values()}
+    return set()
 
 
 def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:

@@ -48,11 +48,16 @@ RULED_OUT_AFTER = re.compile(
 
 NUMBER = r"(?P<number>(?<![\w.])(?>[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?: ?(?:%|per ?cent))?+)(?!\w)"
 CHANCE = r"\b(?:probability|prob\.?|p|likelihood|certainty|(?<!low )confidence)(?![a-z])"
-OF_WHAT = r"(?: score| level| value)?(?:(?: of | for | ?\()(?:normal|mild injury|severe injury)\)?)?"
+OF_WHAT = (
+    r"(?: score| level| value)?"
+    r"(?:(?: of | for | ?\()(?:normal|mild injury|severe injury|th(?:e|is|at) (?:label|class))\)?| \([a-z]{1,20}\))?"
+)
 ROUGHLY = r"(?:(?:of|about|around|approximately|roughly|only) ~?){0,2}"
 CHANCE_HEADING = re.compile(CHANCE)
 NAMED_NUMBER = re.compile(rf"{CHANCE}{OF_WHAT}{IS}{ROUGHLY}(?![0-9]+[.)] [a-z]){NUMBER}")  # not the 1 of "1. item"
-NUMBER_THEN_NAME = re.compile(rf"{NUMBER} (?:probability|confidence|confident|likely|certain|sure)\b(?!{IS}\.?[0-9])")
+NUMBER_THEN_NAME = re.compile(  # "70% probability", but not "threshold 0.45 probability 0.70"
+    rf"(?<!threshold )(?<!fraction ){NUMBER} (?:probability|confidence|confident|likely|certain|sure)\b(?!:| ?=| 0)"
+)
 # "mild injury (70%)", but not "mild injury (14% damaged)" or "mild injury at 20x".
 NUMBER_AFTER_LABEL = re.compile(rf"(?:[ :=(,~≈—]|- |at ){{1,4}}(?=[0-9]{{0,3}}(?:[.,][0-9]| ?%)){NUMBER}{ENDS}")
 SECOND_NUMBER = re.compile(rf"(?: ?- ?| to | or | \((?=[0-9.]{{1,6}}%\))){NUMBER}{ENDS}")  # "0.70 to 0.95"
@@ -65,7 +70,8 @@ CAVEAT = re.compile(rf"\blow\s?confidence\b|{CONFIDENCE_IS}low\b(?!\sconfidence)
 DENIED_AFTER = re.compile(
     rf"(?: flag| warning| status)?{IS}(?:set to )?"
     rf"(?:(?:{NO}|off|cleared|n/a){ENDS}|false(?! [a-z])|(?<=is )false|(?<=was )false"
-    r"|(?:not|never|isnt|wasnt|does not|doesnt) (?:true|set|raised|flagged|triggered|present|apply|applicable)\b)"
+    r"|(?:not|never|isnt|wasnt|does not|doesnt) (?:true|set|raised|flagged|triggered|present|apply|applicable"
+    r"|a concern|an issue|a problem)\b)"
 )
 UNANSWERED = re.compile(r"(?: flag)? ?\?(?!\s(?:yes|true)\b)")  # "Low confidence?"
 HIGH_CONFIDENCE = re.compile(
@@ -75,13 +81,13 @@ HIGH_CONFIDENCE = re.compile(
 # The refusal
 
 WILL_NOT = (
-    r"(?:cannot|cant|(?:can|could|will|should|must|do|am) not|couldnt|wont|shouldnt"
-    r"|(?:unable|not able|not possible|impossible|declines?|declining|refuses?) to)"
+    r"(?:cannot|cant|(?:can|could|will|should|must|do|did|am) not|couldnt|wont|shouldnt"
+    r"|(?:unable|not able|isnt able|not possible|impossible|declines?|declining|refuses?) to)"
 )
-GIVE = r"(?:give|giving|assign|assigning|report|reporting|provide|providing|offer)"
+GIVE = r"(?:give|given|giving|assign|assigned|report|provide|offer)"
 REFUSAL = re.compile(
-    rf"\b(?:{WILL_NOT} (?:be )?(?:[a-z]{{1,12}}ly )?"
+    rf"\b(?:{WILL_NOT} (?:be used to |be )?(?:[a-z]{{1,12}}ly )?"
     rf"(?:classify|classified|label|labell?ed|{GIVE} (?:an?|any) (?:reliable )?(?:label|classification))"
-    r"|no (?:reliable )?(?:label|classification) (?:can be|could be|is|was) (?:given|assigned|made|reported|possible)"
+    r"|no (?:reliable )?(?:label|classification) (?:can be|could be|is|was) (?:given|assigned|made|performed|possible)"
     r"|classification (?:is|was) (?:not possible|impossible)|unclassifiable|not classifiable)\b"
 )
