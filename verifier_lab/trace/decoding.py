@@ -130,4 +130,4 @@ def _number(digits: str) -> int | float | str:
     return int(digits) if digits.lstrip("-").isdigit() else float(digits)
 
 
-_FORGIVING = json.JSONDecoder(strict=False, parse_constant=_number, parse_float=_number, parse_int=_number)
+_FORGIVING = json.JSONDecoder(parse_constant=_number, parse_float=_number, parse_int=_number)
