@@ -4,6 +4,7 @@ from verifier_lab.trace.hand_back import unwrap_hand_back
 from verifier_lab.trace.model import SCRIPTED_MODEL, SPAWN_TOOLS, Lane, Message, Problem, Retry, Status, ToolCall, Trace
 from verifier_lab.trace.reader import TraceReader
 from verifier_lab.trace.sources import Source, read_trace, read_uploads
+from verifier_lab.trace.table import lanes_table
 from verifier_lab.trace.terminal import printable
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "ToolCall",
     "Trace",
     "TraceReader",
+    "lanes_table",
     "printable",
     "read_trace",
     "read_uploads",
