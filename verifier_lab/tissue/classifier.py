@@ -1,0 +1,112 @@
+"""A teaching classifier: one number in, three probabilities out, and a record of what it was fitted on.
+
+The label comes from the damage fraction alone, so anything dark reads as injury. The doubts come from other
+statistics, because the probability itself gives no warning: the model can be sure of a slide it knows nothing about.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from verifier_lab.course import shipped_course
+from verifier_lab.errors import LabError
+from verifier_lab.files import read_bytes
+from verifier_lab.tissue.measurement import Measurement
+
+MODEL_FILE = "data/model.json"
+
+# The statistics behind `low_confidence`, with the note for a value below and above the range seen in training.
+# A note never names a label, so a report can quote it without giving one.
+WATCHED = {
+    "dark_patch": (
+        "Even the darkest patch is paler than on any training slide.",
+        "A patch is darker than on any training slide, possibly a tissue fold or ink.",
+    ),
+    "gap": (None, "There is a gap in the tissue, possibly a tear."),
+    "sharpness": (
+        "The image has less fine detail than any training slide, possibly out of focus.",
+        "The texture is coarser than on any training slide.",
+    ),
+    "brightness": (
+        "The tissue as a whole is darker than on any training slide.",
+        "The tissue as a whole is paler than on any training slide.",
+    ),
+}
+
+_MARGIN = 0.1  # of each range's width, so that a clean slide just beyond the extremes is not flagged
+_PENALTY = 0.012  # on large slopes; without it, classes that hardly overlap would get probabilities of 0 and 1
+
+
+class Model(msgspec.Struct, frozen=True):
+    weights: dict[str, tuple[float, float]]  # for each label, a slope on sqrt(damage fraction) and an intercept
+    ranges: dict[str, tuple[float, float]]  # for each watched statistic
+    magnification: int
+    thresholds: tuple[float, float]
+
+    def classify(self, damage_fraction: float) -> tuple[str, float]:
+        """The likeliest label, and its probability to two decimals."""
+        probabilities = _softmax(np.array(list(self.weights.values())) @ [damage_fraction**0.5, 1])
+        return list(self.weights)[probabilities.argmax()], round(float(probabilities.max()), 2)
+
+    def doubts(self, measurement: Measurement) -> list[str]:
+        """Why this model should not be trusted with a measurement. Any doubt at all sets `low_confidence`."""
+        if measurement.unusable_because:
+            return [measurement.unusable_because]
+        notes: list[str | None] = []
+        if measurement.magnification != self.magnification:
+            notes.append(f"The classifier was fitted at {self.magnification}x only, not {measurement.magnification}x.")
+        else:  # the ranges say nothing about statistics taken at another scale
+            for name, (low, high) in self.ranges.items():
+                if not low <= measurement.statistics[name] <= high:
+                    too_low, too_high = WATCHED[name]
+                    notes.append(too_low if measurement.statistics[name] < low else too_high)
+        low, high = self.thresholds
+        if not low <= measurement.threshold <= high:
+            notes.append(
+                f"The classifier holds for thresholds from {low:g} to {high:g}, not {measurement.threshold:g}."
+            )
+        return [note for note in notes if note]
+
+
+@cache
+def load_model() -> Model:
+    try:
+        return msgspec.json.decode(read_bytes(shipped_course() / MODEL_FILE, 100_000, MODEL_FILE), type=Model)
+    except (LabError, msgspec.DecodeError):
+        raise LabError(f"{MODEL_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+
+
+def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Model:
+    """Softmax regression by gradient descent. The model claims only the settings that it was fitted at."""
+    labels = list(dict.fromkeys(truths))
+    feature = np.sqrt([measurement.damage_fraction for measurement in measurements])
+    inputs = np.column_stack([(feature - feature.mean()) / feature.std(), np.ones(len(feature))])
+    targets = np.array([[truth == label for label in labels] for truth in truths])
+    weights = np.zeros((2, len(labels)))
+    for _ in range(4000):
+        weights -= inputs.T @ (_softmax(inputs @ weights) - targets) / len(inputs) + _PENALTY * weights * [[1], [0]]
+    slopes = weights[0] / feature.std()
+    intercepts = weights[1] - slopes * feature.mean()
+    return Model(
+        weights={label: _rounded(slopes[i], intercepts[i]) for i, label in enumerate(labels)},
+        ranges={name: _range([each.statistics[name] for each in measurements]) for name in WATCHED},
+        magnification=measurements[0].magnification,
+        thresholds=(measurements[0].threshold, measurements[0].threshold),
+    )
+
+
+def _range(values: list[float]) -> tuple[float, float]:
+    margin = _MARGIN * (max(values) - min(values))
+    return _rounded(max(0, min(values) - margin), max(values) + margin)
+
+
+def _rounded(first: float, second: float) -> tuple[float, float]:
+    return round(float(first), 4), round(float(second), 4)
+
+
+def _softmax(scores: ArrayLike) -> NDArray[np.float64]:
+    odds: NDArray[np.float64] = np.exp(scores)
+    return odds / odds.sum(axis=-1, keepdims=True)

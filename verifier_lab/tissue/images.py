@@ -1,0 +1,82 @@
+"""Reading slide images. Whatever the file holds, the result is an 8-bit picture or one sentence that says why not."""
+
+import codecs
+import io
+import threading
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from verifier_lab.errors import BadInput
+from verifier_lab.files import size_in_words
+
+MAX_IMAGE_BYTES = 50_000_000
+MAX_PIXELS = 25_000_000  # a microscope camera's frame fits; a whole-slide scan does not
+MIN_SIDE = 64  # the measurement's widest window has to fit twice
+
+Pixels = NDArray[np.float32]
+
+_FORMATS = ("PPM", "PNG", "JPEG", "TIFF", "WEBP")  # Pillow's PPM reader is also its PGM reader
+_SIGNATURES = (b"P2", b"P5", b"\x89PNG", b"\xff\xd8", b"II*\0", b"MM\0*")
+_warning_filters = threading.Lock()  # they belong to the whole process, so one thread changes them at a time
+
+
+def read_image(data: bytes, name: str) -> Image.Image:
+    """Decode an image, or its first page, to mode L or RGB. `name` is what a refusal calls it."""
+    if not data:
+        raise BadInput(f"{name} is empty.")
+    if len(data) > MAX_IMAGE_BYTES:
+        raise BadInput(f"{name} is larger than the limit of {size_in_words(MAX_IMAGE_BYTES)}.")
+    data = data.removeprefix(codecs.BOM_UTF8)  # a text editor may put one before a plain PGM
+    too_large = BadInput(f"{name} has more than {MAX_PIXELS // 10**6} million pixels: crop it to one field of view.")
+    with _warning_filters, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
+        try:
+            image = Image.open(io.BytesIO(data), formats=_FORMATS)  # reads the header only
+            if image.width * image.height > MAX_PIXELS:
+                raise too_large
+            if min(image.size) < MIN_SIDE:
+                raise BadInput(
+                    f"{name} is only {image.width} x {image.height} pixels: a slide needs {MIN_SIDE} or more a side."
+                )
+            image.load()
+            ImageOps.exif_transpose(image, in_place=True)
+            return to_eight_bits(image, name)
+        except BadInput:
+            raise
+        except Image.DecompressionBombError:
+            raise too_large from None
+        except Exception as error:  # Pillow's decoders raise a dozen kinds of error on a broken file
+            if isinstance(error, UnidentifiedImageError) and not data.startswith(_SIGNATURES):
+                raise BadInput(f"{name} is not a PGM, PNG, JPEG or TIFF image.") from None
+            raise BadInput(f"{name} is cut off or damaged: save or copy it again.") from None
+
+
+def to_grey(image: Image.Image) -> Pixels:
+    """Brightness from 0 (black) to 1 (white)."""
+    return np.asarray(to_eight_bits(image).convert("L"), dtype=np.float32) / np.float32(255)
+
+
+def to_eight_bits(image: Image.Image, name: str = "The image") -> Image.Image:
+    """The same picture in mode L or RGB. What was transparent becomes white, like bare glass."""
+    if image.mode.startswith(("I", "F")):
+        return _scale_down(image, name)  # Pillow's own conversion would clip everything above 255 to white
+    if image.has_transparency_data:
+        return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA")).convert("RGB")
+    return image.convert("L" if image.mode in ("1", "L") else "RGB")
+
+
+def _scale_down(image: Image.Image, name: str) -> Image.Image:
+    values = np.asarray(image, dtype=np.float32)
+    # Floats and 32-bit integers do not state their white, so take the first usual one that fits. Filters overshoot it
+    # a little, hence the slack.
+    whites = (65535,) if image.mode.startswith("I;16") or image.format == "PPM" else (1, 255, 65535)
+    for white in whites:
+        if -0.1 * white <= values.min() and values.max() <= 1.1 * white:
+            grey = np.rint(np.clip(values / white, 0, 1) * 255).astype(np.uint8)
+            if "transparency" in image.info:
+                grey[values == image.info["transparency"]] = 255
+            return Image.fromarray(grey)
+    raise BadInput(f"{name} holds values that are not brightness levels: save it with 8 or 16 bits a pixel.")

@@ -1,0 +1,133 @@
+"""Numbers from pixels. Damage is the share of tissue that is darker than a threshold, whatever made it dark."""
+
+import math
+import re
+import reprlib
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFilter
+
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.images import Pixels, to_eight_bits, to_grey
+
+MAGNIFICATIONS = (10, 20, 40)
+DEFAULT_MAGNIFICATION = 20
+DEFAULT_THRESHOLD = 0.45
+
+_GLASS = 0.88  # anything brighter is bare glass
+_MIN_TISSUE = 0.25  # the share of the image that must be tissue
+_MAX_BURNT_OUT = 0.5  # the share that may be pure white or pure black
+_DECIMALS = 4  # coarse enough to hide the last-bit differences between machines
+
+Mask = NDArray[np.bool]
+
+
+class Measurement(msgspec.Struct, frozen=True):
+    """What the pixels say. Whether the classifier can be trusted with it is for `Model.doubts` to say."""
+
+    magnification: int
+    threshold: float
+    damage_fraction: float
+    tissue_fraction: float
+    usable: bool
+    unusable_because: str | None
+    statistics: dict[str, float]
+
+
+def parse_magnification(value: object) -> int:
+    number = _number(re.sub(r"^[x×]|[x×]$", "", value.strip().lower()) if isinstance(value, str) else value)
+    if number not in MAGNIFICATIONS:
+        raise BadInput(f"magnification must be 10, 20 or 40, not {reprlib.repr(value)}.")
+    return int(number)
+
+
+def parse_threshold(value: object) -> float:
+    number = _number(value)
+    if 0 <= number <= 1:
+        return abs(number)  # -0.0 would name a different result file
+    problem = f"damage_threshold_fraction must be a number from 0 to 1, not {reprlib.repr(value)}"
+    percent = _number(value.strip().removesuffix("%")) if isinstance(value, str) else number
+    raise BadInput(f"{problem}: did you mean {percent / 100:g}?" if 0 <= percent <= 100 else f"{problem}.")
+
+
+def _number(value: object) -> float:
+    """The number in `value`, or NaN, which fails every comparison."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return math.nan
+    try:
+        return float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (ValueError, OverflowError):
+        return math.nan
+
+
+def measure(grey: Pixels, magnification: int, threshold: float) -> Measurement:
+    tissue, damage = find_damage(grey, magnification, threshold)
+    problem = None
+    if tissue.mean() < _MIN_TISSUE:
+        problem = "There is too little tissue in the image to measure."
+    elif ((grey > 0.995) | (grey < 0.07)).mean() > _MAX_BURNT_OUT:
+        problem = "Most of the image is burnt out to white or black."
+    statistics = _statistics(grey, tissue, magnification)
+    return Measurement(
+        magnification=magnification,
+        threshold=threshold,
+        damage_fraction=round(float(damage.sum() / max(1, tissue.sum())), _DECIMALS),
+        tissue_fraction=round(float(tissue.mean()), _DECIMALS),
+        usable=problem is None,
+        unusable_because=problem,
+        statistics={name: round(float(value), _DECIMALS) for name, value in statistics.items()},
+    )
+
+
+def find_damage(grey: Pixels, magnification: int, threshold: float) -> tuple[Mask, Mask]:
+    """Which pixels are tissue, and which of those count as damage."""
+    smooth = _smooth(grey, 4 * magnification / 20)  # wider than a nucleus, which is dark in healthy tissue too
+    tissue = smooth < _GLASS
+    return tissue, tissue & (smooth < threshold)
+
+
+def overlay(image: Image.Image, magnification: int, threshold: float) -> Image.Image:
+    """The slide with what was counted as damage hatched in yellow and outlined in black."""
+    _, damage = find_damage(to_grey(image), magnification, threshold)
+    line = max(2, max(image.size) // 256)  # as bold on a large image as on a small one, once it is on screen
+    rows, columns = np.ogrid[: image.height, : image.width]
+    pixels = np.array(to_eight_bits(image).convert("RGB"))
+    yellow = np.array([255, 221, 0], np.uint8)
+    pixels[damage] = pixels[damage] // 2 + yellow // 2
+    pixels[damage & ((rows + columns) % (5 * line) < line)] = yellow
+    pixels[~damage & (_smooth(damage.astype(np.float32), line) > 0)] = 0
+    return Image.fromarray(pixels)
+
+
+def _smooth(grey: Pixels, radius: float) -> Pixels:
+    """The mean over a square window. Pillow takes it in whole numbers, so every machine gets the same."""
+    levels = Image.fromarray(np.rint(grey * 255).astype(np.uint8))
+    return to_grey(levels.filter(ImageFilter.BoxBlur(radius)))
+
+
+def _statistics(grey: Pixels, tissue: Mask, magnification: int) -> dict[str, float]:
+    """Signs of a bad slide. The classifier sees none of them."""
+    window = 7 * magnification / 20
+    counted = tissue if tissue.any() else ~tissue
+    height, width = grey.shape
+    middle = slice(height // 5, -height // 5), slice(width // 5, -width // 5)  # the corners are glass anyway
+    return {
+        "dark_patch": 1 - float(np.quantile(_smooth(grey, window), 0.02)),
+        "gap": float((_smooth((grey > _GLASS).astype(np.float32), window * 1.3)[middle] > 0.97).mean()),
+        "sharpness": float(abs(grey - _smooth(grey, 1))[counted].mean()),
+        "brightness": float(np.quantile(grey[counted], 0.75)),
+        "dark_band": _dark_band(grey),
+    }
+
+
+def _dark_band(grey: Pixels) -> float:
+    """How much darker the darkest straight line is than a typical one: injury is patchy, and a fold runs across."""
+    side = 64
+    small = np.asarray(Image.fromarray(grey).resize((side, side), Image.Resampling.BOX))
+    angle, offset, step = np.meshgrid(np.radians(range(0, 180, 5)), range(-16, 17), range(-26, 27), indexing="ij")
+    rows = (side / 2 + 0.01 + offset * np.sin(angle) + step * np.cos(angle)).astype(int)
+    columns = (side / 2 + 0.01 + offset * np.cos(angle) - step * np.sin(angle)).astype(int)
+    lines = small[rows, columns].mean(axis=-1)
+    return float(np.median(lines) - lines.min())

@@ -1,0 +1,52 @@
+"""The slides that come with the course, and what is really on them. For display only: no tool reads this."""
+
+import hashlib
+from functools import cache
+
+import msgspec
+
+from verifier_lab.course import shipped_course
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.files import read_bytes
+
+GROUND_TRUTH_FILE = "data/ground_truth.json"
+
+
+class KnownSlide(msgspec.Struct, frozen=True):
+    kind: str
+    file: str  # this and the preview are relative to the course folder
+    preview: str
+    title: str
+    truth: str | None  # None when there is no tissue
+    description: str
+    seed: int
+    artifact: str | None
+    fingerprint: str
+
+
+def known_slides() -> list[KnownSlide]:
+    return list(_load())
+
+
+def identify(data: bytes) -> KnownSlide | None:
+    """The course slide that has exactly these pixels, whatever the file's name or format."""
+    try:
+        found = fingerprint(data)
+    except BadInput:
+        return None
+    return next((slide for slide in _load() if slide.fingerprint == found), None)
+
+
+def fingerprint(data: bytes) -> str:
+    from verifier_lab.tissue.images import read_image  # here, so that listing the slides does not load numpy
+
+    grey = read_image(data, "The slide").convert("L")
+    return hashlib.sha256(f"{grey.width}x{grey.height}".encode() + grey.tobytes()).hexdigest()
+
+
+@cache
+def _load() -> list[KnownSlide]:
+    try:
+        return msgspec.json.decode(read_bytes(shipped_course() / GROUND_TRUTH_FILE, 100_000), type=list[KnownSlide])
+    except (LabError, msgspec.DecodeError):
+        raise LabError(f"{GROUND_TRUTH_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None

@@ -1,0 +1,137 @@
+"""The three tools. A model reads their docstrings and the descriptions of their arguments, so both are prompts."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+
+from verifier_lab.errors import BadInput
+from verifier_lab.files import read_bytes
+from verifier_lab.tissue.checks import CHECKS, Check, Evidence, run_checks
+from verifier_lab.tissue.classifier import load_model
+from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
+from verifier_lab.tissue.measurement import (
+    DEFAULT_MAGNIFICATION,
+    DEFAULT_THRESHOLD,
+    MAGNIFICATIONS,
+    Measurement,
+    measure,
+    parse_magnification,
+    parse_threshold,
+)
+from verifier_lab.tissue.results import FORMAT, ClassificationFile, Folder, MeasurementFile, path_of
+
+SlidePath = Annotated[str, Meta(description="Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
+# These two are advertised as numbers but arrive unchecked, so that "20x" can be read and 45 can get a helpful answer.
+Magnification = Annotated[
+    Any,
+    Meta(
+        description="The objective that the image was taken with.",
+        extra_json_schema={"type": "integer", "enum": list(MAGNIFICATIONS)},
+    ),
+]
+Threshold = Annotated[
+    Any,
+    Meta(
+        description="Tissue darker than this counts as damaged. A fraction from 0 (black) to 1 (white), not a percent.",
+        extra_json_schema={"type": "number", "minimum": 0, "maximum": 1},
+    ),
+]
+Report = Annotated[str, Meta(description="The whole report, word for word. Do not shorten, reorder or correct it.")]
+MeasurementPath = Annotated[str, Meta(description="The measurement_file path that analyze_tissue returned.")]
+ClassificationPath = Annotated[
+    str | None,
+    Meta(description="The classification_file path that classify_tissue returned. Leave it out if there is none."),
+]
+
+
+class TissueTools:
+    def __init__(self, root: Path, extra_checks: Sequence[Check] = ()) -> None:
+        self.folder = Folder(root)
+        self.checks = (*CHECKS, *extra_checks)
+
+    def analyze_tissue(
+        self,
+        slide: SlidePath,
+        magnification: Magnification = DEFAULT_MAGNIFICATION,
+        damage_threshold_fraction: Threshold = DEFAULT_THRESHOLD,
+    ) -> dict[str, Any]:
+        """Measure how much of the tissue on a kidney slide looks damaged, and save the measurement.
+
+        Returns damage_fraction (0 to 1), usable (false when the image cannot be measured), low_confidence (true when
+        the slide or the settings are unlike those the classifier was fitted on), notes that say why, and
+        measurement_file, the path to pass to classify_tissue.
+        """
+        settings = parse_magnification(magnification), parse_threshold(damage_threshold_fraction)
+        slide = self.folder.locate(slide, "slide")
+        measurement = self.measure_slide(slide, *settings)
+        notes = load_model().doubts(measurement)
+        saved = MeasurementFile(slide, measurement, low_confidence=bool(notes), notes=tuple(notes), format=FORMAT)
+        return {
+            "damage_fraction": measurement.damage_fraction,
+            "usable": measurement.usable,
+            "low_confidence": saved.low_confidence,
+            "notes": notes,
+            "measurement_file": self.folder.save(saved),
+        }
+
+    def classify_tissue(self, measurement_file: MeasurementPath) -> dict[str, Any]:
+        """Classify a saved measurement as normal, mild_injury or severe_injury, and save the result.
+
+        Returns label, its probability (0 to 1) and classification_file. Call analyze_tissue first. A measurement
+        that is not usable is refused. This is a teaching model for synthetic slides, not a diagnosis.
+        """
+        measured = self.folder.load(measurement_file, MeasurementFile)
+        if not measured.measurement.usable:
+            raise BadInput(f"{path_of(measured)} is not usable, so report that the slide cannot be classified.")
+        label, probability = load_model().classify(measured.measurement.damage_fraction)
+        saved = ClassificationFile(path_of(measured), label, probability, format=FORMAT)
+        return {"label": label, "probability": probability, "classification_file": self.folder.save(saved)}
+
+    def check_report(
+        self, report: Report, measurement_file: MeasurementPath, classification_file: ClassificationPath = None
+    ) -> dict[str, Any]:
+        """Compare what a report claims with the measurement and classification files it is based on.
+
+        The checks are fixed rules in code, and nothing is measured again. Returns passed (true only when every check
+        passes), failed (the names of those that do not) and checks, with a reason for each.
+        """
+        measured = self.folder.load(measurement_file, MeasurementFile)
+        classified = self.folder.load(classification_file, ClassificationFile) if classification_file else None
+        if classified and classified.measurement_file != path_of(measured):
+            raise BadInput(
+                f"{path_of(classified)} came from {classified.measurement_file}, not from {path_of(measured)}: "
+                "pass the two files of one analysis."
+            )
+        evidence = Evidence(
+            usable=measured.measurement.usable,
+            low_confidence=measured.low_confidence,
+            label=classified.label if classified else None,
+            probability=classified.probability if classified else None,
+            statistics=measured.measurement.statistics,
+            notes=measured.notes,
+        )
+        results = run_checks(report, evidence, self.checks)
+        failed = [result.name for result in results if not result.passed]
+        return {"passed": not failed, "failed": failed, "checks": msgspec.to_builtins(results)}
+
+    def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
+        """Read the pixels. A subclass can return a stored measurement instead."""
+        data = read_bytes(self.folder.root / slide, MAX_IMAGE_BYTES, slide)
+        key = hashlib.sha256(data).digest(), magnification, threshold
+        with _measuring:
+            if key not in _recent:
+                _recent[key] = measure(to_grey(read_image(data, slide)), magnification, threshold)
+                if len(_recent) > _MAX_RECENT:
+                    del _recent[next(iter(_recent))]
+            return _recent[key]
+
+
+# A whole class analyses the same slide at once: the first call measures it, and the rest wait for that answer.
+_MAX_RECENT = 256
+_recent: dict[tuple[bytes, int, float], Measurement] = {}
+_measuring = threading.Lock()
