@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from verifier_lab.trace.decoding import decode, text_of, value_of
-from verifier_lab.trace.hand_back import unwrap_hand_back
+from verifier_lab.trace.hand_back import notification_in, recorded_answer, unwrap_hand_back
 from verifier_lab.trace.model import SPAWN_TOOLS, Lane, Message, ToolCall
 from verifier_lab.trace.records import NOTHING, Block, Body, HandBack, Notice, Record
 from verifier_lab.trace.tree import LaneTree
@@ -23,6 +23,8 @@ class Conversation:
     def __init__(self, keep_text: bool) -> None:
         self.tree = LaneTree()
         self.lane_ids: dict[str, str] = {}  # the `agentId` of a subagent to the id of its lane
+        self.first_time: float | None = None
+        self.last_time: float | None = None
         self._keep_text = keep_text
         self._calls: dict[str, ToolCall] = {}  # by the id in the trace; the latest, if an id was used twice
         self._reuses: Counter[str] = Counter()
@@ -43,7 +45,10 @@ class Conversation:
         return self.tree.lane(parent_tool_use_id)
 
     def add(self, record: Record, body: Body, lane: Lane, line: int) -> None:
-        time = record.time() if record.timestamp or record.arrived_at is not None else None
+        time = None
+        if record.timestamp or record.arrived_at is not None:
+            time = record.time()
+            self.first_time, self.last_time = self.first_time or time, time or self.last_time
         if isinstance(body.content, str):
             self._add_words(record, body.content, lane, line, time)
             return
@@ -65,7 +70,7 @@ class Conversation:
             lane.agent = lane.agent or notice.subagent_type
 
     def end_task(self, notice: Notice, line: int, time: float | None) -> None:
-        call = self._calls.get(notice.tool_use_id or "")
+        call = self._calls.get(notice.tool_use_id or self.lane_ids.get(notice.task_id, ""))
         if call is None or call.id not in self.tree.by_id:
             return
         if call.id not in self._in_background:
@@ -81,6 +86,9 @@ class Conversation:
     def _add_words(self, record: Record, text: str, lane: Lane, line: int, time: float | None) -> None:
         if record.type == "assistant":
             message = Message("agent", text, line, time)
+        elif notice := notification_in(text):
+            self.end_task(notice, line, time)
+            return
         elif prefix := _HOOK_FEEDBACK.match(text):
             message = Message("hook", text[prefix.end() :], line, time)
         elif lane.id and not lane.messages and not lane.tool_calls and lane.prompt in ("", text):
@@ -146,7 +154,7 @@ class Conversation:
                 self.end_task(ending, line, time)
         else:
             self._endings.pop(call.id, None)
-            self._close(call, text_of(hand_back.content) or unwrap_hand_back(text), line, time)
+            self._close(call, recorded_answer(hand_back) or unwrap_hand_back(text), line, time)
 
     def _close(self, call: ToolCall, text: str, line: int, time: float | None) -> None:
         call.result, call.result_line, call.result_time = text if self._keep_text else "", line, time

@@ -6,6 +6,7 @@ msgspec is quick and strict. What it refuses is mended here with Python's own, m
 import json
 import math
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -27,10 +28,9 @@ class Unreadable(ValueError):
     """A line is not a message. The text says why."""
 
 
-def mend(line: bytes) -> list[bytes]:
+def mend(line: bytes) -> Iterator[bytes]:
     """The JSON objects on a line, as strict JSON. There are none on a blank line, and two if a newline was lost."""
     text = _without_deep_nesting(line.decode(errors="replace"))
-    objects = []
     at = 0
     while (padding := _PADDING.match(text, at)) and (at := padding.end()) < len(text):
         if text[at] != "{":
@@ -42,8 +42,7 @@ def mend(line: bytes) -> list[bytes]:
             raise Unreadable(
                 "cut off before its end" if cut_off else f"broken JSON at character {error.pos + 1}"
             ) from None
-        objects.append(_LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode())
-    return objects
+        yield _LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
 
 
 def decode(data: bytes | Raw, shape: type[Shape]) -> Shape:
@@ -63,7 +62,7 @@ def value_of(data: bytes | Raw) -> Any:
         except REFUSED:
             pass
     try:
-        return msgspec.json.decode(mend(b'{"value": %b}' % text)[0])["value"]
+        return msgspec.json.decode(next(mend(b'{"value": %b}' % text)))["value"]
     except Unreadable:
         return None
 

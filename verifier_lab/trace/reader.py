@@ -9,8 +9,9 @@ from verifier_lab.files import size_in_words
 from verifier_lab.trace import limits
 from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of
+from verifier_lab.trace.hand_back import notification_in
 from verifier_lab.trace.model import Problem, Retry, Trace
-from verifier_lab.trace.records import Body, Notice, Record, Result
+from verifier_lab.trace.records import Attachment, Body, Notice, Record, Result
 from verifier_lab.trace.sidechains import Sidechains
 from verifier_lab.trace.splitting import Piece, Splitter
 
@@ -30,6 +31,7 @@ class TraceReader:
         self._sidechains = Sidechains(self.conversation)
         self._splitter = Splitter()
         self._size = 0
+        self._turns_s = 0.0
         self._uuids: set[int] = set()
         self._subagent_file: str | None = None
         self._agent_id: str | None = None
@@ -76,11 +78,16 @@ class TraceReader:
                 self._add(record, text, line)
 
     def _read_damaged(self, text: bytes, line: int) -> None:
+        found = 0
         try:
-            for mended in mend(text) if text.strip() else ():
+            for mended in mend(text):
                 self._add(decode(mended, Record), mended, line)
+                found += 1
         except Unreadable as reason:
             self.report(line, str(reason))
+        else:
+            if found > 1:
+                self.report(line, f"{found} messages with no newline between them; each was read")
 
     def _add(self, record: Record, text: bytes, line: int) -> None:
         lane_id = record.parent_tool_use_id
@@ -95,6 +102,9 @@ class TraceReader:
                 self._add_notice(decode(text, Notice), record, line)
             case "result":
                 self._add_result(decode(text, Result))
+            case "attachment":
+                if notice := notification_in(decode(record.attachment, Attachment).prompt):
+                    self.conversation.end_task(notice, line, record.time())
             case "cost-state":
                 totals = decode(text, Result)
                 self._trace.cost_usd = totals.totalCostUSD
@@ -164,7 +174,16 @@ class TraceReader:
         trace.result_text = result.result or "\n".join(result.errors)
         if result.total_cost_usd is not None:
             trace.cost_usd = result.total_cost_usd
-        if result.duration_ms is not None:  # each result states the cost so far, but only its own turn's time
-            trace.duration_s = (trace.duration_s or 0) + result.duration_ms / 1000
+        if result.duration_ms is not None:
+            self._add_duration(result.duration_ms / 1000)
         for denial in result.permission_denials:
             self.conversation.deny(denial.tool_use_id)
+
+    def _add_duration(self, turn_s: float) -> None:
+        """A result times only its own turn, and background agents go on working between turns."""
+        trace, first, last = self._trace, self.conversation.first_time, self.conversation.last_time
+        if trace.duration_s is None:
+            trace.duration_s = self._turns_s = turn_s
+        else:
+            self._turns_s += turn_s
+            trace.duration_s = max(self._turns_s, last - first if first and last else 0)

@@ -51,6 +51,7 @@ class Record(Struct, gc=False):
     version: str | None = None
     toolUseResult: Raw = NOTHING
     permissionDecision: Raw = NOTHING
+    attachment: Raw = NOTHING
 
     def time(self) -> float | None:
         seconds = _seconds_since_1970(self.timestamp) if self.timestamp else None
@@ -87,6 +88,7 @@ class Notice(Struct):
     error: str | None = None
     error_status: int | None = None
     tool_use_id: str | None = None
+    task_id: str = ""
     subagent_type: str | None = None
     status: str = ""
     summary: str = ""
@@ -114,6 +116,14 @@ class HandBack(Struct):
     agentId: str | None = None
     agentType: str | None = None
     content: Any = None
+    harnessNoteCount: int = 0  # this many blocks at the start of `content` are Claude Code's, not the agent's
+    harnessTailCount: int = 0  # and this many at the end
+
+
+class Attachment(Struct):
+    """In a transcript, something that reached an agent in the middle of its turn."""
+
+    prompt: str = ""
 
 
 class AgentMeta(Struct):

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -26,7 +27,10 @@ def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
     """
     if isinstance(source, str | os.PathLike):
         return _read_path(Path(source), keep_text)
-    return _read(_chunks(source), "The input", keep_text).trace
+    try:
+        return _read(_chunks(source), "The input", keep_text).trace
+    except UnicodeDecodeError as error:
+        raise BadInput(f"The input is not {error.encoding} text: open it in binary mode.") from None
 
 
 def read_uploads(files: Mapping[str, bytes]) -> Trace:
@@ -104,12 +108,21 @@ def _chunks(source: Any) -> Iterator[bytes]:
     if isinstance(source, bytes | bytearray | memoryview):
         yield bytes(source)
     elif hasattr(source, "read"):
-        while chunk := source.read(CHUNK_BYTES):
+        file = _bytes_under(source)
+        while chunk := file.read(CHUNK_BYTES):
             yield _encoded(chunk)
     else:
         for item in [source] if isinstance(source, Mapping) else source:
             line = _encoded(item)
             yield line if line.endswith(b"\n") else line + b"\n"
+
+
+def _bytes_under(file: Any) -> Any:
+    """A text file may not be in the encoding it was opened with, so its bytes are read where none has been yet."""
+    with suppress(AttributeError, OSError):
+        if file.tell() == 0:
+            return file.buffer
+    return file
 
 
 def _encoded(item: object) -> bytes:

@@ -15,6 +15,7 @@ Piece = tuple[int, bytes]  # the line it starts on, and its text as UTF-8
 
 _OPENS_ARRAY_OR_INDENTED_OBJECT = re.compile(rb"[ \t]*+(\[[ \t]*+[{\r\n]|\{[ \t]*+[\r\n])")
 _BETWEEN_MESSAGES = re.compile(rb"[\s\[\],]*+")
+_OTHER_TEXT = re.compile(rb"[^{\n]*+")
 _REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.)*+')
 _UP_TO_BRACKET = re.compile(rb'(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+")*+')
 
@@ -80,7 +81,7 @@ class _BracketCounter:
     def feed(self, data: bytes, final: bool) -> Iterator[Piece]:
         self._text += data
         while self._depth or self._skip_separators():
-            end = self._end_of_message() if self._text.startswith(b"{") else self._text.find(b"\n") + 1
+            end = self._end_of_message() if self._text.startswith(b"{") else self._end_of_other_text()
             _check_length(end or len(self._text), self._line)
             if not end and not final:
                 return
@@ -93,6 +94,10 @@ class _BracketCounter:
         before = self._margin + self._take(_end_of(_BETWEEN_MESSAGES, self._text, 0))
         self._margin = before[before.rfind(b"\n") :][:200] if b"\n" in before else b""
         return bool(self._text)
+
+    def _end_of_other_text(self) -> int:
+        self._at = _end_of(_OTHER_TEXT, self._text, self._at)
+        return self._at if self._at < len(self._text) else 0
 
     def _end_of_message(self) -> int:
         """Where the open message ends, or 0 if that has not arrived."""

@@ -92,7 +92,7 @@ def _problems(trace: Trace, fold: bool) -> Iterator[str]:
     shown = trace.problems[:PROBLEMS_SHOWN] if fold else trace.problems
     total = len(trace.problems) + trace.unlisted_problems
     if total:
-        yield f"\n{_count(total, 'line')} could not be read; the rest is shown."
+        yield f"\nProblems on {_count(total, 'line')}. Everything else was read."
     for problem in shown:
         yield f"  line {problem.line}: {_one_line(problem.reason, 200)}"
     if total > len(shown):
