@@ -1,10 +1,20 @@
 """Where the course folder is, and where a user's work is saved."""
 
+import json
 import os
+import sys
 from pathlib import Path
+from typing import Any
+
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.files import decode_text, write_atomically
 
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
+COURSE_FILES = (
+    *("app.py", "server.py", "stream_parse.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
+    *("checks", "data", "docs", "lesson", "traces"),
+)
 
 
 def is_course_folder(folder: Path) -> bool:
@@ -23,9 +33,40 @@ def course_folder() -> Path:
     return Path.cwd() if is_course_folder(Path.cwd()) else shipped_course()
 
 
+def writable_course() -> Path:
+    if course_folder() == PACKAGED_COURSE:
+        raise LabError("This needs a course folder of your own: make one with `verifier-lab init DIR` and start there.")
+    return course_folder()
+
+
 def home_folder() -> Path:
     """The folder that holds `runs/` and `verifiers/`. An installed package never writes into itself."""
     if named := os.environ.get("VERIFIER_LAB_HOME"):
         return Path(named).resolve()
     course = course_folder()
     return Path.home() / ".verifier-lab" if course == PACKAGED_COURSE else course
+
+
+def write_course(folder: Path) -> tuple[int, int]:
+    """Copy the shipped course files to `folder`, keeping any that are there. Returns how many were written and kept."""
+    source = shipped_course()
+    found = (path for entry in COURSE_FILES for path in (source / entry, *(source / entry).rglob("*")))
+    files = [path.relative_to(source) for path in found if path.is_file() and "__pycache__" not in path.parts]
+    missing = [name for name in files if not (folder / name).exists()]
+    servers = _servers_in(folder / ".mcp.json")
+    for name in missing:
+        write_atomically(folder / name, (source / name).read_bytes())
+    # Naming this Python lets plain `claude` start the server with no environment to activate, on any system.
+    servers["mcpServers"]["tissue-analyzer"] = {"command": sys.executable, "args": ["server.py"]}
+    write_atomically(folder / ".mcp.json", json.dumps(servers, indent=2) + "\n")
+    return len(missing) + 1, len(files) - len(missing)
+
+
+def _servers_in(config: Path) -> dict[str, Any]:
+    if not config.exists():
+        return {"mcpServers": {}}
+    try:
+        servers = json.loads(decode_text(config.read_bytes()))
+        return {**servers, "mcpServers": {**servers.get("mcpServers", {})}}
+    except (OSError, ValueError, TypeError, AttributeError):
+        raise BadInput(f"{config} is not a JSON object with `mcpServers`: mend or remove it first.") from None

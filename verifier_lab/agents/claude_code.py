@@ -1,0 +1,81 @@
+"""Finding Claude Code, and the command line that starts it in a run folder."""
+
+import importlib.util
+import math
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from verifier_lab.agents.definition import MODEL_NAME
+from verifier_lab.errors import BadInput, LabError
+
+BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
+SILENCE_LIMIT_S = 180.0  # a model can think for minutes between two lines
+
+
+class ClaudeCodeMissing(LabError):
+    """Live runs are off. The message says why."""
+
+
+def find_claude() -> str:
+    named = os.environ.get("VERIFIER_LAB_CLAUDE", "").strip()
+    if named.lower() == "off":
+        raise ClaudeCodeMissing("Live runs are off because VERIFIER_LAB_CLAUDE is set to off.")
+    if found := shutil.which(os.path.expanduser(named) or "claude"):  # noqa: PTH111 - Path would drop a leading ./
+        return str(Path(found).absolute())
+    if named:
+        raise ClaudeCodeMissing(f"Live runs are off because VERIFIER_LAB_CLAUDE names {named}, which is not a program.")
+    raise ClaudeCodeMissing("Live runs are off because Claude Code is not installed: there is no `claude` on PATH.")
+
+
+def bundled_claude() -> str | None:
+    """The Claude Code binary inside the development dependency `claude-agent-sdk`, if that is installed."""
+    package = importlib.util.find_spec("claude_agent_sdk")
+    return shutil.which("claude", path=Path(package.origin).parent / "_bundled") if package and package.origin else None
+
+
+def silence_limit() -> float:
+    value = os.environ.get("VERIFIER_LAB_TIMEOUT") or SILENCE_LIMIT_S
+    try:
+        if 0 < float(value) < math.inf:
+            return float(value)
+    except ValueError:
+        pass
+    raise BadInput(f"VERIFIER_LAB_TIMEOUT must be a number of seconds above 0, not {value}.")
+
+
+@dataclass(frozen=True)
+class ClaudeCode:
+    """How to start a live run."""
+
+    program: str
+    model: str | None = None
+    budget_usd: float = BUDGET_USD
+    environment: Mapping[str, str] | None = None  # the user's own, unless given
+
+    def __post_init__(self) -> None:
+        if self.model is not None and not MODEL_NAME.fullmatch(self.model):
+            raise BadInput(f"The model must be a name such as opus or sonnet, not {self.model!r}.")
+
+    def command(self, server_name: str) -> list[str]:
+        """The request goes in on stdin: Windows cuts an argument at a newline."""
+        return [
+            self.program,
+            *("-p", "--output-format", "stream-json", "--verbose"),
+            *("--settings", "settings.json", "--mcp-config", ".mcp.json", "--strict-mcp-config"),
+            # Permissions in .claude/settings.json do not count in a folder that nobody has trusted by hand.
+            *("--tools", "Task,Agent", "--allowedTools", f"mcp__{server_name}", "--permission-mode", "dontAsk"),
+            *("--no-session-persistence", "--max-budget-usd", f"{self.budget_usd:g}"),
+            *(("--model", self.model) if self.model else ()),
+        ]
+
+    def shell_line(self, server_name: str) -> str:
+        return f"cat request.txt | {shlex.join(self.command(server_name))}"
+
+    def variables(self) -> dict[str, str]:
+        inherited = os.environ if self.environment is None else self.environment
+        # With CLAUDECODE set, Claude Code takes itself to be nested and refuses to start.
+        return {name: value for name, value in inherited.items() if name != "CLAUDECODE"}

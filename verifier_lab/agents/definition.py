@@ -1,0 +1,143 @@
+"""Claude Code agent files: YAML frontmatter, then the instructions.
+
+Only `name`, `description`, `tools`, `model` and the body are ever passed on to a run. Other keys can do harm: `hooks`
+runs a shell command.
+"""
+
+import difflib
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+from msgspec import Struct
+
+from verifier_lab.errors import BadInput
+from verifier_lab.files import decode_text, read_bytes, size_in_words
+
+MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
+PASSED_ON = ("name", "description", "tools", "model")
+MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
+FRONTMATTER = re.compile(r"---[ \t]*\n(?P<head>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
+# Claude Code accepts `description: Use when: ...`, which YAML does not.
+BARE_DESCRIPTION = re.compile(r"^description: +([^\s\"'|>].*)$", re.MULTILINE)
+
+
+class AgentDefinition(Struct, frozen=True):
+    name: str
+    description: str
+    body: str
+    tools: tuple[str, ...] | None = None  # None is a file with no `tools:` line, which gets every tool
+    model: str | None = None
+    dropped_keys: tuple[str, ...] = ()
+
+    def to_markdown(self) -> str:
+        head: dict[str, Any] = {"name": self.name, "description": self.description}
+        if self.tools is not None:
+            head["tools"] = ", ".join(self.tools) or []
+        if self.model:
+            head["model"] = self.model
+        frontmatter = yaml.safe_dump(head, sort_keys=False, allow_unicode=True, width=MAX_DEFINITION_BYTES)
+        return f"---\n{frontmatter}---\n\n{self.body}\n"
+
+
+class Remark(Struct, frozen=True):
+    """Something worth knowing about a definition. An error keeps it from running."""
+
+    level: Literal["error", "warning"]
+    text: str
+
+
+def read_definition(path: Path) -> AgentDefinition:
+    return parse_definition(read_bytes(path, MAX_DEFINITION_BYTES), path.name)
+
+
+def parse_definition(source: str | bytes, origin: str = "The definition") -> AgentDefinition:
+    if len(source) > MAX_DEFINITION_BYTES:
+        raise BadInput(f"{origin} is larger than the limit of {size_in_words(MAX_DEFINITION_BYTES)}.")
+    text = decode_text(source if isinstance(source, bytes) else source.encode(errors="replace")).strip()
+    if not text:
+        raise BadInput(f"{origin} is empty.")
+    if not (parts := FRONTMATTER.fullmatch(text)):
+        fix = "close its frontmatter with" if text.startswith("---") else "begin with frontmatter, opened by"
+        raise BadInput(f"{origin} must {fix} a line of three dashes (---).")
+    head = _parse_frontmatter(parts["head"], origin)
+    name, description, model = (_text_field(head, key, origin) for key in ("name", "description", "model"))
+    if not name or not description:
+        raise BadInput(f"{origin} needs a `{'description' if name else 'name'}:` line in its frontmatter.")
+    if model and not MODEL_NAME.fullmatch(model):
+        raise BadInput(f"{origin} has `model: {model}`, which is not a model's name such as opus, sonnet or inherit.")
+    if not parts["body"].strip():
+        raise BadInput(f"{origin} has no instructions below its frontmatter.")
+    dropped = tuple(key for key in head if key not in PASSED_ON)
+    return AgentDefinition(name, description, parts["body"].strip(), _tools(head, origin), model or None, dropped)
+
+
+def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
+    try:
+        try:
+            head = yaml.load(text, yaml.BaseLoader)  # builds only strings, lists and dicts
+        except yaml.YAMLError:
+            quoted = BARE_DESCRIPTION.sub(lambda line: f"description: {json.dumps(line[1], ensure_ascii=False)}", text)
+            head = yaml.load(quoted, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        mark = error.context_mark or error.problem_mark
+        raise BadInput(
+            f"{origin} has broken frontmatter at line {mark.line + 2 if mark else 2}: {error.problem}."
+        ) from None
+    except (yaml.YAMLError, RecursionError):
+        head = None
+    if not isinstance(head, dict):
+        raise BadInput(f"{origin} has broken frontmatter: each line should read `key: value`.")
+    return head
+
+
+def _text_field(head: dict[str, Any], key: str, origin: str) -> str:
+    value = head.get(key, "")
+    if not isinstance(value, str):
+        raise BadInput(f"{origin} must give `{key}:` as plain text.")
+    return " ".join(value.encode(errors="replace").decode().split())
+
+
+def _tools(head: dict[str, Any], origin: str) -> tuple[str, ...] | None:
+    if "tools" not in head:
+        return None
+    entries = head["tools"] if isinstance(head["tools"], list) else [head["tools"]]
+    if not all(isinstance(entry, str) for entry in entries):
+        raise BadInput(f"{origin} must give `tools:` as names, separated by commas or in a list.")
+    return tuple(dict.fromkeys(" ".join(entries).replace(",", " ").split()))
+
+
+def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Remark]:
+    """What Claude Code would get wrong in silence: it refuses an agent with unknown tools, and still reports success."""
+    remarks = [
+        Remark("error", _unknown_tool(tool, offered_tools))
+        for tool in definition.tools or ()
+        if tool not in offered_tools
+    ]
+    if definition.tools is None:
+        remarks.append(Remark("warning", "There is no `tools:` line, so this agent gets every tool."))
+    elif not definition.tools:
+        remarks.append(Remark("warning", "The `tools:` list is empty, so this agent can look at nothing."))
+    if definition.dropped_keys:
+        dropped = ", ".join(definition.dropped_keys)
+        remarks.append(Remark("warning", f"Not passed on to a run: {dropped}. Only {', '.join(PASSED_ON)} are."))
+    return remarks
+
+
+def require_runnable(definition: AgentDefinition, offered_tools: Sequence[str], origin: str) -> AgentDefinition:
+    for remark in review(definition, offered_tools):
+        if remark.level == "error":
+            raise BadInput(f"{origin}: {remark.text}")
+    return definition
+
+
+def _unknown_tool(tool: str, offered_tools: Sequence[str]) -> str:
+    full_names = {full.split("__")[-1]: full for full in offered_tools}
+    if tool in full_names:
+        return f"`{tool}` needs its full name, `{full_names[tool]}`."
+    if close := difflib.get_close_matches(tool.split("__")[-1].lower(), full_names, n=1):
+        return f"`{tool}` is not a tool here; did you mean `{full_names[close[0]]}`?"
+    return f"`{tool}` is not a tool here; choose from {', '.join(offered_tools)}."

@@ -1,0 +1,82 @@
+"""Why a run went wrong, and what to do next. Claude Code often reports success for a run that did nothing."""
+
+from msgspec import Struct
+
+from verifier_lab.trace import SPAWN_TOOLS, Trace
+
+RUN_DOCTOR = "Run `./run.sh doctor` to find out why."
+LOG_IN = "Run `claude auth login`, or correct ANTHROPIC_API_KEY, and try again."
+WAIT = "Wait a minute and try again."
+REFUSED_KEY = (401, 403)
+EXCERPT_CHARS = 300
+
+
+class Fault(Struct, frozen=True):
+    kind: str
+    cause: str
+    next_step: str
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.next_step}"
+
+
+STOPPED = Fault("stopped", "The run was stopped before it finished.", "Run it again when you are ready.")
+
+
+def hopeless(trace: Trace) -> Fault | None:
+    """A fault that Claude Code would carry on through, spending time or money for nothing."""
+    for server, status in trace.servers.items():
+        if status == "failed":
+            return Fault("server", f"The MCP server {server} did not start, so no agent has its tools.", RUN_DOCTOR)
+    retry = trace.last_retry
+    if retry and retry.http_status in REFUSED_KEY and retry.attempt > 1:  # the first may only be a login renewing
+        return Fault("login", f"The API refused Claude Code's key or login (HTTP {retry.http_status}).", LOG_IN)
+    return None
+
+
+def retry_notice(trace: Trace) -> str | None:
+    if (retry := trace.last_retry) is None:
+        return None
+    trouble = f"answered HTTP {retry.http_status} ({retry.error})" if retry.http_status else "cannot be reached"
+    return f"The API {trouble}; Claude Code has retried {retry.attempt} of {retry.max_attempts} times."
+
+
+def diagnose(trace: Trace) -> Fault | None:
+    """What the trace of an ended run shows to have gone wrong."""
+    if fault := hopeless(trace):
+        return fault
+    if trace.status == "failed":
+        return _failure(trace)
+    if trace.status == "unfinished":
+        if notice := retry_notice(trace):
+            return Fault("api", notice, "Check the network, or wait a minute, and try again.")
+        return Fault("no_result", "The output ends before its result line, so the run was cut off.", "Run it again.")
+    for call in (call for lane in trace.lanes for call in lane.tool_calls):
+        if call.denied:
+            fix = "Remove the rule that denies it from your Claude Code settings, or allow it with --allowedTools."
+            return Fault("denied", f"Claude Code denied the tool {call.short_name}.", fix)
+        if call.name in SPAWN_TOOLS and call.is_error:
+            cause = f"The subagent {call.arguments.get('subagent_type', '')} did not run: {excerpt(call.result or '')}"
+            return Fault("agent", cause, "Check its definition, above all the names on its `tools:` line.")
+    return None
+
+
+def _failure(trace: Trace) -> Fault:
+    said = excerpt(trace.result_text or trace.result_subtype or "it gave no reason")
+    if trace.result_subtype == "error_max_budget_usd":
+        return Fault("budget", f"The run reached its spending limit: {said}", "Try a cheaper model.")
+    if trace.result_subtype == "error_max_turns":
+        return Fault("turns", f"The run reached its turn limit: {said}", "Raise the limit and run it again.")
+    if trace.api_error == "authentication_failed":
+        return Fault("login", f"Claude Code is not logged in: {said}", LOG_IN)
+    if trace.api_error == "billing_error":
+        return Fault("billing", f"The account cannot pay for the run: {said}", "Add credit, or use another login.")
+    if trace.api_error or trace.last_retry:
+        return Fault("api", f"The API gave no answer that Claude Code could use: {said}", WAIT)
+    return Fault("failed", f"Claude Code reported a failure: {said}", RUN_DOCTOR)
+
+
+def excerpt(text: str) -> str:
+    """One line of someone else's message, ending as a sentence does."""
+    line = " ".join(text.split())
+    return line[:EXCERPT_CHARS] + "…" if len(line) > EXCERPT_CHARS else line.removesuffix(".") + "."

@@ -1,0 +1,78 @@
+"""A run through the real Claude Code. Every wait is bounded, and whatever arrived is kept."""
+
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
+from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, hopeless
+from verifier_lab.agents.process import Process
+from verifier_lab.trace import Trace
+
+POLL_S = 0.05  # how soon Stop takes effect
+LINGER_S = 2.0  # after the result or the exit: more may be on its way, or the process or a child of it may hang
+MAX_OUTPUT_BYTES = 200_000_000  # a run's output is held in memory; a usual one is 30 kB
+
+
+def run_live(
+    claude: ClaudeCode, server_name: str, folder: Path, feed: Callable[[bytes], Trace], stop: threading.Event
+) -> Fault | None:
+    """Run Claude Code in `folder`, giving each line of its output to `feed`, which returns the trace so far."""
+    patience = silence_limit()
+    try:
+        process = Process(claude.command(server_name), folder, claude.variables(), stdin=folder / "request.txt")
+    except OSError as error:
+        return Fault("not_installed", f"Claude Code could not be started: {error.strerror}.", RUN_DOCTOR)
+    pending = bytearray()
+    with process:
+        fault = _follow(process, pending, feed, stop, patience)
+        status = process.exit_status
+    trace = feed(bytes(pending) + b"\n" if pending else b"")
+    if fault or trace.status != "unfinished" or trace.last_retry:
+        return fault or diagnose(trace)
+    last_words = f" It said: {excerpt(process.stderr.splitlines()[-1])}" if process.stderr else ""
+    return Fault("no_result", f"Claude Code ended with status {status} and no result line.{last_words}", RUN_DOCTOR)
+
+
+def _follow(
+    process: Process, pending: bytearray, feed: Callable[[bytes], Trace], stop: threading.Event, patience: float
+) -> Fault | None:
+    trace, received = feed(b""), 0
+    last_message = last_chunk = time.monotonic()
+    while (chunk := process.read(POLL_S)) is not None:
+        now = time.monotonic()
+        received += len(chunk)
+        pending += chunk
+        if chunk:
+            last_chunk = now
+        if b"\n" in chunk:
+            *lines, rest = bytes(pending).split(b"\n")
+            pending[:] = rest
+            trace = feed(b"".join(_with_arrival_time(line) + b"\n" for line in lines))
+            last_message = now
+        if fault := hopeless(trace):
+            return fault
+        if stop.is_set():
+            return None if _has_ended(trace) else STOPPED
+        if received > MAX_OUTPUT_BYTES:
+            return Fault("flood", f"Claude Code printed more than {MAX_OUTPUT_BYTES // 10**6} MB.", RUN_DOCTOR)
+        if now - last_chunk > LINGER_S and (_has_ended(trace) or process.exit_status is not None):
+            return None
+        if now - last_message > patience:
+            fix = "Check the network and try again, or allow more seconds with VERIFIER_LAB_TIMEOUT."
+            return Fault("hang", f"Claude Code printed nothing for {patience:g} seconds, so it was ended.", fix)
+    return None
+
+
+def _has_ended(trace: Trace) -> bool:
+    """A result line is not the end while a background subagent is still at work."""
+    waiting = any(call.result is None for lane in trace.lanes for call in lane.tool_calls)
+    return trace.status == "failed" or (trace.status == "finished" and not waiting)
+
+
+def _with_arrival_time(line: bytes) -> bytes:
+    """Old versions put no time on their lines."""
+    if line.startswith(b'{"') and b'"timestamp"' not in line:
+        return b'%s,"arrived_at":%.3f}' % (line.rstrip()[:-1], time.time()) if line.rstrip().endswith(b"}") else line
+    return line

@@ -1,0 +1,91 @@
+"""A child process that cannot block its parent or outlive it: both pipes are drained, and its whole tree is ended."""
+
+import os
+import queue
+import subprocess
+import threading
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import psutil
+
+CHUNK_BYTES = 1 << 16
+STDERR_KEPT_BYTES = 2_000  # the cause of a failure is at the end
+POLITE_WAIT_S = 2.0  # between asking a process to end and killing it
+TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose parent has died is still found
+
+
+class Process:
+    def __init__(self, command: Sequence[str], folder: Path, variables: Mapping[str, str], stdin: Path) -> None:
+        self._tag = uuid.uuid4().hex
+        self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._stderr = b""
+        with stdin.open("rb") as request:
+            self._child = subprocess.Popen(
+                command,
+                cwd=folder,
+                env={**variables, TAG: self._tag},
+                stdin=request,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                start_new_session=True,  # Ctrl-C reaches the app alone, which then ends the run in good order
+            )
+        self._drains = [threading.Thread(target=drain, daemon=True) for drain in (self._drain_out, self._drain_err)]
+        for thread in self._drains:
+            thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        tree = self._tree()
+        for end in (psutil.Process.terminate, psutil.Process.kill):
+            for member in tree:
+                with suppress(psutil.Error):
+                    end(member)
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(POLITE_WAIT_S)
+            tree = {*tree, *self._tree()}
+        for thread in self._drains:
+            thread.join(POLITE_WAIT_S)
+
+    @property
+    def exit_status(self) -> int | None:
+        return self._child.poll()
+
+    @property
+    def stderr(self) -> str:
+        return self._stderr.decode(errors="replace").strip()
+
+    def read(self, timeout: float) -> bytes | None:
+        """The next piece of stdout: empty if none came in time, None once it has ended and the process too."""
+        try:
+            return self._chunks.get(timeout=timeout)
+        except queue.Empty:
+            ended = self.exit_status is not None and not self._drains[0].is_alive() and self._chunks.empty()
+            return None if ended else b""
+
+    def _drain_out(self) -> None:
+        assert self._child.stdout
+        with self._child.stdout as pipe:
+            while chunk := pipe.read(CHUNK_BYTES):
+                self._chunks.put(chunk)
+
+    def _drain_err(self) -> None:
+        assert self._child.stderr
+        with self._child.stderr as pipe:
+            while chunk := pipe.read(CHUNK_BYTES):
+                self._stderr = (self._stderr + chunk)[-STDERR_KEPT_BYTES:]
+
+    def _tree(self) -> set[psutil.Process]:
+        tree = set()
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                in_session = hasattr(os, "getsid") and os.getsid(process.pid) == self._child.pid
+                if in_session or process.environ().get(TAG) == self._tag:
+                    tree |= {process, *process.children(recursive=True)}
+        return tree

@@ -1,0 +1,86 @@
+"""A trace together with how it was made.
+
+Two lines of type `verifier_lab` go into the trace file itself: one before the agents' output and one after. The file
+alone is then enough to replay a run with its own settings, and it cannot be parted from the label that says whether a
+model was involved.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.agents.faults import Fault, diagnose
+from verifier_lab.errors import BadInput
+from verifier_lab.trace import Trace, read_trace
+
+FORMAT = 1
+
+
+class Opening(Struct, frozen=True, tag="opening", tag_field="subtype"):
+    format: int
+    scenario: str
+    source: Literal["live", "scripted"]
+    request: str
+    settings: dict[str, Any]
+    agents: dict[str, str]  # each definition as the run got it
+
+
+class Closing(Struct, frozen=True, tag="closing", tag_field="subtype"):
+    fault: Fault | None
+    facts: dict[str, Any]
+
+
+def annotation_line(annotation: Opening | Closing) -> bytes:
+    return msgspec.json.encode({"type": "verifier_lab", **msgspec.to_builtins(annotation)}) + b"\n"
+
+
+@dataclass(frozen=True)
+class Recording:
+    trace: Trace
+    opening: Opening | None = None  # None for a trace that Verifier Lab did not make
+    closing: Closing | None = None
+    running: bool = False
+    replayed: bool = False
+
+    @classmethod
+    def of(cls, trace: Trace, *, running: bool = False, replayed: bool = False) -> "Recording":
+        found: dict[str, Any] = {}
+        for line in trace.annotations:
+            if isinstance(version := line.get("format"), int) and version > FORMAT:
+                raise BadInput(f"This run was saved in format {version}: open it with a newer Verifier Lab.")
+            try:
+                annotation = msgspec.convert(line, Opening | Closing)
+            except msgspec.ValidationError as error:
+                raise BadInput(f"This run's own record of its settings is damaged: {error}.") from None
+            found[line["subtype"]] = annotation
+        return cls(trace, found.get("opening"), found.get("closing"), running, replayed)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.closing.facts if self.closing else {}
+
+    @property
+    def fault(self) -> Fault | None:
+        if self.running:
+            return None
+        return self.closing.fault if self.closing else diagnose(self.trace)
+
+    @property
+    def source_label(self) -> str:
+        """Who played the agents. Every view shows this."""
+        if self.opening and self.opening.source == "scripted":
+            made_by = "scripted agents, real tools, no model"
+        elif self.trace.scripted:
+            made_by = "real Claude Code, real tools, scripted model" if self.opening else "scripted model"
+        else:
+            made_by = ", ".join(filter(None, ["Claude Code", self.trace.model]))
+        if self.replayed:
+            return f"Replay: {made_by}"
+        return f"Live: {made_by}" if self.opening and self.opening.source == "live" else made_by.capitalize()
+
+
+def replay(path: Path) -> Recording:
+    return Recording.of(read_trace(path), replayed=True)

@@ -1,0 +1,136 @@
+"""Runs in progress. Each has its own thread, outside any page, so it survives a reload and ends with the program."""
+
+import atexit
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from verifier_lab.agents.claude_code import ClaudeCode
+from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault
+from verifier_lab.agents.live import run_live
+from verifier_lab.agents.recording import FORMAT, Closing, Opening, Recording, annotation_line
+from verifier_lab.agents.run_folder import run_folder
+from verifier_lab.agents.saved_runs import new_run_id, runs_folder, save_run
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.scripted import play
+from verifier_lab.agents.toolbox import open_toolbox
+from verifier_lab.errors import LabError
+from verifier_lab.trace import Trace, TraceReader
+
+SHUTDOWN_WAIT_S = 10.0  # enough to end a process tree and save what arrived
+
+_in_progress: set["Run"] = set()
+
+
+class Run:
+    """One run of a scenario: live if `claude` is given, else scripted. However it ends, it is saved."""
+
+    def __init__(
+        self, scenario: Scenario, claude: ClaudeCode | None = None, *, runs: Path | None = None, pause_s: float = 0.0
+    ) -> None:
+        self.id = new_run_id()
+        self.scenario = scenario
+        self.path: Path | None = None  # of the saved trace
+        self.save_error: str | None = None
+        self._claude = claude
+        self._runs = runs or runs_folder()
+        self._pause_s = pause_s  # between scripted messages, so that an audience can follow
+        self._output = bytearray()
+        self._reader = TraceReader()
+        self._lock = threading.RLock()
+        self._stop = threading.Event()
+        self._done = threading.Event()
+        self._feed(annotation_line(opening_of(scenario, live=claude is not None)))
+
+    def start(self) -> "Run":
+        _in_progress.add(self)
+        threading.Thread(target=self._work, name=f"run-{self.id}", daemon=True).start()
+        return self
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def wait(self, timeout: float | None = None) -> bool:
+        return self._done.wait(timeout)
+
+    def finish(self) -> Recording:
+        """Start, wait for the end and return the run. Ctrl-C stops it in good order."""
+        try:
+            self.start().wait()
+        finally:
+            self.stop()
+            self.wait(SHUTDOWN_WAIT_S)
+        return Recording.of(self._reader.trace)
+
+    @property
+    def done(self) -> bool:
+        return self._done.is_set()
+
+    @property
+    def output(self) -> bytes:
+        with self._lock:
+            return bytes(self._output)
+
+    @contextmanager
+    def paused(self) -> Iterator[Recording]:
+        """The run so far, which holds still inside the block. No line is read twice."""
+        with self._lock:
+            yield Recording.of(self._reader.trace, running=not self.done)
+
+    def _feed(self, lines: bytes) -> Trace:
+        with self._lock:
+            self._output += lines
+            self._reader.feed(lines)
+            return self._reader.trace
+
+    def _work(self) -> None:
+        folder: Path | None = None
+        facts: dict[str, Any] = {}
+        with ExitStack() as cleanup:
+            cleanup.callback(self._done.set)
+            cleanup.callback(_in_progress.discard, self)
+            try:
+                folder = cleanup.enter_context(run_folder(self.scenario))
+                fault = self._run_agents(folder)
+                facts = self.scenario.observe(folder) if self.scenario.observe else {}
+            except LabError as error:
+                fault = Fault("setup", str(error), RUN_DOCTOR)
+            except Exception as error:  # nobody above this thread would see it
+                logging.getLogger(__name__).exception("Run %s crashed", self.id)
+                fault = Fault("crash", f"The run crashed: {error!r}.", RUN_DOCTOR)
+            self._feed(annotation_line(Closing(fault, facts)))
+            try:
+                self.path = save_run(self._runs, self.id, self.output, folder)
+            except LabError as error:
+                self.save_error = f"This run was not saved. {error}"
+
+    def _run_agents(self, folder: Path) -> Fault | None:
+        if self._claude:
+            return run_live(self._claude, self.scenario.server_name, folder, self._feed, self._stop)
+        with open_toolbox(self.scenario.server_file, folder) as toolbox:
+            for message in play(self.scenario, toolbox, folder):
+                if self._stop.wait(self._pause_s):
+                    return STOPPED
+                self._feed(msgspec.json.encode(message | {"arrived_at": round(time.time(), 3)}) + b"\n")
+        return None
+
+
+def opening_of(scenario: Scenario, *, live: bool) -> Opening:
+    agents = {agent.name: agent.to_markdown() for agent in scenario.agents}
+    settings = dict(scenario.settings)
+    return Opening(FORMAT, scenario.name, "live" if live else "scripted", scenario.request, settings, agents)
+
+
+@atexit.register
+def stop_all_runs() -> None:
+    runs = list(_in_progress)
+    for run in runs:
+        run.stop()
+    for run in runs:
+        run.wait(SHUTDOWN_WAIT_S)

@@ -1,0 +1,63 @@
+"""Runs on disk. `runs/<id>/` appears whole or not at all, and holds the trace, the definitions, inputs and results."""
+
+import os
+import shutil
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from verifier_lab.agents.recording import Opening
+from verifier_lab.course import home_folder
+from verifier_lab.files import explain_write_errors
+
+TRACE_FILE = "trace.jsonl"
+MACHINE_FILES = (".mcp.json", "settings.json")  # they name this machine's Python and a folder that is gone
+MAX_OPENING_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class SavedRun:
+    id: str
+    path: Path  # of its trace
+    opening: Opening
+
+
+def runs_folder() -> Path:
+    return home_folder() / "runs"
+
+
+def new_run_id() -> str:
+    """Sorts by time, and differs between runs begun in the same second."""
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 10**6 % 1000:03}{os.urandom(2).hex()}"
+
+
+def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None) -> Path:
+    draft = runs / f".{run_id}.draft"
+    with explain_write_errors(runs / run_id):
+        try:
+            draft.mkdir(parents=True)
+            (draft / TRACE_FILE).write_bytes(output)
+            for file in run_folder.rglob("*") if run_folder else ():
+                if run_folder and file.is_file() and file.name not in MACHINE_FILES:
+                    copy = draft / file.relative_to(run_folder).as_posix().removeprefix(".claude/")
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy)
+            draft.rename(runs / run_id)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    return runs / run_id / TRACE_FILE
+
+
+def list_runs(runs: Path) -> tuple[list[SavedRun], list[str]]:
+    """The saved runs, newest first, and the ids of those too damaged to list."""
+    whole, damaged = [], []
+    for folder in sorted(runs.glob("[!.]*/"), reverse=True):
+        try:
+            with (folder / TRACE_FILE).open("rb") as file:
+                opening = msgspec.json.decode(file.readline(MAX_OPENING_BYTES), type=Opening)
+            whole.append(SavedRun(folder.name, folder / TRACE_FILE, opening))
+        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+            damaged.append(folder.name)
+    return whole, damaged

@@ -1,0 +1,54 @@
+"""What a scenario has to say about a run, in terms that the board can draw without knowing the scenario."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Tone = Literal["good", "bad", "neutral"]
+
+
+class Row(Struct, frozen=True):
+    """One named check."""
+
+    name: str
+    state: Literal["passed", "failed", "not applicable"]
+    detail: str
+    meaning: str = ""
+
+
+class Strip(Struct, frozen=True):
+    """A row of small cells, each of which is in order or is not."""
+
+    title: str
+    cells: dict[str, bool]
+
+
+class Card(Struct, frozen=True):
+    title: str
+    headline: str
+    tone: Tone = "neutral"
+    lines: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+    strips: tuple[Strip, ...] = ()
+
+
+class CodeStep(Struct, frozen=True):
+    """Something that code did, such as a gate. It gets a lane of its own, marked as code and not as an agent."""
+
+    lane: str
+    name: str
+    arguments: dict[str, Any]
+    result: dict[str, Any]
+    after_line: int  # where it falls among the trace's lines
+
+
+class Summary(Struct, frozen=True):
+    title: str = ""  # the run's own settings, in a few words
+    verdict: Card | None = None
+    truth: Card | None = None
+    picture: bytes | None = None  # of what the agents worked on: JPEG, PNG or WebP
+    remarks: tuple[str, ...] = ()
+    key_fields: tuple[str, ...] = ()  # the fields of tool results that are worth a projector's space
+    code_steps: tuple[CodeStep, ...] = ()
+    worker: str | None = None  # the agent whose work is checked, and
+    checker: str | None = None  # the one that checks it, so that a comparison can say what each looked at
