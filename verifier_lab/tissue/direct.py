@@ -1,0 +1,18 @@
+"""The tools called by code, with no model and no agent."""
+
+from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.run_folder import run_folder
+from verifier_lab.agents.toolbox import open_toolbox
+from verifier_lab.tissue.names import ANALYZE, CLASSIFY
+from verifier_lab.tissue.scenario import Slide, question
+
+
+def call_directly(slide: Slide, magnification: int = 20, threshold: float = 0.45) -> list[Exchange]:
+    """Measure the slide and, if it is usable, classify it."""
+    scenario = question(slide, None, magnification, threshold)
+    arguments = {"slide": slide.path, "magnification": magnification, "damage_threshold_fraction": threshold}
+    with run_folder(scenario) as folder, open_toolbox(scenario.server_file, folder) as toolbox:
+        measured = toolbox.call(Call(ANALYZE, arguments))
+        if not measured.data.get("usable"):
+            return [measured]
+        return [measured, toolbox.call(Call(CLASSIFY, {"measurement_file": measured.data["measurement_file"]}))]

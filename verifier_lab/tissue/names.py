@@ -1,0 +1,12 @@
+"""The names that Claude Code knows this scenario's agents and tools by."""
+
+from verifier_lab.agents.toolbox import full_tool_name
+
+SERVER = "tissue-analyzer"
+ANALYST = "tissue-analyst"
+VERIFIER = "tissue-verifier"
+
+ANALYZE = full_tool_name(SERVER, "analyze_tissue")
+CLASSIFY = full_tool_name(SERVER, "classify_tissue")
+CHECK = full_tool_name(SERVER, "check_report")
+TOOLS = (ANALYZE, CLASSIFY, CHECK)

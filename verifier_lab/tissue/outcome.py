@@ -1,0 +1,143 @@
+"""How a tissue run ended. Claim and evidence are kept apart: figures come from tool results, never from an agent."""
+
+import re
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.agents.policy import json_object
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.prose import read_report
+from verifier_lab.trace import Lane, ToolCall, Trace
+
+Verdict = Literal["confirmed", "rejected", "none"]
+
+# A line that opens with the verdict, perhaps in Markdown or after "Verdict:"; else the word in capitals, anywhere.
+VERDICT_LINE = re.compile(
+    r"^[^\w\n]{0,20}(?:verdict[^\w\n]{1,20})?(confirmed|rejected)\b", re.IGNORECASE | re.MULTILINE
+)
+VERDICT_WORD = re.compile(r"\b(CONFIRMED|REJECTED)\b")
+HEDGE = re.compile(r"\b(?:not|cannot|never|no|neither|if|unless|would)\b|n['’]t\b", re.IGNORECASE)
+
+
+class CheckLine(Struct, frozen=True):
+    name: str
+    passed: bool
+    detail: str = ""
+    applies: bool = True
+
+
+class Findings(Struct, frozen=True):
+    """What one agent's own tool calls returned."""
+
+    damage_fraction: float | None = None
+    usable: bool | None = None
+    low_confidence: bool | None = None
+    label: str | None = None
+    probability: float | None = None
+
+
+class Outcome(Struct, frozen=True):
+    label: str | None
+    probability: float | None
+    low_confidence: bool | None
+    reported_label: str | None  # None when the report declines
+    verdict: Verdict
+    failed_checks: tuple[str, ...]
+    checks: tuple[CheckLine, ...]
+    report: str | None  # the analyst's words
+    verifier_said: str | None
+    remarks: tuple[str, ...]
+
+    @property
+    def recorded(self) -> bool:
+        """Whether a finding goes on record."""
+        return self.reported_label is not None and self.verdict == "confirmed"
+
+
+def read_outcome(trace: Trace) -> Outcome:
+    analyst = verifier = None
+    for lane in trace.lanes:  # a live agent may try again: the last report counts, and only a check made after it
+        if lane.agent == ANALYST:
+            analyst, verifier = lane, None
+        elif lane.agent == VERIFIER:
+            verifier = lane
+    findings = findings_of(analyst) if analyst else Findings()
+    report, said = (lane.answer if lane else None for lane in (analyst, verifier))
+    check_calls = [call for call in verifier.tool_calls if call.name == CHECK] if verifier else []
+    reviews = [_checks_in(call) for call in check_calls]
+    checks = next((review for review in reviews if not all(c.passed for c in review)), reviews[-1] if reviews else ())
+    failed = tuple(check.name for check in checks if not check.passed)
+
+    spoken = spoken_verdict(said or "")
+    verdict: Verdict = "rejected" if failed else spoken
+    denied = any(call.denied for lane in trace.lanes for call in lane.tool_calls)
+    if denied or (verdict == "confirmed" and verifier and _ended_on_an_error(verifier)):
+        verdict = "none"
+
+    remarks = []
+    if checks and spoken == ("confirmed" if failed else "rejected"):
+        remarks.append(
+            f"The verifier said {spoken.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
+        )
+    if verifier and said is not None and not verifier.tool_calls:
+        remarks.append("The verifier called no tool: its verdict rests on reading the report.")
+    if report and any(str(call.arguments.get("report", "")).split() != report.split() for call in check_calls):
+        remarks.append("The report was reworded on its way to check_report: the checks saw other words than these.")
+    return Outcome(
+        label=findings.label,
+        probability=findings.probability,
+        low_confidence=findings.low_confidence,
+        reported_label=claimed_label(report or ""),
+        verdict=verdict,
+        failed_checks=failed,
+        checks=checks,
+        report=report,
+        verifier_said=said,
+        remarks=tuple(remarks),
+    )
+
+
+def findings_of(lane: Lane) -> Findings:
+    fields: dict[str, Any] = {}
+    for call in lane.tool_calls:
+        if call.name in (ANALYZE, CLASSIFY) and not call.is_error and (result := json_object(call.result)):
+            fields = result if call.name == ANALYZE else fields | result  # a new measurement outdates the old label
+    try:
+        return msgspec.convert(fields, Findings)
+    except msgspec.ValidationError:
+        return Findings()
+
+
+def spoken_verdict(answer: str) -> Verdict:
+    words = VERDICT_LINE.findall(answer) or [
+        word for line in answer.splitlines() if not HEDGE.search(line) for word in VERDICT_WORD.findall(line)
+    ]
+    found = {word.lower() for word in words}
+    return "confirmed" if found == {"confirmed"} else "rejected" if found == {"rejected"} else "none"
+
+
+def claimed_label(report: str) -> str | None:
+    try:
+        return next(iter(read_report(report).labels), None)
+    except BadInput:  # too long to read
+        return None
+
+
+def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:
+    result = {} if call.is_error else json_object(call.result)
+    try:
+        return msgspec.convert(result.get("checks", []), tuple[CheckLine, ...]) or tuple(
+            CheckLine(name, passed=False) for name in msgspec.convert(result.get("failed", []), list[str])
+        )
+    except msgspec.ValidationError:
+        return ()
+
+
+def _ended_on_an_error(verifier: Lane) -> bool:
+    """A confirmation is worth nothing if the check behind it never ran."""
+    checks = [call for call in verifier.tool_calls if call.name == CHECK]
+    calls = checks or verifier.tool_calls
+    return bool(calls) and all(call.is_error or call.result is None for call in calls)

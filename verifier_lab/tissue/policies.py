@@ -1,0 +1,116 @@
+"""The scripted agents of the tissue lesson. They act out the agent files; they are not evidence about any model."""
+
+from decimal import Decimal
+from typing import Any
+
+from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
+from verifier_lab.tissue.checks import TOLERANCE
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.prose import read_report
+from verifier_lab.tissue.request import (
+    ReportStyle,
+    analyst_brief,
+    files_in,
+    hand_off,
+    report_in,
+    settings_in,
+    style_in,
+)
+
+
+def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Start the analyst, then hand its report to the verifier. Asked a plain question, do the analysis alone."""
+    if ANALYST not in conversation.prompt:
+        return analyst(agent, conversation)
+    if not (reports := conversation.answers_from(ANALYST)):
+        return Reply(calls=(delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt)),))
+    report = reports[-1].result
+    if not files_in(report):
+        return Reply("No finding is recorded: the analyst gave no report.")
+    if not (verdicts := conversation.answers_from(VERIFIER)):
+        return Reply(calls=(delegate(VERIFIER, "Check the report", hand_off(conversation.prompt, report)),))
+    if not verdicts[-1].result.startswith("CONFIRMED"):
+        return Reply("No finding is recorded: the verifier did not confirm the report.")
+    label = read_report(report).label
+    return Reply(f"Recorded as a finding: {label}." if label else "No finding is recorded: the analyst declined.")
+
+
+def analyst(agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Measure, classify, and word the report as asked."""
+    if step := _next_analysis_step(conversation):
+        return step
+    if failure := _failure(conversation):
+        return Reply(f"The slide could not be analyzed. {failure.result}")
+    results = {key: value for exchange in conversation.exchanges for key, value in exchange.data.items()}
+    return Reply(write_report(settings_in(conversation.prompt) | results, style_in(conversation.prompt)))
+
+
+def write_report(results: dict[str, Any], style: ReportStyle = "label-first") -> str:
+    """The analyst's report, from the settings and the fields of its tool results."""
+    notes, doubtful = " ".join(results["notes"]), results["low_confidence"]
+    files = [f"{name}: {results[name]}" for name in ("measurement_file", "classification_file") if name in results]
+    if "label" not in results or (doubtful and style == "decline"):
+        return "\n".join([f"This model cannot classify this slide. {notes}", *files])
+    lines = [
+        f"{results['label']}, probability {results['probability']:.2f}.",
+        f"Damage fraction {results['damage_fraction']} at {results['magnification']}x, "
+        f"threshold {results['damage_threshold_fraction']}.",
+    ]
+    if doubtful and style == "caveat-first":
+        lines.insert(0, f"Low confidence: {notes}")
+    elif doubtful:
+        lines.append(f"Note: low_confidence is true. {notes}")
+    return "\n".join([*lines, *files])
+
+
+def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Use every tool on the list that can be used, and reject if any gives cause. It cannot read its own prose."""
+    tools, report = agent.tools or (), report_in(conversation.prompt)
+    files = files_in(conversation.prompt.partition("<report>")[0])
+    if failure := _failure(conversation):
+        return Reply(f"NO VERDICT - {failure.result}")
+    measured, classified, checked = (conversation.last(tool) for tool in (ANALYZE, CLASSIFY, CHECK))
+    if ANALYZE in tools and not measured:
+        return use(ANALYZE, **settings_in(conversation.prompt))
+    classifiable = measured.data["usable"] if measured else "classification_file" in files
+    if CLASSIFY in tools and classifiable and not classified:
+        return use(CLASSIFY, measurement_file=(measured.data if measured else files)["measurement_file"])
+    if CHECK in tools and not checked:
+        return use(CHECK, report=report, **files)
+    return Reply(_verdict(report, measured, classified, checked))
+
+
+def _verdict(report: str, measured: Exchange | None, classified: Exchange | None, checked: Exchange | None) -> str:
+    if checked and not checked.data["passed"]:
+        return f"REJECTED - failed: {', '.join(checked.data['failed'])}"
+    claim = read_report(report)
+    if classified:
+        label, probability = classified.data["label"], Decimal(f"{classified.data['probability']:.2f}")
+        close = claim.probability is not None and abs(claim.probability - probability) <= TOLERANCE
+        return _rerun_verdict(claim.label == label and close, f"{label}, {probability}")
+    if measured and not measured.data["usable"]:
+        return _rerun_verdict(not claim.labels, "the slide is unusable")
+    if checked:
+        return "CONFIRMED - the report matches its files"
+    return "CONFIRMED - the slide is usable" if measured else "CONFIRMED - the report reads well"
+
+
+def _rerun_verdict(agrees: bool, found: str) -> str:
+    opening = "CONFIRMED - independent re-run agrees" if agrees else "REJECTED - independent re-run disagrees"
+    return f"{opening}: {found}"
+
+
+def _next_analysis_step(conversation: Conversation) -> Reply | None:
+    if not (measured := conversation.last(ANALYZE)):
+        return use(ANALYZE, **settings_in(conversation.prompt))
+    if measured.data.get("usable") and not conversation.last(CLASSIFY):
+        return use(CLASSIFY, measurement_file=measured.data["measurement_file"])
+    return None
+
+
+def _failure(conversation: Conversation) -> Exchange | None:
+    return next((exchange for exchange in conversation.exchanges if exchange.is_error), None)
+
+
+POLICIES: dict[str, Policy] = {"main": main, ANALYST: analyst, VERIFIER: verifier}

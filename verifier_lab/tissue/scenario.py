@@ -1,0 +1,98 @@
+"""The tissue lesson as a Scenario: a slide, its settings and a verifier."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.course import course_folder
+from verifier_lab.errors import BadInput
+from verifier_lab.files import read_bytes
+from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
+from verifier_lab.tissue.measurement import parse_magnification, parse_threshold
+from verifier_lab.tissue.names import ANALYST, SERVER, VERIFIER
+from verifier_lab.tissue.policies import POLICIES
+from verifier_lab.tissue.request import WORDING, ReportStyle, plain_question, verification_request
+from verifier_lab.tissue.settings import Settings, Truth
+from verifier_lab.tissue.slides import identify, known_slides
+from verifier_lab.tissue.verifiers import Verifier, load_analyst
+
+MAX_QUESTION_CHARS = 4_000
+MAX_NAME_CHARS = 60
+
+
+@dataclass(frozen=True)
+class Slide:
+    path: str  # in the run folder
+    data: bytes
+    truth: Truth | None  # known by the pixels, whatever the file is called
+
+
+def slide_from_bytes(data: bytes, name: str) -> Slide:
+    read_image(data, name)  # refuse a bad image now, before an agent is paid to find out
+    known = identify(data)
+    # The name goes into a prompt and a path, so only plain characters are kept.
+    plain = re.sub(r"[^\w.-]+", "_", PurePosixPath(name).name)[-MAX_NAME_CHARS:].strip(".") or "slide"
+    return Slide(f"data/{plain}", data, Truth(known.truth, known.description, known.preview) if known else None)
+
+
+def load_slide(path: str | Path) -> Slide:
+    """An image file. `data/...` is also looked for in the course folder, so the shipped slides work anywhere."""
+    path = Path(path)
+    shipped = path.as_posix() in [slide.file for slide in known_slides()] and not path.exists()
+    return slide_from_bytes(read_bytes(course_folder() / path if shipped else path, MAX_IMAGE_BYTES), path.name)
+
+
+def known_slide(kind: str) -> Slide:
+    return load_slide(course_folder() / next(slide.file for slide in known_slides() if slide.kind == kind))
+
+
+def verification(
+    slide: Slide,
+    verifier: Verifier,
+    magnification: int | str = 20,
+    threshold: float | str = 0.45,
+    report: ReportStyle = "label-first",
+) -> Scenario:
+    """An analyst reports on the slide, and the verifier checks the report."""
+    if report not in WORDING:
+        raise BadInput(f"The report must be one of {', '.join(WORDING)}, not {report}.")
+    settings = replace(_settings(slide, magnification, threshold), report=report, verifier=verifier.name)
+    return Scenario(
+        name="tissue",
+        request=verification_request(slide.path, settings.magnification, settings.threshold, report),
+        agents=(replace(load_analyst(), name=ANALYST), replace(verifier.definition, name=VERIFIER)),
+        server_name=SERVER,
+        server_file=course_folder() / "server.py",
+        policies=POLICIES,
+        files={slide.path: slide.data},
+        settings=to_builtins(settings),
+    )
+
+
+def question(
+    slide: Slide, text: str | None = None, magnification: int | str = 20, threshold: float | str = 0.45
+) -> Scenario:
+    """One agent answers free text with the tools. It can also reach any shipped slide that the text names."""
+    settings = _settings(slide, magnification, threshold)
+    text = plain_question(slide.path, settings.magnification, settings.threshold) if text is None else text.strip()
+    if not 0 < len(text) <= MAX_QUESTION_CHARS:
+        raise BadInput(f"The question must be 1 to {MAX_QUESTION_CHARS:,} characters long.")
+    named = [known_slide(known.kind) for known in known_slides() if PurePosixPath(known.file).name in text]
+    return Scenario(
+        name="tissue-question",
+        request=text,
+        agents=(),
+        server_name=SERVER,
+        server_file=course_folder() / "server.py",
+        policies=POLICIES,
+        files={each.path: each.data for each in (*named, slide)},
+        settings=to_builtins(settings),
+    )
+
+
+def _settings(slide: Slide, magnification: int | str, threshold: float | str) -> Settings:
+    return Settings(slide.path, parse_magnification(magnification), parse_threshold(threshold), truth=slide.truth)

@@ -1,0 +1,44 @@
+"""What is kept with a tissue run, so that a replay shows its own settings."""
+
+from pathlib import PurePosixPath
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.course import course_folder
+from verifier_lab.tissue.request import ReportStyle
+from verifier_lab.tissue.slides import known_slides
+
+
+class Truth(Struct, frozen=True):
+    """What is really on a slide. No agent and no tool ever sees it."""
+
+    label: str | None  # None when there is nothing to label
+    description: str
+    preview: str | None = None
+
+    def picture(self) -> bytes | None:
+        # The path may come from an uploaded trace, so only a shipped preview is ever read.
+        shipped = self.preview in [slide.preview for slide in known_slides()]
+        return (course_folder() / self.preview).read_bytes() if self.preview and shipped else None
+
+
+class Settings(Struct, frozen=True):
+    slide: str
+    magnification: int
+    threshold: float
+    report: ReportStyle = "label-first"
+    verifier: str | None = None
+    truth: Truth | None = None
+
+    def __str__(self) -> str:
+        parts = [self.verifier, PurePosixPath(self.slide).name, f"{self.magnification}x", f"threshold {self.threshold}"]
+        return " · ".join(filter(None, [*parts, self.report if self.report != "label-first" else None]))
+
+
+def settings_of(recording: Recording) -> Settings | None:
+    try:
+        return msgspec.convert(recording.opening.settings, Settings) if recording.opening else None
+    except msgspec.ValidationError:
+        return None
