@@ -1,10 +1,15 @@
 import os
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 from hypothesis import settings
 
-ROOT = Path(__file__).resolve().parent.parent
+from tests.support import ROOT, bare_environment, missing
+from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
+from verifier_lab.agents.runs import Run
+from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.course import write_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,4 +33,42 @@ def shared():
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
         pytest.skip("../shared is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def claude_binary():
+    """The real Claude Code, from the development dependency."""
+    return bundled_claude() or missing("claude-agent-sdk holds no Claude Code for this platform")
+
+
+@pytest.fixture
+def run_through_claude(claude_binary):
+    """Run a scenario through the real Claude Code, with an empty environment and the scripted API."""
+
+    def run(scenario, api=None, **options):
+        with api or ScriptedApi(scenario) as serving:
+            return Run(scenario, ClaudeCode(claude_binary, environment=serving.environment, **options)).finish()
+
+    return run
+
+
+@pytest.fixture
+def cli(home, tmp_path):
+    """Run `verifier-lab ARGS` as a process, in a scratch folder, with nothing of the user's environment."""
+
+    def run(*arguments, environment=None, cwd=tmp_path, stdin=""):
+        variables = bare_environment(home) | (environment or {})
+        command = [sys.executable, "-m", "verifier_lab", *map(str, arguments)]
+        return subprocess.run(command, env=variables, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
+
+    return run
+
+
+@pytest.fixture
+def course(tmp_path, monkeypatch):
+    """A course folder that the test may change."""
+    folder = tmp_path / "a coursé"
+    write_course(folder)
+    monkeypatch.setenv("VERIFIER_LAB_COURSE", str(folder))
     return folder

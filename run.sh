@@ -1,0 +1,77 @@
+#!/bin/sh
+# ./run.sh          set up what is missing, then open the app
+# ./run.sh setup    only set up (`setup dev` adds the tools for development)
+# ./run.sh test     set up, then run every test
+# ./run.sh ARGS     run `verifier-lab ARGS`; see ./run.sh --help
+# Set-up speaks on stderr alone: stdout may be JSON, a path, or the MCP protocol.
+set -eu
+
+course=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+say() { printf '%s\n' "$*" >&2; }
+fail() { say "Error: $*"; exit 1; }
+new_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' >/dev/null 2>&1; }
+python_in() { if [ -d "$1/Scripts" ]; then echo "$1/Scripts/python.exe"; else echo "$1/bin/python"; fi; }
+
+# A stamp is written last and describes what was installed, so an interrupted or outdated set-up is done again.
+wanted=$(cd "$course" && { pwd; cat requirements.txt requirements-dev.txt pyproject.toml; } | cksum)
+ready() { [ "$(cat "$1/.verifier-lab-$2" 2>/dev/null)" = "$wanted" ] && [ -x "$(python_in "$1")" ]; }
+
+make_environment() {
+    for candidate in ${PYTHON:-python3 python python3.14 python3.13 python3.12 python3.11}; do
+        if new_enough "$candidate"; then
+            say "Making a virtual environment in $1"
+            "$candidate" -m venv --clear "$1" >&2 ||
+                fail "Python could not make a virtual environment. On Debian or Ubuntu, install python3-venv."
+            return
+        fi
+    done
+    fail "Verifier Lab needs Python 3.11 or newer, and found $("${PYTHON:-python3}" -V 2>&1 | head -n 1)." \
+        "Install a newer one, or name it: PYTHON=/path/to/python ./run.sh"
+}
+
+set_up() {
+    if [ "$environment" = "$course/.venv" ] && [ -z "${VIRTUAL_ENV:-}" ]; then
+        # Until one set-up has finished here, any part of the environment may be half-written.
+        { [ -e "$environment/.verifier-lab-app" ] && new_enough "$(python_in "$environment")"; } ||
+            make_environment "$environment"
+    fi
+    python=$(python_in "$environment")
+    new_enough "$python" ||
+        fail "Verifier Lab needs Python 3.11 or newer, and the active environment has $("$python" -V 2>&1)."
+    "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
+    say "Installing packages. This needs the network once, and takes a minute or two."
+    (cd "$course" &&
+        "$python" -m pip install --quiet --disable-pip-version-check -r "$2" &&
+        "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .) >&2 ||
+        fail "The packages could not be installed. Check the network and run this again."
+    echo "$wanted" >"$environment/.verifier-lab-app"
+    echo "$wanted" >"$environment/.verifier-lab-$1"
+}
+
+# Plain `claude` starts the server through this script with nothing activated, so the environment is remembered.
+remembered=$(cat "$course/.python-used" 2>/dev/null || true)
+if [ -n "${VIRTUAL_ENV:-}" ]; then
+    environment=$VIRTUAL_ENV
+elif [ "${1:-}" = mcp ] && ! ready "$course/.venv" app && ready "$remembered" app; then
+    environment=$remembered
+else
+    environment=$course/.venv
+fi
+
+case "${1:-} ${2:-}" in
+    "test "* | "setup dev") ready "$environment" dev || set_up dev requirements-dev.txt ;;
+    *) ready "$environment" app || set_up app requirements.txt ;;
+esac
+[ "$remembered" = "$environment" ] || printf '%s\n' "$environment" >"$course/.python-used" || true
+python=$(python_in "$environment")
+
+case "${1:-}" in
+    setup) say "Verifier Lab is set up." ;;
+    test)
+        shift
+        cd "$course"
+        "$python" -m tests.chromium >&2
+        VERIFIER_LAB_CLAUDE=off exec "$python" -m pytest -n 2 "$@"
+        ;;
+    *) VERIFIER_LAB_COURSE=${VERIFIER_LAB_COURSE:-$course} exec "$python" -P -m verifier_lab "$@" ;;
+esac

@@ -1,0 +1,3 @@
+from verifier_lab.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,72 @@
+"""The `verifier-lab` command. A command's module is imported only when it is used, so `lanes` starts at once."""
+
+import importlib
+import io
+import signal
+import sys
+
+import click
+
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.trace import printable
+
+# Each command, and the module here that defines it.
+COMMANDS = {
+    "app": "app",
+    "run": "run",
+    "prepare": "run",
+    "lanes": "lanes",
+    "export": "export",
+    "score": "score",
+    "grade": "grade",
+    "backfill": "backfill",
+    "doctor": "doctor",
+    "init": "course",
+    "mcp": "course",
+    "record": "record",
+    "rebuild-data": "course",
+}
+INTERRUPTED = 130
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+
+commands = Commands(
+    "verifier-lab",
+    help="Where should the check on an agent's work live? With no command, open the app.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. The status is 0 when the job was done, 1 when it failed or gave no verdict, 2 for bad input."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
+        arguments = ["app", *arguments]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a Windows console cannot print every character
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)  # so that runs are ended and saved
+    try:
+        return commands.main(arguments, "verifier-lab", standalone_mode=False) or 0
+    except click.ClickException as error:
+        click.echo(f"Error: {printable(error.format_message())}", err=True)
+        return error.exit_code
+    except LabError as error:
+        click.echo(f"Error: {printable(str(error))}", err=True)
+        return 2 if isinstance(error, BadInput) else 1
+    except click.Abort:
+        click.echo("Stopped.", err=True)
+        return INTERRUPTED

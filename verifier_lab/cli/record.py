@@ -1,0 +1,43 @@
+"""`record`: remake the runs in traces/ through the real Claude Code."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude, find_claude
+from verifier_lab.agents.runs import Run
+from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.catalogue import recorded_scenarios
+from verifier_lab.cli.running import chosen_claude
+from verifier_lab.course import writable_course
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.files import write_atomically
+from verifier_lab.trace.publishing import publishable
+
+
+@click.command()
+@click.argument("names", nargs=-1)
+@click.option("--live", is_flag=True, help="Record your own model, not the scripted one. This costs money.")
+@click.option("--model", metavar="M", help="The model for --live.")
+@click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: traces/.")
+def record(names: tuple[str, ...], live: bool, model: str | None, output: Path | None) -> int:
+    """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model."""
+    scenarios = recorded_scenarios()
+    if unknown := [name for name in names if name not in scenarios]:
+        raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(scenarios)}.")
+    own_claude = chosen_claude(live=live, model=model)
+    folder = output or writable_course() / "traces"
+    for name in names or scenarios:
+        scenario = scenarios[name]()
+        with ExitStack() as stack:
+            claude = own_claude or ClaudeCode(
+                bundled_claude() or find_claude(), environment=stack.enter_context(ScriptedApi(scenario)).environment
+            )
+            run = Run(scenario, claude)
+            recording = run.finish()
+        if recording.fault:
+            raise LabError(f"{name} was not replaced. {recording.fault}")
+        write_atomically(folder / f"{name}.jsonl", publishable(run.output))
+        click.echo(f"{folder / name}.jsonl  ({recording.source_label.removeprefix('Live: ')})")
+    return 0

@@ -1,0 +1,66 @@
+"""`run` and `prepare`: one slide through the analyst and the verifier."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+from msgspec import to_builtins
+
+from verifier_lab.agents.run_folder import make_run_folder
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.cli.running import carry_out, live_options, print_summary, shown
+from verifier_lab.tissue.outcome import read_outcome
+from verifier_lab.tissue.request import WORDING, ReportStyle
+from verifier_lab.tissue.scenario import load_slide, verification
+from verifier_lab.tissue.summary import summarize
+from verifier_lab.tissue.verifiers import load_verifier, review_verifier
+
+
+def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
+    options = [
+        click.argument("slide"),
+        click.option("--verifier", metavar="v1|v2|FILE", help="Default: .claude/agents/tissue-verifier.md."),
+        click.option("--magnification", default="20", metavar="10|20|40", show_default=True),
+        click.option("--threshold", default="0.45", metavar="0..1", show_default=True, help="Darker counts as damage."),
+        click.option("--report", type=click.Choice(list(WORDING)), default="label-first", show_default=True),
+        live_options,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _scenario(slide: str, verifier: str | None, magnification: str, threshold: str, report: ReportStyle) -> Scenario:
+    chosen = load_verifier(verifier)
+    scenario = verification(load_slide(slide), chosen, magnification, threshold, report)
+    if chosen.definition.dropped_keys or not chosen.definition.tools:
+        for remark in review_verifier(chosen.definition):
+            click.echo(f"Warning: {shown(remark.text)}", err=True)
+    return scenario
+
+
+@click.command()
+@scenario_options
+def run(live: bool, model: str | None, as_json: bool, **choices: Any) -> int:
+    """Run the analyst and the verifier on SLIDE, an image file. Scripted unless --live is given."""
+    recording, path = carry_out(_scenario(**choices), live=live, model=model)
+    outcome = read_outcome(recording.trace)
+    if as_json:
+        extras = {"recorded": outcome.recorded, "source": "live" if live else "scripted", "trace": path}
+        fields = (
+            to_builtins(outcome) | extras | {"made_by": recording.source_label, "fault": to_builtins(recording.fault)}
+        )
+        click.echo(json.dumps(fields, indent=2))
+    else:
+        print_summary(recording, summarize(recording), path)
+    return 1 if recording.fault or outcome.verdict == "none" or path is None else 0
+
+
+@click.command()
+@scenario_options
+def prepare(live: bool, model: str | None, as_json: bool, **choices: Any) -> int:
+    """Make a run folder for SLIDE and print its path, to start Claude Code there by hand."""
+    folder = str(make_run_folder(_scenario(**choices)))
+    click.echo(json.dumps({"folder": folder}) if as_json else folder)
+    return 0
