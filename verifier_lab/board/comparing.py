@@ -1,0 +1,139 @@
+"""Two runs side by side: which steps are the same, where they part, and what each checker looked at."""
+
+import itertools
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.summary import Summary
+from verifier_lab.board.drawing import draw
+from verifier_lab.board.model import Band, Board, Item
+
+MAX_ALIGNED_PAIRS = 1_000_000  # aligning is quadratic at worst; beyond this, steps are paired by position
+
+
+class Pair(Struct, omit_defaults=True):
+    left: Item | None
+    right: Item | None
+    same: bool = False
+    parts_here: bool = False
+
+
+class LanePair(Struct):
+    name: str
+    pairs: list[Pair]
+
+
+class DiffLine(Struct):
+    left: str | None
+    right: str | None
+
+
+class Difference(Struct, tag="difference", tag_field="view"):
+    """Two texts, aligned line by line."""
+
+    titles: tuple[str, str]
+    lines: list[DiffLine]
+
+
+class Comparison(Struct, tag="comparison", tag_field="view"):
+    sides: tuple[Board, Board]  # without their lanes, which are in `lanes`
+    looked_at: tuple[str, str]
+    lanes: list[LanePair]
+    definitions: list[Difference]  # of the agents that differ
+
+
+def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -> Comparison:
+    boards = draw(*left), draw(*right)
+    left_lanes, right_lanes = (_by_role(board) for board in boards)
+    lanes = [
+        LanePair(role[0], list(_pair_up(left_lanes.get(role, []), right_lanes.get(role, []))))
+        for role in left_lanes | right_lanes
+    ]
+    different = [pair for lane in lanes for pair in lane.pairs if not pair.same]
+    if different:
+        min(different, key=lambda pair: min(i.step for i in (pair.left, pair.right) if i)).parts_here = True
+    left_agents, right_agents = (
+        recording.opening.agents if recording.opening else {} for recording, _ in (left, right)
+    )
+    definitions = [
+        difference(left_agents[name], right_agents[name], (f"{name}, left", f"{name}, right"))
+        for name in left_agents
+        if name in right_agents and left_agents[name] != right_agents[name]
+    ]
+    return Comparison(
+        sides=(replace(boards[0], lanes=[]), replace(boards[1], lanes=[])),
+        looked_at=(new_evidence(boards[0], left[1]), new_evidence(boards[1], right[1])),
+        lanes=lanes,
+        definitions=definitions,
+    )
+
+
+def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
+    old, new = left.strip().split("\n"), right.strip().split("\n")
+    lines = [DiffLine(None if i is None else old[i], None if j is None else new[j]) for i, j in _aligned(old, new)]
+    return Difference(titles, lines)
+
+
+def new_evidence(board: Board, summary: Summary) -> str:
+    """One line on what the checker looked at that the worker had not."""
+    worker, checker = (_calls_of(board.lanes, name) for name in (summary.worker, summary.checker))
+    if not any(lane.name == summary.checker for lane in board.lanes):
+        return ""
+    if not checker:
+        return f"{summary.checker} looked at nothing: it called no tool."
+    seen = {_identity(call) for call in worker}
+    new = dict.fromkeys(
+        f"{', '.join(call.arguments) or 'what it returns'} (through {call.name})"
+        for call in checker
+        if _identity(call) not in seen
+    )
+    if not new:
+        return f"{summary.checker} looked at nothing new: each of its calls repeats one of {summary.worker}'s."
+    return (
+        f"{summary.checker} looked at {'; '.join(itertools.islice(new, 3))}, which {summary.worker} had not compared."
+    )
+
+
+def _calls_of(lanes: list[Band], name: str | None) -> list[Item]:
+    return [item for lane in lanes if lane.name == name for item in lane.items if item.kind == "call"]
+
+
+def _by_role(board: Board) -> dict[tuple[str, int], list[Item]]:
+    """Ids differ between runs, so the second analyst of one is matched with the second analyst of the other."""
+    seen: Counter[str] = Counter()
+    roles = {}
+    for lane in board.lanes:
+        seen[lane.name] += 1
+        roles[lane.name, seen[lane.name]] = lane.items
+    return roles
+
+
+def _pair_up(left: list[Item], right: list[Item]) -> Iterator[Pair]:
+    for i, j in _aligned([_outline(item) for item in left], [_outline(item) for item in right]):
+        one, other = None if i is None else left[i], None if j is None else right[j]
+        same = one is not None and other is not None and (_identity(one), one.text) == (_identity(other), other.text)
+        yield Pair(one, other, same)
+
+
+def _outline(item: Item) -> Hashable:
+    return item.kind, item.name if item.kind == "call" else item.arguments.get("subagent_type")
+
+
+def _identity(item: Item) -> Hashable:
+    return _outline(item), tuple(sorted(item.arguments.items()))
+
+
+def _aligned(left: Sequence[Hashable], right: Sequence[Hashable]) -> Iterator[tuple[int | None, int | None]]:
+    blocks: Sequence[tuple[Literal["replace", "delete", "insert", "equal"], int, int, int, int]]
+    if len(left) * len(right) > MAX_ALIGNED_PAIRS:
+        blocks = [("replace", 0, len(left), 0, len(right))]
+    else:
+        blocks = SequenceMatcher(None, left, right).get_opcodes()
+    for _, left_start, left_end, right_start, right_end in blocks:
+        yield from itertools.zip_longest(range(left_start, left_end), range(right_start, right_end))

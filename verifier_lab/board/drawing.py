@@ -1,0 +1,182 @@
+"""From a run to its board: the cards of each lane, their order, and which calls repeat an earlier lane's."""
+
+import base64
+import re
+from collections.abc import Callable, Hashable, Iterator
+from operator import itemgetter
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from verifier_lab.agents.faults import retry_notice
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.summary import CodeStep, Summary
+from verifier_lab.board.model import Band, Board, Item
+from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
+
+MAX_TEXT_CHARS = 20_000  # of one argument or result; the rest is counted, and stays in the trace
+FILE_PATH = re.compile(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,9}\.\w{1,5}\b")
+MAX_FILES = 4
+
+Placed = tuple[float, Item]  # with its place among the trace's lines
+
+
+def draw(recording: Recording, summary: Summary) -> Board:
+    trace = recording.trace
+    index_of = {lane.id: index for index, lane in enumerate(trace.lanes)}
+    spawns = {call.id: call for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
+    bands, placed = [], []
+    for lane in trace.lanes:
+        cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, running=recording.running))
+        parent = None if lane.id is None else index_of.get(lane.parent, 0)
+        bands.append(Band(lane.agent or "subagent", [item for _, item in cards], lane.depth, parent))
+        placed += cards
+    _mark_repeats(trace.lanes, bands)
+    for name in dict.fromkeys(step.lane for step in summary.code_steps):
+        cards = [_code_card(step) for step in summary.code_steps if step.lane == name]
+        bands.append(Band(name, [item for _, item in cards], is_code=True))
+        placed += cards
+    in_order = [item for _, item in sorted(placed, key=itemgetter(0))]
+    for step, item in enumerate(in_order, start=1):
+        item.step = step
+    for band in bands:
+        band.items.sort(key=lambda item: item.step)
+    if summary.worker:
+        _mark_files(in_order)
+    notices = [retry_notice(trace) if recording.running else None, _problems_notice(trace)]
+    return Board(
+        source=recording.source_label,
+        title=summary.title,
+        lanes=bands,
+        running=recording.running,
+        figures=_figures(trace),
+        fault=recording.fault,
+        remarks=[*filter(None, notices), *summary.remarks],
+        verdict=summary.verdict,
+        truth=summary.truth,
+        picture=data_uri(summary.picture) if summary.picture else None,
+        key_fields=summary.key_fields,
+    )
+
+
+def only(board: Board, keep: Callable[[Item], bool]) -> Board:
+    """The board with just these cards. A subagent's lane goes too when none of its cards is left."""
+    kept = [[item for item in lane.items if keep(item)] for lane in board.lanes]
+    started = {item.to for items in kept for item in items}
+    survivors = [index for index, items in enumerate(kept) if items or index == 0 or index in started]
+    moved: dict[int | None, int] = {old: new for new, old in enumerate(survivors)}
+    steps = {old: new for new, old in enumerate(sorted(item.step for items in kept for item in items), start=1)}
+    lanes = []
+    for index in survivors:
+        lane = board.lanes[index]
+        items = [replace(i, step=steps[i.step], to=moved.get(i.to), same_as=moved.get(i.same_as)) for i in kept[index]]
+        whole = len(items) == len(lane.items)
+        repeats = moved.get(lane.repeats) if whole else None
+        lanes.append(replace(lane, items=items, parent=moved.get(lane.parent), repeats=repeats))
+    return replace(board, lanes=lanes)
+
+
+def data_uri(image: bytes) -> str:
+    kind = "png" if image.startswith(b"\x89PNG") else "webp" if image.startswith(b"RIFF") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+
+
+def _cards(lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], *, running: bool) -> Iterator[Placed]:
+    events: list[ToolCall | Message] = sorted([*lane.messages, *lane.tool_calls], key=_place)
+    words: list[Message] = []  # what the agent has said since its last card
+    for event in events:
+        if isinstance(event, ToolCall):
+            yield event.line, _call_card(event, _joined(words), index_of.get(event.id))
+            words = []
+        elif event.speaker == "agent":
+            words.append(event)
+        else:
+            if words:
+                yield words[-1].line, Item("say", text=_joined(words))
+            yield event.line, Item("hook" if event.speaker == "hook" else "user", text=_clipped(event.text))
+            words = []
+    if lane.id is not None and lane.answer is not None:
+        last_line = events[-1].line if events else spawn.line if spawn else 0
+        yield (
+            max(last_line + 0.25, (spawn.result_line or 0) if spawn else 0),
+            Item("answer", text=_clipped(lane.answer)),
+        )
+    elif words:
+        yield words[-1].line, Item("answer" if lane.id is None and not running else "say", text=_joined(words))
+
+
+def _place(event: ToolCall | Message) -> int:
+    return event.line
+
+
+def _call_card(call: ToolCall, said: str, starts_lane: int | None) -> Item:
+    is_handoff = call.name in SPAWN_TOOLS
+    # A subagent's answer is drawn in its own lane, not again in its parent's.
+    result = None if is_handoff and not call.is_error else call.result
+    return Item(
+        "handoff" if is_handoff else "call",
+        name=call.short_name,
+        arguments={name: _as_text(value) for name, value in call.arguments.items()},
+        text=None if result is None else _clipped(result),
+        said=said,
+        trouble="denied" if call.denied else "error" if call.is_error else "",
+        to=starts_lane,
+    )
+
+
+def _code_card(step: CodeStep) -> Placed:
+    arguments = {name: _as_text(value) for name, value in step.arguments.items()}
+    return step.after_line + 0.5, Item("call", name=step.name, arguments=arguments, text=_as_text(step.result))
+
+
+def _mark_repeats(lanes: list[Lane], bands: list[Band]) -> None:
+    first_to_make: dict[Hashable, int] = {}
+    for index, (lane, band) in enumerate(zip(lanes, bands, strict=True)):
+        calls = tuple(
+            (call.name, msgspec.json.encode(call.arguments, order="sorted"))
+            for call in lane.tool_calls
+            if call.name not in SPAWN_TOOLS
+        )
+        for call, item in zip(calls, (item for item in band.items if item.kind == "call"), strict=True):
+            if (first := first_to_make.setdefault(call, index)) != index:
+                item.same_as = first
+        if calls and len(calls) == len(lane.tool_calls) and (first := first_to_make.setdefault(calls, index)) != index:
+            band.repeats = first
+
+
+def _mark_files(items: list[Item]) -> None:
+    written: set[str] = set()
+    for item in items:
+        if item.kind == "call" and item.text:
+            written.update(FILE_PATH.findall(item.text))
+        elif item.kind == "handoff":
+            named = dict.fromkeys(FILE_PATH.findall(item.arguments.get("prompt", "")))
+            item.files = [path for path in named if path in written][:MAX_FILES]
+
+
+def _figures(trace: Trace) -> list[str]:
+    duration = None if trace.duration_s is None else f"{trace.duration_s:.1f} s"
+    cost = None if trace.cost_usd is None else f"${trace.cost_usd:.4f}"
+    return [figure for figure in (duration, cost) if figure]
+
+
+def _problems_notice(trace: Trace) -> str | None:
+    if not trace.problems:
+        return None
+    first, more = trace.problems[0], " Other lines could not be read either." if trace.problems[1:] else ""
+    return f"Line {first.line} could not be read ({first.reason.removesuffix('.')}).{more} The rest is shown."
+
+
+def _joined(words: list[Message]) -> str:
+    return _clipped("\n".join(message.text for message in words)) if words else ""
+
+
+def _as_text(value: Any) -> str:
+    return _clipped(value if isinstance(value, str) else msgspec.json.encode(value).decode())
+
+
+def _clipped(text: str) -> str:
+    if len(text) <= MAX_TEXT_CHARS:
+        return text
+    return f"{text[:MAX_TEXT_CHARS]}\n… {len(text) - MAX_TEXT_CHARS:,} more characters are in the trace file."

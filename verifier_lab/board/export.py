@@ -1,0 +1,81 @@
+"""A view as one HTML file that opens from disk, asks for nothing over the network and holds nothing private."""
+
+import base64
+import hashlib
+import html
+from collections.abc import Iterable, Iterator
+from typing import BinaryIO
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.board.assets import script, styles
+from verifier_lab.trace import Trace
+from verifier_lab.trace.publishing import Scrubber
+
+START = """
+mount(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent), { link: hashLink });
+"""
+PAGE_STYLE = """
+html { color-scheme: light dark; background: light-dark(#fff, #12151c); }
+body { margin: 0 auto; max-width: 1800px; padding: 16px clamp(12px, 2.5vw, 32px); }
+body { font-family: "Source Sans 3", "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif; }
+"""
+HEAD = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
+<link rel="icon" href="data:,">
+<title>{title} · Verifier Lab</title>
+<style>{styles}</style>
+</head>
+<body>
+<main><noscript>This page needs JavaScript to draw its runs.</noscript></main>
+<script type="application/json" id="data">"""
+
+
+def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace]) -> str:
+    """Write the page, and return a sentence on what was taken out of it."""
+    scrubber, code = Scrubber(), script() + START
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    file.write(HEAD.format(digest=digest, title=html.escape(title), styles=styles() + PAGE_STYLE).encode())
+    for piece in _scrubbed_json(view, scrubber):
+        file.write(piece.replace(b"<", b"\\u003c"))  # so that no text can end the script element
+    file.write(f"</script>\n<script>{code}</script>\n</body>\n</html>\n".encode())
+    return _removal_note(scrubber, list(traces))
+
+
+def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
+    """One lane or chapter at a time, so that a long run is never in memory twice."""
+    yield b'{"view":' + msgspec.json.encode(view.__struct_config__.tag)
+    for name, value in msgspec.structs.asdict(view).items():
+        yield f',"{name}":'.encode()
+        if isinstance(value, list):
+            yield b"["
+            for index, element in enumerate(value):
+                yield b"," * (index > 0) + _scrubbed(element, scrubber)
+            yield b"]"
+        else:
+            yield _scrubbed(value, scrubber)
+    yield b"}"
+
+
+def _scrubbed(value: object, scrubber: Scrubber) -> bytes:
+    encoded = msgspec.json.encode(value)
+    if not scrubber.suspects(encoded.decode()):
+        return encoded
+    return msgspec.json.encode(scrubber.clean(msgspec.json.decode(encoded)))
+
+
+def _removal_note(scrubber: Scrubber, traces: list[Trace]) -> str:
+    counts = {
+        **scrubber.removed,
+        "connector name": len({name for trace in traces for name in trace.servers}),
+        "skill name": len({name for trace in traces for name in trace.skills}),
+    }
+    removed = [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
+    found = f"Removed: {', '.join(removed)}." if removed else "No home paths, keys, connectors or skills were found."
+    return f"{found} Prompts, arguments and results stay, so read the page before you publish it."

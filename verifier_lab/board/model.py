@@ -1,0 +1,48 @@
+"""What the browser is given to draw. It treats every string as text."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from verifier_lab.agents.faults import Fault
+from verifier_lab.agents.summary import Card
+
+
+class Item(Struct, omit_defaults=True):
+    """One card in a lane, and one step of the player."""
+
+    kind: Literal["call", "handoff", "answer", "say", "user", "hook", "covered"]
+    step: int = 0  # from 1, across all lanes
+    name: str = ""
+    arguments: dict[str, str] = {}
+    text: str | None = None  # a call's result, or the words themselves
+    said: str = ""  # what the agent said just before this call
+    trouble: Literal["", "error", "denied"] = ""
+    to: int | None = None  # the lane that a hand-off starts
+    files: list[str] = []  # paths from earlier tool results that a hand-off passes on
+    same_as: int | None = None  # an earlier lane that made this very call
+
+
+class Band(Struct, omit_defaults=True):
+    """A lane as it is drawn."""
+
+    name: str
+    items: list[Item]
+    depth: int = 0
+    parent: int | None = None
+    is_code: bool = False
+    repeats: int | None = None  # an earlier lane that made all the same calls, in the same order
+
+
+class Board(Struct, tag="run", tag_field="view"):
+    source: str
+    title: str
+    lanes: list[Band]
+    running: bool = False
+    figures: list[str] = []  # duration and cost, where the run states them
+    fault: Fault | None = None
+    remarks: list[str] = []
+    verdict: Card | None = None
+    truth: Card | None = None
+    picture: str | None = None  # a data: URI
+    key_fields: tuple[str, ...] = ()

@@ -1,0 +1,123 @@
+// The lanes at one step. Only a few lanes and cards are drawn at once, so a step costs the same in a run of any size.
+
+const LANES_SHOWN = 5; // below the main lane
+const CARDS_SHOWN = 3;
+
+/** How many of a lane's cards have appeared by this step. */
+function shownBy(items, step) {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (items[middle].step <= step) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+class Lanes {
+  constructor(board) {
+    this.board = board;
+    this.rows = h(".rows");
+    this.svg = document.createElementNS(SVG, "svg");
+    this.svg.setAttribute("aria-hidden", "true");
+    this.element = h(".lanes", this.rows, this.svg);
+    this.steps = [null]; // step number to its card and lane
+    this.startedAt = board.lanes.map((lane, index) => (index && !lane.is_code ? (lane.items[0]?.step ?? 0) : 0));
+    this.callsBy = board.lanes.map((lane, index) => {
+      let calls = 0;
+      const totals = lane.items.map(item => {
+        this.steps[item.step] = { item, lane: index };
+        if (item.to != null) this.startedAt[item.to] = item.step;
+        return (calls += isCall(item));
+      });
+      return [0, ...totals];
+    });
+    new ResizeObserver(() => drawArrows(this.svg, this.element, board, this.step)).observe(this.element);
+  }
+
+  show(step) {
+    this.step = step;
+    this.cardOffsets = new Map();
+    const active = this.steps[Math.min(step, this.steps.length - 1)]?.lane ?? 0;
+    const near = active || (this.steps[Math.min(step, this.steps.length - 1)]?.item.to ?? this.firstLane ?? 1);
+    this.firstLane = 1 + Math.floor((near - 1) / LANES_SHOWN) * LANES_SHOWN;
+    this.draw();
+  }
+
+  draw() {
+    const total = this.board.lanes.length;
+    const last = Math.min(total, this.firstLane + LANES_SHOWN);
+    const shown = [0, ...Array.from({ length: Math.max(0, last - this.firstLane) }, (_, index) => this.firstLane + index)];
+    const turn = by => () => {
+      this.firstLane += by * LANES_SHOWN;
+      this.draw();
+    };
+    fill(
+      this.rows,
+      shown.map(index => [this.repeatBanner(index), this.lane(index)]),
+      total - 1 > LANES_SHOWN &&
+        h(
+          ".pager",
+          h("button.button", { onclick: turn(-1), disabled: this.firstLane === 1, "data-id": "lanes-up" }, "Earlier lanes"),
+          `Subagent lanes ${this.firstLane} to ${last - 1} of ${(total - 1).toLocaleString("en")}`,
+          h("button.button", { onclick: turn(1), disabled: last === total, "data-id": "lanes-down" }, "Later lanes"),
+        ),
+    );
+    drawArrows(this.svg, this.element, this.board, this.step);
+  }
+
+  /** Whether this lane has by now been seen to make all the calls of an earlier one. */
+  repeats(index) {
+    const done = each => this.callsBy[each][shownBy(this.board.lanes[each].items, this.step)] === this.callsBy[each].at(-1);
+    const original = this.board.lanes[index].repeats;
+    return original != null && done(index) && done(original);
+  }
+
+  repeatBanner(index) {
+    if (!this.repeats(index)) return null;
+    const { name, repeats } = this.board.lanes[index];
+    const calls = this.callsBy[index].at(-1);
+    const original = this.board.lanes[repeats].name;
+    return h(
+      "p.repeat",
+      h("b", `= Same ${calls === 1 ? "call" : `${calls} calls`}, same arguments`),
+      ` ${name} repeated ${original === name ? "the first" : ""} ${original}`,
+    );
+  }
+
+  lane(index) {
+    const { board, step } = this;
+    const lane = board.lanes[index];
+    const seen = shownBy(lane.items, step);
+    const end = seen - (this.cardOffsets.get(index) ?? 0);
+    const start = Math.max(0, end - CARDS_SHOWN);
+    const copied = board.lanes.slice(this.firstLane, this.firstLane + LANES_SHOWN).some((other, at) => other.repeats === index && this.repeats(this.firstLane + at));
+    const cards = lane.items.slice(start, end).map(item => {
+      const same = item.kind === "call" && (item.same_as != null || copied);
+      const element = card(item, board, lane.name, same && "same", item.step === step && "current");
+      if (item.same_as != null) element.firstChild.append(h("span.badge.same", "= same"));
+      if (item.to != null) element.dataset.to = item.to;
+      return element;
+    });
+    const move = (by, text) => {
+      const onclick = () => {
+        this.cardOffsets.set(index, clamp(seen - end + by * CARDS_SHOWN, 0, seen - CARDS_SHOWN));
+        this.draw();
+      };
+      return h("button.link", { onclick, "data-id": `cards-${index}-${by}` }, text);
+    };
+    const waiting = step < this.startedAt[index];
+    const label = h(
+      ".label",
+      h("strong", lane.name),
+      h("span.count", waiting ? "not started" : count(this.callsBy[index][seen], lane.is_code ? "call" : "tool call")),
+      lane.is_code && h("span.badge", "code, no model"),
+      lane.depth > 1 && h("span.key", `↳ inside ${board.lanes[lane.parent]?.name ?? "another"}`),
+      start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier`),
+      end < seen && move(-1, `${(seen - end).toLocaleString("en")} later ›`),
+    );
+    const kind = lane.is_code ? "code" : index ? `hue${(index - 1) % 3}` : "main";
+    const style = `--depth: ${clamp((lane.depth ?? 0) - 1, 0, 6)}`;
+    return h(`section.lane.${kind}.${waiting ? "waiting" : ""}`, { "data-lane": index, "data-agent": lane.name, style }, label, h(".cards", cards));
+  }
+}

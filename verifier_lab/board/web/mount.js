@@ -1,0 +1,20 @@
+// The way in, for the app and for an exported file alike.
+
+const VIEWS = {
+  run: runView,
+  comparison: comparisonView,
+  difference: differenceView,
+  lesson: (data, link, notes) => new Lesson(data, link, notes),
+};
+
+/** Draw `data` in `parent`, replacing what was there. With a `link`, the position is kept in the address. */
+function mount(parent, data, { link } = {}) {
+  const notes = [];
+  const view = VIEWS[data.view](data, link, notes);
+  const lab = parent.querySelector(".lab") ?? parent.appendChild(h(".lab"));
+  // An open detail outlives the refreshes of a live run.
+  for (const old of lab.querySelectorAll(":scope > :not(dialog)")) old.remove();
+  lab.prepend(...notes.map(note), view.element);
+  view.open?.();
+  if (view.next) listenToKeys(view);
+}

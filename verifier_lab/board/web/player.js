@@ -1,0 +1,90 @@
+// A run that can be played, paused, stepped and scrubbed. Its last two steps reveal the verdict and the truth.
+
+const PLAY_MS = 1100;
+
+class Player {
+  /** `onStep` hears of every move; `onEdge` of a step off either end. */
+  constructor(board, { onStep, onEdge } = {}) {
+    Object.assign(this, { board, onStep, onEdge });
+    this.lanes = new Lanes(board);
+    const cards = this.lanes.steps.length - 1;
+    this.verdictStep = cards + Boolean(board.verdict);
+    this.lastStep = this.verdictStep + Boolean(board.truth);
+
+    const button = (label, text, action) => h("button.button.icon", { "aria-label": label, title: label, onclick: action }, text);
+    this.playButton = h("button.button.play", { onclick: () => (this.timer ? this.pause() : this.play()) }, "Play");
+    this.slider = h("input", { type: "range", min: 0, max: this.lastStep, "aria-label": "Step", oninput: () => this.jump(Number(this.slider.value)) });
+    this.counter = h("span.counter");
+    this.caption = h("span.caption", { "aria-live": "polite" });
+    this.outcome = h(".outcome");
+    this.remarks = h(".remarks");
+    const controls = [button("Step back", "‹", () => this.back()), this.playButton, button("Step forward", "›", () => this.next()), this.slider, this.counter];
+    this.element = h(
+      ".board",
+      h(".bar", h(".about", h("span.source", board.source), h("span.title", [board.title, ...board.figures].filter(Boolean).join(" · "))), h(".controls", board.running ? h("span.running", "Running…") : controls)),
+      board.fault && h("p.fault", { role: "alert" }, h("b", board.fault.cause), " ", prose(board.fault.next_step)),
+      h(".stage", this.lanes.element, this.outcome),
+      this.caption,
+      this.remarks,
+    );
+  }
+
+  show(step) {
+    const { board } = this;
+    this.step = clamp(step, 0, this.lastStep);
+    const now = this.lanes.steps[this.step];
+    const ending = this.step === this.verdictStep && board.verdict ? board.verdict : board.truth;
+    this.caption.textContent = now ? describe(now.item, board, board.lanes[now.lane].name) : this.step && ending ? `${ending.title}: ${ending.headline}` : "";
+    this.slider.value = this.step;
+    this.counter.textContent = `${this.step.toLocaleString("en")}/${this.lastStep.toLocaleString("en")}`;
+    fill(this.outcome, outcome(board, this.step >= this.verdictStep, this.step === this.lastStep));
+    fill(this.remarks, this.step >= this.verdictStep && board.remarks.map(note));
+    this.lanes.show(this.step);
+  }
+
+  go(step) {
+    this.show(step);
+    this.onStep?.(this.step);
+  }
+
+  jump(step) {
+    this.pause();
+    this.go(step);
+  }
+
+  move(by) {
+    const beyond = this.step + by < 0 || this.step + by > this.lastStep;
+    this.pause();
+    if (beyond) this.onEdge?.(by);
+    else this.go(this.step + by);
+  }
+
+  next() { this.move(1); }
+  back() { this.move(-1); }
+  first() { this.jump(0); }
+  last() { this.jump(this.lastStep); }
+
+  play() {
+    this.pause();
+    this.go(this.step === this.lastStep ? 0 : this.step + 1);
+    this.playButton.textContent = "Pause";
+    this.timer = setInterval(() => {
+      if (this.element.isConnected) this.go(this.step + 1);
+      if (this.step === this.lastStep || !this.element.isConnected) this.pause();
+    }, PLAY_MS);
+  }
+
+  pause() {
+    clearInterval(this.timer);
+    this.timer = null;
+    this.playButton.textContent = "Play";
+  }
+}
+
+/** A run on its own opens finished, unless the link names a step. */
+function runView(board, link, notes) {
+  const player = new Player(board, { onStep: step => link?.write({ step: step === player.lastStep ? null : step }) });
+  const step = board.running ? player.lastStep : numberFromLink(link, "step", 0, player.lastStep, player.lastStep, notes);
+  player.open = () => player.show(step);
+  return player;
+}

@@ -1,0 +1,55 @@
+// The verdict and the truth. Colour never carries a meaning alone: each state has a sign and a word too.
+
+const SIGNS = { good: "✓", bad: "✕", neutral: "", passed: "✓", failed: "✕", "not applicable": "–" };
+
+function checkRows(rows) {
+  const row = check =>
+    h(
+      `li.${check.state.split(" ")[0]}`,
+      { title: check.meaning },
+      h("span.sign", { role: "img", "aria-label": check.state }, SIGNS[check.state]),
+      h("code", check.name),
+      h("span.reason", check.detail),
+    );
+  const explain = event =>
+    openDetail(
+      event.currentTarget,
+      "The checks",
+      rows.map(check => [h("h3", `${SIGNS[check.state]} ${check.name}: ${check.state}`), h("p", h("b", check.meaning), " ", check.detail)]),
+    );
+  return h(".checks", h("ul", rows.map(row)), h("button.link", { onclick: explain, "data-id": "checks" }, "What do they check?"));
+}
+
+function strip({ title, cells }) {
+  const entries = Object.entries(cells);
+  const cell = ([name, ok]) =>
+    h(`span.cell.${ok ? "good" : "bad"}`, { title: name, role: "img", "aria-label": `${name}: ${ok ? "yes" : "no"}` }, ok ? "✓" : "✕");
+  const total = `${entries.filter(([, ok]) => ok).length} of ${entries.length}`;
+  return h(".strip", h("span.key", `${title}: ${total}`), h("span.cells", entries.map(cell)));
+}
+
+function panel(role, content, picture) {
+  return h(
+    `section.panel.${role}.${content.tone}`,
+    picture && h("img", { src: picture, alt: "What the agents worked on" }),
+    h(
+      ".gist",
+      h("span.key", content.title),
+      h("strong.headline", role === "verdict" && `${SIGNS[content.tone]} `, content.headline),
+      content.lines.map(line => h("span.line", line)),
+    ),
+    content.rows.length > 0 && checkRows(content.rows),
+    content.strips.length > 0 && h(".strips", content.strips.map(strip)),
+  );
+}
+
+/** Before their steps, the two panels hold nothing that gives the ending away. */
+function outcome(board, showVerdict, showTruth) {
+  const hidden = (role, title, picture) => panel(`${role}.hidden`, { title, headline: "?", tone: "neutral", lines: [], rows: [], strips: [] }, picture);
+  return [
+    board.verdict && (showVerdict ? panel("verdict", board.verdict) : hidden("verdict", board.verdict.title)),
+    showTruth && board.truth
+      ? panel("truth", board.truth, board.picture)
+      : (board.truth || board.picture) && hidden("truth", board.truth?.title ?? "Ground truth", board.picture),
+  ];
+}
