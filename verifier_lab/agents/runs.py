@@ -32,14 +32,20 @@ class Run:
     """One run of a scenario: live if `claude` is given, else scripted. However it ends, it is saved."""
 
     def __init__(
-        self, scenario: Scenario, claude: ClaudeCode | None = None, *, runs: Path | None = None, pause_s: float = 0.0
+        self,
+        scenario: Scenario,
+        claude: ClaudeCode | None = None,
+        *,
+        runs: Path | None = None,
+        save: bool = True,
+        pause_s: float = 0.0,
     ) -> None:
         self.id = new_run_id()
         self.scenario = scenario
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
         self._claude = claude
-        self._runs = runs or runs_folder()
+        self._runs = (runs or runs_folder()) if save else None
         self._pause_s = pause_s  # between scripted messages, so that an audience can follow
         self._output = bytearray()
         self._reader = TraceReader()
@@ -106,7 +112,7 @@ class Run:
                 fault = Fault("crash", f"The run crashed: {error!r}.", RUN_DOCTOR)
             self._feed(annotation_line(Closing(fault, facts)))
             try:
-                self.path = save_run(self._runs, self.id, self.output, folder)
+                self.path = save_run(self._runs, self.id, self.output, folder) if self._runs else None
             except LabError as error:
                 self.save_error = f"This run was not saved. {error}"
 
