@@ -140,7 +140,7 @@ def _draw_nuclei(
     canvas = Image.new("L", (2 * SIZE, 2 * SIZE))  # drawn at twice the size, for smooth edges
     pen = ImageDraw.Draw(canvas)
     taken = np.zeros((SIZE, SIZE), bool)
-    slope_y, slope_x = np.gradient(depth)
+    slope_y, slope_x = np.array(np.gradient(depth))
     circle = np.exp(1j * np.linspace(0, math.tau, 12, endpoint=False))
     for y, x in spots[rng.integers(0, len(spots), 4500)].tolist():
         if taken[y, x]:

@@ -47,7 +47,7 @@ COURSE_SLIDES = {
 
 
 def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
-    """Remake `data/` in the course folder `folder`. Nothing is written until everything has been computed."""
+    """Remake the files of `data/` in `folder`. Nothing is written until everything has been computed."""
     done, total = 0, len(FIT_SEEDS) + sum(map(len, CARD_SEEDS.values()))
 
     def draw(seeds: Iterable[int], artifact: str | None) -> list[Sample]:
@@ -68,7 +68,7 @@ def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) ->
     files[MODEL_FILE] = _json(model)
     files[MODEL_CARD_FILE] = write_card(model, fresh, FIT_SEEDS, range(COURSE_SEEDS.start, seed + 1)).encode()
     for path, content in files.items():
-        write_atomically(folder / path, content)
+        write_atomically(folder / path.removeprefix("data/"), content)
 
 
 def sample(seed: int, truth: str, artifact: str | None = None) -> Sample:
@@ -131,5 +131,5 @@ def _json(value: object) -> bytes:
 
 
 if __name__ == "__main__":
-    rebuild(course_folder(), lambda done, total: print(f"\rSlide {done} of {total}", end="", file=sys.stderr))
+    rebuild(course_folder() / "data", lambda done, total: print(f"\rSlide {done} of {total}", end="", file=sys.stderr))
     print(file=sys.stderr)

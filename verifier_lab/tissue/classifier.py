@@ -108,5 +108,5 @@ def _rounded(first: float, second: float) -> tuple[float, float]:
 
 
 def _softmax(scores: ArrayLike) -> NDArray[np.float64]:
-    odds: NDArray[np.float64] = np.exp(scores)
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(scores)
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

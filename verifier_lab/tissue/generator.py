@@ -48,7 +48,8 @@ def _spoil(density: Pixels, outline: Pixels, artifact: str, rng: np.random.Gener
         return density * ramp(abs(across + 3 * noise(rng, 16) + 1.2 * noise(rng, 5)) - 0.8 * half_width)
     if artifact == "pen_mark":
         stroke = ramp((0.8 * half_width - abs(across) + noise(rng, 7)) / 4)
-        return density + stroke * (1 + 0.07 * np.sin(across / 1.7) + 0.08 * noise(rng, 24)) * _GREEN_INK
+        ink: Pixels = stroke * (1 + 0.07 * np.sin(across / 1.7) + 0.08 * noise(rng, 24))
+        return density + ink * _GREEN_INK
     # A fold is a Z: two more layers of the same tissue, with a crease that traps stain along each side.
     strength = outline
     if artifact == "faint_fold":  # broad and shallow, and it flattens out part of the way across

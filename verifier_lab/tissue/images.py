@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from verifier_lab.errors import BadInput
 from verifier_lab.files import size_in_words
@@ -19,7 +19,8 @@ MIN_SIDE = 64  # the measurement's widest window has to fit twice
 Pixels = NDArray[np.float32]
 
 _FORMATS = ("PPM", "PNG", "JPEG", "TIFF", "WEBP")  # Pillow's PPM reader is also its PGM reader
-_SIGNATURES = (b"P2", b"P5", b"\x89PNG", b"\xff\xd8", b"II*\0", b"MM\0*")
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_OTHER_SIGNATURES = (b"P2", b"P5", b"\x89PNG", b"\xff\xd8")
 _warning_filters = threading.Lock()  # they belong to the whole process, so one thread changes them at a time
 
 
@@ -49,9 +50,15 @@ def read_image(data: bytes, name: str) -> Image.Image:
         except Image.DecompressionBombError:
             raise too_large from None
         except Exception as error:  # Pillow's decoders raise a dozen kinds of error on a broken file
-            if isinstance(error, UnidentifiedImageError) and not data.startswith(_SIGNATURES):
-                raise BadInput(f"{name} is not a PGM, PNG, JPEG or TIFF image.") from None
-            raise BadInput(f"{name} is cut off or damaged: save or copy it again.") from None
+            raise BadInput(f"{name} {_what_is_wrong(data, error)}.") from None
+
+
+def _what_is_wrong(data: bytes, error: Exception) -> str:
+    if not isinstance(error, UnidentifiedImageError) or data.startswith(_OTHER_SIGNATURES):
+        return "is cut off or damaged: save or copy it again"
+    if data.startswith(_TIFF_SIGNATURES):
+        return "is cut off, or is a kind of TIFF that cannot be read: save it again with 8 or 16 bits a pixel"
+    return "is not a PGM, PNG, JPEG or TIFF image"
 
 
 def to_grey(image: Image.Image) -> Pixels:
@@ -76,6 +83,8 @@ def _scale_down(image: Image.Image, name: str) -> Image.Image:
     for white in whites:
         if -0.1 * white <= values.min() and values.max() <= 1.1 * white:
             grey = np.rint(np.clip(values / white, 0, 1) * 255).astype(np.uint8)
+            if getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0:
+                grey = 255 - grey  # a TIFF whose 0 is white; Pillow turns only the 8-bit kind round
             if "transparency" in image.info:
                 grey[values == image.info["transparency"]] = 255
             return Image.fromarray(grey)

@@ -95,7 +95,7 @@ def overlay(image: Image.Image, magnification: int, threshold: float) -> Image.I
     rows, columns = np.ogrid[: image.height, : image.width]
     pixels = np.array(to_eight_bits(image).convert("RGB"))
     yellow = np.array([255, 221, 0], np.uint8)
-    pixels[damage] = pixels[damage] // 2 + yellow // 2
+    pixels[damage] = pixels[damage] // 4 * 3 + yellow // 4  # light, so that the tissue under it still shows
     pixels[damage & ((rows + columns) % (5 * line) < line)] = yellow
     pixels[~damage & (_smooth(damage.astype(np.float32), line) > 0)] = 0
     return Image.fromarray(pixels)

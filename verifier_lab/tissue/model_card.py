@@ -78,10 +78,10 @@ flagged, a limit on it would stop:
 
 ## The slides in this folder were picked
 
-All are drawn from seed {tried_seeds[-1]}, the first of {len(tried_seeds)} tried for which the fold gives the lesson's \
-`mild_injury` 0.70, the faint
-fold gets past the flag with a wrong label, and the three clean slides are right. They are examples, not evidence: the
-tables above are the evidence. The tools read pixels only, and never a file's name or its ground truth.
+All are drawn from seed {tried_seeds[-1]}. Seeds were tried in order from {tried_seeds[0]} until the fold gave
+the lesson's `mild_injury` 0.70, the faint fold got past the flag with a wrong label, and the three clean slides were
+right. So they are examples, and the tables above are the evidence. The tools read pixels only, never a file's name or
+its ground truth.
 """
 
 

@@ -55,8 +55,9 @@ class Folder:
         path = path.strip().replace("\\", "/")
         if not path:
             raise BadInput(f"{argument} is empty: give a path relative to the server's folder.")
-        outside = BadInput(f"{argument} must be a relative path that stays inside the server's folder.")
-        if PureWindowsPath(path).anchor:  # reads both "/tmp" and "C:/" as absolute, on any system
+        outside = BadInput(f"{argument} leads outside the server's folder: give a path to a file inside it.")
+        # A Windows path reads both "/tmp" and "C:/" as absolute, on any system.
+        if PureWindowsPath(path).anchor and not Path(path).is_relative_to(self.root):
             raise outside
         try:
             target = (self.root / path).resolve()
@@ -68,7 +69,9 @@ class Folder:
 
     def save(self, result: Result) -> str:
         path = path_of(result)
-        target = self.root / self.locate(path, "The results folder")
+        target = self.root / path
+        if not target.parent.resolve().is_relative_to(self.root):
+            raise LabError(f"Could not write {path}: results is a link to a place outside the server's folder.")
         try:
             write_atomically(target, msgspec.json.format(msgspec.json.encode(result)) + b"\n")
         except LabError as error:
