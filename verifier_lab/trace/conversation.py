@@ -13,7 +13,7 @@ _HOOK_FEEDBACK = re.compile(r"(?:Subagent)?Stop hook feedback:\s?")
 _REJECTED = re.compile(rb'"decision":\s*"reject"')
 # Old versions mark a denied call only by the wording of its error.
 _DENIAL = re.compile(
-    r"Permission to use .{1,2000}? has been denied|Claude requested permissions to "
+    r"Permission to use .{1,2000}? has been (?:auto-)?denied|Claude requested permissions to "
     r"|The user doesn't want to (?:proceed with this tool use|take this action)",
     re.DOTALL,
 )
@@ -34,6 +34,7 @@ class Conversation:
         self._endings: dict[str, Notice] = {}
 
     def lane(self, parent_tool_use_id: str | None) -> Lane:
+        """The lane that a line belongs in: the main agent's, or the one opened by the call with this id."""
         if not parent_tool_use_id:
             return self.tree.main
         call = self._calls.get(parent_tool_use_id)

@@ -21,7 +21,7 @@ REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgs
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # what JavaScript leaves when it cuts a string inside an emoji
-_PADDING = re.compile(r"(?:[\s\0\ufeff]|\x1b\[[0-9;?]*+[A-Za-z])*+")  # also a stray BOM, or a terminal's codes
+_PADDING = re.compile(r"(?:[\s\0\ufeff]++|\x1b\[[0-9;?]*+[A-Za-z])*")  # also a stray BOM, or a terminal's codes
 
 
 class Unreadable(ValueError):

@@ -6,7 +6,7 @@ from verifier_lab.trace.decoding import text_of
 from verifier_lab.trace.records import HandBack, Notice
 
 # New versions: indented notes, a notice at the margin, then the answer with every line indented by two spaces.
-_FRAMED = re.compile(r"(?:(?:  .*)?\n)*+\[Subagent hand-back\].*+((?:\n  .*|\n(?=\n*+  ))*+)")
+_FRAMED = re.compile(r"(?:(?:  .*+)?\n)*\[Subagent hand-back\].*+((?:\n++  .*+)*)")
 _NOTE = re.compile(r"\A\[harness: .*\]\n\n")
 _USAGE_TAIL = re.compile(r"(?:\A|\n)<usage>[^<]*+</usage>\s*+\Z")
 _AGENT_ID_TAIL = re.compile(r"(?:\A|\n)agentId: [\w-]++(?: \(.*\))?\s*+\Z")

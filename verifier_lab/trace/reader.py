@@ -74,6 +74,9 @@ class TraceReader:
                 record = _decode_record(text)
             except REFUSED:
                 self._read_damaged(text, line)
+                continue
+            if record.isSidechain is None and record.type in ("assistant", "user") and not self._agent_id:
+                self._add_message(record, record.parent_tool_use_id, line)  # nearly every line: spare it the rest
             else:
                 self._add(record, text, line)
 

@@ -4,7 +4,6 @@ from itertools import islice
 
 from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import text_of, value_of
-from verifier_lab.trace.model import Lane
 from verifier_lab.trace.records import Body, Record
 
 
@@ -35,14 +34,11 @@ class Sidechains:
     def _asked(self, prompt: str) -> str | None:
         calls = self._tree.start_calls
         for call in reversed(list(islice(reversed(calls.values()), len(calls) - self._indexed))):
-            self._by_prompt.setdefault(self._lane(call.id).prompt, []).append(call.id)
+            self._by_prompt.setdefault(self._tree.by_id[call.id].prompt, []).append(call.id)
         self._indexed = len(calls)
         free = self._by_prompt[prompt] = [id for id in self._by_prompt.get(prompt, ()) if id not in self._taken]
         # A refused call is often tried again with the same prompt: it is the call still open that ran.
         return min(free, key=lambda id: (calls[id].is_error, calls[id].result is not None), default=None)
-
-    def _lane(self, id: str) -> Lane:
-        return self._tree.by_id[id]
 
 
 def _opening_words(record: Record) -> str:

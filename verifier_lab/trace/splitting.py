@@ -16,8 +16,8 @@ Piece = tuple[int, bytes]  # the line it starts on, and its text as UTF-8
 _OPENS_ARRAY_OR_INDENTED_OBJECT = re.compile(rb"[ \t]*+(\[[ \t]*+[{\r\n]|\{[ \t]*+[\r\n])")
 _BETWEEN_MESSAGES = re.compile(rb"[\s\[\],]*+")
 _OTHER_TEXT = re.compile(rb"[^{\n]*+")
-_REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.)*+')
-_UP_TO_BRACKET = re.compile(rb'(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*+")*+')
+_REST_OF_STRING = re.compile(rb'(?:[^"\\\n]++|\\.)*')
+_UP_TO_BRACKET = re.compile(rb'(?:[^"{}]++|"(?:[^"\\\n]++|\\.)*")*')
 
 
 class Splitter:

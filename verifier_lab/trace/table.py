@@ -17,7 +17,7 @@ DEEPEST_INDENT = 8
 def lanes_table(trace: Trace, *, fold: bool = True) -> str:
     lanes = list(_each_under_its_parent(trace.lanes))
     shown, hidden = (lanes[:LANES_SHOWN], lanes[LANES_SHOWN:]) if fold else (lanes, [])
-    rows = [("agent", "calls", "errors", "denied", "tools")]
+    rows: list[tuple[str, ...]] = [("agent", "calls", "errors", "denied", "tools")]
     rows += [(_name(lane), *map(str, _counts([lane])), _tools(lane, fold)) for lane in shown]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
