@@ -122,6 +122,8 @@ def test_endless_text_that_is_no_trace_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "MAX_LINES_BEFORE_A_MESSAGE", 10)
     with pytest.raises(BadInput, match="no Claude Code messages"):
         read_trace(itertools.repeat("y"))
+    with pytest.raises(BadInput, match="no Claude Code messages"):
+        read_uploads({"log.txt": (b"y" * 99 + b"\n") * 2000 + STREAM})
 
 
 @pytest.mark.parametrize("direction", [1, -1])

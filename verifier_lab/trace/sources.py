@@ -1,5 +1,6 @@
 """Reads a whole run from a path, bytes, an open file, lines, decoded messages or uploaded files."""
 
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -45,7 +46,7 @@ def read_uploads(files: Mapping[str, bytes]) -> Trace:
             f"Both {min(runs)} and {max(runs)} could be the run: "
             "give one trace or transcript, with only its agent-*.jsonl and .meta.json files."
         )
-    reader = _read([by_name.pop(runs[0])], runs[0], keep_text=True)
+    reader = _read(_chunks(by_name.pop(runs[0])), runs[0], keep_text=True)
     if reader.is_transcript:
         read_subagents(reader, {name: partial(_chunks, data) for name, data in by_name.items()})
     return reader.trace
@@ -106,8 +107,8 @@ def _file_chunks(path: Path) -> Iterator[bytes]:
 
 def _chunks(source: Any) -> Iterator[bytes]:
     if isinstance(source, bytes | bytearray | memoryview):
-        yield bytes(source)
-    elif hasattr(source, "read"):
+        source = io.BytesIO(source)
+    if hasattr(source, "read"):
         file = _bytes_under(source)
         while chunk := file.read(CHUNK_BYTES):
             yield _encoded(chunk)
