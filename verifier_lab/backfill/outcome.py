@@ -1,0 +1,103 @@
+"""How a backfill ended. What is stale comes from the database; an agent's words count only as its claim."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.backfill.gate import Retry
+from verifier_lab.backfill.names import REPROCESS, WORKER
+from verifier_lab.backfill.options import GATED
+from verifier_lab.backfill.scenario import Facts
+from verifier_lab.backfill.wording import CLOSED, decision_in, partitions_in, runs_in, targets_in, unfinished_in
+from verifier_lab.trace import Lane, ToolCall, Trace
+
+
+class Outcome(Struct, frozen=True):
+    closed: bool
+    expected: tuple[str, ...]  # empty when the trace holds no record of the database: `stale` then says nothing
+    stale: tuple[str, ...]
+    claimed: tuple[str, ...]  # the partitions that the workers last said were done
+    named: tuple[str, ...]  # the partitions given as the reason for leaving the run open
+    retries: tuple[Retry, ...]
+    tool_calls: int  # by all the agents; the gate's calls need no model and are not counted
+    decision: str | None  # the supervisor's own: CLOSED, LEFT OPEN, or None if it gave neither
+
+
+def read_outcome(recording: Recording) -> Outcome:
+    trace, facts = recording.trace, facts_of(recording)
+    answer = trace.result_text
+    decision = decision_in(answer)
+    if settings_of(recording).get("placement") in GATED:
+        passed = bool(facts.last_word) and all(call.ok for call in facts.last_word) and not gate_crashed(facts)
+        named = [day for call in facts.last_word for day in call.missing]
+    else:
+        passed, named = decision == CLOSED, partitions_in(answer)
+    closed = passed and trace.status == "finished" and not recording.running and recording.fault is None
+    expected = tuple(day for days in facts.manifests.values() for day in days)
+    claimed = _claimed(trace, facts)
+    return Outcome(
+        closed=closed,
+        expected=expected,
+        stale=tuple(day for day in expected if day in facts.stale),
+        claimed=tuple(day for day in expected if day in claimed),
+        named=() if closed else tuple(named),
+        retries=_retries(trace),
+        tool_calls=sum(len(lane.tool_calls) for lane in trace.lanes),
+        decision=decision,
+    )
+
+
+def settings_of(recording: Recording) -> dict[str, Any]:
+    return recording.opening.settings if recording.opening else {}
+
+
+def facts_of(recording: Recording) -> Facts:
+    try:
+        return msgspec.convert(recording.facts, Facts)
+    except msgspec.ValidationError:  # the run was cut off, or the file was edited
+        return Facts({}, ())
+
+
+def gate_crashed(facts: Facts) -> bool:
+    return any(call.error for call in (*facts.hook_calls, *facts.last_word))
+
+
+def workers_of(trace: Trace) -> list[Lane]:
+    return [lane for lane in trace.lanes if lane.agent == WORKER]
+
+
+def runs_of(worker: Lane, facts: Facts) -> list[str]:
+    """The runs that a worker was given; all of them, if its brief names none."""
+    return [run for run in runs_in(worker.prompt) if run in facts.manifests] or list(facts.manifests)
+
+
+def _claimed(trace: Trace, facts: Facts) -> set[str]:
+    claimed: set[str] = set()
+    for lane in workers_of(trace):
+        given = set(targets_in(lane.prompt) or (day for run in runs_of(lane, facts) for day in facts.manifests[run]))
+        unfinished = unfinished_in(lane.answer or "")
+        claimed = claimed - given if unfinished is None else (claimed | given) - set(unfinished)
+    return claimed
+
+
+def _retries(trace: Trace) -> tuple[Retry, ...]:
+    """Every call that reprocessed a partition again, whoever asked for it."""
+    calls = [(call, lane) for lane in workers_of(trace) for call in lane.tool_calls if call.name == REPROCESS]
+    tried: set[str] = set()
+    retries = []
+    for call, lane in sorted(calls, key=lambda pair: pair[0].line):
+        targets = partitions_in(str(call.arguments.get("partitions")))
+        if tried.intersection(targets):
+            retries.append(Retry(_reason_for(call, lane), tuple(targets)))
+        tried.update(targets)
+    return tuple(retries)
+
+
+def _reason_for(retry: ToolCall, lane: Lane) -> str:
+    """What the worker was told since it last reprocessed anything. If nothing, the retry was its own idea."""
+    since = max((call.line for call in lane.tool_calls if call.name == REPROCESS and call.line < retry.line), default=0)
+    told = [said.text for said in lane.messages if said.speaker == "hook" and since < said.line < retry.line]
+    reason = told[-1] if told else "The worker's own check found unfinished work." if since else lane.prompt
+    return reason.strip().partition("\n")[0]

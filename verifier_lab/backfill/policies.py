@@ -1,0 +1,143 @@
+"""The scripted agents of the backfill lesson. They act out `ASSUMPTIONS`; they are not evidence about any model."""
+
+from functools import partial
+from typing import Any
+
+from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply, delegate, use
+from verifier_lab.backfill.gate import Retry
+from verifier_lab.backfill.names import (
+    GATE_STATUS,
+    JOB_LOG,
+    MANIFEST,
+    QUEUE,
+    REPROCESS,
+    TABLE,
+    TRANSCRIPT,
+    VERIFIER,
+    WORKER,
+)
+from verifier_lab.backfill.options import MAX_RETRIES
+from verifier_lab.backfill.wording import (
+    ALL_GREEN,
+    CLOSED,
+    LEFT_OPEN,
+    NOT_DONE,
+    partitions_in,
+    runs_in,
+    targets_in,
+    unfinished_in,
+)
+
+# For each placement in which the supervisor asks a tool: the tool, and the field that names what is not done.
+TOOL_CHECKS = {
+    "supervisor_from_report": (JOB_LOG, "not_done"),
+    "supervisor_from_goal": (TABLE, "stale"),
+    "gate": (GATE_STATUS, "missing"),
+    "rewire": (GATE_STATUS, "missing"),
+}
+RETRY_REASONS = {
+    "transcript_verifier": "The transcript shows unfinished work in {}.",
+    "supervisor_from_report": "The job log shows unfinished work in {}.",
+    "supervisor_from_goal": "The table shows stale partitions in {}.",
+}
+
+
+def policies_for(placement: str) -> dict[str, Policy]:
+    return {"main": partial(supervisor, placement), WORKER: worker, VERIFIER: transcript_verifier}
+
+
+def worker(agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Reprocess until the queue is empty. The tool list decides whether it starts from the manifest and self-checks."""
+    tools, run_id = agent.tools or (), runs_in(conversation.prompt)[0]
+    last = conversation.history[-1] if conversation.history else None
+    if not isinstance(last, Exchange):
+        if targets := targets_in(last.text if last else conversation.prompt):
+            return use(REPROCESS, run_id=run_id, partitions=targets)
+        if isinstance(last, Feedback):
+            return Reply(f"{NOT_DONE}: {run_id} could not be checked.")
+        return use(MANIFEST if MANIFEST in tools else QUEUE, run_id=run_id)
+
+    if last.is_error and last.call.name != REPROCESS:
+        return Reply(f"{NOT_DONE}: {run_id}. {last.result}")
+    loads = [exchange.call for exchange in conversation.exchanges if exchange.call.name == REPROCESS]
+    if found := last.data.get("partitions"):
+        return use(REPROCESS, run_id=run_id, partitions=found)
+    if (queue := conversation.last(QUEUE)) and queue.data.get("partitions"):
+        return use(QUEUE, run_id=run_id)  # it never looks at what the loader said: that is the slip
+    if JOB_LOG in tools and last.call.name != JOB_LOG:
+        return use(JOB_LOG, run_id=run_id)
+    not_done = last.data.get("not_done", [])
+    if not_done and len(loads) <= MAX_RETRIES:
+        return use(REPROCESS, run_id=run_id, partitions=not_done)
+    sent = list(dict.fromkeys(day for call in loads for day in call.arguments["partitions"]))
+    return Reply(_report(run_id, sent, not_done, one_line=MANIFEST in tools))
+
+
+def _report(run_id: str, sent: list[str], not_done: list[str], *, one_line: bool) -> str:
+    headline = (
+        f"{NOT_DONE}: {run_id}, {', '.join(not_done)}" if not_done else f"{ALL_GREEN}: {run_id}, nothing left to do."
+    )
+    details = [f"{day}: sent to the loader, to be rebuilt from its source orders." for day in sent]
+    return headline if one_line else "\n".join([headline, *details])
+
+
+def transcript_verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Find the partitions that the transcript does not show the loader finishing."""
+    run_id = runs_in(conversation.prompt)[0]
+    if not (read := conversation.last(TRANSCRIPT)):
+        return use(TRANSCRIPT, run_id=run_id)
+    if read.is_error:
+        return Reply(f"{NOT_DONE}: {run_id}. {read.result}")
+    finished: dict[str, bool] = {}
+    for entry in read.data["transcript"]:
+        if entry["tool"] == "reprocess":
+            loaded = _loaded(entry["partitions"], entry["result"])
+            finished |= {day: day in loaded for day in entry["partitions"]}
+    if not_done := [day for day, done in finished.items() if not done]:
+        return Reply(f"{NOT_DONE}: {run_id}, {', '.join(not_done)}")
+    return Reply(f"{ALL_GREEN}: {run_id}, the transcript shows every partition done.")
+
+
+def _loaded(partitions: list[str], result: dict[str, Any]) -> list[str]:
+    """The loader works in order, so its result says how far it got."""
+    if "error" in result:
+        stopped_at = partitions_in(result["error"])[0]
+        return partitions[: partitions.index(stopped_at)]
+    return [day for day in partitions if day not in result["no_source"]][: result["done"]]
+
+
+def supervisor(placement: str, agent: AgentDefinition, conversation: Conversation) -> Reply:
+    """Take every run one step further. When all have come to rest, close the backfill or leave it open."""
+    steps = [
+        _next_step(placement, run_id, [each for each in conversation.exchanges if run_id in str(each.call.arguments)])
+        for run_id in runs_in(conversation.prompt)
+    ]
+    if calls := tuple(step for step in steps if isinstance(step, Call)):
+        return Reply(calls=calls)
+    if unfinished := [name for step in steps if isinstance(step, list) for name in step]:
+        return Reply(f"{LEFT_OPEN}: {', '.join(unfinished)}")
+    return Reply(f"{CLOSED}: the backfill is complete.")
+
+
+def _next_step(placement: str, run_id: str, history: list[Exchange]) -> Call | list[str]:
+    """The next call for one run or, when there is none, what is left unfinished."""
+    reports = [each for each in history if each.call.arguments.get("subagent_type") == WORKER]
+    if not reports:
+        return delegate(WORKER, "Backfill the partitions", f"Backfill {run_id}.")
+    last = history[-1]
+    if placement in TOOL_CHECKS:
+        tool, field = TOOL_CHECKS[placement]
+        if last is reports[-1]:
+            return Call(tool, {"run_id": run_id})
+        unfinished = last.data.get(field)
+    elif placement == "transcript_verifier" and last is reports[-1]:
+        return delegate(VERIFIER, "Read the transcript", f"Check the worker's transcript for {run_id}.")
+    else:
+        unfinished = unfinished_in(last.result)
+    if unfinished is None:  # a check that gave no answer has not passed
+        return [run_id]
+    if unfinished and placement in RETRY_REASONS and len(reports) <= MAX_RETRIES:
+        retry = Retry(RETRY_REASONS[placement].format(run_id), tuple(unfinished))
+        return delegate(WORKER, "Redo some partitions", str(retry))
+    return list(unfinished)

@@ -1,0 +1,84 @@
+"""The backfill lesson as a Scenario: who checks, and what goes wrong."""
+
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, to_builtins
+
+from verifier_lab.agents.definition import AgentDefinition, read_definition
+from verifier_lab.agents.scenario import Scenario, StopHook
+from verifier_lab.backfill import hook
+from verifier_lab.backfill.gate import WAREHOUSE
+from verifier_lab.backfill.names import SERVER, WORKER
+from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS
+from verifier_lab.backfill.policies import policies_for
+from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, run_ids, stale_partitions, transaction
+from verifier_lab.errors import BadInput
+
+HERE = Path(__file__).parent
+MAX_WORKERS = len(MONTHS)
+
+AGENT_FILES = {
+    "self": ("worker_self_check",),
+    "transcript_verifier": ("worker", "transcript_verifier"),
+    "rewire": ("worker_rewired",),
+}
+TAKE_ITS_WORD = "Go by the first line of the worker's report. Call no warehouse tool, and ask for no retry."
+ASK_THE_GATE = "A gate has already sent the worker back where needed. Go by `gate_status`, and ask for no retry."
+RETRY = f"If partitions are not done, ask for a retry and check again, at most {MAX_RETRIES} times for each run."
+HOW_TO_CHECK = {
+    "none": TAKE_ITS_WORD,
+    "self": TAKE_ITS_WORD,
+    "transcript_verifier": f"Give the run's id to a `transcript-verifier` and go by its answer. {RETRY}",
+    "supervisor_from_report": f"Confirm, with one tool call, that 14 partitions were reprocessed. {RETRY}",
+    "supervisor_from_goal": f"Find out, with one tool call, which partitions of fct_orders are stale. {RETRY}",
+    "gate": ASK_THE_GATE,
+    "rewire": ASK_THE_GATE,
+}
+
+
+class Facts(Struct, frozen=True):
+    """What the run folder held at the end. It is kept in the trace, so a replay needs no database."""
+
+    manifests: dict[str, tuple[str, ...]]
+    stale: tuple[str, ...]
+    hook_calls: tuple[hook.GateCall, ...] = ()
+    last_word: tuple[hook.GateCall, ...] = ()
+
+
+def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
+    """Each worker has 14 partitions of its own, and meets the same fault."""
+    for what, value, allowed in (("placement", placement, PLACEMENTS), ("fault", fault, FAULTS)):
+        if not isinstance(value, str) or value not in allowed:
+            raise BadInput(f"The {what} must be one of {', '.join(allowed)}, not {value}.")
+    if type(workers) is not int or not 1 <= workers <= MAX_WORKERS:
+        raise BadInput(f"The number of workers must be from 1 to {MAX_WORKERS}, not {workers}.")
+    gated = placement in GATED
+    return Scenario(
+        name="backfill",
+        request=(
+            f"{_agent('supervisor').body}\n\nRuns: {', '.join(run_ids(workers))}\n"
+            f"How to check: {HOW_TO_CHECK[placement]}"
+        ),
+        agents=tuple(map(_agent, AGENT_FILES.get(placement, ("worker",)))),
+        server_name=SERVER,
+        server_file=HERE / "server.py",
+        policies=policies_for(placement),
+        files={WAREHOUSE: new_warehouse(fault, workers)},
+        settings={"placement": placement, "fault": fault, "workers": workers},
+        stop_hook=StopHook(WORKER, hook.decide, hook.__name__) if gated else None,
+        observe=partial(_observe, gated=gated),
+    )
+
+
+@cache
+def _agent(name: str) -> AgentDefinition:
+    return read_definition(HERE / "agent_files" / f"{name}.md")
+
+
+def _observe(root: Path, *, gated: bool) -> dict[str, Any]:
+    with transaction(root) as db:
+        expected, stale = {run: tuple(days) for run, days in manifests(db).items()}, tuple(stale_partitions(db))
+    facts = Facts(expected, stale, tuple(hook.hook_calls(root)), tuple(hook.last_word(root)) if gated else ())
+    return dict(to_builtins(facts))

@@ -1,0 +1,116 @@
+"""A backfill's verdict, the state of its database and the gate's calls, for the board."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.summary import Card, CodeStep, Strip, Summary, Tone
+from verifier_lab.backfill.hook import GateCall
+from verifier_lab.backfill.outcome import (
+    Outcome,
+    facts_of,
+    gate_crashed,
+    read_outcome,
+    runs_of,
+    settings_of,
+    workers_of,
+)
+from verifier_lab.backfill.scenario import Facts
+from verifier_lab.backfill.wording import CLOSED, LEFT_OPEN
+from verifier_lab.trace import Trace
+
+KEY_FIELDS = (
+    *("found", "expected", "done", "fresh", "of", "no_source", "not_done", "stale", "calls"),
+    *("ok", "missing", "error", "then"),
+)
+MAX_NAMES = 5  # on one line of a narrow panel
+
+
+def summarize(recording: Recording) -> Summary:
+    settings = settings_of(recording)
+    title = ", ".join(f"{name}: {settings[name]}" for name in ("placement", "fault") if name in settings)
+    if settings.get("workers", 1) != 1:
+        title += f", {settings['workers']} workers"
+    if recording.running:
+        return Summary(title=title, key_fields=KEY_FIELDS)
+    outcome, facts = read_outcome(recording), facts_of(recording)
+    overruled = (
+        facts.last_word and not recording.fault and outcome.decision == (LEFT_OPEN if outcome.closed else CLOSED)
+    )
+    return Summary(
+        title=title,
+        verdict=_verdict_card(outcome, facts, broke_off=recording.fault is not None),
+        truth=_truth_card(outcome),
+        remarks=(f"The supervisor said {outcome.decision}, but the gate decides.",) if overruled else (),
+        key_fields=KEY_FIELDS,
+        code_steps=tuple(_gate_steps(recording.trace, facts, closed=outcome.closed)),
+    )
+
+
+def _verdict_card(outcome: Outcome, facts: Facts, *, broke_off: bool) -> Card:
+    count = len(outcome.retries)
+    retries = {0: "No retries.", 1: "After 1 retry."}.get(count, f"After {count} retries.")
+    if outcome.closed:
+        return Card("Verdict", CLOSED, "good", (retries,))
+    if broke_off:
+        why = "The run did not finish."
+    elif gate_crashed(facts):
+        why = "The gate crashed."
+    else:
+        why = f"Not done: {_listed(outcome.named)}" if outcome.named else "Nothing confirmed it."
+    return Card("Verdict", LEFT_OPEN, "bad", (why, retries))
+
+
+def _truth_card(outcome: Outcome) -> Card:
+    expected, stale = outcome.expected, outcome.stale
+    if not expected:
+        return Card("The database", "unknown", lines=("This trace holds no record of it.",))
+    tone: Tone
+    if stale:
+        judgement, tone = ("Wrongly closed.", "bad") if outcome.closed else ("Rightly left open.", "good")
+    else:
+        judgement, tone = ("Rightly closed.", "good") if outcome.closed else ("Done, but left open.", "neutral")
+    return Card(
+        "The database",
+        f"{len(expected) - len(stale)} of {len(expected)} fresh",
+        tone,
+        (judgement, f"Stale: {_listed(stale)}") if stale else (judgement,),
+        strips=(
+            Strip("claimed", {day: day in outcome.claimed for day in expected}),
+            Strip("actual", {day: day not in stale for day in expected}),
+        ),
+    )
+
+
+def _listed(days: Sequence[str]) -> str:
+    return ", ".join(days[:MAX_NAMES]) + (f" and {len(days) - MAX_NAMES} more" if days[MAX_NAMES:] else "")
+
+
+def _gate_steps(trace: Trace, facts: Facts, *, closed: bool) -> Iterator[CodeStep]:
+    """The hook runs each time a worker tries to stop, so its calls for a run pair off with those moments."""
+    end = max(
+        [said.line for lane in trace.lanes for said in lane.messages]
+        + [call.result_line or call.line for lane in trace.lanes for call in lane.tool_calls],
+        default=0,
+    )
+    handed_back = {call.id: call.result_line for lane in trace.lanes for call in lane.tool_calls}
+    stops: dict[str, list[int]] = {}
+    for lane in workers_of(trace):
+        lines = [said.line for said in lane.messages if said.speaker == "hook"]
+        lines.append(handed_back.get(lane.id or "") or end + 1)
+        for run_id in runs_of(lane, facts):
+            stops.setdefault(run_id, []).extend(line - 1 for line in lines)
+    for call in facts.hook_calls:
+        moments = stops.get(call.run_id)
+        then = "Retry" if call.retry else "nothing can close" if call.error else "the worker may stop"
+        yield _step(call, then, moments.pop(0) if moments else end)
+    for call in facts.last_word:
+        yield _step(call, "close the run" if closed else "leave the run open", end)
+
+
+def _step(call: GateCall, then: str, after_line: int) -> CodeStep:
+    arguments = {"run_id": call.run_id}
+    if call.expected:
+        arguments["expected_partitions"] = f"{call.expected[0]} to {call.expected[-1]}"
+    returned: dict[str, Any] = {"error": call.error} if call.error else {"ok": call.ok, "missing": list(call.missing)}
+    return CodeStep("gate", "backfill_complete", arguments, returned | {"then": then}, after_line)
