@@ -1,18 +1,36 @@
-"""The scenarios there are. This is the one place that knows them all."""
+"""The scenarios there are. This is the one place that knows them all; each is imported when a run of it is opened."""
 
+import importlib
 from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.tissue import summary as tissue_summary
+from verifier_lab.backfill import recorded as backfill
+from verifier_lab.tissue import recorded as tissue
 from verifier_lab.tissue.names import ANALYST
-from verifier_lab.tissue.recorded import RECORDED
 
-SUMMARIZERS: dict[str, Callable[[Recording], Summary]] = {
-    "tissue": tissue_summary.summarize,
-    "tissue-question": tissue_summary.summarize_question,
+# By `Scenario.name`: the module and the function that turn a run into a verdict and a truth.
+SUMMARIZERS = {
+    "tissue": ("verifier_lab.tissue.summary", "summarize"),
+    "tissue-question": ("verifier_lab.tissue.summary", "summarize_question"),
+    "backfill": ("verifier_lab.backfill.summary", "summarize"),
 }
+
+
+class Recorded(Protocol):
+    @property
+    def title(self) -> str: ...
+    @property
+    def path(self) -> Path: ...
+    def scenario(self) -> Scenario: ...
+
+
+def recorded_runs() -> dict[str, Recorded]:
+    """The runs in `traces/`, by name."""
+    return {**tissue.RECORDED, **backfill.RECORDED}
 
 
 def summarize(recording: Recording) -> Summary:
@@ -21,8 +39,8 @@ def summarize(recording: Recording) -> Summary:
         name = recording.opening.scenario
     else:  # a run started by hand in a prepared folder
         name = "tissue" if any(lane.agent == ANALYST for lane in recording.trace.lanes) else ""
-    return SUMMARIZERS[name](recording) if name in SUMMARIZERS else Summary()
-
-
-def recorded_scenarios() -> dict[str, Callable[[], Scenario]]:
-    return {name: recorded.scenario for name, recorded in RECORDED.items()}
+    if name not in SUMMARIZERS:
+        return Summary()
+    module, function = SUMMARIZERS[name]
+    summarizer: Callable[[Recording], Summary] = getattr(importlib.import_module(module), function)
+    return summarizer(recording)

@@ -111,7 +111,7 @@ def _tools(head: dict[str, Any], origin: str) -> tuple[str, ...] | None:
 
 
 def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Remark]:
-    """What Claude Code would get wrong in silence: it refuses an agent with unknown tools, and still reports success."""
+    """What would go wrong in silence: Claude Code refuses an agent with unknown tools, and still reports success."""
     remarks = [
         Remark("error", _unknown_tool(tool, offered_tools))
         for tool in definition.tools or ()

@@ -9,6 +9,7 @@ from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
 from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, hopeless
 from verifier_lab.agents.process import Process
 from verifier_lab.trace import Trace
+from verifier_lab.trace.limits import MAX_LINE_BYTES
 
 POLL_S = 0.05  # how soon Stop takes effect
 LINGER_S = 2.0  # after the result or the exit: more may be on its way, or the process or a child of it may hang
@@ -46,6 +47,9 @@ def _follow(
         pending += chunk
         if chunk:
             last_chunk = now
+        if len(pending) > MAX_LINE_BYTES or received > MAX_OUTPUT_BYTES:
+            pending.clear()
+            return Fault("flood", "Claude Code printed more than a run can hold, so it was ended.", RUN_DOCTOR)
         if b"\n" in chunk:
             *lines, rest = bytes(pending).split(b"\n")
             pending[:] = rest
@@ -55,8 +59,6 @@ def _follow(
             return fault
         if stop.is_set():
             return None if _has_ended(trace) else STOPPED
-        if received > MAX_OUTPUT_BYTES:
-            return Fault("flood", f"Claude Code printed more than {MAX_OUTPUT_BYTES // 10**6} MB.", RUN_DOCTOR)
         if now - last_chunk > LINGER_S and (_has_ended(trace) or process.exit_status is not None):
             return None
         if now - last_message > patience:

@@ -44,8 +44,8 @@ class Run:
         self.scenario = scenario
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
-        self._claude = claude
-        self._runs = (runs or runs_folder()) if save else None
+        self.claude = claude
+        self.folder = (runs or runs_folder()) if save else None
         self._pause_s = pause_s  # between scripted messages, so that an audience can follow
         self._output = bytearray()
         self._reader = TraceReader()
@@ -112,13 +112,13 @@ class Run:
                 fault = Fault("crash", f"The run crashed: {error!r}.", RUN_DOCTOR)
             self._feed(annotation_line(Closing(fault, facts)))
             try:
-                self.path = save_run(self._runs, self.id, self.output, folder) if self._runs else None
+                self.path = save_run(self.folder, self.id, self.output, folder) if self.folder else None
             except LabError as error:
                 self.save_error = f"This run was not saved. {error}"
 
     def _run_agents(self, folder: Path) -> Fault | None:
-        if self._claude:
-            return run_live(self._claude, self.scenario.server_name, folder, self._feed, self._stop)
+        if self.claude:
+            return run_live(self.claude, self.scenario.server_name, folder, self._feed, self._stop)
         with open_toolbox(self.scenario.server_file, folder) as toolbox:
             for message in play(self.scenario, toolbox, folder):
                 if self._stop.wait(self._pause_s):
@@ -133,9 +133,13 @@ def opening_of(scenario: Scenario, *, live: bool) -> Opening:
     return Opening(FORMAT, scenario.name, "live" if live else "scripted", scenario.request, settings, agents)
 
 
+def runs_in_progress() -> list[Run]:
+    return list(_in_progress)
+
+
 @atexit.register
 def stop_all_runs() -> None:
-    runs = list(_in_progress)
+    runs = runs_in_progress()
     for run in runs:
         run.stop()
     for run in runs:

@@ -52,3 +52,4 @@ class Summary(Struct, frozen=True):
     code_steps: tuple[CodeStep, ...] = ()
     worker: str | None = None  # the agent whose work is checked, and
     checker: str | None = None  # the one that checks it, so that a comparison can say what each looked at
+    figures: dict[str, Any] = {}  # what the lesson's prose may quote, by name

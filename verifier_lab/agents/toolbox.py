@@ -1,6 +1,6 @@
 """A scenario's MCP server, called from this process through the SDK's own client."""
 
-import runpy
+import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -72,5 +72,9 @@ def server_builder(server_file: Path) -> Callable[[Path], Any]:
 
 @lru_cache(maxsize=8)
 def _load_builder(server_file: Path, modified: int) -> Callable[[Path], Any]:
-    builder: Callable[[Path], Any] = runpy.run_path(str(server_file))["build_server"]
+    spec = importlib.util.spec_from_file_location("mcp_server_file", server_file)
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    builder: Callable[[Path], Any] = module.build_server
     return builder

@@ -86,18 +86,12 @@ def new_evidence(board: Board, summary: Summary) -> str:
     if not any(lane.name == summary.checker for lane in board.lanes):
         return ""
     if not checker:
-        return f"{summary.checker} looked at nothing: it called no tool."
+        return "Looked at nothing: it called no tool."
     seen = {_identity(call) for call in worker}
-    new = dict.fromkeys(
-        f"{', '.join(call.arguments) or 'what it returns'} (through {call.name})"
-        for call in checker
-        if _identity(call) not in seen
-    )
+    new = dict.fromkeys(f"{call.name}({', '.join(call.arguments)})" for call in checker if _identity(call) not in seen)
     if not new:
-        return f"{summary.checker} looked at nothing new: each of its calls repeats one of {summary.worker}'s."
-    return (
-        f"{summary.checker} looked at {'; '.join(itertools.islice(new, 3))}, which {summary.worker} had not compared."
-    )
+        return f"Looked at nothing new: every call repeats one of {summary.worker}'s."
+    return f"Looked at what {summary.worker} had not: {'; '.join(itertools.islice(new, 3))}."
 
 
 def _calls_of(lanes: list[Band], name: str | None) -> list[Item]:

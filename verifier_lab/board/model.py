@@ -46,3 +46,29 @@ class Board(Struct, tag="run", tag_field="view"):
     truth: Card | None = None
     picture: str | None = None  # a data: URI
     key_fields: tuple[str, ...] = ()
+
+
+class Choice(Struct):
+    label: str
+    right: bool
+    reply: str
+
+
+class Topic(Struct, forbid_unknown_fields=True):
+    question: str
+    answer: str
+
+
+class Chapter(Struct):
+    title: str
+    text: str
+    board: Board | None
+    opens_at: int  # the step at which the question is asked
+    question: str
+    choices: list[Choice]
+    takeaway: str
+    topics: list[Topic]
+
+
+class Lesson(Struct, tag="lesson", tag_field="view"):
+    chapters: list[Chapter]

@@ -8,7 +8,7 @@ import click
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude, find_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.catalogue import recorded_scenarios
+from verifier_lab.catalogue import recorded_runs
 from verifier_lab.cli.running import chosen_claude
 from verifier_lab.course import writable_course
 from verifier_lab.errors import BadInput, LabError
@@ -23,13 +23,13 @@ from verifier_lab.trace.publishing import publishable
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: traces/.")
 def record(names: tuple[str, ...], live: bool, model: str | None, output: Path | None) -> int:
     """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model."""
-    scenarios = recorded_scenarios()
-    if unknown := [name for name in names if name not in scenarios]:
-        raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(scenarios)}.")
+    recorded = recorded_runs()
+    if unknown := [name for name in names if name not in recorded]:
+        raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
     own_claude = chosen_claude(live=live, model=model)
     folder = output or writable_course() / "traces"
-    for name in names or scenarios:
-        scenario = scenarios[name]()
+    for name in names or recorded:
+        scenario = recorded[name].scenario()
         with ExitStack() as stack:
             claude = own_claude or ClaudeCode(
                 bundled_claude() or find_claude(), environment=stack.enter_context(ScriptedApi(scenario)).environment

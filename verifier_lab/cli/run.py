@@ -18,7 +18,7 @@ from verifier_lab.tissue.verifiers import load_verifier, review_verifier
 
 
 def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
-    options = [
+    options: list[Callable[[Callable[..., int]], Callable[..., int]]] = [
         click.argument("slide"),
         click.option("--verifier", metavar="v1|v2|FILE", help="Default: .claude/agents/tissue-verifier.md."),
         click.option("--magnification", default="20", metavar="10|20|40", show_default=True),

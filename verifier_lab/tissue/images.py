@@ -24,19 +24,19 @@ _OTHER_SIGNATURES = (b"P2", b"P5", b"\x89PNG", b"\xff\xd8")
 _warning_filters = threading.Lock()  # they belong to the whole process, so one thread changes them at a time
 
 
-def read_image(data: bytes, name: str) -> Image.Image:
+def read_image(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Image.Image:
     """Decode an image, or its first page, to mode L or RGB. `name` is what a refusal calls it."""
     if not data:
         raise BadInput(f"{name} is empty.")
     if len(data) > MAX_IMAGE_BYTES:
         raise BadInput(f"{name} is larger than the limit of {size_in_words(MAX_IMAGE_BYTES)}.")
     data = data.removeprefix(codecs.BOM_UTF8)  # a text editor may put one before a plain PGM
-    too_large = BadInput(f"{name} has more than {MAX_PIXELS // 10**6} million pixels: crop it to one field of view.")
+    too_large = BadInput(f"{name} has more than {max_pixels // 10**6} million pixels: crop it to one field of view.")
     with _warning_filters, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"PIL\.")
         try:
             image = Image.open(io.BytesIO(data), formats=_FORMATS)  # reads the header only
-            if image.width * image.height > MAX_PIXELS:
+            if image.width * image.height > max_pixels:
                 raise too_large
             if min(image.size) < MIN_SIDE:
                 raise BadInput(

@@ -88,12 +88,12 @@ def find_damage(grey: Pixels, magnification: int, threshold: float) -> tuple[Mas
     return tissue, tissue & (smooth < threshold)
 
 
-def overlay(image: Image.Image, magnification: int, threshold: float) -> Image.Image:
-    """The slide with what was counted as damage hatched in yellow and outlined in black."""
+def overlay(image: Image.Image, magnification: int, threshold: float, on: Image.Image | None = None) -> Image.Image:
+    """The slide, or a colour copy given as `on`, with what was counted as damage hatched in yellow and outlined."""
     _, damage = find_damage(to_grey(image), magnification, threshold)
     line = max(2, max(image.size) // 256)  # as bold on a large image as on a small one, once it is on screen
     rows, columns = np.ogrid[: image.height, : image.width]
-    pixels = np.array(to_eight_bits(image).convert("RGB"))
+    pixels = np.array(to_eight_bits(on or image).convert("RGB").resize(image.size))
     yellow = np.array([255, 221, 0], np.uint8)
     pixels[damage] = pixels[damage] // 4 * 3 + yellow // 4  # light, so that the tissue under it still shows
     pixels[damage & ((rows + columns) % (5 * line) < line)] = yellow

@@ -1,5 +1,7 @@
 """A tissue run's verdict, checks and ground truth, for the board."""
 
+from msgspec import to_builtins
+
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, Row, Summary, Tone
 from verifier_lab.tissue.checks import CHECKS, meaning
@@ -28,6 +30,7 @@ def summarize(recording: Recording) -> Summary:
         key_fields=KEY_FIELDS,
         worker=ANALYST,
         checker=VERIFIER,
+        figures=to_builtins(outcome) | {"recorded": outcome.recorded, "truth": truth.label if truth else None},
     )
 
 

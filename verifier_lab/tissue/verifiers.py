@@ -7,6 +7,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from verifier_lab.agents.definition import (
     MAX_DEFINITION_BYTES,
     AgentDefinition,
@@ -19,7 +21,7 @@ from verifier_lab.agents.definition import (
 from verifier_lab.course import course_folder, home_folder, writable_course
 from verifier_lab.errors import BadInput
 from verifier_lab.files import decode_text, read_bytes, write_atomically
-from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, TOOLS
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, TOOLS, VERIFIER
 
 SHIPPED = {
     "v1": "docs/verifier_versions/v1_reruns_the_work.md",
@@ -81,7 +83,8 @@ def install(verifier: Verifier) -> Path | None:
     """Make this the verifier of plain `claude`. Returns where an edited one that it replaced was kept."""
     target, kept = writable_course() / INSTALLED, None
     # An uploaded file may hold keys, such as hooks, that must not reach Claude Code.
-    text = verifier.definition.to_markdown() if verifier.definition.dropped_keys else verifier.text
+    passed_on = replace(verifier.definition, name=VERIFIER, dropped_keys=())
+    text = verifier.text if passed_on == verifier.definition else passed_on.to_markdown()
     if target.is_file():
         current = target.read_bytes()
         if decode_text(current).strip() not in [text.strip(), *(shipped.text.strip() for shipped in _shipped())]:

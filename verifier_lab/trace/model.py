@@ -77,6 +77,7 @@ class Trace(Struct):
     model: str | None = None  # as the replies give it
     version: str | None = None  # of Claude Code
     servers: dict[str, str] = {}  # MCP server name to status, from the last `init`
+    skills: list[str] = []  # the user's, from the last `init`
     result_subtype: str | None = None  # `success`, `error_max_turns`, ...
     result_text: str = ""  # the last result's text, or its `errors`
     api_error: str | None = None  # `authentication_failed`, `billing_error`, ...

@@ -51,7 +51,7 @@ RULES = (
         "home path",
         ("users", "/home/", "-home-", "/root"),
         re.compile(
-            rf"[A-Za-z]:[\\/]+Users[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
+            rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+Users[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
             rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/mnt)?/[a-z](?=/Users))?(?:/(?:home|Users)/{NAME}|/root\b)"
             r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[^\s/\\-]+"  # Claude Code names a project's folder after its path
         ),

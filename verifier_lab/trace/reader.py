@@ -161,6 +161,7 @@ class TraceReader:
             case "init":
                 trace.version = notice.claude_code_version or trace.version
                 trace.servers = {server.name: server.status for server in notice.mcp_servers}
+                trace.skills = notice.skills
             case "api_retry":
                 trace.last_retry = Retry(notice.attempt, notice.max_retries, notice.error or "", notice.error_status)
             case "permission_denied":

@@ -83,6 +83,7 @@ class Notice(Struct):
     subtype: str = ""
     claude_code_version: str | None = None
     mcp_servers: list[Server] = []
+    skills: list[str] = []
     attempt: int = 0
     max_retries: int = 0
     error: str | None = None

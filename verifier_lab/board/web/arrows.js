@@ -21,13 +21,13 @@ function drawArrows(svg, lanesElement, board, step) {
     const from = box(`[data-step="${handoff.dataset.step}"]`);
     const lane = box(`[data-lane="${handoff.dataset.to}"]`);
     if (!lane) continue;
-    const below = handoff.closest(".lane").getBoundingClientRect().bottom - origin.y + 4;
-    const down = `M${from.left + 24} ${from.bottom} V${below} H${GUTTER / 2} V${lane.top + 22} H${lane.left}`;
+    const below = handoff.closest(".lane").getBoundingClientRect().bottom - origin.y;
+    const down = `M${from.left + 24} ${from.bottom} V${below + 12} H${GUTTER / 2} V${lane.top + 22} H${lane.left}`;
     arrow(down, "m-6 -5 l6 5 l-6 5", Number(handoff.dataset.step) === step);
     const answer = board.lanes[handoff.dataset.to].items.at(-1);
     const back = answer?.kind === "answer" && box(`[data-step="${answer.step}"]`);
     if (!back) continue;
-    const up = `M${back.right} ${back.top + 16} H${origin.width - GUTTER / 2} V${below} H${from.right - 24} V${from.bottom}`;
+    const up = `M${back.right} ${back.top + 16} H${origin.width - GUTTER / 2} V${below + 7} H${from.right - 24} V${from.bottom}`;
     arrow(up, "m-5 6 l5 -6 l5 6", answer.step === step);
   }
   svg.replaceChildren(...paths);

@@ -1,7 +1,8 @@
 // The lanes at one step. Only a few lanes and cards are drawn at once, so a step costs the same in a run of any size.
 
 const LANES_SHOWN = 5; // below the main lane
-const CARDS_SHOWN = 3;
+const ROW = 3; // cards
+const UNFOLDED = 30;
 
 /** How many of a lane's cards have appeared by this step. */
 function shownBy(items, step) {
@@ -17,12 +18,15 @@ function shownBy(items, step) {
 class Lanes {
   constructor(board) {
     this.board = board;
-    this.rows = h(".rows");
+    this.rows = h(board.lanes.length <= 3 && board.key_fields.length ? ".rows.roomy" : ".rows");
     this.svg = document.createElementNS(SVG, "svg");
     this.svg.setAttribute("aria-hidden", "true");
     this.element = h(".lanes", this.rows, this.svg);
+    // A lesson's run must fit one screen; someone's own trace may as well use the page.
+    this.folded = board.key_fields.length ? ROW : ROW * Math.max(1, Math.floor(6 / board.lanes.length));
+    this.unfolded = new Set();
     this.steps = [null]; // step number to its card and lane
-    this.startedAt = board.lanes.map((lane, index) => (index && !lane.is_code ? (lane.items[0]?.step ?? 0) : 0));
+    this.startedAt = board.lanes.map((lane, index) => (index && !lane.is_code ? (lane.items[0]?.step ?? Infinity) : 0));
     this.callsBy = board.lanes.map((lane, index) => {
       let calls = 0;
       const totals = lane.items.map(item => {
@@ -38,8 +42,10 @@ class Lanes {
   show(step) {
     this.step = step;
     this.cardOffsets = new Map();
-    const active = this.steps[Math.min(step, this.steps.length - 1)]?.lane ?? 0;
-    const near = active || (this.steps[Math.min(step, this.steps.length - 1)]?.item.to ?? this.firstLane ?? 1);
+    const now = this.steps[step];
+    // The page follows the lane at work, except that a finished run opens on its first lanes.
+    const opening = !this.firstLane && step >= this.steps.length - 1 && !this.board.running;
+    const near = (!opening && (now?.lane || now?.item.to)) || this.firstLane || 1;
     this.firstLane = 1 + Math.floor((near - 1) / LANES_SHOWN) * LANES_SHOWN;
     this.draw();
   }
@@ -90,7 +96,8 @@ class Lanes {
     const lane = board.lanes[index];
     const seen = shownBy(lane.items, step);
     const end = seen - (this.cardOffsets.get(index) ?? 0);
-    const start = Math.max(0, end - CARDS_SHOWN);
+    const room = this.unfolded.has(index) ? UNFOLDED : this.folded;
+    const start = Math.max(0, end - room);
     const copied = board.lanes.slice(this.firstLane, this.firstLane + LANES_SHOWN).some((other, at) => other.repeats === index && this.repeats(this.firstLane + at));
     const cards = lane.items.slice(start, end).map(item => {
       const same = item.kind === "call" && (item.same_as != null || copied);
@@ -101,10 +108,16 @@ class Lanes {
     });
     const move = (by, text) => {
       const onclick = () => {
-        this.cardOffsets.set(index, clamp(seen - end + by * CARDS_SHOWN, 0, seen - CARDS_SHOWN));
+        if (this.unfolded.has(index)) this.cardOffsets.set(index, clamp(seen - end + by * room, 0, seen - room));
+        else this.unfolded.add(index);
         this.draw();
       };
       return h("button.link", { onclick, "data-id": `cards-${index}-${by}` }, text);
+    };
+    const fold = () => {
+      this.unfolded.delete(index);
+      this.cardOffsets.delete(index);
+      this.draw();
     };
     const waiting = step < this.startedAt[index];
     const label = h(
@@ -114,6 +127,7 @@ class Lanes {
       lane.is_code && h("span.badge", "code, no model"),
       lane.depth > 1 && h("span.key", `↳ inside ${board.lanes[lane.parent]?.name ?? "another"}`),
       start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier`),
+      this.unfolded.has(index) && h("button.link", { onclick: fold, "data-id": `cards-${index}-1` }, "fold"),
       end < seen && move(-1, `${(seen - end).toLocaleString("en")} later ›`),
     );
     const kind = lane.is_code ? "code" : index ? `hue${(index - 1) % 3}` : "main";

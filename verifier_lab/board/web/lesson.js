@@ -36,8 +36,8 @@ class Lesson {
   }
 
   next() { this.player ? this.player.next() : this.turn(1); }
-  back() { this.player && this.player.step > this.chapter.opens_at ? this.player.back() : this.turn(-1); }
-  first() { this.player?.jump(this.chapter.opens_at); }
+  back() { !this.player || (this.index > 0 && this.player.step === this.chapter.opens_at) ? this.turn(-1) : this.player.back(); }
+  first() { this.player?.first(); }
   last() { this.player?.last(); }
 
   /** The number keys place a bet. */

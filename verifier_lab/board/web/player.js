@@ -23,9 +23,9 @@ class Player {
       ".board",
       h(".bar", h(".about", h("span.source", board.source), h("span.title", [board.title, ...board.figures].filter(Boolean).join(" · "))), h(".controls", board.running ? h("span.running", "Running…") : controls)),
       board.fault && h("p.fault", { role: "alert" }, h("b", board.fault.cause), " ", prose(board.fault.next_step)),
+      this.remarks,
       h(".stage", this.lanes.element, this.outcome),
       this.caption,
-      this.remarks,
     );
   }
 

@@ -1,0 +1,36 @@
+"""`export`: one HTML file to take home."""
+
+import gc
+import json
+from pathlib import Path
+
+import click
+
+from verifier_lab.agents.recording import replay
+from verifier_lab.errors import BadInput
+from verifier_lab.exporting import export_comparison, export_lesson, export_run
+from verifier_lab.files import replacing, size_in_words
+
+
+@click.command()
+@click.argument("traces", metavar="[TRACE [TRACE]]", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--lesson", is_flag=True, help="Export the whole lesson.")
+@click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def export(traces: tuple[Path, ...], lesson: bool, output: Path, as_json: bool) -> int:
+    """Write a run, a comparison of two, or the lesson as one HTML file that needs no network."""
+    if len(traces) not in ((0,) if lesson else (1, 2)):
+        raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
+    if output.resolve() in [trace.resolve() for trace in traces]:
+        raise BadInput(f"{output} is the trace itself: name another file after -o.")
+    gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
+    recordings = [replay(trace) for trace in traces]
+    with replacing(output) as file:
+        if lesson:
+            removed = export_lesson(file)
+        else:
+            removed = export_run(file, *recordings) if len(traces) == 1 else export_comparison(file, *recordings)
+    size = output.stat().st_size
+    fields = {"file": str(output), "bytes": size, "removed": removed}
+    click.echo(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
+    return 0

@@ -1,0 +1,156 @@
+"""The guided lesson: the prose of `lesson/lesson.yaml`, filled in with figures from the runs in `traces/`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+import yaml
+from jinja2.sandbox import SandboxedEnvironment
+from msgspec import Struct
+from msgspec.structs import replace
+
+from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.summary import Summary
+from verifier_lab.board.comparing import new_evidence
+from verifier_lab.board.drawing import draw
+from verifier_lab.board.model import Board, Chapter, Choice, Item, Lesson, Topic
+from verifier_lab.catalogue import summarize
+from verifier_lab.course import course_folder
+from verifier_lab.errors import BadInput
+from verifier_lab.files import decode_text, read_bytes
+from verifier_lab.trace import Trace
+
+CONTENT_FILE = "lesson/lesson.yaml"
+MAX_CONTENT_BYTES = 200_000
+DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
+
+_templates = SandboxedEnvironment(undefined=jinja2.StrictUndefined)
+
+
+class ChoiceSource(Struct, forbid_unknown_fields=True):
+    label: str
+    right_if: str
+    reply: str
+
+
+class ChapterSource(Struct, forbid_unknown_fields=True):
+    """A chapter as an instructor writes it. The top of the content file explains each field."""
+
+    title: str
+    text: str
+    run: str = ""
+    opens_after: str = ""
+    ends_before: str = ""
+    cover: str = ""
+    expects: str = ""
+    question: str = ""
+    choices: list[ChoiceSource] = []
+    takeaway: str = ""
+    topics: list[Topic] = []
+
+
+def build_lesson() -> tuple[Lesson, list[Trace]]:
+    """The lesson, and the traces it draws on."""
+    chapters, traces = [], []
+    for number, source in enumerate(_read_content(), start=1):
+        try:
+            recording = replay(_trace_path(source.run)) if source.run else None
+            chapters.append(_chapter(source, recording))
+        except (BadInput, jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
+            raise BadInput(f"{CONTENT_FILE}, chapter {number}: {str(error).removesuffix('.')}.") from None
+        traces += [recording.trace] if recording else []
+    return Lesson(chapters), traces
+
+
+def lesson_version() -> tuple[int, ...]:
+    """Changes whenever the lesson would, so that a built one can be kept until then."""
+    files = [*course_folder().glob(CONTENT_FILE), *course_folder().glob("traces/*.jsonl")]
+    return tuple(file.stat().st_mtime_ns for file in files)
+
+
+def _trace_path(name: str) -> Path:
+    return course_folder() / "traces" / f"{name}.jsonl"
+
+
+def _read_content() -> list[ChapterSource]:
+    text = decode_text(read_bytes(course_folder() / CONTENT_FILE, MAX_CONTENT_BYTES, CONTENT_FILE))
+    try:
+        # The base loader reads every value as text, so a choice labelled `No` is not turned into false.
+        chapters = msgspec.convert(yaml.load(text, yaml.BaseLoader) or [], list[ChapterSource])
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadInput(f"{CONTENT_FILE}, line {line}: {error.problem}.") from None
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise BadInput(f"{CONTENT_FILE}: {' '.join(str(error).split())}.") from None
+    if not chapters:
+        raise BadInput(f"{CONTENT_FILE} has no chapters.")
+    return chapters
+
+
+def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
+    board, figures = None, {}
+    if recording:
+        summary = summarize(recording)
+        board = draw(recording, summary)
+        figures = _figures(recording, summary, board)
+
+    def filled(text: str) -> str:
+        return _templates.from_string(text).render(figures).strip() if "{" in text else text.strip()
+
+    def holds(expression: str) -> bool:
+        return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
+
+    if board:
+        board = _staged(board, source, holds)
+    return Chapter(
+        title=filled(source.title),
+        text=filled(source.text),
+        board=board,
+        opens_at=_answer_step(board, source.opens_after) if board and source.opens_after else 0,
+        question=filled(source.question),
+        choices=[Choice(filled(each.label), holds(each.right_if), filled(each.reply)) for each in source.choices],
+        takeaway=filled(source.takeaway),
+        topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
+    )
+
+
+def _figures(recording: Recording, summary: Summary, board: Board) -> dict[str, Any]:
+    lanes = recording.trace.lanes
+    return {
+        **summary.figures,
+        "calls": {lane.agent: [call.short_name for call in lane.tool_calls] for lane in lanes},
+        "repeats": any(lane.repeats is not None for lane in board.lanes),
+        "files_passed_on": [path for lane in board.lanes for item in lane.items for path in item.files],
+        "looked_at": new_evidence(board, summary),
+    }
+
+
+def _staged(board: Board, source: ChapterSource, holds: Callable[[str], bool]) -> Board:
+    """The board with what the chapter keeps back for later ones taken out."""
+    board = replace(board, title="", figures=[])
+    if source.expects and not holds(source.expects):
+        board = replace(board, remarks=[DEPARTURE, *board.remarks])
+    if source.ends_before:
+        last = _items_of(board, source.ends_before)[0].step - 1
+        lanes = [replace(lane, items=[item for item in lane.items if item.step <= last]) for lane in board.lanes]
+        board = replace(board, lanes=[replace(lane, repeats=None) for lane in lanes], verdict=None, truth=None)
+    for lane in board.lanes:
+        if lane.name == source.cover:
+            lane.items = [Item("covered", item.step) if item.kind == "call" else item for item in lane.items]
+            lane.repeats = None
+    return board
+
+
+def _answer_step(board: Board, agent: str) -> int:
+    """Where the audience first hears from an agent, though a hook may send it back for more."""
+    items = _items_of(board, agent)
+    return next((item for item in items if item.kind in ("say", "answer")), items[-1]).step
+
+
+def _items_of(board: Board, agent: str) -> list[Item]:
+    for lane in board.lanes:
+        if lane.name == agent and lane.items:
+            return lane.items
+    raise BadInput(f"its run has no agent named {agent}")

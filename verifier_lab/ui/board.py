@@ -1,0 +1,43 @@
+"""The board's renderer as a Streamlit component, and the button that takes a view home."""
+
+import io
+from collections.abc import Callable
+from typing import BinaryIO
+
+import msgspec
+import streamlit as st
+from msgspec import Struct
+
+from verifier_lab.board.assets import script, styles
+from verifier_lab.ui.text import explaining, say
+
+# Streamlit calls this again for new data and for a new theme. Unchanged data keeps its step.
+ENTRY = """
+export default function ({ data, parentElement }) {
+  if (parentElement.drawn === data.view) return;
+  parentElement.drawn = data.view;
+  const read = data.resume ? queryLink.read : () => new URLSearchParams();
+  mount(parentElement, JSON.parse(data.view), { link: data.linked && { read, write: queryLink.write } });
+}
+"""
+_component = st.components.v2.component("board", css=styles(), js=script() + ENTRY)
+
+
+def show_view(view: Struct, key: str, *, linked: bool = False, resume: bool = True) -> None:
+    """A `linked` view keeps its step in the address and, if it may `resume`, starts from the step there."""
+    _component(key=key, data={"view": msgspec.json.encode(view).decode(), "linked": linked, "resume": resume})
+
+
+def offer_export(export: Callable[[BinaryIO], str], file_name: str, key: str) -> None:
+    """The file is made only once the popover is opened."""
+    popover = st.popover("Export as HTML", key=f"{key}_export", on_change="rerun")
+    if popover.open:
+        with popover, explaining():
+            export_button(export, file_name, "Download")
+
+
+def export_button(export: Callable[[BinaryIO], str], file_name: str, label: str) -> None:
+    page = io.BytesIO()
+    removed = export(page)
+    st.download_button(label, page.getvalue(), file_name, "text/html", on_click="ignore", type="primary")
+    say(removed, "quiet")

@@ -1,0 +1,77 @@
+"""The Plotly pictures. Colour never carries a meaning alone, and names from a trace are escaped."""
+
+import html
+from collections.abc import Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
+
+TIMELINE_LANES = 25
+TIMELINE_CALLS = 2_000
+BLUE, ORANGE, RED, GREY = "#2f7fd1", "#e08a00", "#d6404b", "#aab3c7"
+
+
+def show_chart(figure: go.Figure, **options: Any) -> Any:
+    ink = "#e9ecf3" if st.context.theme.type == "dark" else "#1b2130"
+    text = {"size": 16, "color": ink}
+    figure.update_layout(font=text, legend_font=text, hoverlabel_font_size=15, margin={"l": 0, "r": 8, "t": 8, "b": 0})
+    figure.update_xaxes(tickfont=text, title_font=text, automargin=True)
+    figure.update_yaxes(tickfont=text, title_font=text, automargin=True)
+    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)
+
+
+def plain(text: str, length: int = 40) -> str:
+    """Plotly reads a few HTML tags in every label."""
+    return html.escape(text if len(text) <= length else text[:length] + "…", quote=False)
+
+
+def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go.Figure:
+    """Each call, with the index of its lane, as a bar: by time where every call has one, else by line."""
+    rows = {index: row for row, index in enumerate(sorted({index for index, _ in calls}))}
+    lanes = [lanes[index] for index in rows]
+    timed = all(call.time is not None for _, call in calls)
+
+    def span(call: ToolCall) -> tuple[float, float]:
+        start, end = (call.time, call.result_time) if timed else (call.line, call.result_line)
+        return start or 0, max(start or 0, end or 0)
+
+    origin = min(span(call)[0] for _, call in calls) if timed else 0
+    thinnest = (max(span(call)[1] for _, call in calls) - min(span(call)[0] for _, call in calls)) / 400 or 0.01
+    figure = go.Figure()
+    looks = {"tool call": (BLUE, ""), "subagent": (GREY, ""), "error": (RED, "x"), "denied": (ORANGE, "/")}
+    for kind, (colour, pattern) in looks.items():
+        if chosen := [(rows[index], call, *span(call)) for index, call in calls if _kind(call) == kind]:
+            figure.add_bar(
+                name=kind,
+                orientation="h",
+                y=[row for row, *_ in chosen],
+                base=[start - origin for _, _, start, _ in chosen],
+                x=[max(end - start, thinnest) for _, _, start, end in chosen],
+                text=[_name(call) for _, call, *_ in chosen] if len(calls) <= 60 else None,
+                textposition="inside",
+                insidetextanchor="middle",
+                hovertext=[f"{_name(call)}, line {call.line}" for _, call, *_ in chosen],
+                hoverinfo="text",
+                width=0.7,
+                marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.1}},
+            )
+    names = ["↳ " * min(lane.depth, 4) + plain(lane.agent or "subagent") for lane in lanes]
+    figure.update_yaxes(tickvals=list(range(len(lanes))), ticktext=names, range=[len(lanes) - 0.5, -0.5])
+    figure.update_xaxes(title="Seconds" if timed else "Order of lines (this trace has no times)", showgrid=True)
+    height = 120 + len(lanes) * (70 if len(lanes) < 6 else 28)
+    return figure.update_layout(
+        barmode="overlay", height=height, showlegend=True, legend={"orientation": "h", "y": 1.0, "yanchor": "bottom"}
+    )
+
+
+def _name(call: ToolCall) -> str:
+    return plain(str(call.arguments.get("subagent_type") or call.short_name))
+
+
+def _kind(call: ToolCall) -> str:
+    if call.denied or call.is_error:
+        return "denied" if call.denied else "error"
+    return "subagent" if call.name in SPAWN_TOOLS else "tool call"

@@ -1,0 +1,72 @@
+"""Choices that live in the address, so that any view can be linked to. A wrong value there falls back, with a note."""
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from verifier_lab.ui.text import say
+
+T = TypeVar("T")
+
+
+def restore(name: str, default: T, parse: Callable[[str], T], *, key: str | None = None) -> str:
+    """Give the widget its first value: the link's, else the one last chosen in this browser. Returns its key."""
+    key = key or name
+    remembered: dict[str, Any] = st.session_state.setdefault("remembered", {})
+    if key not in st.session_state:
+        st.session_state[key] = remembered.get(key, default)
+        if (text := st.query_params.get(name)) is not None:
+            try:
+                st.session_state[key] = parse(text)
+            except ValueError:
+                st.session_state[key] = default
+                add_note(f'The link\'s {name}, "{text[:40]}", is not one of the choices. Using {default} instead.')
+    return key
+
+
+def restore_choice(name: str, options: Collection[T], default: T, *, key: str | None = None) -> str:
+    def parse(text: str) -> T:
+        for option in options:
+            if str(option) == text:
+                return option
+        raise ValueError(text)
+
+    key = restore(name, default, parse, key=key)
+    if st.session_state[key] not in options:  # a saved run or verifier that has gone since
+        st.session_state[key] = default
+    return key
+
+
+def publish(name: str, value: T, default: T | None = None, *, key: str | None = None) -> T:
+    """Put a choice in the address, unless it is the default."""
+    st.session_state.setdefault("remembered", {})[key or name] = value
+    wanted = None if value == default or value is None else str(value)
+    if st.query_params.get(name) != wanted:
+        if wanted is None:
+            del st.query_params[name]
+        else:
+            st.query_params[name] = wanted
+    return value
+
+
+def add_note(text: str) -> None:
+    st.session_state.setdefault("link_notes", []).append(text)
+
+
+def show_notes(place: DeltaGenerator) -> None:
+    if notes := st.session_state.pop("link_notes", []):
+        with place.container(gap="xxsmall"):
+            for note in notes:
+                say(note, "warning")
+
+
+def tabs(titles: dict[str, str], default: str, key: str) -> tuple[str, Any]:
+    """Tabs of which only the open one is run. Returns its name and its container."""
+    names = {title: name for name, title in titles.items()}
+    if key not in st.session_state:
+        st.session_state[key] = titles[st.session_state.pop(restore_choice("tab", titles, default, key=f"{key}_name"))]
+    containers = st.tabs(list(names), key=key, on_change="rerun")
+    name = publish("tab", names[st.session_state[key]], default, key=f"{key}_name")
+    return name, containers[list(titles).index(name)]

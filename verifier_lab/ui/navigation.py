@@ -1,0 +1,29 @@
+"""The frame around every page. A page's module is imported when it is first opened, so the lesson opens at once."""
+
+import importlib
+from pathlib import Path
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from verifier_lab.ui import visitor
+from verifier_lab.ui.text import explaining
+
+STYLE = f"<style>{Path(__file__).with_name('app.css').read_text(encoding='utf-8')}</style>"
+
+
+def page(name: str, title: str, *, first: bool = False) -> StreamlitPage:
+    def open_page() -> None:
+        with explaining():
+            importlib.import_module(f"verifier_lab.ui.pages.{name}").show()
+
+    return st.Page(open_page, title=title, url_path=name, default=first)
+
+
+def show(sections: dict[str, list[StreamlitPage]]) -> None:
+    # An emoji, because a Material icon would be fetched from an outside host.
+    st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)
+    st.html(STYLE)
+    if visitor.classroom:
+        sections = sections | {"More": [*sections.get("More", []), page("join", "Join this classroom")]}
+    st.navigation(sections, position="top").run()

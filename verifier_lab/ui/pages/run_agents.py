@@ -1,0 +1,91 @@
+"""Path C: an analyst reports, and a verifier checks the report."""
+
+import shlex
+import sys
+from pathlib import Path
+
+import streamlit as st
+
+from verifier_lab.agents.claude_code import ClaudeCode
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.board.comparing import difference
+from verifier_lab.course import course_folder
+from verifier_lab.tissue.recorded import RECORDED
+from verifier_lab.tissue.request import ReportStyle
+from verifier_lab.tissue.scenario import verification
+from verifier_lab.tissue.verifiers import SHIPPED
+from verifier_lab.ui import links
+from verifier_lab.ui.board import show_view
+from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices
+from verifier_lab.ui.text import explaining, say
+from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import choose_live, run_button, show_run, watched, why_not_live
+
+STYLES: dict[ReportStyle, str] = {
+    "label-first": "Report: label first",
+    "caveat-first": "Report: caveat first",
+    "decline": "Report: decline if in doubt",
+}
+REPLAYS = {name: recorded for name, recorded in RECORDED.items() if recorded.verifier}
+
+
+def show(choices: Choices) -> None:
+    current = watched("run")
+    style: ReportStyle = st.session_state[links.restore_choice("report", STYLES, "label-first")]
+
+    def scenario() -> Scenario:
+        return verification(choices.slide, choices.verifier, choices.magnification, choices.threshold, style)
+
+    closest = _closest_replay(choices, style)
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            button = st.container(horizontal=True, width="content", gap="xsmall")
+            live = choose_live("played_by")
+            with button:
+                run_button(current, "Run both agents", scenario, live=live)
+            wording = "How the analyst words its report"
+            st.selectbox(wording, STYLES, format_func=STYLES.get, key="report", label_visibility="collapsed", width=190)
+            links.publish("report", style, "label-first")
+            if not current.running:
+                st.button("Replay a recorded run (no model)", on_click=current.open, args=(closest,))
+                if name := st.menu_button("Others", list(REPLAYS), format_func=lambda name: REPLAYS[name].title):
+                    current.open(name)
+                    st.rerun()
+        show_run(current, closest)
+    if off := why_not_live():
+        say(
+            f"{off} Scripted agents act out the agent files with the real tools; they cannot read their prose.", "quiet"
+        )
+    with st.expander("The request and the command", expanded=current.source is None), explaining():
+        st.code(scenario().request, None, wrap_lines=True)
+        st.code(_command(choices, style, scenario()), None, wrap_lines=True)
+    other = choices.verifiers["v2" if choices.verifier.name == "v1" else choices.verifier.name]
+    titles = TITLES["v1"], TITLES.get(other.name, other.name)
+    with st.expander("The two definitions, and how they differ", expanded=True):
+        show_view(difference(choices.verifiers["v1"].text, other.text, titles), "definitions")
+
+
+def _closest_replay(choices: Choices, style: ReportStyle) -> str:
+    def likeness(name: str) -> tuple[bool, ...]:
+        run = REPLAYS[name]
+        verifier = choices.verifier.name if choices.verifier.name in SHIPPED else "v2"
+        return run.verifier == verifier, run.slide == choices.slide_name, run.report == style
+
+    return max(REPLAYS, key=likeness)
+
+
+def _command(choices: Choices, style: ReportStyle, scenario: Scenario) -> str:
+    """What to paste into a shell in the course folder. Its second line is the very one that the app runs."""
+    own = workspace()
+    slide, verifier = choices.slide.path, choices.verifier.name
+    if choices.slide_name.startswith(UPLOADED):
+        name = choices.slide_name.removeprefix(UPLOADED)
+        slide = name if own.is_visitor else str(own.slides()[name])
+    if verifier not in (*SHIPPED, "installed"):
+        verifier = f"{verifier}.md" if own.is_visitor else str(own.folder / "verifiers" / f"{verifier}.md")
+    has_script = own.is_visitor or (course_folder() / "run.sh").is_file()
+    program = ["./run.sh"] if has_script else [Path(sys.executable).as_posix(), "-m", "verifier_lab"]
+    settings = ["--magnification", str(choices.magnification), "--threshold", str(choices.threshold), "--report", style]
+    prepare = shlex.join([*program, "prepare", slide, "--verifier", verifier, *settings])
+    claude = ClaudeCode("claude") if why_not_live() else own.claude()
+    return f'cd "$({prepare})" &&\n{claude.shell_line(scenario.server_name)}'

@@ -1,0 +1,61 @@
+"""Path B: a model reads a question in English and chooses the calls."""
+
+from functools import partial
+
+import msgspec
+import streamlit as st
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.tissue.direct import call_directly
+from verifier_lab.tissue.outcome import Findings, findings_of
+from verifier_lab.tissue.request import plain_question
+from verifier_lab.tissue.scenario import MAX_QUESTION_CHARS, known_slide, question
+from verifier_lab.tissue.settings import settings_of
+from verifier_lab.tissue.slides import known_slides
+from verifier_lab.ui.pages.run_sidebar import Choices
+from verifier_lab.ui.text import say, table
+from verifier_lab.ui.watching import run_button, show_run, watched, why_not_live
+
+RECORDED = "path_b_question"
+
+
+def show(choices: Choices) -> None:
+    current, off = watched("question"), why_not_live()
+    suggestion = plain_question(choices.slide.path, choices.magnification, choices.threshold)
+    key = f"question_{suggestion}"  # so that the suggestion follows the sidebar
+    if not off:
+        st.text_area("Your question", suggestion, key=key, max_chars=MAX_QUESTION_CHARS, height=90)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not off:
+            # The text is read at the click: it may have been typed since this line ran.
+            ask = partial(question, choices.slide, magnification=choices.magnification, threshold=choices.threshold)
+            run_button(current, "Ask Claude Code", lambda: ask(st.session_state[key]), live=True)
+        st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
+        if off:
+            say(f"{off} English needs a model, so only the replay is offered.", "quiet")
+    numbers = st.container()
+    if current.source and not current.running:
+        with current.recording() as recording, numbers:
+            _beside_path_a(recording, choices)
+    show_run(current, RECORDED)
+
+
+def _beside_path_a(recording: Recording, choices: Choices) -> None:
+    """Path A is called with the run's own settings, which the sidebar may have left since."""
+    settings = settings_of(recording)
+    if settings is None or recording.opening is None:
+        return
+    say(f"Asked: “{recording.opening.request}”", "lead")
+    preview = settings.truth.preview if settings.truth else None
+    kind = next((known.kind for known in known_slides() if known.preview == preview), None)
+    if kind is None and choices.slide.path != settings.slide:
+        say(f"Choose {settings.slide} in the sidebar to see Path A's numbers for it.", "quiet")
+        return
+    exchanges = call_directly(known_slide(kind) if kind else choices.slide, settings.magnification, settings.threshold)
+    direct = msgspec.convert({name: value for each in exchanges for name, value in each.data.items()}, Findings)
+    rows = {"Path A, by code": direct, "Path B, this run": findings_of(recording.trace.lanes[0])}
+    cells = {
+        name: ["–" if v is None else str(v).lower() for v in msgspec.structs.astuple(r)] for name, r in rows.items()
+    }
+    same = ["same" if a == b else "≠ differs" for a, b in zip(*cells.values(), strict=True)]
+    table(["", *Findings.__struct_fields__], [*([name, *row] for name, row in cells.items()), ["", *same]])

@@ -1,0 +1,152 @@
+"""The Run page's sidebar: the slide, its settings and the verifier."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import streamlit as st
+
+from verifier_lab.board.drawing import data_uri
+from verifier_lab.course import course_folder
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
+from verifier_lab.tissue.measurement import (
+    DEFAULT_MAGNIFICATION,
+    DEFAULT_THRESHOLD,
+    MAGNIFICATIONS,
+    overlay,
+    parse_magnification,
+    parse_threshold,
+)
+from verifier_lab.tissue.scenario import Slide, load_slide
+from verifier_lab.tissue.slides import known_slides
+from verifier_lab.tissue.verifiers import SHIPPED, Verifier, installed_verifier
+from verifier_lab.ui import links
+from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.visitor import workspace
+
+FIRST_SLIDE = "fold_artifact"
+UPLOADED = "upload:"
+PREVIEW_PIXELS = 448
+WATCH_INSTALLED_S = 2
+TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", "installed": "the installed file"}
+
+
+@dataclass(frozen=True)
+class Choices:
+    slide: Slide
+    slide_name: str  # a shipped slide's kind, or `upload:NAME`
+    magnification: int
+    threshold: float
+    verifier: Verifier
+    verifiers: dict[str, Verifier]
+
+
+def sidebar() -> Choices:
+    with st.container(gap="xsmall"):
+        name, path = _choose_slide()
+        picture = st.container(gap="xxsmall")
+        key = links.restore("magnification", DEFAULT_MAGNIFICATION, parse_magnification)
+        magnification = st.segmented_control(
+            "Magnification", MAGNIFICATIONS, format_func="{}x".format, key=key, required=True, width="stretch"
+        )
+        links.publish(key, magnification, DEFAULT_MAGNIFICATION)
+        assert magnification
+        key = links.restore("threshold", DEFAULT_THRESHOLD, parse_threshold)
+        threshold = st.slider("Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage.")
+        threshold = links.publish(key, round(threshold, 4), DEFAULT_THRESHOLD)
+        verifier, verifiers = _choose_verifier()
+        _upload()
+        slide = _slide(path, _modified(path))
+        with picture:
+            marked = st.toggle("Mark counted damage", value=True, key="overlay")
+            uri = _preview(path, _modified(path), (magnification, threshold) if marked else None)
+            st.html(f'<img src="{uri}" alt="The slide" style="width: 100%; max-height: 29vh; object-fit: contain">')
+    return Choices(slide, name, magnification, threshold, verifier, verifiers)
+
+
+def _choose_slide() -> tuple[str, Path]:
+    slides = {known.kind: (known.title, course_folder() / known.file) for known in known_slides()}
+    slides |= {UPLOADED + name: (name, path) for name, path in workspace().slides().items()}
+    key = links.restore_choice("slide", slides, FIRST_SLIDE)
+    name = st.selectbox("Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key)
+    return links.publish(key, name, FIRST_SLIDE), slides[name][1]
+
+
+def _upload() -> None:
+    def keep() -> None:
+        if file := st.session_state.slide_upload:
+            try:
+                st.session_state.slide = UPLOADED + workspace().keep_slide(file.name, file.getvalue())
+            except LabError as error:
+                links.add_note(str(error))
+
+    limits = workspace().limits
+    megabytes = (limits.upload_bytes if limits else MAX_IMAGE_BYTES) // 10**6
+    label = "Your own PGM, PNG, JPEG or TIFF"
+    st.file_uploader(label, key="slide_upload", on_change=keep, max_upload_size=megabytes)
+
+
+def _choose_verifier() -> tuple[Verifier, dict[str, Verifier]]:
+    verifiers, damaged = workspace().verifiers()
+    default = "v1"
+    if not workspace().is_visitor:
+        try:
+            installed = installed_verifier()
+            verifiers, default = verifiers | {installed.name: installed}, installed.name
+        except BadInput:
+            pass  # `_installation` says what is wrong with it
+    key = links.restore_choice("verifier", verifiers, default)
+    name = st.radio("Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key)
+    links.publish(key, name)  # always, since the default differs from one machine to the next
+    if not workspace().is_visitor:
+        st.fragment(_installation, run_every=WATCH_INSTALLED_S)(verifiers[name], verifiers["v1"])
+    for sentence in damaged:
+        say(f"Skipped: {sentence}", "warning")
+    return verifiers[name], verifiers
+
+
+def _installation(chosen: Verifier, first: Verifier) -> None:
+    """What plain `claude` would use. It refreshes itself, because the file may be replaced from a terminal."""
+
+    def install(verifier: Verifier) -> None:
+        try:
+            kept = workspace().install(verifier)
+            st.session_state.install_note = kept and f"The edited one is kept as `verifiers/{kept.name}`."
+        except LabError as error:
+            st.session_state.install_note = str(error)
+
+    installed = None
+    with explaining():
+        installed = installed_verifier()
+        say(f"Installed for plain claude: {installed.name if installed.name in SHIPPED else 'an edited file'}", "quiet")
+    with st.container(horizontal=True, gap="xsmall"):
+        same = installed is not None and installed.text.strip() == chosen.text.strip()
+        st.button("Install", on_click=install, args=(chosen,), disabled=same, size="small")
+        if installed is None or installed.name != first.name:
+            st.button("Put v1 back", on_click=install, args=(first,), size="small")
+    if note := st.session_state.get("install_note"):
+        say(note, "quiet")
+
+
+def _modified(path: Path) -> int:
+    return path.stat().st_mtime_ns if path.exists() else 0
+
+
+@st.cache_resource(max_entries=16, ttl=600, show_spinner=False)
+def _slide(path: Path, modified: int) -> Slide:
+    return load_slide(path)
+
+
+@st.cache_resource(max_entries=64, ttl=600, show_spinner=False)
+def _preview(path: Path, modified: int, settings: tuple[int, float] | None) -> str:
+    slide = _slide(path, modified)
+    image = read_image(slide.data, path.name)
+    colour = slide.truth.picture() if slide.truth else None
+    shown = read_image(colour, path.name) if colour else image
+    if settings:
+        shown = overlay(image, *settings, on=shown)
+    shown = shown.convert("RGB")
+    shown.thumbnail((PREVIEW_PIXELS, PREVIEW_PIXELS))
+    shown.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return data_uri(jpeg.getvalue())

@@ -1,0 +1,58 @@
+"""Choosing among the recorded runs and a user's saved ones, and opening uploaded traces."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.saved_runs import SavedRun
+from verifier_lab.catalogue import recorded_runs
+from verifier_lab.errors import LabError
+from verifier_lab.trace import read_uploads
+from verifier_lab.ui.text import say
+from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import find_run
+
+UPLOAD = "upload"
+MAX_LISTED = 200
+
+
+def run_titles() -> dict[str, str]:
+    """Every run that can be opened, by the name that a link gives it."""
+    saved, damaged = workspace().saved_runs()
+    if damaged:
+        say(f"Skipped, because damaged: {', '.join(f'runs/{name}' for name in damaged[:5])}.", "warning")
+    if len(saved) > MAX_LISTED:
+        say(f"The newest {MAX_LISTED} of {len(saved)} saved runs are listed; upload an older one's trace.", "quiet")
+    recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
+    return recorded | {run.id: _title(run) for run in saved[:MAX_LISTED]} | {UPLOAD: "Upload a trace…"}
+
+
+def _title(run: SavedRun) -> str:
+    settings = [str(value).rpartition("/")[2] for value in run.opening.settings.values() if isinstance(value, str)]
+    return f"Saved {run.id}: {', '.join([run.opening.source, *reversed(settings)])}"
+
+
+def open_run(name: str, key: str) -> Recording | None:
+    """The run of this name, or the uploaded one. It is read once, and kept until another is chosen."""
+    files: Sequence[UploadedFile] = []
+    if name == UPLOAD:
+        label = "Claude Code's stream-json output, or a transcript with its subagent files"
+        if not (files := st.file_uploader(label, accept_multiple_files=True, key=f"{key}_files")):
+            st.session_state.pop(f"{key}_opened", None)
+            return None
+    identity = name, [file.file_id for file in files]
+    if st.session_state.get(f"{key}_opened", (None,))[0] != identity:
+        st.session_state[f"{key}_opened"] = identity, _read(name, files)
+    recording: Recording = st.session_state[f"{key}_opened"][1]
+    return recording
+
+
+def _read(name: str, files: Sequence[UploadedFile]) -> Recording:
+    if files:
+        workspace().check_upload(sum(file.size for file in files))
+        return Recording.of(read_uploads({file.name: file.getvalue() for file in files}), replayed=True)
+    if isinstance(found := find_run(name), Recording):
+        return found
+    raise LabError("That run is still going.")

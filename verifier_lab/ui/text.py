@@ -1,0 +1,44 @@
+"""Showing words as they are. `st.markdown` rewrites dashes and dollars and loads images, so no user's text meets it."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+import streamlit as st
+
+from verifier_lab.errors import LabError
+
+Kind = Literal["plain", "lead", "quiet", "error", "warning", "success"]
+SIGNS = {"error": "✕ ", "warning": "! ", "success": "✓ "}
+
+
+def say(text: object, kind: Kind = "plain") -> None:
+    role = ' role="alert"' if kind == "error" else ""
+    st.html(f'<p class="said {kind}"{role}>{SIGNS.get(kind, "")}{as_html(text)}</p>')
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    head = "".join(f"<th>{as_html(name)}</th>" for name in header)
+    body = "".join(f"<tr>{''.join(f'<td>{as_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    st.html(f'<div class="plain-table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+
+
+def as_html(text: object) -> str:
+    """Escaped, with `names in backticks` set as code."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(str(text)))
+
+
+def as_label(text: str) -> str:
+    """For the labels of widgets, which are always Markdown."""
+    return re.sub(r"[^\w\s]|_", lambda sign: "\\" + sign[0] if sign[0].isascii() else sign[0], text)
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Show an expected error as its one sentence, and let the rest of the page go on."""
+    try:
+        yield
+    except LabError as error:
+        say(error, "error")

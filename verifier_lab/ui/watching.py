@@ -1,0 +1,155 @@
+"""The run that a page is showing: one in progress, a saved one or a replay. The address names it, so a reload finds it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.runs import Run
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.board.drawing import draw
+from verifier_lab.catalogue import recorded_runs, summarize
+from verifier_lab.errors import LabError
+from verifier_lab.exporting import export_run
+from verifier_lab.ui import links
+from verifier_lab.ui.board import offer_export, show_view
+from verifier_lab.ui.text import say
+from verifier_lab.ui.visitor import workspace
+
+REFRESH_S = 0.3
+QUICK_RUN_S = 1.0  # an unpaced run ends within this, and then needs no refresh at all
+
+
+@dataclass
+class Watched:
+    """`slot` keeps apart the runs of different tabs, in the session and in the address."""
+
+    slot: str
+    source: Run | Recording | None = None
+    link: str | None = None
+    from_link: bool = False
+    showing: int = 0  # counts up, so that replaying the same run again resets its player
+    error: str | None = None
+
+    @property
+    def running(self) -> bool:
+        return isinstance(self.source, Run) and not self.source.done
+
+    def start(self, make_scenario: Callable[[], Scenario], *, live: bool) -> None:
+        if self.running:
+            return
+        try:
+            run = workspace().start(make_scenario(), live=live)
+        except LabError as error:
+            self.error = str(error)
+            return
+        self._set(run, run.id)
+        if workspace().is_visitor:
+            run.wait(QUICK_RUN_S)
+
+    def open(self, name: str) -> None:
+        """Show the recorded run of this name, or this user's run of this id."""
+        try:
+            self._set(find_run(name), name)
+        except LabError as error:
+            self.error = str(error)
+
+    def stop(self) -> None:
+        if isinstance(self.source, Run):
+            self.source.stop()
+
+    def _set(self, source: Run | Recording, link: str) -> None:
+        self.stop()  # a run that nobody is watching must not go on spending
+        self.source, self.link, self.from_link = source, link, False
+        self.showing += 1
+        st.query_params.pop("step", None)
+
+    @contextmanager
+    def recording(self) -> Iterator[Recording]:
+        assert self.source is not None
+        if isinstance(self.source, Run):
+            with self.source.paused() as recording:
+                yield recording
+        else:
+            yield self.source
+
+
+def watched(slot: str) -> Watched:
+    key = f"watched_{slot}"
+    if key not in st.session_state:
+        st.session_state[key] = fresh = Watched(slot)
+        if name := st.query_params.get(slot):
+            try:
+                fresh.source, fresh.link, fresh.from_link = find_run(name), name, True
+            except LabError as error:
+                links.add_note(f"The link's run could not be opened. {error}")
+    current: Watched = st.session_state[key]
+    links.publish(slot, current.link)
+    return current
+
+
+def find_run(name: str) -> Run | Recording:
+    recorded = recorded_runs().get(name)
+    found = recorded.path if recorded else workspace().find_run(name)
+    if found is None:
+        raise LabError(f'There is no recorded run, and no run of yours, named "{name[:40]}".')
+    return found if isinstance(found, Run) else replay(found)
+
+
+def show_run(current: Watched, fallback: str) -> None:
+    """The lanes, filling as the run goes. If it failed, offer the recorded run named `fallback`."""
+    if current.error:
+        say(current.error, "error")
+        current.error = None
+    if current.source is None:
+        return
+    was_running = current.running
+
+    @st.fragment(run_every=REFRESH_S if was_running else None)
+    def lanes() -> None:
+        if was_running and not current.running:
+            st.rerun()
+        with current.recording() as recording:
+            board = draw(recording, summarize(recording))
+        show_view(board, f"{current.slot}_{current.showing}", linked=True, resume=current.from_link)
+
+    lanes()
+    if was_running:
+        return
+    if isinstance(current.source, Run) and current.source.save_error:
+        say(current.source.save_error, "error")
+    with current.recording() as recording, st.container(horizontal=True):
+        if recording.fault:
+            st.button("Replay a recorded run instead", on_click=current.open, args=(fallback,), type="primary")
+        offer_export(partial(export_run, recording=recording), "run.html", current.slot)
+
+
+def run_button(current: Watched, label: str, make_scenario: Callable[[], Scenario], *, live: bool) -> None:
+    """Stop is a second button, beside the first and not in its place, or a double click would press it."""
+    start = partial(current.start, make_scenario, live=live)
+    st.button(label, type="primary", on_click=start, disabled=current.running, key=f"{current.slot}_start")
+    if current.running:
+        st.button("Stop", on_click=current.stop, key=f"{current.slot}_stop")
+
+
+def why_not_live() -> str | None:
+    try:
+        workspace().claude()
+    except LabError as error:
+        return str(error)
+    return None
+
+
+def choose_live(key: str) -> bool:
+    """Claude Code where it can be used, else scripted agents."""
+    if why_not_live():
+        return False
+    options = ("Claude Code", "Scripted")
+    st.session_state.setdefault(key, options[0])
+    chosen = st.segmented_control(
+        "Played by", options, key=key, required=True, label_visibility="collapsed", persist_state="session"
+    )
+    return chosen == options[0]
