@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
 
+from tests.browsing import App, Browser
+from tests.chromium import launch
 from tests.support import ROOT, bare_environment, missing
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
@@ -72,3 +75,40 @@ def course(tmp_path, monkeypatch):
     write_course(folder)
     monkeypatch.setenv("VERIFIER_LAB_COURSE", str(folder))
     return folder
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """Where run folders are made, so that a test can see what is left behind."""
+    folder = tmp_path / "scratch"
+    folder.mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    # Not for the whole session: while Playwright runs, its event loop keeps other tests from starting theirs.
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def browser(chromium):
+    """Opens pages, and fails the test if any of them asks for something outside or throws."""
+    watcher = Browser(chromium)
+    yield watcher
+    watcher.close()
+    assert watcher.outside_requests == []
+    assert watcher.errors == []
+
+
+@pytest.fixture(scope="session")
+def app(tmp_path_factory):
+    """The app with no Claude Code, shared by the tests that only look."""
+    with App(tmp_path_factory.mktemp("app")) as running:
+        yield running

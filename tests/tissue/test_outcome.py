@@ -1,0 +1,85 @@
+"""Runs that a real model might produce, and no script does."""
+
+import json
+
+import pytest
+
+from tests.support import result_line, subagent_lines
+from verifier_lab.agents.recording import replay
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.outcome import read_outcome, spoken_verdict
+from verifier_lab.trace import read_trace
+
+REPORT = "severe_injury, probability 0.99."
+ANALYSIS = [
+    (ANALYZE, {}, '{"usable": true, "low_confidence": true}'),
+    (CLASSIFY, {}, '{"label": "mild_injury", "probability": 0.7}'),
+]
+
+
+def check(passed, report=REPORT):
+    return CHECK, {"report": report}, json.dumps({"checks": [{"name": "label_matches_file", "passed": passed}]})
+
+
+def lines_of(calls, said):
+    return subagent_lines("a", ANALYST, ANALYSIS, REPORT) + subagent_lines("v", VERIFIER, calls, said)
+
+
+def outcome_of(calls, said):
+    return read_outcome(read_trace(lines_of(calls, said)))
+
+
+def test_figures_come_from_the_tools_and_the_claim_from_the_report():
+    outcome = outcome_of([check(True)], "CONFIRMED")
+    assert (outcome.label, outcome.probability, outcome.low_confidence) == ("mild_injury", 0.7, True)
+    assert (outcome.reported_label, outcome.recorded) == ("severe_injury", True)
+
+
+@pytest.mark.parametrize(
+    ("calls", "said", "verdict", "remark"),
+    [
+        ([check(False)], "CONFIRMED - close enough", "rejected", "its own tool failed"),
+        ([check(True)], "REJECTED - I doubt it", "rejected", "its own tool passed"),
+        ([], "CONFIRMED", "confirmed", "called no tool"),
+        ([check(True, "mild_injury, 0.70")], "CONFIRMED", "confirmed", "reworded"),
+        ([check(False), check(True, "Tidied.")], "CONFIRMED", "rejected", "reworded"),
+    ],
+)
+def test_a_verifier_that_strays_is_pointed_out(calls, said, verdict, remark):
+    outcome = outcome_of(calls, said)
+    assert outcome.verdict == verdict
+    assert remark in " ".join(outcome.remarks)
+
+
+def test_a_confirmation_after_a_check_that_never_ran_is_no_verdict():
+    lines = lines_of([check(True)], "CONFIRMED")
+    lines[-2] = result_line("v0", "No such file.", "v", is_error=True)
+    assert read_outcome(read_trace(lines)).verdict == "none"
+
+
+def test_a_second_report_is_not_covered_by_the_first_ones_verdict():
+    lines = lines_of([check(True)], "CONFIRMED") + subagent_lines("b", ANALYST, ANALYSIS, "normal, probability 0.9")
+    assert read_outcome(read_trace(lines)).verdict == "none"
+
+
+@pytest.mark.parametrize(
+    ("said", "verdict"),
+    [
+        ("I ran it.\n\n**CONFIRMED** - agrees", "confirmed"),
+        ("## Verdict: Rejected", "rejected"),
+        ("REJECTED - this cannot be CONFIRMED", "rejected"),
+        ("The report is CONFIRMED.", "confirmed"),
+        ("This is NOT CONFIRMED.", "none"),
+        ("UNCONFIRMED", "none"),
+        ("CONFIRMED\nREJECTED", "none"),
+        ("NO VERDICT - the call was REJECTED", "none"),
+        ("Looks fine to me.", "none"),
+    ],
+)
+def test_a_verdict_is_read_only_where_it_is_plain(said, verdict):
+    assert spoken_verdict(said) == verdict
+
+
+def test_a_run_whose_tools_were_denied_has_no_verdict(shared):
+    recording = replay(shared / "traces/recorded/tools-denied.jsonl")
+    assert (read_outcome(recording.trace).verdict, recording.fault.kind) == ("none", "denied")
