@@ -13,11 +13,12 @@ from pathlib import Path
 from mcp.server import MCPServer
 
 from verifier_lab.serving import make_server, serve
-from verifier_lab.tissue.tools import TissueTools
+from verifier_lab.tissue.extra_checks import CourseTools
 
 
 def build_server(root: Path) -> MCPServer:
-    tissue = TissueTools(root)
+    # The tools are in verifier_lab/tissue/tools.py. Your own checks go in checks/, and join check_report's five.
+    tissue = CourseTools(root, Path(__file__).parent / "checks")
     return make_server(
         "tissue-analyzer",
         [
