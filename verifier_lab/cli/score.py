@@ -1,0 +1,157 @@
+"""`score`: every checker on every case, or one verifier through Claude Code on a few."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import to_builtins
+
+from verifier_lab import scoring
+from verifier_lab.cli.running import chosen_claude, live_options, shown
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.scoring import ASSUMPTIONS, DEFAULT_SEED, KINDS, SCRIPTED_NOTICE, Row, to_csv, totals
+from verifier_lab.scoring.live import LiveScore
+from verifier_lab.tissue.extra_checks import course_checks
+from verifier_lab.tissue.verifiers import load_verifier
+
+WIDTH = 110
+INTERRUPTED = 130
+
+
+@click.command()
+@click.argument("verifiers", nargs=-1, metavar="[VERIFIER]...")
+@click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
+@click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@live_options
+@click.option("--cases", type=int, metavar="N", help="How many cases to run with --live.")
+@click.option("--yes", is_flag=True, help="Do not ask before --live spends money.")
+def score(
+    verifiers: tuple[str, ...],
+    seed: int,
+    check_files: tuple[str, ...],
+    as_csv: bool,
+    as_json: bool,
+    live: bool,
+    model: str | None,
+    cases: int | None,
+    yes: bool,
+) -> int:
+    """Score the built-in checkers, and each VERIFIER (a file or a saved name), on slides with a known truth."""
+    if as_json and as_csv:
+        raise BadInput("Choose --json or --csv, not both.")
+    if cases is not None and not live:
+        raise BadInput("--cases needs --live: a scripted score always runs every case.")
+    if live and (cases is None or len(verifiers) != 1):
+        raise BadInput("--live needs --cases N and one VERIFIER, as in `score --live --cases 6 v2`.")
+    if live and check_files:
+        raise BadInput("--check is for scripted scores. To use a check live, put its file in checks/.")
+    chosen = [load_verifier(choice) for choice in verifiers]
+    form = "json" if as_json else "csv" if as_csv else "table"
+    if (claude := chosen_claude(live=live, model=model)) and cases is not None:
+        return _score_live(LiveScore(chosen[0], claude, seed, cases), seed, form, yes=yes)
+    rows = scoring.score(chosen, seed, check_files=[Path(file) for file in check_files])
+    assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic != "voters"}
+    _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
+    return 0
+
+
+def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
+    if job.results:
+        _say(f"{len(job.results)} of {len(job.cases)} cases are kept from before, in {job.folder}.")
+    if job.remaining:
+        budget = f"{len(job.remaining)} x ${job.claude.budget_usd:.2f}"
+        _say(
+            f"Running {job.verifier.name} through Claude Code can cost at most ${job.most_it_can_cost:.2f} ({budget})."
+        )
+        if not (yes or ask("Go ahead?")):
+            _say("Nothing was run. Answer y, or pass --yes.")
+            return 1
+    status = 0
+    try:
+        for case, result in job.run():
+            _say(f"[{len(job.results)}/{len(job.cases)}] {case.slide.id}: {result.judgement.ending.replace('_', ' ')}")
+    except (LabError, KeyboardInterrupt) as error:
+        status = 1 if isinstance(error, LabError) else INTERRUPTED
+        _say(f"Error: {error}" if isinstance(error, LabError) else "Stopped.")
+        _say("Finished cases are kept. The same command carries on from there.")
+    rows = job.rows()
+    if missed := sum(row.no_verdict for row in rows):
+        _say(f"Cases with no verdict: {missed}. They are left out of the counts, and the same command retries them.")
+    if rows:
+        costs = [result.cost_usd for result in job.results.values() if result.cost_usd is not None]
+        about = {
+            "source": "live",
+            "made_by": job.made_by,
+            "seed": seed,
+            "assumptions": {
+                "analyst": f"The analyst is scripted. {ASSUMPTIONS['none']}",
+                "slips": ASSUMPTIONS["slips"],
+            },
+            "cost_usd": round(sum(costs), 4) if costs else None,
+            "traces": {case_id: result.trace for case_id, result in job.results.items()},
+        }
+        _print(rows, form, about)
+    return status or int(missed > 0)
+
+
+def ask(question: str) -> bool:
+    """Ask on stderr, which keeps stdout for results. No answer is a no."""
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty():
+        click.echo(err=True)
+    return answer.strip().lower() in ("y", "yes")
+
+
+def _say(text: str) -> None:
+    click.echo(shown(text), err=True)
+
+
+def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
+    for total in totals(rows):
+        if total.problem:
+            _say(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
+    checks = [check.__name__ for check in course_checks()]
+    if form == "json":
+        figures = {"extra_checks": checks, "rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
+        click.echo(json.dumps(about | figures, indent=2))
+    elif form == "csv":
+        click.echo(to_csv(rows, about["made_by"]) if about["source"] == "live" else to_csv(rows), nl=False)
+    else:
+        lines = [about["made_by"], f"Seed {about['seed']}.", *_tables(rows), ""]
+        lines += [f"Switched on in checks/: {', '.join(checks)}.", ""] if checks else []
+        lines += [f"Cost: ${about['cost_usd']:.2f}.", ""] if about.get("cost_usd") else []
+        lines.append("Assumptions")
+        for topic, text in about["assumptions"].items():
+            lines += textwrap.wrap(f"{topic}: {text}", WIDTH, initial_indent="  ", subsequent_indent="    ")
+        click.echo("\n".join(map(shown, lines)))
+
+
+def _tables(rows: list[Row]) -> list[str]:
+    kinds = [kind for kind in KINDS if any(row.kind == kind for row in rows)]
+    lines = []
+    for title, count, interval in (
+        ("Wrong findings recorded", "wrong_recorded", "wrong_interval"),
+        ("Right findings rejected", "right_rejected", "rejected_interval"),
+    ):
+        table = [[title, *kinds, "all", "95% interval"]]
+        for total in totals(rows):
+            own = [row for row in rows if row.checker == total.checker]
+            cells = [f"{getattr(row, count)}/{row.cases}" for row in (*own, total)]
+            table.append([total.checker, *cells, "{:.0%} to {:.0%}".format(*getattr(total, interval))])
+        lines += ["", *_aligned(table)]
+    calls = [[total.checker, f"{total.tool_calls / max(1, total.cases):.1f}"] for total in totals(rows)]
+    return [*lines, "", *_aligned([["Tool calls", "a case"], *calls])]
+
+
+def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [
+        "  ".join([name.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))])
+        for name, *cells in table
+    ]

@@ -1,0 +1,69 @@
+"""How a run ended, read from its messages and held against the truth."""
+
+from typing import Literal, NamedTuple
+
+from msgspec import Struct, structs
+
+from verifier_lab.scoring.claims import Claim, claim_from, claim_in, is_right
+from verifier_lab.scoring.policies import REPORT_NUMBER, without_transcript
+from verifier_lab.tissue.extra_checks import BROKEN
+from verifier_lab.tissue.names import ANALYST, VERIFIER
+from verifier_lab.tissue.outcome import Outcome, findings_of, read_outcome
+from verifier_lab.trace import Lane, Trace
+
+# From the most telling to the least.
+Ending = Literal["wrong_recorded", "right_rejected", "wrong_stopped", "right_recorded", "no_label", "no_verdict"]
+
+
+class Finding(NamedTuple):
+    claim: Claim = Claim()  # what an analyst wrote
+    faithful: Claim = Claim()  # what its tools had told it
+
+
+class Judgement(Struct, frozen=True):
+    ending: Ending
+    wrong_label: bool  # a label that is not the true one was recorded
+    tool_calls: int
+    problem: str = ""  # a student's check broke
+
+
+def findings_in(trace: Trace) -> tuple[Finding, Finding | None, Outcome | None]:
+    """The first analyst's finding, the one that went on record if any did, and the verifier's part if there was one."""
+    findings = [_finding(lane) for lane in trace.lanes if lane.agent == ANALYST] or [Finding()]
+    if any(lane.agent == VERIFIER for lane in trace.lanes):
+        outcome = read_outcome(trace)
+        return findings[0], findings[-1] if outcome.recorded else None, outcome
+    named = REPORT_NUMBER.search(trace.result_text)
+    chosen = dict(enumerate(findings, start=1)).get(int(named[1])) if named else None
+    return findings[0], chosen if chosen and chosen.claim.label else None, None
+
+
+def judge(trace: Trace, truth: str | None) -> Judgement:
+    first, recorded, outcome = findings_in(trace)
+    return judgement_of(first, recorded, outcome, truth, count_calls(trace))
+
+
+def judgement_of(
+    first: Finding, recorded: Finding | None, outcome: Outcome | None, truth: str | None, tool_calls: int
+) -> Judgement:
+    ending: Ending
+    if outcome and outcome.verdict == "none":
+        ending = "no_verdict"
+    elif recorded:
+        ending = "right_recorded" if is_right(*recorded, truth) else "wrong_recorded"
+    elif first.claim.label is None:
+        ending = "no_label"
+    else:
+        ending = "right_rejected" if is_right(*first, truth) else "wrong_stopped"
+    checks = outcome.checks if outcome else ()
+    problem = next((f"{check.name}: {check.detail}" for check in checks if check.detail.startswith(BROKEN)), "")
+    return Judgement(ending, recorded is not None and recorded.claim.label != truth, tool_calls, problem)
+
+
+def count_calls(trace: Trace) -> int:
+    """Starting a subagent is a tool call too."""
+    return sum(len(lane.tool_calls) for lane in trace.lanes)
+
+
+def _finding(lane: Lane) -> Finding:
+    return Finding(claim_in(without_transcript(lane.answer or "")), claim_from(structs.asdict(findings_of(lane))))
