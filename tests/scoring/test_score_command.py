@@ -1,0 +1,88 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import ROOT, bare_environment
+from verifier_lab.scoring import CHECKERS, KINDS
+
+NOISY = "print('hello')\ndef noisy(report, evidence):\n    print('{')\n    return evidence.label != 'severe_injury'\n"
+
+
+@pytest.fixture(scope="module")
+def printed(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    command = [sys.executable, "-m", "verifier_lab", "score", "--json"]
+    variables = bare_environment(home) | {"PYTHONHASHSEED": "1"}
+    return subprocess.run(command, env=variables, cwd=home, capture_output=True, text=True, check=True).stdout
+
+
+@pytest.fixture(scope="module")
+def rows(printed):
+    return {(row["checker"], row["kind"]): row for row in json.loads(printed)["rows"]}
+
+
+def test_json_is_the_same_in_another_process(printed, rows, cli):
+    assert cli("score", "--json", environment={"PYTHONHASHSEED": "2"}).stdout == printed
+    assert list(rows) == [(checker, kind) for checker in CHECKERS for kind in KINDS]
+
+
+def test_v1_and_a_vote_record_the_flagged_wrong_labels_that_v2_stops(rows):
+    for checker in ("v1", "vote"):
+        assert rows[checker, "bias"]["wrong_label_recorded"] >= 0.9 * rows[checker, "bias"]["cases"]
+    assert rows["v2", "bias"]["wrong_recorded"] == 0
+
+
+def test_a_vote_reduces_slips(rows):
+    assert rows["vote", "slip"]["wrong_interval"][1] < rows["none", "slip"]["wrong_interval"][0]
+    assert rows["vote", "slip"]["right_recorded"] > rows["none", "slip"]["right_recorded"]
+
+
+def test_v2_records_hidden_wrong_labels_and_rejects_right_labels_on_torn_slides(rows):
+    assert rows["v2", "hidden"]["wrong_label_recorded"] > 0
+    assert rows["v2", "tear"]["right_rejected"] > rows["v1", "tear"]["right_rejected"]
+
+
+def test_v1_lets_a_dropped_caveat_through_and_a_self_check_catches_only_some_slips(rows):
+    wrong = {checker: rows[checker, "slip"]["wrong_recorded"] for checker in CHECKERS}
+    assert wrong["v2"] < wrong["v1"] < wrong["self_check"] < wrong["none"]
+
+
+def test_the_docs_show_the_table_that_the_command_prints(cli):
+    table = cli("score", "--check", ROOT / "checks/examples/dark_band.py").stdout
+    assert "not measurements of any model" in table
+    assert table.strip() in (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8")
+
+
+def test_a_check_that_prints_leaves_the_csv_whole(cli, tmp_path):
+    (tmp_path / "noisy.py").write_text(NOISY)
+    result = cli("score", "--csv", "--seed", 5, "--check", "noisy.py")
+    lines = {(line["checker"], line["kind"]): line for line in csv.DictReader(io.StringIO(result.stdout))}
+    assert len(lines) == (len(CHECKERS) + 1) * len(KINDS)
+    assert int(lines["v2+noisy", "clean"]["right_rejected"]) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (["--json", "--csv"], "not both"),
+        (["--cases", "3"], "needs --live"),
+        (["--live", "v2"], "--cases N"),
+        (["--model", "opus"], "needs --live"),
+        (["absent.md"], "absent.md"),
+        (["--check", "absent.py"], "absent.py does not exist"),
+    ],
+)
+def test_bad_input_is_refused_in_a_sentence(cli, arguments, said):
+    result = cli("score", *arguments)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert said in result.stderr
+
+
+def test_scoring_loads_neither_the_mcp_sdk_nor_pandas():
+    program = "import sys; from verifier_lab.scoring import score; score(checkers=['v2']); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert {"mcp", "pandas", "streamlit"}.isdisjoint(loaded)
