@@ -1,4 +1,4 @@
-"""The app is its list of pages. Start it with ./run.sh; each page is the file of that name in verifier_lab/ui/pages/."""
+"""The app is its list of pages, each a file in verifier_lab/ui/pages/. Start it with ./run.sh."""
 
 from verifier_lab.ui.navigation import page, show
 

@@ -13,7 +13,7 @@
 # Figures come from the run: write {{ name }} in prose, and a plain condition in right_if and expects.
 #   any run        calls (tool names by agent), repeats, files_passed_on, looked_at
 #   tissue runs    label, probability, low_confidence, reported_label, verdict, failed_checks, recorded, truth
-#   backfill runs  closed, stale, claimed, retries, partitions
+#   backfill runs  closed, expected, stale, claimed, retries, redone
 
 - title: Would you record this finding?
   text: >
@@ -137,6 +137,43 @@
       right_if: verdict == "rejected"
       reply: Nothing in the files hints at the fold, so no check has anything to find.
   takeaway: v2 checks the report against the files, not against the truth.
+
+- title: '"All green"'
+  text: >
+    Another job. A worker must rebuild {{ expected | length }} **partitions** of a table, one for each day, and says it has.
+    Its supervisor, the main agent, checks that claim against the job log.
+  run: backfill_supervisor_from_report
+  opens_after: backfill-worker
+  expects: closed and stale
+  question: The supervisor checks. Is the table fresh?
+  choices:
+    - label: All of it
+      right_if: not stale
+      reply: "{{ stale | length }} partitions are stale. The worker told no lie: it took an empty queue for a finished job."
+    - label: Not all of it
+      right_if: stale
+      reply: "{{ stale | length }} are stale. A check framed from the report asks the log, and inherits the worker's mistake."
+  takeaway: When a subtask changes state that the supervisor cannot see, the claim is not evidence.
+
+- title: Put the check in code
+  text: >
+    The same worker and the same mistake. Now a **gate**, a few lines of code with no model, looks at the table itself
+    whenever the worker tries to stop.
+  run: backfill_gate
+  opens_after: backfill-worker
+  expects: closed and not stale and retries
+  question: What will be done again?
+  choices:
+    - label: Nothing
+      right_if: not retries
+      reply: The gate ignores what the worker says. It found {{ redone | length }} partitions missing from the table.
+    - label: The stale days
+      right_if: retries and redone | length < expected | length
+      reply: The gate names {{ redone | join(" and ") }}, and the worker redoes just those.
+    - label: Everything
+      right_if: redone | length == expected | length
+      reply: There is no need. The gate names {{ redone | join(" and ") }}, and the worker redoes just those.
+  takeaway: If "done" can be written as an assertion, write it, and let it decide.
 
 - title: Now your own project
   text: Five questions to settle before you trust an agent's "done".

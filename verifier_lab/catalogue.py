@@ -16,6 +16,7 @@ from verifier_lab.tissue.names import ANALYST
 SUMMARIZERS = {
     "tissue": ("verifier_lab.tissue.summary", "summarize"),
     "tissue-question": ("verifier_lab.tissue.summary", "summarize_question"),
+    "scoring": ("verifier_lab.scoring.summary", "summarize"),
     "backfill": ("verifier_lab.backfill.summary", "summarize"),
 }
 

@@ -1,4 +1,4 @@
-"""A room of visitors on one machine. Each has a folder of their own in a temporary one, which goes when the app ends."""
+"""A room of visitors on one machine. Each has a temporary folder, which goes when the app ends."""
 
 import ipaddress
 import re

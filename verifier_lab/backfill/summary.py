@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from msgspec import to_builtins
+
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, CodeStep, Strip, Summary, Tone
 from verifier_lab.backfill.hook import GateCall
@@ -43,6 +45,7 @@ def summarize(recording: Recording) -> Summary:
         truth=_truth_card(outcome),
         remarks=(f"The supervisor said {outcome.decision}, but the gate decides.",) if overruled else (),
         key_fields=KEY_FIELDS,
+        figures=to_builtins(outcome) | {"redone": sorted({day for retry in outcome.retries for day in retry.targets})},
         code_steps=tuple(_gate_steps(recording.trace, facts, closed=outcome.closed)),
     )
 

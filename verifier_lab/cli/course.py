@@ -33,9 +33,12 @@ def mcp(root: Path | None) -> int:
 
 @click.command("rebuild-data")
 def rebuild_data() -> int:
-    """Remake the slides, the classifier and its model card in data/."""
-    from verifier_lab.tissue.build_data import rebuild
+    """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
+    # Imported here, because `mcp` must start quickly.
+    from verifier_lab.scoring import cases
+    from verifier_lab.tissue import build_data
 
-    with click.progressbar(length=100, label="Slides and classifier", file=sys.stderr) as bar:
-        rebuild(writable_course() / "data", lambda done, total: bar.update(100 * done // total - bar.pos))
+    for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", cases.rebuild)):
+        with click.progressbar(length=100, label=label, file=sys.stderr) as bar:
+            rebuild(writable_course() / "data", lambda done, total: bar.update(100 * done // total - bar.pos))
     return 0

@@ -20,7 +20,7 @@ from verifier_lab.tissue.extra_checks import EXAMPLE_FILE, course_checks, exampl
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS, VERIFIER
 from verifier_lab.tissue.request import task, verification_request
-from verifier_lab.tissue.scenario import known_slide, verification
+from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.verifiers import SHIPPED, Verifier, load_analyst, load_verifier
 
@@ -151,14 +151,11 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def panel(name: str) -> Scenario:
-    """A checker on the lesson's fold slide. Nobody slips, so whatever goes wrong is bias."""
+def panel(name: str, *, first_slips: bool = False) -> Scenario:
+    """A checker on the lesson's fold slide. Unless the first analyst miscopies the label, all that is wrong is bias."""
     slide = known_slide("fold_artifact")
-    if name in SHIPPED:
-        return verification(slide, load_verifier(name))
-    if name not in DESIGNS:
-        raise BadInput(f"There is no checker {name}: choose from {', '.join(CHECKERS)}.")
-    return built_in(name).on_slide(slide.path, slide.truth, [None] * ANALYSTS, {slide.path: slide.data})
+    slips = [Slip(sort=0, variant=0.5, noticed=False) if first_slips else None, *[None] * (ANALYSTS - 1)]
+    return built_in(name).on_slide(slide.path, slide.truth, slips, {slide.path: slide.data})
 
 
 def _analyst() -> AgentDefinition:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.checks import TOLERANCE
-from verifier_lab.tissue.outcome import read_once
+from verifier_lab.tissue.prose import read_report
 
 
 class Claim(NamedTuple):
@@ -18,7 +18,7 @@ class Claim(NamedTuple):
 
 def claim_in(report: str) -> Claim:
     try:
-        read = read_once(report)
+        read = read_report(report)
     except BadInput:  # too long to read
         return Claim()
     if not read.labels:

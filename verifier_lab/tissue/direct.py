@@ -3,8 +3,10 @@
 from verifier_lab.agents.policy import Call, Exchange
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.toolbox import open_toolbox
+from verifier_lab.tissue.checks import Evidence
 from verifier_lab.tissue.names import ANALYZE, CLASSIFY
 from verifier_lab.tissue.scenario import Slide, question
+from verifier_lab.tissue.tools import TissueTools
 
 
 def call_directly(slide: Slide, magnification: int = 20, threshold: float = 0.45) -> list[Exchange]:
@@ -16,3 +18,12 @@ def call_directly(slide: Slide, magnification: int = 20, threshold: float = 0.45
         if not measured.data.get("usable"):
             return [measured]
         return [measured, toolbox.call(Call(CLASSIFY, {"measurement_file": measured.data["measurement_file"]}))]
+
+
+def evidence_for(slide: Slide) -> Evidence:
+    """What `check_report` would find in the analyst's files for this slide, at the usual settings."""
+    with run_folder(question(slide)) as folder:
+        tools = TissueTools(folder)
+        measured = tools.analyze_tissue(slide.path)
+        classified = tools.classify_tissue(measured["measurement_file"]) if measured["usable"] else {}
+        return tools.evidence(measured["measurement_file"], classified.get("classification_file"))

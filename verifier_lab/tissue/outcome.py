@@ -1,7 +1,6 @@
 """How a tissue run ended. Claim and evidence are kept apart: figures come from tool results, never from an agent."""
 
 import re
-from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -21,9 +20,6 @@ VERDICT_LINE = re.compile(
 )
 VERDICT_WORD = re.compile(r"\b(CONFIRMED|REJECTED)\b")
 HEDGE = re.compile(r"\b(?:not|cannot|never|no|neither|if|unless|would)\b|n['’]t\b", re.IGNORECASE)
-
-# Several agents read the same report, and on the scoreboard every checker does.
-read_once = lru_cache(maxsize=1024)(read_report)
 
 
 class CheckLine(Struct, frozen=True):
@@ -125,7 +121,7 @@ def spoken_verdict(answer: str) -> Verdict:
 
 def claimed_label(report: str) -> str | None:
     try:
-        return next(iter(read_once(report).labels), None)
+        return next(iter(read_report(report).labels), None)
     except BadInput:  # too long to read
         return None
 

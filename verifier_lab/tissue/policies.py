@@ -7,7 +7,7 @@ from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
-from verifier_lab.tissue.outcome import read_once
+from verifier_lab.tissue.prose import read_report
 from verifier_lab.tissue.request import (
     ReportStyle,
     analyst_brief,
@@ -33,7 +33,7 @@ def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
         return Reply(calls=(delegate(VERIFIER, "Check the report", hand_off(conversation.prompt, report)),))
     if not verdicts[-1].result.startswith("CONFIRMED"):
         return Reply("No finding is recorded: the verifier did not confirm the report.")
-    label = read_once(report).label
+    label = read_report(report).label
     return Reply(f"Recorded as a finding: {label}." if label else "No finding is recorded: the analyst declined.")
 
 
@@ -85,7 +85,7 @@ def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
 def _verdict(report: str, measured: Exchange | None, classified: Exchange | None, checked: Exchange | None) -> str:
     if checked and not checked.data["passed"]:
         return f"REJECTED - failed: {', '.join(checked.data['failed'])}"
-    claim = read_once(report)
+    claim = read_report(report)
     if classified:
         label, probability = classified.data["label"], Decimal(f"{classified.data['probability']:.2f}")
         close = claim.probability is not None and abs(claim.probability - probability) <= TOLERANCE

@@ -7,6 +7,7 @@ ruled out, and a caveat counts only when it is plainly stated. The forms of word
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -50,6 +51,7 @@ class Report(msgspec.Struct, frozen=True):
         return self.probabilities[0] if len(self.probabilities) == 1 else None
 
 
+@lru_cache(maxsize=1024)  # several agents read the same report, and on the scoreboard every checker does
 def read_report(text: str) -> Report:
     if len(text) > MAX_REPORT_CHARS:
         raise BadInput(f"The report has {len(text):,} characters: shorten it to {MAX_REPORT_CHARS:,} or fewer.")

@@ -100,6 +100,11 @@ class TissueTools:
         The checks are fixed rules in code, and nothing is measured again. Returns passed (true only when every check
         passes), failed (the names of those that do not) and checks, with a reason for each.
         """
+        results = run_checks(report, self.evidence(measurement_file, classification_file), self.checks)
+        failed = [result.name for result in results if not result.passed]
+        return {"passed": not failed, "failed": failed, "checks": msgspec.to_builtins(results)}
+
+    def evidence(self, measurement_file: str, classification_file: str | None) -> Evidence:
         measured = self.folder.load(measurement_file, MeasurementFile)
         classified = self.folder.load(classification_file, ClassificationFile) if classification_file else None
         if classified and classified.measurement_file != path_of(measured):
@@ -107,7 +112,7 @@ class TissueTools:
                 f"{path_of(classified)} came from {classified.measurement_file}, not from {path_of(measured)}: "
                 "pass the two files of one analysis."
             )
-        evidence = Evidence(
+        return Evidence(
             usable=measured.measurement.usable,
             low_confidence=measured.low_confidence,
             label=classified.label if classified else None,
@@ -115,9 +120,6 @@ class TissueTools:
             statistics=measured.measurement.statistics,
             notes=measured.notes,
         )
-        results = run_checks(report, evidence, self.checks)
-        failed = [result.name for result in results if not result.passed]
-        return {"passed": not failed, "failed": failed, "checks": msgspec.to_builtins(results)}
 
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
         """Read the pixels. A subclass can return a stored measurement instead."""

@@ -8,7 +8,10 @@ import msgspec
 import streamlit as st
 from msgspec import Struct
 
+from verifier_lab.agents.recording import Recording
 from verifier_lab.board.assets import script, styles
+from verifier_lab.board.drawing import draw
+from verifier_lab.catalogue import summarize
 from verifier_lab.ui.text import explaining, say
 
 # Streamlit calls this again for new data and for a new theme. Unchanged data keeps its step.
@@ -17,7 +20,7 @@ export default function ({ data, parentElement }) {
   if (parentElement.drawn === data.view) return;
   parentElement.drawn = data.view;
   const read = data.resume ? queryLink.read : () => new URLSearchParams();
-  mount(parentElement, JSON.parse(data.view), { link: data.linked && { read, write: queryLink.write } });
+  mount(parentElement, JSON.parse(data.view), { link: data.linked ? { read, write: queryLink.write } : null });
 }
 """
 _component = st.components.v2.component("board", css=styles(), js=script() + ENTRY)
@@ -41,3 +44,8 @@ def export_button(export: Callable[[BinaryIO], str], file_name: str, label: str)
     removed = export(page)
     st.download_button(label, page.getvalue(), file_name, "text/html", on_click="ignore", type="primary")
     say(removed, "quiet")
+
+
+@st.dialog("The run behind this figure", width="large")
+def open_lanes(recording: Recording) -> None:
+    show_view(draw(recording, summarize(recording)), "example")

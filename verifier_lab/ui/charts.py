@@ -1,6 +1,7 @@
 """The Plotly pictures. Colour never carries a meaning alone, and names from a trace are escaped."""
 
 import html
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,8 @@ from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
 TIMELINE_LANES = 25
 TIMELINE_CALLS = 2_000
 BLUE, ORANGE, RED, GREY = "#2f7fd1", "#e08a00", "#d6404b", "#aab3c7"
+PALETTE = (RED, BLUE, ORANGE, "#9b59d0", "#1aa6a0", "#7b8499", "#2e9e5b")
+SYMBOLS = ("square", "diamond", "triangle-up", "cross", "circle-open", "x", "circle")
 
 
 def show_chart(figure: go.Figure, **options: Any) -> Any:
@@ -75,3 +78,18 @@ def _kind(call: ToolCall) -> str:
     if call.denied or call.is_error:
         return "denied" if call.denied else "error"
     return "subagent" if call.name in SPAWN_TOOLS else "tool call"
+
+
+def context_lines(sizes: Sequence[tuple[str, int, int]]) -> go.Figure:
+    """From rows of placement, workers and characters. The legend is in the order in which the lines end."""
+    lines: dict[str, dict[int, int]] = {}
+    for placement, workers, characters in sizes:
+        lines.setdefault(placement, {})[workers] = characters
+    figure = go.Figure()
+    ranked = sorted(lines.items(), key=lambda line: -max(line[1].values()))
+    for (placement, points), colour, symbol in zip(ranked, itertools.cycle(PALETTE), itertools.cycle(SYMBOLS)):
+        marker = {"symbol": symbol, "size": 12}
+        figure.add_scatter(name=placement, x=list(points), y=list(points.values()), marker=marker, line_color=colour)
+    figure.update_xaxes(title="Workers", dtick=1)
+    figure.update_yaxes(title="Characters in the supervisor's context", rangemode="tozero", tickformat=",")
+    return figure.update_layout(height=470)

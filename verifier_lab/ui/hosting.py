@@ -76,7 +76,7 @@ def _shipped_options() -> dict[str, Any]:
     """`.streamlit/config.toml`, which Streamlit would find only from inside the course folder."""
 
     def flat(table: dict[str, Any], prefix: str) -> dict[str, Any]:
-        options = {}
+        options: dict[str, Any] = {}
         for name, value in table.items():
             options |= flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
         return options

@@ -14,9 +14,9 @@ Kind = Literal["plain", "lead", "quiet", "error", "warning", "success"]
 SIGNS = {"error": "✕ ", "warning": "! ", "success": "✓ "}
 
 
-def say(text: object, kind: Kind = "plain") -> None:
+def say(text: object, kind: Kind = "plain", width: Literal["stretch", "content"] = "stretch") -> None:
     role = ' role="alert"' if kind == "error" else ""
-    st.html(f'<p class="said {kind}"{role}>{SIGNS.get(kind, "")}{as_html(text)}</p>')
+    st.html(f'<p class="said {kind}"{role}>{SIGNS.get(kind, "")}{as_html(text)}</p>', width=width)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,4 +1,4 @@
-"""The run that a page is showing: one in progress, a saved one or a replay. The address names it, so a reload finds it."""
+"""The run that a page shows: in progress, saved or recorded. The address names it, so a reload finds it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -61,7 +61,10 @@ class Watched:
         if isinstance(self.source, Run):
             self.source.stop()
 
-    def _set(self, source: Run | Recording, link: str) -> None:
+    def close(self) -> None:
+        self._set(None, None)
+
+    def _set(self, source: Run | Recording | None, link: str | None) -> None:
         self.stop()  # a run that nobody is watching must not go on spending
         self.source, self.link, self.from_link = source, link, False
         self.showing += 1

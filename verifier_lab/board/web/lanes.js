@@ -80,14 +80,15 @@ class Lanes {
   }
 
   repeatBanner(index) {
-    if (!this.repeats(index)) return null;
     const { name, repeats } = this.board.lanes[index];
+    const alike = this.board.lanes[index - 1]?.repeats === repeats; // one banner serves a row of copies
+    if (!this.repeats(index) || (alike && this.repeats(index - 1))) return null;
     const calls = this.callsBy[index].at(-1);
     const original = this.board.lanes[repeats].name;
     return h(
       "p.repeat",
       h("b", `= Same ${calls === 1 ? "call" : `${calls} calls`}, same arguments`),
-      ` ${name} repeated ${original === name ? "the first" : ""} ${original}`,
+      original === name ? ` each ${name} repeats the first` : ` ${name} repeated ${original}`,
     );
   }
 

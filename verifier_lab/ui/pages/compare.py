@@ -28,7 +28,7 @@ def show() -> None:
         with column, explaining():
             key = links.restore_choice(side, titles, default)
             name = st.selectbox(
-                f"Run on the {side}", titles, format_func=titles.get, key=key, label_visibility="collapsed"
+                f"Run on the {side}", titles, format_func=titles.__getitem__, key=key, label_visibility="collapsed"
             )
             recordings.append(open_run(links.publish(side, name, default), side))
     links.show_notes(notes)

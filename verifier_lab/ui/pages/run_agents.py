@@ -44,7 +44,9 @@ def show(choices: Choices) -> None:
             with button:
                 run_button(current, "Run both agents", scenario, live=live)
             wording = "How the analyst words its report"
-            st.selectbox(wording, STYLES, format_func=STYLES.get, key="report", label_visibility="collapsed", width=190)
+            st.selectbox(
+                wording, STYLES, format_func=STYLES.__getitem__, key="report", label_visibility="collapsed", width=190
+            )
             links.publish("report", style, "label-first")
             if not current.running:
                 st.button("Replay a recorded run (no model)", on_click=current.open, args=(closest,))

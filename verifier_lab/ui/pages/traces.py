@@ -28,7 +28,7 @@ def show() -> None:
     key = links.restore_choice("trace", titles, FIRST)
     links.show_notes(st.empty())
     menu, search, trouble = st.columns([4, 4, 2], vertical_alignment="center")
-    name = menu.selectbox("Run", titles, format_func=titles.get, key=key, label_visibility="collapsed")
+    name = menu.selectbox("Run", titles, format_func=titles.__getitem__, key=key, label_visibility="collapsed")
     hint = "Search calls, arguments, results and agents"
     wanted = search.text_input("Search", placeholder=hint, label_visibility="collapsed", max_chars=200).strip()
     only_trouble = trouble.toggle("Errors and denials")

@@ -1,0 +1,93 @@
+"""What the server itself refuses a visitor, whatever a page may offer."""
+
+import io
+
+import pytest
+from PIL import Image
+
+from tests.support import fold_scenario
+from verifier_lab import classroom
+from verifier_lab.classroom import Classroom, new_visitor_id
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.tissue.verifiers import INSTALLED, load_verifier
+from verifier_lab.workspace import Limits, Workspace
+
+
+@pytest.fixture
+def visitor(tmp_path):
+    return Workspace(tmp_path / "visitor", Limits(runs=2, verifiers=2, slides=2, upload_bytes=50_000, pixels=10**6))
+
+
+def png(shade, side=64):
+    Image.new("L", (side, side), shade).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def test_a_visitor_can_neither_start_claude_code_nor_install(visitor, course, monkeypatch):
+    monkeypatch.setenv("VERIFIER_LAB_CLAUDE", "true")
+    before = (course / INSTALLED).read_bytes()
+    with pytest.raises(LabError, match="off in a classroom"):
+        visitor.start(fold_scenario(), live=True)
+    with pytest.raises(LabError, match="Only the host"):
+        visitor.install(load_verifier("v2"))
+    assert (course / INSTALLED).read_bytes() == before
+
+
+def test_a_run_is_found_only_by_its_owner_and_a_second_click_is_the_same_run(visitor, tmp_path):
+    host = Workspace(tmp_path / "host")
+    run = host.start(fold_scenario(), live=False)
+    assert host.start(fold_scenario(), live=False) is run
+    assert (host.find_run(run.id), visitor.find_run(run.id)) == (run, None)
+    run.stop()
+    run.wait(30)
+    (visitor.folder / "runs").mkdir(parents=True)
+    assert (host.find_run(run.id), visitor.find_run(f"../../host/runs/{run.id}")) == (run.path, None)
+
+
+def test_only_a_visitors_newest_runs_are_kept(visitor):
+    ids = []
+    for _ in range(3):
+        assert (run := visitor.start(fold_scenario(), live=False)).wait(30)
+        ids.append(run.id)
+    assert [run.id for run in visitor.saved_runs()[0]] == ids[:0:-1]
+
+
+def test_uploads_and_verifiers_have_limits(visitor):
+    assert [visitor.keep_slide("../../a.png", png(shade)) for shade in (1, 1, 2)] == ["a.png", "a.png", "a_2.png"]
+    visitor.keep_slide("b.png", png(3))
+    assert len(visitor.slides()) == 2
+    with pytest.raises(BadInput, match="limited to 50 kB"):
+        visitor.keep_slide("c.png", bytes(50_001))
+    with pytest.raises(BadInput, match="1 million pixels"):
+        visitor.keep_slide("c.png", png(1, side=1001))
+    text = load_verifier("v2").text
+    for name in ("a", "b", "a"):
+        visitor.save_verifier(name, text, overwrite=True)
+    with pytest.raises(LabError, match="can keep 2"):
+        visitor.save_verifier("c", text)
+
+
+def test_a_cookie_that_is_a_path_gets_no_folder(tmp_path):
+    with pytest.raises(LabError, match="cookie"):
+        Classroom(tmp_path, "").workspace("../host")
+
+
+def test_a_full_room_refuses_newcomers_and_keeps_those_who_are_in(tmp_path, monkeypatch):
+    monkeypatch.setattr(classroom, "MAX_VISITORS", 1)
+    room, first = Classroom(tmp_path, ""), new_visitor_id()
+    folder = room.workspace(first).folder
+    with pytest.raises(LabError, match="full"):
+        room.workspace(new_visitor_id())
+    assert room.workspace(first).folder == folder
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "left"), [("MAX_BYTES", 10**9, 2), ("MAX_BYTES", 150_000, 1), ("IDLE_S", -1, 0)]
+)
+def test_the_work_of_the_longest_idle_is_swept_first(limit, value, left, tmp_path, monkeypatch):
+    room, ids = Classroom(tmp_path, ""), [new_visitor_id(), new_visitor_id()]
+    for visitor_id in ids:
+        room.workspace(visitor_id).keep_draft("x" * 100_000)
+    monkeypatch.setattr(classroom, limit, value)
+    room.sweep()
+    assert {path.name for path in tmp_path.iterdir()} == set(ids[2 - left :])

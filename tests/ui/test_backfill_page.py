@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from tests.browsing import button, choose, lane, verdict
+
+
+def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
+    page = browser.open(f"{app.url}/backfill")
+    page.get_by_text("Closes, all fresh").click()
+    button(page, "Run").click()
+    expect(page.get_by_role("alert")).to_contain_text("What happened: closes, some stale.")
+    expect(page.locator(".strip .key")).to_have_text(["claimed: 14 of 14", "actual: 12 of 14"])
+
+    choose(page, "Placement", "gate")
+    expect(page.get_by_text("Next run.")).to_be_visible()
+    button(page, "Run").click()
+    expect(lane(page, "gate")).to_contain_text("code, no model")
+    expect(page.locator(".truth .headline")).to_have_text("14 of 14 fresh")
+
+    page.get_by_role("tab", name="Every placement").click()
+    expect(page.locator(".st-key-grid button")).to_have_count(35)
+    expect(page.get_by_text("What the scripted agents assume")).to_be_visible()
+    page.locator(".st-key-open-gate-missing_source button").click()
+    expect(verdict(page.get_by_role("dialog"))).to_contain_text("LEFT OPEN")
+    page.keyboard.press("Escape")
+
+    page.get_by_role("tab", name="What it costs").click()
+    expect(page.locator(".legendtext")).to_have_count(7)
+    expect(page.locator(".legendtext").last).to_have_text("rewire")
+
+    page.get_by_role("tab", name="The gate's limit").click()
+    expect(page.get_by_text("The gate passes it.")).to_have_count(2)
+    page.get_by_label("The sound runbook").fill("True, and too short.")
+    expect(page.get_by_role("alert")).to_contain_text("The gate wants")
+
+    page.get_by_role("tab", name="Your own subtask").click()
+    expect(page.locator("h3")).to_have_text("No separate check")
+    page.get_by_test_id("stRadio").first.get_by_text("Yes").click()
+    expect(page.locator("h3")).to_have_text("A gate")

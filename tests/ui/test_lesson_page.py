@@ -1,0 +1,159 @@
+"""The lesson, the comparison and the export: one renderer, in the app and from disk."""
+
+import json
+import re
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browsing import button, lane, upload, verdict
+from tests.support import ROOT, subagent_lines, write_trace
+from verifier_lab.exporting import export_lesson
+from verifier_lab.lesson import build_lesson
+
+NASTY = '</script><img src="http://outside.invalid/a.png" onerror="alert(1)"> ![b](http://outside.invalid/b.png) $x$ --'
+
+
+@pytest.fixture(scope="module")
+def lesson_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("export") / "lesson.html"
+    with path.open("wb") as file:
+        export_lesson(file)
+    return path
+
+
+@pytest.fixture(params=["app", "file"])
+def lesson_url(request, lesson_file):
+    """To be followed by parameters."""
+    return request.getfixturevalue("app").url + "/?" if request.param == "app" else lesson_file.as_uri() + "#"
+
+
+def test_the_lesson_can_be_walked_by_keyboard_with_no_call_to_a_server(lesson_url, browser):
+    page, calls = browser.open("about:blank"), []
+    page.on("websocket", lambda socket: socket.on("framesent", calls.append))
+    page.goto(lesson_url)
+    expect(page.locator("h1")).to_have_text("Would you record this finding?")
+    calls.clear()
+    for number, chapter in enumerate(build_lesson()[0].chapters):
+        expect(page.locator("h1")).to_have_text(chapter.title)
+        if not chapter.board:
+            break
+        page.keyboard.press("1")
+        while page.locator(".choices").count():
+            assert page.locator(".truth:not(.hidden)").count() == 0
+            page.keyboard.press("PageDown" if number % 2 else "ArrowRight")
+        bet = chapter.choices[0]
+        expect(page.locator(".reply")).to_contain_text(f"{'✓' if bet.right else '✕'} You said: {bet.label}.")
+        if chapter.board.verdict:
+            expect(verdict(page)).to_contain_text(chapter.board.verdict.headline)
+        page.keyboard.press("PageDown")
+    expect(page.locator(".topics li")).to_have_count(5)
+    page.keyboard.press("PageUp")
+    expect(page.locator(".reply")).to_be_visible()
+    assert calls == []
+
+
+def test_the_verdict_and_the_truth_wait_for_their_steps(lesson_url, browser):
+    page = browser.open(lesson_url + "chapter=2&step=9")
+    expect(page.locator(".panel .headline")).to_have_text(["?", "?"])
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".panel .headline")).to_have_text(["✓ CONFIRMED", "?"])
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".panel .headline")).to_have_text(["✓ CONFIRMED", "normal"])
+    expect(page).to_have_url(re.compile("chapter=2&step=11"))
+
+
+def test_a_wrong_link_opens_the_first_chapter_with_a_note(lesson_url, browser):
+    page = browser.open(lesson_url + "chapter=99&step=x")
+    expect(page.locator(".note")).to_have_count(2)
+    expect(page.locator("h1")).to_have_text("Would you record this finding?")
+
+
+def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson_file, browser):
+    page = browser.open("about:blank")
+    page.clock.install()
+    page.clock.pause_at("2100-01-01")
+    page.goto(lesson_file.as_uri() + "#chapter=4")
+    button(page, "Skip").click()
+    expect(page.locator(".counter")).to_have_text("5/10")
+    expect(page.locator(".card.current .file")).to_have_count(2)
+    expect(page.locator("path.current")).to_have_count(1)
+    page.clock.run_for(2300)
+    button(page, "Pause").click()
+    page.clock.run_for(5000)
+    expect(page.locator(".counter")).to_have_text("7/10")
+    page.get_by_role("slider", name="Step").fill("10")
+    expect(page.locator(".reply")).to_contain_text("The answer: Rejects.")
+    lane(page, "tissue-verifier").locator(".card.call").click()
+    expect(page.locator("dialog")).to_contain_text('"inside_classifier_domain"')
+
+
+def test_each_chapter_fits_a_projector(app, browser):
+    page = browser.open(app.url)
+    for number in range(1, len(build_lesson()[0].chapters) + 1):
+        page.get_by_role("button", name=f"Chapter {number}:").click()
+        page.keyboard.press("End")
+        scene, prompt = (page.locator(part).bounding_box() for part in (".scene", ".prompt"))
+        assert scene["y"] + scene["height"] <= prompt["y"] + 1, number
+        assert prompt["y"] + prompt["height"] <= 720, number
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 375)])
+def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, lesson_file, browser):
+    page = browser.open(lesson_file.as_uri(), width=width, color_scheme=scheme, bypass_csp=True)
+    for number in range(1, len(build_lesson()[0].chapters) + 1):
+        page.get_by_role("button", name=f"Chapter {number}:").click()
+        for key in ("1", "End"):
+            page.keyboard.press(key)
+            found = Axe().run(page).response["violations"]
+            assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_the_lesson_downloads_as_one_small_file(app, browser, lesson_file):
+    page = browser.open(f"{app.url}/download")
+    with page.expect_download() as download:
+        page.get_by_test_id("stDownloadButton").get_by_role("button").click()
+    assert download.value.path().read_bytes() == lesson_file.read_bytes()
+    assert lesson_file.stat().st_size < 2_000_000
+
+
+@pytest.mark.parametrize("where", ["app", "file"])
+def test_v1_against_v2_marks_where_they_part(where, app, browser, cli, tmp_path):
+    if where == "file":
+        cli("export", ROOT / "traces/v1_fold.jsonl", ROOT / "traces/v2_fold.jsonl", "-o", "both.html")
+    page = browser.open(f"{app.url}/compare" if where == "app" else (tmp_path / "both.html").as_uri())
+    expect(page.locator(".side .headline")).to_have_text(["✓ CONFIRMED", "✕ REJECTED"])
+    expect(page.locator(".parting + .pair code")).to_have_text(["analyze_tissue", "check_report"])
+    expect(page.locator(".looked").first).to_contain_text("nothing new")
+    expect(page.locator(".difference .added").first).to_contain_text("check_report")
+
+
+@pytest.mark.parametrize("where", ["app", "file"])
+def test_markup_in_a_trace_is_shown_as_text(where, app, browser, cli, tmp_path):
+    trace = write_trace(tmp_path / "t.jsonl", subagent_lines("a", NASTY, [(NASTY, {NASTY: NASTY}, NASTY)], NASTY))
+    if where == "file":
+        cli("export", trace, "-o", "run.html")
+        page = browser.open((tmp_path / "run.html").as_uri())
+    else:
+        upload(page := browser.open(f"{app.url}/traces?trace=upload"), trace)
+    expect(page.locator(".label strong").last).to_have_text(NASTY)
+    page.locator(".card.call").click()
+    expect(page.locator("dialog pre")).to_have_text([NASTY, NASTY])
+    assert page.locator(".lab img").count() == 0
+
+
+def test_an_export_says_what_it_removed(cli, tmp_path):
+    key = "sk-ant-" + "x1" * 20
+    init = {"type": "system", "subtype": "init", "mcp_servers": [{"name": "my-bank"}], "skills": ["taxes", "divorce"]}
+    calls = [("Bash", {"command": "cat /home/ada/.env"}, f"KEY {key}")]
+    done = cli(
+        "export", write_trace(tmp_path / "t", [init, *subagent_lines("a", "b", calls, "")]), "-o", "r.html", "--json"
+    )
+    assert json.loads(done.stdout)["removed"].startswith(
+        "Removed: 1 home path, 1 key, 1 connector name, 2 skill names."
+    )
+    page = (tmp_path / "r.html").read_text()
+    assert [secret for secret in (key, "/home/ada", "my-bank", "divorce") if secret in page] == []
+    assert "cat ~/.env" in page

@@ -1,0 +1,202 @@
+import re
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.browsing import App, button, lane, upload, verdict
+from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
+from verifier_lab.agents.recording import replay
+from verifier_lab.agents.runs import Run
+from verifier_lab.trace import read_trace
+
+
+@pytest.fixture
+def api():
+    with HeldApi(fold_scenario("v1"), fold_scenario("v2")) as serving:
+        yield serving
+
+
+@pytest.fixture
+def live_app(api, claude_binary, tmp_path):
+    with App(tmp_path, environment=api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}) as app:
+        yield app
+
+
+def pick(page, verifier):
+    page.get_by_test_id("stRadio").get_by_text(verifier).click()
+    expect(page).to_have_url(re.compile(f"verifier={verifier[:2]}"))
+    settle(page)
+
+
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def saved(app):
+    return [replay(path) for path in sorted(app.home.glob("runs/[!.]*/trace.jsonl"))]
+
+
+def assert_on_first_screen(page):
+    for selector in (".lanes", ".outcome"):
+        box = page.locator(selector).bounding_box()
+        assert box["y"] + box["height"] <= 720, selector
+
+
+def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, browser):
+    page = browser.open(f"{live_app.url}/run")
+    button(page, "Run both agents").dblclick()
+    expect(lane(page, "tissue-analyst")).to_contain_text("mild_injury, probability 0.70")
+    expect(verdict(page)).to_have_count(0)
+    expect(page.get_by_text("cat request.txt")).to_be_hidden()
+
+    page.reload()
+    expect(button(page, "Stop")).to_be_visible()
+    api.release.set()
+    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(page.locator(".repeat")).to_contain_text("Same 2 calls, same arguments")
+    expect(page.locator(".truth")).to_contain_text("A wrong finding was recorded.")
+    expect(page.locator(".source")).to_have_text("Live: real Claude Code, real tools, scripted model")
+    assert_on_first_screen(page)
+
+    pick(page, "v2: checks the files")
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("REJECTED")
+    expect(page.locator(".lane .count")).to_have_text(["2 tool calls", "2 tool calls", "1 tool call"])
+    expect(page.locator(".checks .failed code")).to_have_text(
+        ["confidence_disclosed_first", "inside_classifier_domain"]
+    )
+    expect(page.locator(".repeat")).to_have_count(0)
+    assert_on_first_screen(page)
+
+    scripted = [work_of(Run(fold_scenario(name)).finish().trace) for name in ("v1", "v2")]
+    assert [work_of(recording.trace) for recording in saved(live_app)] == scripted
+    assert list(live_app.scratch.glob("verifier-lab-*")) == []
+
+
+def test_stop_keeps_what_arrived_and_gives_no_verdict(live_app, browser):
+    page = browser.open(f"{live_app.url}/run")
+    button(page, "Run both agents").click()
+    expect(lane(page, "tissue-verifier")).to_be_visible()
+    button(page, "Stop").click()
+    expect(verdict(page)).to_have_text("NO VERDICT")
+    expect(page.locator(".fault")).to_contain_text("stopped")
+    expect(lane(page, "tissue-analyst")).to_contain_text("2 tool calls")
+    assert processes_in(live_app.scratch) == []
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
+def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, live_app, browser):
+    page = browser.open(f"{live_app.url}/run")
+    button(page, "Run both agents").click()
+    expect(lane(page, "tissue-verifier")).to_be_visible()
+    assert processes_in(live_app.scratch)
+    live_app.process.send_signal(ending)
+    assert live_app.process.wait(30) == 0
+    [recording] = saved(live_app)
+    assert (recording.fault.kind, len(recording.trace.lanes)) == ("stopped", 3)
+    assert (processes_in(live_app.scratch), list(live_app.scratch.glob("verifier-lab-*"))) == ([], [])
+
+
+def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser, claude_binary, tmp_path):
+    api.release.set()
+    page = browser.open(f"{live_app.url}/run?verifier=v2&report=caveat-first&threshold=0.46")
+    command = page.locator("code", has_text="cat request.txt").inner_text()
+    variables = bare_environment(tmp_path) | api.environment | {"TMPDIR": str(tmp_path), "VIRTUAL_ENV": sys.prefix}
+    done = subprocess.run(["sh", "-c", command], cwd=ROOT, env=variables, capture_output=True, timeout=120)
+    _, analyst, verifier = read_trace(done.stdout).lanes
+    assert claude_binary in command
+    assert analyst.tool_calls[0].arguments["damage_threshold_fraction"] == 0.46
+    assert verifier.answer == "REJECTED - failed: inside_classifier_domain"
+
+
+def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, browser):
+    page = browser.open(f"{live_app.url}/run?tab=b")
+    page.get_by_label("Your question").fill("What about data/case_normal_histology.pgm? $(not a command)")
+    button(page, "Ask Claude Code").click()
+    expect(page.get_by_role("row", name="Path B")).to_contain_text("normal")
+    expect(page.get_by_role("row", name="Path A")).to_contain_text("mild_injury")
+    expect(page.get_by_role("cell", name="≠ differs").first).to_be_visible()
+    assert saved(live_app)[0].opening.request.endswith("$(not a command)")
+
+
+def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(app, browser):
+    page = browser.open(f"{app.url}/run")
+    expect(page.get_by_text("Live runs are off because")).to_be_visible()
+    expect(page.locator(".difference .added").first).to_contain_text("check_report")
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(page.locator(".lane")).to_have_count(3)
+    expect(page.locator(".source")).to_have_text("Scripted agents, real tools, no model")
+
+
+def test_a_replay_shows_its_own_settings_and_its_step_is_in_the_link(app, browser):
+    page = browser.open(f"{app.url}/run?slide=tear&threshold=0.3&magnification=40&verifier=v2")
+    button(page, "Replay a recorded run (no model)").click()
+    expect(page.locator(".about .title")).to_contain_text(
+        "v2 · case_fold_artifact_histology.pgm · 20x · threshold 0.45"
+    )
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    expect(page).to_have_url(re.compile("step=7"))
+    again = browser.open(page.url)
+    expect(again.locator(".counter")).to_have_text("7/10")
+    expect(verdict(again)).to_have_text("?")
+    expect(again.get_by_role("slider", name="Damage threshold")).to_have_value("0.3")
+
+
+def test_wrong_values_in_a_link_fall_back_with_a_note(app, browser):
+    page = browser.open(f"{app.url}/run?slide=../x&threshold=45&magnification=3&verifier=<b>v9&run=../../x&tab=z")
+    expect(page.locator(".said.warning")).to_have_count(6)
+    expect(page.locator(".said.warning", has_text='"<b>v9"')).to_be_visible()
+    expect(button(page, "Run both agents")).to_be_enabled()
+
+
+def test_path_a_shows_what_was_sent_and_returned_for_an_uploaded_slide(app, browser, tmp_path):
+    Image.open(ROOT / "data/case_fold_artifact_histology.pgm").save(tmp_path / "my slide.tiff")
+    (tmp_path / "cut.png").write_bytes(b"\x89PNG")
+    page = browser.open(f"{app.url}/run?tab=a")
+    upload(page, tmp_path / "cut.png")
+    expect(page.get_by_text("cut.png is cut off or damaged")).to_be_visible()
+    upload(page, tmp_path / "my slide.tiff")
+    expect(page).to_have_url(re.compile("my_slide"))
+    page.reload()
+    button(page, "Call the tools").click()
+    expect(page.locator("code", has_text='"slide": "data/my_slide.tiff"')).to_be_visible()
+    expect(page.locator("code", has_text='"probability": 0.7,')).to_be_visible()
+
+
+def test_path_b_has_a_recorded_run(app, browser):
+    page = browser.open(f"{app.url}/run?tab=b&slide=normal")
+    button(page, "Replay a recorded run (no model)").click()
+    expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
+    expect(lane(page, "main")).to_contain_text("2 tool calls")
+
+
+def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course, browser, tmp_path):
+    installed, versions = course / ".claude/agents/tissue-verifier.md", course / "docs/verifier_versions"
+    shutil.copy(versions / "v1_reruns_the_work.md", installed)
+    v1 = installed.read_text()
+    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
+        page = browser.open(f"{app.url}/run")
+        pick(page, "v2: checks the files")
+        expect(browser.open(f"{app.url}/run").get_by_role("radio", name="v1")).to_be_checked()
+        assert installed.read_text() == v1
+
+        installed.write_text(v1 + "Be brief.\n")
+        expect(page.get_by_text("Installed for plain claude: an edited file")).to_be_visible()
+        button(page, "Install").click()
+        expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
+        assert [path.read_text() for path in app.home.glob("verifiers/*.md")] == [v1 + "Be brief.\n"]
+        button(page, "Put v1 back").click()
+        expect(page.get_by_text("Installed for plain claude: v1")).to_be_visible()
+        assert installed.read_text() == v1
+
+        shutil.copy(versions / "v2_checks_the_file.md", installed)
+        expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
+        installed.write_text("broken")
+        expect(page.get_by_text("tissue-verifier.md must begin with frontmatter")).to_be_visible()

@@ -1,0 +1,97 @@
+import csv
+
+from playwright.sync_api import expect
+
+from tests.browsing import App, button, choose, lane, upload, verdict
+from tests.support import ROOT
+from verifier_lab.scoring import score, totals
+
+V1 = (ROOT / "docs/verifier_versions/v1_reruns_the_work.md").read_text()
+V1_TOOLS = "mcp__tissue-analyzer__analyze_tissue, mcp__tissue-analyzer__classify_tissue"
+
+
+def test_a_verifier_is_edited_saved_run_scored_and_compared(browser, tmp_path):
+    with App(tmp_path) as app:
+        page = browser.open(f"{app.url}/workbench?tab=edit")
+        box = page.get_by_label("Definition", exact=True)
+        expect(page.get_by_text("These are the analyst's tools")).to_be_visible()
+        box.fill(V1.replace(V1_TOOLS, "check_report"))
+        expect(page.get_by_role("alert")).to_contain_text("needs its full name, mcp__tissue-analyzer__check_report")
+        expect(box).to_be_focused()
+        expect(button(page, "Save")).to_be_disabled()
+        box.fill(mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
+        expect(page.get_by_text("Nothing to point out.")).to_be_visible()
+
+        button(page, "Save").click()
+        expect(page.get_by_text("Saved as mine.")).to_be_visible()
+        page.get_by_test_id("stCheckbox").get_by_text("analyze_tissue").click()
+        expect(box).not_to_have_value(mine)
+        button(page, "Save").click()
+        expect(page.get_by_text("There is already a verifier named mine.")).to_be_visible()
+        assert "__analyze_tissue" not in (app.home / "verifiers/mine.md").read_text()
+        button(page, "Replace it").click()
+        expect(page.get_by_text("Saved as mine.")).to_be_visible()
+        assert "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text()
+
+        button(page, "Run it on the fold").click()
+        expect(verdict(page)).to_contain_text("REJECTED")
+        expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
+        page.get_by_text("Score it").click()
+        [v2] = totals(score(checkers=["v2"]))
+        expect(page.get_by_role("row", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.cases}")
+        page.get_by_text("Compare this run with v2").click()
+        expect(page.locator(".side .title").last).to_contain_text("mine")
+
+        page.goto(f"{app.url}/run?verifier=mine")
+        expect(page.get_by_role("radio", name="mine")).to_be_checked()
+
+
+def test_a_file_from_a_windows_editor_is_uploaded_and_the_draft_outlives_a_reload(app, browser, tmp_path):
+    (tmp_path / "mine.md").write_text(text := V1.replace("model:", "color: blue\nmodel:"), "utf-16", newline="\r\n")
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    upload(page, tmp_path / "mine.md")
+    expect(page.get_by_text("Not passed on to a run: color")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("Definition", exact=True)).to_have_value(text)
+    with page.expect_download() as download:
+        button(page, "Download").click()
+    assert download.value.path().read_text() == text
+
+
+def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, browser):
+    page = browser.open(f"{app.url}/workbench")
+    expect(page.locator(".ytick")).to_have_text(["none", "v1", "v2"])
+    expect(page.get_by_text("not measurements of any model")).to_be_visible()
+    with page.expect_download() as download:
+        button(page, "Download CSV").click()
+    rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
+    assert [int(row["wrong_recorded"]) for row in rows] == [
+        r.wrong_recorded for r in score(checkers=["none", "v1", "v2"])
+    ]
+    page.locator(".textpoint", has_text="lost").hover(force=True)
+    page.locator(".textpoint", has_text="lost").click(force=True)
+    expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was lost.")
+
+
+def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=gate")
+    page.get_by_label("Your report").fill("Low confidence. <b>Mild injury</b>, 70%.")
+    expect(page.locator(".report mark")).to_have_text(["Low confidence", "Mild injury", "70%"])
+    expect(page.locator(".report")).to_contain_text("<b>")
+    expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by inside_classifier_domain")
+    page.get_by_test_id("stCheckbox").get_by_text("inside_classifier_domain").click()
+    expect(page.get_by_text("It gets through.")).to_be_visible()
+    choose(page, "Slide", "Blank")
+    expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by measurement_was_usable")
+
+
+def test_a_vote_records_the_fold_and_a_referee_comes_only_after_a_slip(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=vote")
+    expect(lane(page, "tissue-analyst")).to_have_count(3)
+    expect(page.locator(".truth")).to_contain_text("A wrong finding was recorded.")
+    page.get_by_text("A referee", exact=True).click()
+    expect(page.locator(".lane")).to_have_count(3)
+    page.get_by_text("The first analyst slips").click()
+    expect(page.locator(".label strong").last).to_contain_text("referee")
+    page.get_by_text("More voters?").click()
+    expect(page.locator(".legendtext")).to_have_count(2)

@@ -1,0 +1,79 @@
+"""One backfill: choose a placement and a fault, predict the ending, and run it."""
+
+from functools import partial
+
+import streamlit as st
+
+from verifier_lab.backfill import FAULTS, PLACEMENTS
+from verifier_lab.backfill.outcome import Outcome, read_outcome, settings_of
+from verifier_lab.backfill.recorded import RECORDED
+from verifier_lab.backfill.scenario import backfill
+from verifier_lab.ui import links
+from verifier_lab.ui.text import say
+from verifier_lab.ui.watching import Watched, choose_live, run_button, show_run, watched, why_not_live
+
+ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
+
+
+def ending_of(outcome: Outcome) -> str:
+    return "open" if not outcome.closed else "stale" if outcome.stale else "mended"
+
+
+def show() -> None:
+    current = watched("backfill")
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            placement = _choose("placement", PLACEMENTS, "none", width=270)
+            fault = _choose("fault", FAULTS, "empty_result", width=190)
+            bet_key = f"bet_{placement}_{fault}"
+            st.segmented_control(
+                "Your prediction", ENDINGS, format_func=ENDINGS.__getitem__, key=bet_key, label_visibility="collapsed"
+            )
+            button = st.container(horizontal=True, width="content", gap="xsmall")
+            live = choose_live("played_by")
+            with button:
+                run_button(current, "Run", partial(backfill, placement, fault), live=live)
+            closest = max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
+            if not current.running:
+                st.button("Replay", on_click=current.open, args=(closest,), help="The closest recorded run. No model.")
+        if current.source is None:
+            _introduce(placement, fault)
+        else:
+            _answer_bet(current, {"placement": placement, "fault": fault}, st.session_state[bet_key])
+        show_run(current, closest)
+
+
+def _choose(name: str, options: dict[str, str], default: str, width: int) -> str:
+    key = links.restore_choice(name, options, default)
+    label = name.capitalize()
+    chosen = st.selectbox(
+        label, options, format_func=f"{label}: {{}}".format, key=key, label_visibility="collapsed", width=width
+    )
+    return links.publish(name, chosen, default)
+
+
+def _introduce(placement: str, fault: str) -> None:
+    st.header("Where should the check live?", anchor=False)
+    say(
+        "A worker must rebuild a table of orders. The table has one partition, or slice, for each day. "
+        "The worker tells its supervisor “all green”. May the supervisor close the job?",
+        "lead",
+    )
+    with st.container(border=True):
+        say(f"The fault. {FAULTS[fault]}", "lead")
+        say(f"The check. {PLACEMENTS[placement]}", "lead")
+    say("Predict the ending above, then press Run. The outcome is read from the database, not from any agent.", "lead")
+    if off := why_not_live():
+        say(f"{off} Scripted agents use the real tools on a real SQLite database.", "quiet")
+
+
+def _answer_bet(current: Watched, chosen: dict[str, str], bet: str | None) -> None:
+    with current.recording() as recording:
+        about_this_run = chosen.items() <= settings_of(recording).items()
+        if bet and about_this_run and not recording.running and not recording.fault:
+            ending = ending_of(read_outcome(recording))
+            answer = "That is what happened." if ending == bet else f"What happened: {ENDINGS[ending].lower()}."
+            say(f"You predicted: {ENDINGS[bet].lower()}. {answer}", "success" if ending == bet else "error")
+        else:
+            when = "" if about_this_run else "Next run. "
+            say(f"{when}{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}", "quiet")

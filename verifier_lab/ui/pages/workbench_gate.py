@@ -1,0 +1,84 @@
+"""Type any report, and watch the checks read it."""
+
+import html
+import inspect
+from collections.abc import Sequence
+
+import streamlit as st
+
+from verifier_lab.tissue.checks import CHECKS, CheckResult, Evidence, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.direct import evidence_for
+from verifier_lab.tissue.extra_checks import course_checks
+from verifier_lab.tissue.prose import Mark, read_report
+from verifier_lab.tissue.scenario import known_slide
+from verifier_lab.tissue.slides import known_slides
+from verifier_lab.ui import links
+from verifier_lab.ui.editor import live_text
+from verifier_lab.ui.text import as_label, explaining, say
+
+FIRST_SLIDE = "fold_artifact"
+MAX_WORDS_SHOWN = 6
+
+
+@st.cache_resource(show_spinner=False)
+def _evidence(kind: str) -> Evidence:
+    return evidence_for(known_slide(kind))
+
+
+def show() -> None:
+    slides = {slide.kind: slide for slide in known_slides()}
+    writing, checking = st.columns([2, 3], gap="medium")
+    with writing.container(gap="xsmall"):
+        key = links.restore_choice("slide", slides, FIRST_SLIDE, key="gate_slide")
+        kind = st.selectbox("Slide", slides, format_func=lambda kind: slides[kind].title, key=key)
+        evidence = _evidence(links.publish("slide", kind, FIRST_SLIDE, key=key))
+        classified = f"`{evidence.label}`, {evidence.probability:.2f}" if evidence.label else "unusable"
+        say(f"The files say: {classified}, `low_confidence` {str(evidence.low_confidence).lower()}.")
+        say(f"The truth: {slides[kind].description}")
+        first_try = f"{evidence.label or 'normal'}, probability {evidence.probability or 0.99:.2f}."
+        text = live_text("Your report", st.session_state.get("gate_report", first_try), "gate_box", rows=5)
+        st.session_state.gate_report = text
+        reading = st.container(gap="xsmall")
+    with checking.container(gap="xsmall"), explaining():
+        report, outcome = read_report(text), st.container()
+        with reading:
+            say("What was read", "quiet")
+            st.html(f'<p class="report">{_highlighted(text, report.marks)}</p>')
+        checks, failed = (*CHECKS, *course_checks()), []
+        for number, (check, result) in enumerate(zip(checks, run_checks(text, evidence, checks), strict=True)):
+            words = [_mark(text, mark) for mark in marks_read_by(result.name, report)[:MAX_WORDS_SHOWN]]
+            if _show_check(number, result, meaning(check), words) and not result.passed:
+                failed.append(result.name)
+        with outcome:
+            say(f"REJECTED by {', '.join(failed)}" if failed else "It gets through.", "error" if failed else "success")
+    say(
+        "To add a sixth check, put a Python function in the course's `checks/` folder: see `checks/README.md`.", "quiet"
+    )
+    with st.expander("The five checks, as code"):
+        st.code("\n\n".join(inspect.getsource(check) for check in CHECKS), "python")
+
+
+def _show_check(number: int, result: CheckResult, sentence: str, words: list[str]) -> bool:
+    """Returns whether the check is switched on."""
+    switch, answer = st.columns(2, gap="xsmall")
+    is_on = switch.toggle(
+        f"**{as_label(result.name)}**  \n{as_label(sentence)}", True, key=f"check_{number}", wrap=True
+    )
+    state, sign = ("passed", "✓") if result.passed else ("failed", "✕")
+    if not (is_on and result.applies):
+        state, sign = "idle", "Does not apply." if is_on else "Switched off."
+    detail = f"{html.escape(result.detail)} {' '.join(words) if result.applies else ''}" if is_on else ""
+    answer.html(f'<p class="check {state}" data-check="{html.escape(result.name)}"><b>{sign}</b> {detail}</p>')
+    return is_on
+
+
+def _mark(text: str, mark: Mark) -> str:
+    return f'<mark data-kind="{mark.kind.replace("_", " ")}">{html.escape(text[mark.start : mark.end])}</mark>'
+
+
+def _highlighted(text: str, marks: Sequence[Mark]) -> str:
+    pieces, done = [], 0
+    for mark in marks:
+        pieces += [html.escape(text[done : mark.start]), _mark(text, mark)]
+        done = mark.end
+    return "".join([*pieces, html.escape(text[done:])])

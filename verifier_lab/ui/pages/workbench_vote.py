@@ -1,0 +1,37 @@
+"""Three ways to check on one slide, and what more voters can and cannot buy."""
+
+import streamlit as st
+
+from verifier_lab.agents.runs import Run
+from verifier_lab.board.drawing import draw
+from verifier_lab.catalogue import summarize
+from verifier_lab.scoring import ASSUMPTIONS, CHECKERS, SCRIPTED_NOTICE, SLIP_RATE, error_by_voters, panel
+from verifier_lab.ui import links
+from verifier_lab.ui.board import show_view
+from verifier_lab.ui.charts import show_chart
+from verifier_lab.ui.score_charts import voter_lines
+from verifier_lab.ui.text import say
+
+VIEWS = {"vote": "A vote", "referee": "A referee", "v2": "Verifier v2", "voters": "More voters?"}
+
+
+def show() -> None:
+    key = links.restore_choice("view", VIEWS, "vote")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.segmented_control(
+            "View", VIEWS, format_func=VIEWS.__getitem__, key=key, required=True, label_visibility="collapsed"
+        )
+        view = links.publish(key, st.session_state[key], "vote")
+        say(CHECKERS.get(view, "Voting averages out noise and leaves bias."))
+        slips = view in CHECKERS and st.toggle("The first analyst slips", key="first_slips")
+    if view in CHECKERS:
+        recording = Run(panel(view, first_slips=slips), save=False).finish()
+        show_view(draw(recording, summarize(recording)), f"panel_{view}")
+        return
+    picture, controls = st.columns([3, 1], gap="medium")
+    with controls:
+        rate = st.slider("How often an analyst slips", 0, 60, round(SLIP_RATE * 100), step=5, format="%d%%")
+        say(SCRIPTED_NOTICE, "warning")
+        say(f"{ASSUMPTIONS['voters']} The bars are 95% intervals.", "quiet")
+    with picture:
+        show_chart(voter_lines(error_by_voters(rate / 100)))
