@@ -47,7 +47,8 @@ def test_a_run_is_found_only_by_its_owner_and_a_second_click_is_the_same_run(vis
 def test_only_a_visitors_newest_runs_are_kept(visitor):
     ids = []
     for _ in range(3):
-        assert (run := visitor.start(fold_scenario(), live=False)).wait(30)
+        run = visitor.start(fold_scenario(), live=False)
+        assert run.wait(30)
         ids.append(run.id)
     assert [run.id for run in visitor.saved_runs()[0]] == ids[:0:-1]
 

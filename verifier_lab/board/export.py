@@ -56,18 +56,11 @@ def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
         if isinstance(value, list):
             yield b"["
             for index, element in enumerate(value):
-                yield b"," * (index > 0) + _scrubbed(element, scrubber)
+                yield b"," * (index > 0) + scrubber.clean_json(msgspec.json.encode(element))
             yield b"]"
         else:
-            yield _scrubbed(value, scrubber)
+            yield scrubber.clean_json(msgspec.json.encode(value))
     yield b"}"
-
-
-def _scrubbed(value: object, scrubber: Scrubber) -> bytes:
-    encoded = msgspec.json.encode(value)
-    if not scrubber.suspects(encoded.decode()):
-        return encoded
-    return msgspec.json.encode(scrubber.clean(msgspec.json.decode(encoded)))
 
 
 def _removal_note(scrubber: Scrubber, traces: list[Trace]) -> str:

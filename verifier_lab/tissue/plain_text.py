@@ -6,6 +6,7 @@ Every character that is left remembers where it came from, so what is read can b
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -57,6 +58,7 @@ def simplify(report: str) -> PlainText:
     )
 
 
+@lru_cache(maxsize=4096)
 def _plain_letters(character: str) -> str:
     letters = unicodedata.normalize("NFKD", character).lower().translate(LOOKALIKES)
     if len(letters) > 3:  # one character can stand for a whole phrase, which would defeat the length limit

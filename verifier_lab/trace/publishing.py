@@ -6,21 +6,35 @@ Keys are known by their shape, so one of an unknown shape stays. Read what you p
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 
 class Rule(NamedTuple):
     what: str
-    clues: tuple[str, ...]  # lower case; text with none of them is not searched, which is most text
+    clues: tuple[str, ...]  # quick patterns, in lower case; text with none of them is not searched, which is most text
     pattern: re.Pattern[str]
     replacement: str
 
 
 KEY = "[key removed]"
-SECRET_WORDS = ("api_key", "api-key", "apikey", "access_key", "private_key", "secret", "token", "passw")
 SECRET_NAME = r"(?:api[_-]?key|access_key|private_key|secret(?:_key)?|token|passw(?:or)?d)"
 NAME = r"[^\s/\\\"'`:;,<>|()\[\]]+"
+HOME_PATH = re.compile(
+    rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+Users[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
+    rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/mnt)?/[a-z](?=/Users))?(?:/(?:home|Users)/{NAME}|/root\b)"
+    r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[^\s/\\-]+"  # Claude Code names a project's folder after its path
+)
+STARTS_A_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # in JSON inside a string, a new line is a backslash and an n
+KEY_SHAPES = (
+    *(r"sk-[\w-]{16,}", r"sk_(?:live|test)_\w{10,}", r"rk_(?:live|test)_\w{10,}", r"xox[a-z]-[\w-]{10,}"),
+    *(r"gh[pousr]_\w{30,}", r"github_pat_\w{20,}", r"glpat-[\w-]{16,}"),
+    *(r"AKIA[A-Z0-9]{16}", r"ASIA[A-Z0-9]{16}", r"AIza[\w-]{30,}"),
+    *(r"hf_[A-Za-z0-9]{30,}", r"npm_[A-Za-z0-9]{30,}", r"pypi-[\w-]{40,}", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+"),
+)
 RULES = (
     Rule(
         "set-up note",  # Claude Code lists the user's skills, connectors and memory files in these
@@ -29,34 +43,16 @@ RULES = (
         "",
     ),
     Rule("key", ("-----begin",), re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:KEY-----|\Z)", re.DOTALL), KEY),
-    Rule(
-        "key",
-        ("k-", "k_", "gh", "pat_", "pat-", "xox", "akia", "asia", "aiza", "hf_", "npm_", "pypi-", "eyj"),
-        re.compile(
-            r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?:sk-[\w-]{16,}|[sr]k_(?:live|test)_\w{10,}|gh[pousr]_\w{20,}"
-            r"|github_pat_\w{20,}|glpat-[\w-]{16,}|xox[a-z]-[\w-]{10,}|A[KS]IA[A-Z0-9]{16}|AIza[\w-]{30,}"
-            r"|(?:hf|npm)_[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
-        ),
-        KEY,
-    ),
+    *(Rule("key", (shape.lower(),), re.compile(STARTS_A_WORD + shape), KEY) for shape in KEY_SHAPES),
     Rule("key", ("bearer ", "basic "), re.compile(r"\b(Bearer |Authorization: Basic )[\w.~+/=-]{12,}"), rf"\1{KEY}"),
     Rule("key", ("://",), re.compile(r"(://[^\s:/@]{1,99}:)[^\s/@]{1,199}(?=@)"), rf"\1{KEY}"),
     Rule(
         "key",
-        SECRET_WORDS,
+        tuple(rf"{word}[\\\"' ]*[:=]" for word in ("key", "secret", "token", "passw(?:or)?d")),
         re.compile(rf"({SECRET_NAME}\\?[\"']? ?[:=] ?\\?[\"']?)(?!\[key)[^\s\"'\\,;&]{{8,}}", re.IGNORECASE),
         rf"\1{KEY}",
     ),
-    Rule(
-        "home path",
-        ("users", "/home/", "-home-", "/root"),
-        re.compile(
-            rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+Users[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
-            rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/mnt)?/[a-z](?=/Users))?(?:/(?:home|Users)/{NAME}|/root\b)"
-            r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[^\s/\\-]+"  # Claude Code names a project's folder after its path
-        ),
-        "~",
-    ),
+    Rule("home path", ("users[-/\\\\]", "/home/", "-home-", "/root"), HOME_PATH, "~"),
 )
 SECRET_FIELD = re.compile(rf"{SECRET_NAME}$", re.IGNORECASE)
 # Fields of Claude Code's own lines that describe the user's machine, not the run.
@@ -69,33 +65,46 @@ PERSONAL_FIELDS = frozenset(
 class Scrubber:
     def __init__(self) -> None:
         self.removed: Counter[str] = Counter()
-        home = str(Path.home())  # it may be somewhere unusual
-        own = Rule("home path", (home.lower()[-4:],), re.compile(rf"(?<![\w.]){re.escape(home)}(?!\w)"), "~")
-        self._rules = (*RULES, own) if len(home) > 4 else RULES
+        home = Path.home()
+        own = Rule(
+            "home path", (re.escape(home.name.lower()),), re.compile(rf"(?<![\w.]){re.escape(str(home))}(?!\w)"), "~"
+        )
+        is_unusual = home.name and not HOME_PATH.fullmatch(str(home))
+        self._rules = (own, *RULES) if is_unusual else RULES
 
-    def suspects(self, text: str) -> list[Rule]:
-        lowered = text.lower()
-        return [rule for rule in self._rules if any(clue in lowered for clue in rule.clues)]
+    def clean_json(self, encoded: bytes) -> bytes:
+        """One look at the whole text rules out most rules, which then cost nothing for each string in it."""
+        if rules := _suspects(encoded.decode(), self._rules):
+            return msgspec.json.encode(self._clean(msgspec.json.decode(encoded), rules))
+        return encoded
 
     def clean(self, value: Any) -> Any:
         """A copy of decoded JSON with every string in it scrubbed."""
+        return self._clean(value, self._rules)
+
+    def _clean(self, value: Any, rules: Sequence[Rule]) -> Any:
         match value:
             case str():
-                for rule in self.suspects(value):
+                for rule in _suspects(value, rules):
                     value, count = rule.pattern.subn(rule.replacement, value)
                     self.removed[rule.what] += count
                 return value
-            case list() | tuple():
-                return [self.clean(each) for each in value]
+            case list():
+                return [self._clean(each, rules) for each in value]
             case dict():
-                return {self.clean(name): self._clean_field(name, each) for name, each in value.items()}
+                return {self._clean(name, rules): self._clean_field(name, each, rules) for name, each in value.items()}
         return value
 
-    def _clean_field(self, name: str, value: Any) -> Any:
+    def _clean_field(self, name: str, value: Any, rules: Sequence[Rule]) -> Any:
         if isinstance(value, str) and value and SECRET_FIELD.search(name):
             self.removed["key"] += 1
             return KEY
-        return self.clean(value)
+        return self._clean(value, rules)
+
+
+def _suspects(text: str, rules: Sequence[Rule]) -> list[Rule]:
+    lowered = text.lower()
+    return [rule for rule in rules if any(re.search(clue, lowered) for clue in rule.clues)]
 
 
 def publishable(output: bytes) -> bytes:

@@ -37,8 +37,12 @@ class Player {
     this.caption.textContent = now ? describe(now.item, board, board.lanes[now.lane].name) : this.step && ending ? `${ending.title}: ${ending.headline}` : "";
     this.slider.value = this.step;
     this.counter.textContent = `${this.step.toLocaleString("en")}/${this.lastStep.toLocaleString("en")}`;
-    fill(this.outcome, outcome(board, this.step >= this.verdictStep, this.step === this.lastStep));
-    fill(this.remarks, this.step >= this.verdictStep && board.remarks.map(note));
+    const revealed = [this.step >= this.verdictStep, this.step === this.lastStep];
+    if (String(revealed) !== this.revealed) {
+      this.revealed = String(revealed);
+      fill(this.outcome, outcome(board, ...revealed));
+      fill(this.remarks, revealed[0] && board.remarks.map(note));
+    }
     this.lanes.show(this.step);
   }
 

@@ -31,7 +31,7 @@ function strip({ title, cells }) {
 function panel(role, content, picture) {
   return h(
     `section.panel.${role}.${content.tone}`,
-    picture && h("img", { src: picture, alt: "What the agents worked on" }),
+    picture && h("img", { src: picture, alt: "What the agents worked on", decoding: "async" }),
     h(
       ".gist",
       h("span.key", content.title),

@@ -66,6 +66,11 @@ def show() -> None:
     table(["Checker", "What it does"], [*CHECKERS.items(), (EXAMPLE, "v2 with the worked example of a sixth check.")])
 
 
+def first_picture() -> str:
+    """Work out what the page opens with, so that it is at hand when somebody comes."""
+    return str(scoreboard(score(checkers=FIRST_CHECKERS), KINDS).to_json())
+
+
 def _parse_seed(text: str) -> int:
     if not 0 <= int(text) <= MAX_SEED:
         raise ValueError(text)

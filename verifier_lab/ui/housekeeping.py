@@ -1,0 +1,60 @@
+"""What the server does between clicks: getting ready for the next page, and giving memory back."""
+
+import asyncio
+import ctypes
+import gc
+import importlib
+import platform
+from contextlib import suppress
+from typing import Any, cast
+
+from streamlit import runtime
+
+from verifier_lab.errors import LabError
+from verifier_lab.ui import visitor
+
+INTERVAL_S = 20
+M_ARENA_MAX = -8
+SDK_DELAY_S = 3  # the slowest import waits until the first page has been painted
+
+
+def warm_up_pages() -> None:
+    from verifier_lab.ui.pages import run, workbench_score  # noqa: F401 - loading them is the point
+
+    with suppress(LabError):  # the page will say what is wrong
+        workbench_score.first_picture()
+
+
+def warm_up_tools() -> None:
+    importlib.import_module("verifier_lab.serving")
+    gc.freeze()  # modules live for ever, so collections need not look at them again
+
+
+async def keep_house() -> None:
+    if not visitor.classroom:  # which warmed up before it opened
+        await asyncio.to_thread(warm_up_pages)
+        await asyncio.sleep(SDK_DELAY_S)
+        await asyncio.to_thread(warm_up_tools)
+    while True:
+        await asyncio.sleep(INTERVAL_S)
+        if visitor.classroom:
+            await asyncio.to_thread(visitor.classroom.sweep)
+        _release_memory()
+
+
+def share_one_heap() -> None:
+    """glibc gives threads heaps of their own and cannot shrink those, and every click here is a thread."""
+    _call_glibc("mallopt", M_ARENA_MAX, 1)
+
+
+def _release_memory() -> None:
+    # Streamlit drops an expired session only when the next one ends. This call is not public, nor is it essential.
+    with suppress(AttributeError):
+        cast(Any, runtime.get_instance())._session_mgr._session_storage._cache.expire()
+    gc.collect()
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(function: str, *arguments: int) -> None:
+    if platform.libc_ver()[0] == "glibc":
+        getattr(ctypes.CDLL(None), function)(*arguments)
