@@ -17,7 +17,8 @@ wanted=$(cd "$course" && { pwd; cat requirements.txt requirements-dev.txt pyproj
 ready() { [ "$(cat "$1/.verifier-lab-$2" 2>/dev/null)" = "$wanted" ] && [ -x "$(python_in "$1")" ]; }
 
 make_environment() {
-    for candidate in ${PYTHON:-python3 python python3.14 python3.13 python3.12 python3.11}; do
+    for name in python3 python python3.14 python3.13 python3.12 python3.11; do
+        candidate=${PYTHON:-$name}
         if new_enough "$candidate"; then
             say "Making a virtual environment in $1"
             "$candidate" -m venv --clear "$1" >&2 ||

@@ -68,7 +68,9 @@ class Run:
     def finish(self) -> Recording:
         """Start, wait for the end and return the run. Ctrl-C stops it in good order."""
         try:
-            self.start().wait()
+            self.start()
+            while not self.wait(0.5):  # on Windows, Ctrl-C cannot end a wait that has no limit
+                pass
         finally:
             self.stop()
             self.wait(SHUTDOWN_WAIT_S)

@@ -1,0 +1,78 @@
+"""The manual's commands run, and its links lead somewhere."""
+
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests import readme_picture
+from tests.support import ROOT, bare_environment, fold_scenario
+from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.cli import COMMANDS
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checks/*.md"), *ROOT.glob("instructor/*.md")]
+# Commands that never end or that install things. tests/ui and .ci/installs.py run them.
+ELSEWHERE = re.compile(r"\./run\.sh( app.*| test.*| setup.*)?$|claude$|python3 -m venv|\. |pip |\.ci/run|\.venv/")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def script_of(page):
+    lines = [re.sub(r" +# .*", "", line) for block in blocks(page, "sh") for line in block.splitlines()]
+    return "\n".join(line for line in lines if not ELSEWHERE.match(line))
+
+
+@pytest.fixture
+def shell(course, home, claude_binary, tmp_path):
+    """Runs a command in a course folder, where `claude` is the real one with the scripted API behind it."""
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "claude").symlink_to(claude_binary)
+    for path in (course / "run.sh", programs / "verifier-lab"):
+        path.write_text(f'#!/bin/sh\nexec "{sys.executable}" -m verifier_lab "$@"\n')
+        path.chmod(0o755)
+    with ScriptedApi(fold_scenario("v1"), fold_scenario("v2")) as api:
+        variables = bare_environment(home) | api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}
+        variables |= {"PATH": f"{programs}:/usr/bin:/bin", "TMPDIR": str(tmp_path)}
+
+        def run(*command):
+            done = subprocess.run(
+                command, cwd=course, env=variables, input="", capture_output=True, text=True, timeout=300
+            )
+            assert done.returncode == 0, done.stderr
+            return done.stdout
+
+        yield run
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
+def test_the_commands_of_a_page_run(page, shell):
+    assert shell("sh", "-ec", script_of(page))
+
+
+def test_the_python_example_prints_what_the_manual_says(shell):
+    [example] = blocks(ROOT / "docs/commands.md", "python")
+    assert shell(sys.executable, "-c", example).splitlines() == re.findall(r"^print.*  # (.*)", example, re.MULTILINE)
+
+
+def test_plain_claude_in_a_course_folder_finds_both_agents_and_the_server(shell):
+    init = json.loads(shell("claude", "-p", "Hello", "--output-format", "stream-json", "--verbose").split("\n")[0])
+    assert {"tissue-analyst", "tissue-verifier"} <= set(init["agents"])
+    assert [(server["name"], server["status"]) for server in init["mcp_servers"]] == [("tissue-analyzer", "connected")]
+
+
+def test_every_link_leads_to_a_file_and_every_page_and_command_is_listed():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    readme, commands = (ROOT / "README.md").read_text(), (ROOT / "docs/commands.md").read_text()
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    assert [name for name in COMMANDS if f"| `{name}" not in commands] == []
+
+
+def test_the_readmes_picture_can_be_remade(app, chromium, tmp_path):
+    readme_picture.draw(chromium, app.url, tmp_path / "picture.png")
+    assert (tmp_path / "picture.png").stat().st_size > 50_000

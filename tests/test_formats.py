@@ -1,0 +1,37 @@
+"""What users have stored must open in every later release. The samples in formats/ are never edited, only added to."""
+
+from pathlib import Path
+
+from verifier_lab.agents.recording import replay
+from verifier_lab.catalogue import summarize
+from verifier_lab.tissue.tools import TissueTools
+from verifier_lab.workspace import Workspace
+
+FORMAT_1 = Path(__file__).with_name("formats") / "1"
+
+
+def test_runs_of_format_1_open_whole():
+    (tissue, backfill), damaged = Workspace(FORMAT_1).saved_runs()
+    assert damaged == []
+    summary = summarize(replay(tissue.path))
+    assert summary.title == "v2 · case_fold_artifact_histology.pgm · 20x · threshold 0.45"
+    assert (summary.verdict.headline, len(summary.verdict.rows), summary.truth.headline) == ("REJECTED", 5, "normal")
+    summary = summarize(replay(backfill.path))
+    assert (summary.verdict.headline, summary.truth.headline, len(summary.code_steps)) == (
+        "CLOSED",
+        "14 of 14 fresh",
+        3,
+    )
+
+
+def test_a_verifier_of_format_1_opens_whole():
+    definition = Workspace(FORMAT_1).verifiers()[0]["mine"].definition
+    assert (definition.tools, definition.model) == (("mcp__tissue-analyzer__check_report",), "haiku")
+    assert definition.body == "Call the tool and repeat its verdict."
+
+
+def test_result_files_of_format_1_can_still_be_checked():
+    root = FORMAT_1 / "runs/tissue"
+    classification, measurement = (f"results/{path.name}" for path in sorted(root.glob("results/*")))
+    checked = TissueTools(root).check_report("Low confidence. mild_injury, 70%.", measurement, classification)
+    assert checked["failed"] == ["inside_classifier_domain"]
