@@ -88,6 +88,7 @@ def test_an_installed_package_works_anywhere_and_never_writes_into_itself(source
     )
     assert len(list(tmp_path.glob(".verifier-lab/runs/*"))) == 1
     run(programs / "verifier-lab", "init", "my course", cwd=tmp_path)
+    assert (tmp_path / "my course/stream_parse.py").is_file()
     assert_plain_claude_is_ready_in(tmp_path / "my course")
     found = "from importlib.util import find_spec as f; print([bool(f(m)) for m in ('stream_parse', 'app', 'server')])"
     assert run(programs / "python", "-c", found, cwd=tmp_path) == "[True, False, False]\n"
@@ -104,7 +105,9 @@ def test_a_students_own_environment_needs_no_network_after_the_requirements(down
 
 def test_a_set_up_that_was_killed_is_done_again(download, tmp_path):
     variables = INSTALLING | {"PYTHON": sys.executable}
-    first = subprocess.Popen(["sh", "run.sh", "setup"], cwd=download, env=variables, start_new_session=True)
+    first = subprocess.Popen(
+        ["sh", "run.sh", "setup"], stderr=subprocess.DEVNULL, cwd=download, env=variables, start_new_session=True
+    )
     wait_until(lambda: list(download.glob(".venv/lib/*/site-packages/numpy")), timeout=600)
     os.killpg(first.pid, signal.SIGKILL)
     first.wait()

@@ -19,7 +19,7 @@ LAYERS = [
     ["board", "tissue", "backfill"],
     ["agents", "serving"],
     ["trace", "course"],
-    ["files"],
+    ["files", "loading"],
     ["errors", "__init__"],
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

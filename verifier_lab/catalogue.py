@@ -1,6 +1,5 @@
 """The scenarios there are. This is the one place that knows them all; each is imported when a run of it is opened."""
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
@@ -9,6 +8,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
 from verifier_lab.backfill import recorded as backfill
+from verifier_lab.loading import load
 from verifier_lab.tissue import recorded as tissue
 from verifier_lab.tissue.names import ANALYST
 
@@ -43,5 +43,5 @@ def summarize(recording: Recording) -> Summary:
     if name not in SUMMARIZERS:
         return Summary()
     module, function = SUMMARIZERS[name]
-    summarizer: Callable[[Recording], Summary] = getattr(importlib.import_module(module), function)
+    summarizer: Callable[[Recording], Summary] = getattr(load(module), function)
     return summarizer(recording)

@@ -12,7 +12,7 @@ from verifier_lab.files import decode_text, write_atomically
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
 COURSE_FILES = (
-    *("app.py", "server.py", "stream_parse.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
+    *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "lesson", "traces"),
 )
 
@@ -51,11 +51,12 @@ def write_course(folder: Path) -> tuple[int, int]:
     """Copy the shipped course files to `folder`, keeping any that are there. Returns how many were written and kept."""
     source = shipped_course()
     found = (path for entry in COURSE_FILES for path in (source / entry, *(source / entry).rglob("*")))
-    files = [path.relative_to(source) for path in found if path.is_file() and "__pycache__" not in path.parts]
+    files = {path.relative_to(source): path for path in found if path.is_file() and "__pycache__" not in path.parts}
+    files[Path("stream_parse.py")] = PACKAGE.parent / "stream_parse.py"  # it is installed beside the package
     missing = [name for name in files if not (folder / name).exists()]
     servers = _servers_in(folder / ".mcp.json")
     for name in missing:
-        write_atomically(folder / name, (source / name).read_bytes())
+        write_atomically(folder / name, files[name].read_bytes())
     # Naming this Python lets plain `claude` start the server with no environment to activate, on any system.
     servers["mcpServers"]["tissue-analyzer"] = {"command": sys.executable, "args": ["server.py"]}
     write_atomically(folder / ".mcp.json", json.dumps(servers, indent=2) + "\n")

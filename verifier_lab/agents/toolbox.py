@@ -11,6 +11,7 @@ from typing import Any
 
 from verifier_lab.agents.policy import Call, Exchange
 from verifier_lab.errors import LabError
+from verifier_lab.loading import load
 
 TOOL_TIMEOUT_S = 120  # the largest slide allowed takes a few seconds
 
@@ -28,7 +29,7 @@ def full_tool_name(server_name: str, tool: str) -> str:
 @contextmanager
 def open_toolbox(server_file: Path, root: Path, *, as_process: bool = False) -> Iterator[Toolbox]:
     """Connect in this process, which takes milliseconds, or over stdio as Claude Code does."""
-    # The SDK takes a second to import, which a replay should not pay.
+    load("verifier_lab.serving")  # and with it the SDK, whose second of importing a replay should not pay
     from anyio.from_thread import start_blocking_portal
     from mcp import Client, StdioServerParameters
     from mcp.types import TextContent

@@ -3,7 +3,6 @@
 import asyncio
 import ctypes
 import gc
-import importlib
 import platform
 from contextlib import suppress
 from typing import Any, cast
@@ -11,6 +10,7 @@ from typing import Any, cast
 from streamlit import runtime
 
 from verifier_lab.errors import LabError
+from verifier_lab.loading import load
 from verifier_lab.ui import visitor
 
 INTERVAL_S = 20
@@ -19,14 +19,14 @@ SDK_DELAY_S = 3  # the slowest import waits until the first page has been painte
 
 
 def warm_up_pages() -> None:
-    from verifier_lab.ui.pages import run, workbench_score  # noqa: F401 - loading them is the point
-
+    for page in ("lesson", "run", "workbench"):
+        load(f"verifier_lab.ui.pages.{page}")
     with suppress(LabError):  # the page will say what is wrong
-        workbench_score.first_picture()
+        load("verifier_lab.ui.pages.workbench_score").first_picture()
 
 
 def warm_up_tools() -> None:
-    importlib.import_module("verifier_lab.serving")
+    load("verifier_lab.serving")
     gc.freeze()  # modules live for ever, so collections need not look at them again
 
 

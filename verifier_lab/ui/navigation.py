@@ -1,11 +1,11 @@
 """The frame around every page. A page's module is imported when it is first opened, so the lesson opens at once."""
 
-import importlib
 from pathlib import Path
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from verifier_lab.loading import load
 from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining
 
@@ -15,7 +15,7 @@ STYLE = f"<style>{Path(__file__).with_name('app.css').read_text(encoding='utf-8'
 def page(name: str, title: str, *, first: bool = False) -> StreamlitPage:
     def open_page() -> None:
         with explaining():
-            importlib.import_module(f"verifier_lab.ui.pages.{name}").show()
+            load(f"verifier_lab.ui.pages.{name}").show()
 
     return st.Page(open_page, title=title, url_path=name, default=first)
 
