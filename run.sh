@@ -7,6 +7,7 @@
 set -eu
 
 course=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+unfinished=$course/.setup-unfinished
 say() { printf '%s\n' "$*" >&2; }
 fail() { say "Error: $*"; exit 1; }
 new_enough() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' >/dev/null 2>&1; }
@@ -21,6 +22,7 @@ make_environment() {
         candidate=${PYTHON:-$name}
         if new_enough "$candidate"; then
             say "Making a virtual environment in $1"
+            touch "$unfinished"
             "$candidate" -m venv --clear "$1" >&2 ||
                 fail "Python could not make a virtual environment. On Debian or Ubuntu, install python3-venv."
             return
@@ -31,20 +33,20 @@ make_environment() {
 }
 
 set_up() {
-    if [ "$environment" = "$course/.venv" ] && [ -z "${VIRTUAL_ENV:-}" ]; then
-        # Until one set-up has finished here, any part of the environment may be half-written.
-        { [ -e "$environment/.verifier-lab-app" ] && new_enough "$(python_in "$environment")"; } ||
-            make_environment "$environment"
+    # Only an environment that cannot run, or that this script began and did not finish, is made anew.
+    if [ -z "${VIRTUAL_ENV:-}" ] && { [ -e "$unfinished" ] || ! "$(python_in "$environment")" -V >/dev/null 2>&1; }; then
+        make_environment "$environment"
     fi
     python=$(python_in "$environment")
     new_enough "$python" ||
-        fail "Verifier Lab needs Python 3.11 or newer, and the active environment has $("$python" -V 2>&1)."
+        fail "Verifier Lab needs Python 3.11 or newer, and $environment has $("$python" -V 2>&1)."
     "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
     say "Installing packages. This needs the network once, and takes a minute or two."
     (cd "$course" &&
         "$python" -m pip install --quiet --disable-pip-version-check -r "$2" &&
         "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .) >&2 ||
         fail "The packages could not be installed. Check the network and run this again."
+    rm -f "$unfinished"
     echo "$wanted" >"$environment/.verifier-lab-app"
     echo "$wanted" >"$environment/.verifier-lab-$1"
 }

@@ -102,6 +102,11 @@ def test_a_students_own_environment_needs_no_network_after_the_requirements(down
     assert_plain_claude_is_ready_in(download)
     assert not (download / ".venv").exists()
 
+    (download / ".venv").symlink_to(tmp_path / "own env")  # now it is one that run.sh finds, and did not make
+    (download / ".venv/.verifier-lab-app").rename(download / ".venv/mine")
+    run("sh", "run.sh", "setup", cwd=download, environment=INSTALLING | {"PIP_NO_INDEX": "1"})
+    assert (download / ".venv/mine").exists()
+
 
 def test_a_set_up_that_was_killed_is_done_again(download, tmp_path):
     variables = INSTALLING | {"PYTHON": sys.executable}

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import fold_scenario, work_of
+from tests.support import call_line, fold_scenario, result_line, subagent_lines, work_of
 from verifier_lab.agents.policy import Reply, use
-from verifier_lab.agents.recording import replay
+from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.saved_runs import list_runs
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.names import ANALYZE, VERIFIER
-from verifier_lab.trace import TraceReader
+from verifier_lab.trace import TraceReader, read_trace
 
 
 def with_verifier_policy(policy):
@@ -100,3 +100,22 @@ def test_a_run_folder_is_never_inside_the_course(course, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(course))
     assert "TMPDIR" in Run(fold_scenario()).finish().fault.cause
     assert list(Path(course).glob("verifier-lab-*")) == []
+
+
+def test_paths_in_a_live_trace_are_relative_even_if_an_agent_gives_them_whole(run_through_claude, scratch):
+    def verifier(_, so_far):
+        [folder] = scratch.glob("verifier-lab-*")
+        return Reply("Done.") if so_far.history else use(ANALYZE, slide=str(next(folder.resolve().glob("data/*"))))
+
+    scenario = fold_scenario("v1")
+    recording = run_through_claude(dataclasses.replace(scenario, policies={**scenario.policies, VERIFIER: verifier}))
+    [call] = recording.trace.lanes[2].tool_calls
+    assert (call.arguments, call.is_error) == ({"slide": "data/case_fold_artifact_histology.pgm"}, False)
+
+
+def test_a_run_that_made_good_a_mishap_has_no_fault():
+    init = {"type": "system", "subtype": "init", "mcp_servers": [{"name": "unused", "status": "failed"}]}
+    mistyped = [call_line("x", "Agent", {"subagent_type": "wroker"}), result_line("x", "Not found.", is_error=True)]
+    end = {"type": "result", "subtype": "success"}
+    assert Recording.of(read_trace([init, *mistyped, end])).fault.kind == "agent"
+    assert Recording.of(read_trace([init, *mistyped, *subagent_lines("a", "worker", [], "Done."), end])).fault is None

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import shutil
 import signal
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
+from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.trace import read_trace
@@ -163,3 +165,12 @@ def test_a_port_in_use_is_named(cli):
         done = cli("app", "--port", taken.getsockname()[1])
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "in use" in done.stderr
+
+
+def test_a_live_recording_that_the_lesson_cannot_use_replaces_nothing(cli, claude_binary, course):
+    before = (course / "traces/v1_fold.jsonl").read_bytes()
+    with ScriptedApi(dataclasses.replace(fold_scenario(), policies={"main": lambda *_: Reply("No need.")})) as api:
+        environment = api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}
+        done = cli("record", "v1_fold", "--live", environment=environment, cwd=course)
+    assert (done.returncode, (course / "traces/v1_fold.jsonl").read_bytes()) == (1, before)
+    assert "the lesson would not open" in done.stderr

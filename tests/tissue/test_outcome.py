@@ -10,6 +10,7 @@ from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIE
 from verifier_lab.tissue.outcome import read_outcome, spoken_verdict
 from verifier_lab.trace import read_trace
 
+END = {"type": "result", "subtype": "success"}
 REPORT = "severe_injury, probability 0.99."
 ANALYSIS = [
     (ANALYZE, {}, '{"usable": true, "low_confidence": true}'),
@@ -22,7 +23,7 @@ def check(passed, report=REPORT):
 
 
 def lines_of(calls, said):
-    return subagent_lines("a", ANALYST, ANALYSIS, REPORT) + subagent_lines("v", VERIFIER, calls, said)
+    return subagent_lines("a", ANALYST, ANALYSIS, REPORT) + subagent_lines("v", VERIFIER, calls, said) + [END]
 
 
 def outcome_of(calls, said):
@@ -51,10 +52,21 @@ def test_a_verifier_that_strays_is_pointed_out(calls, said, verdict, remark):
     assert remark in " ".join(outcome.remarks)
 
 
-def test_a_confirmation_after_a_check_that_never_ran_is_no_verdict():
-    lines = lines_of([check(True)], "CONFIRMED")
-    lines[-2] = result_line("v0", "No such file.", "v", is_error=True)
+@pytest.mark.parametrize("calls", [[check(True)], ANALYSIS])
+def test_a_confirmation_after_a_call_that_broke_is_no_verdict(calls):
+    lines = lines_of(calls, "CONFIRMED")
+    lines[-3] = result_line(f"v{len(calls) - 1}", "No such file.", "v", is_error=True)
     assert read_outcome(read_trace(lines)).verdict == "none"
+
+
+def test_a_run_that_was_cut_off_records_nothing():
+    assert read_outcome(read_trace(lines_of([check(True)], "CONFIRMED")[:-1])).verdict == "none"
+
+
+@pytest.mark.parametrize("calls", [[check(False)], ANALYSIS])
+def test_a_second_verifier_cannot_undo_a_rejection(calls):
+    lines = lines_of(calls, "REJECTED") + subagent_lines("w", VERIFIER, [check(True, "Tidied.")], "CONFIRMED")
+    assert read_outcome(read_trace(lines)).verdict == "rejected"
 
 
 def test_a_second_report_is_not_covered_by_the_first_ones_verdict():
@@ -74,6 +86,10 @@ def test_a_second_report_is_not_covered_by_the_first_ones_verdict():
         ("CONFIRMED\nREJECTED", "none"),
         ("NO VERDICT - the call was REJECTED", "none"),
         ("Looks fine to me.", "none"),
+        ("- Confirmed that the label matches.\nFinal verdict: REJECTED - the caveat is last", "rejected"),
+        ("Confirmed the path exists.\nNO VERDICT - the tool failed", "none"),
+        ("Confirmed the path exists.", "none"),
+        ("**Result:** CONFIRMED - no discrepancies found", "confirmed"),
     ],
 )
 def test_a_verdict_is_read_only_where_it_is_plain(said, verdict):

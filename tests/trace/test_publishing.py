@@ -16,7 +16,15 @@ FILLER = "a1B2" * 10  # joined to each prefix here, so that no scanner takes thi
         (r'{"path": "C:\\Users\\ada\\work"}', r'{"path": "~\\work"}'),
         (r'{"out": "one\n/home/ada/x"}', r'{"out": "one\n~/x"}'),
         ("/mnt/c/Users/ada/x", "~/x"),
-        ("/root/.claude/projects/-home-ada-course/", "~/.claude/projects/~-course/"),
+        ("/root/.claude/projects/-home-ada-course/", "~/.claude/projects/~/"),
+        (r"c:\users\ada\x /data/home/ada/x /cygdrive/c/Users/ada/x", r"~\x ~/x ~/x"),
+        (r"\\wsl$\Ubuntu\home\ada\x", r"\\wsl$\Ubuntu~\x"),
+        (f"OPENAI_KEY={FILLER} SECRET_KEY_BASE={FILLER}", "OPENAI_KEY=[key removed] SECRET_KEY_BASE=[key removed]"),
+        (
+            "password   = correct-horse; db --password hunter2",
+            "password   = [key removed]; db --password [key removed]",
+        ),
+        (f"authorization: bearer {FILLER}", "authorization: bearer [key removed]"),
         *((f"use {prefix}{FILLER}.", "use [key removed].") for prefix in ("sk-ant-", "ghp_", "xoxb-", "AIza", "hf_")),
         ("AKIA" + "ABCD1234" * 2, "[key removed]"),
         (f"Authorization: Bearer {FILLER}", "Authorization: Bearer [key removed]"),
@@ -35,7 +43,13 @@ def test_what_is_private_is_removed_and_counted(text, cleaned):
 
 @pytest.mark.parametrize(
     "text",
-    ["task-notification-from-the-queue", "results/measurement_97fdc9ca.json", "example.org/home/page", "tokens: 120"],
+    [
+        "task-notification-from-the-queue",
+        "results/measurement_97fdc9ca.json",
+        "example.org/home/page",
+        "tokens: 120",
+        "grep <system-reminder> and go on",
+    ],
 )
 def test_ordinary_text_stays(text):
     assert Scrubber().clean(text) == text

@@ -146,13 +146,18 @@ def test_markup_in_a_trace_is_shown_as_text(where, app, browser, cli, tmp_path):
 
 def test_an_export_says_what_it_removed(cli, tmp_path):
     key = "sk-ant-" + "x1" * 20
-    init = {"type": "system", "subtype": "init", "mcp_servers": [{"name": "my-bank"}], "skills": ["taxes", "divorce"]}
-    calls = [("Bash", {"command": "cat /home/ada/.env"}, f"KEY {key}")]
+    init = {
+        "type": "system",
+        "subtype": "init",
+        "mcp_servers": [{"name": "my-bank", "status": "failed"}],
+        "skills": ["taxes", "divorce"],
+    }
+    calls = [("Bash", {"command": "cat /home/ada/.env"}, f"KEY {key} mcp__my-bank__pay")]
     done = cli(
         "export", write_trace(tmp_path / "t", [init, *subagent_lines("a", "b", calls, "")]), "-o", "r.html", "--json"
     )
     assert json.loads(done.stdout)["removed"].startswith(
-        "Removed: 1 home path, 1 key, 1 connector name, 2 skill names."
+        "Removed: 1 home path, 1 key, 2 connector mentions, 1 listed connector, 2 listed skills."
     )
     page = (tmp_path / "r.html").read_text()
     assert [secret for secret in (key, "/home/ada", "my-bank", "divorce") if secret in page] == []

@@ -121,6 +121,7 @@ def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, bro
     expect(page.get_by_role("row", name="Path B")).to_contain_text("normal")
     expect(page.get_by_role("row", name="Path A")).to_contain_text("mild_injury")
     expect(page.get_by_role("cell", name="≠ differs").first).to_be_visible()
+    expect(page.get_by_text("Path B sent data/case_normal_histology.pgm")).to_be_visible()
     assert saved(live_app)[0].opening.request.endswith("$(not a command)")
 
 

@@ -24,10 +24,14 @@ STOPPED = Fault("stopped", "The run was stopped before it finished.", "Run it ag
 
 
 def hopeless(trace: Trace) -> Fault | None:
-    """A fault that Claude Code would carry on through, spending time or money for nothing."""
+    """A fault in one of our runs that Claude Code would carry on through, spending time or money for nothing."""
     for server, status in trace.servers.items():
         if status == "failed":
             return Fault("server", f"The MCP server {server} did not start, so no agent has its tools.", RUN_DOCTOR)
+    return _refused_key(trace)
+
+
+def _refused_key(trace: Trace) -> Fault | None:
     retry = trace.last_retry
     if retry and retry.http_status in REFUSED_KEY and retry.attempt > 1:  # the first may only be a login renewing
         return Fault("login", f"The API refused Claude Code's key or login (HTTP {retry.http_status}).", LOG_IN)
@@ -43,7 +47,7 @@ def retry_notice(trace: Trace) -> str | None:
 
 def diagnose(trace: Trace) -> Fault | None:
     """What the trace of an ended run shows to have gone wrong."""
-    if fault := hopeless(trace):
+    if fault := _refused_key(trace):
         return fault
     if trace.status == "failed":
         return _failure(trace)
@@ -55,8 +59,12 @@ def diagnose(trace: Trace) -> Fault | None:
         if call.denied:
             fix = "Remove the rule that denies it from your Claude Code settings, or allow it with --allowedTools."
             return Fault("denied", f"Claude Code denied the tool {call.short_name}.", fix)
-        if call.name in SPAWN_TOOLS and call.is_error:
-            cause = f"The subagent {call.arguments.get('subagent_type', '')} did not run: {excerpt(call.result or '')}"
+    for lane in trace.lanes:
+        # An agent that mistypes a name and tries again has made good its mistake.
+        spawn = next((call for call in reversed(lane.tool_calls) if call.name in SPAWN_TOOLS), None)
+        if spawn and spawn.is_error:
+            name = spawn.arguments.get("subagent_type", "")
+            cause = f"The subagent {name} did not run: {excerpt(spawn.result or '')}"
             return Fault("agent", cause, "Check its definition, above all the names on its `tools:` line.")
     return None
 

@@ -1,5 +1,7 @@
 """A run through the real Claude Code. Every wait is bounded, and whatever arrived is kept."""
 
+import json
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -26,12 +28,14 @@ def run_live(
     except OSError as error:
         return Fault("not_installed", f"Claude Code could not be started: {error.strerror}.", RUN_DOCTOR)
     pending = bytearray()
+    # A model may give a path whole or relative, and a call by either is the same call.
+    prefix = json.dumps(f"{folder}{os.sep}", ensure_ascii=False)[1:-1].encode(errors="replace")
     with process:
-        fault = _follow(process, pending, feed, stop, patience)
+        fault = _follow(process, pending, lambda lines: feed(lines.replace(prefix, b"")), stop, patience)
         status = process.exit_status
     trace = feed(bytes(pending) + b"\n" if pending else b"")
     if fault or trace.status != "unfinished" or trace.last_retry:
-        return fault or diagnose(trace)
+        return fault or hopeless(trace) or diagnose(trace)
     last_words = f" It said: {excerpt(process.stderr.splitlines()[-1])}" if process.stderr else ""
     return Fault("no_result", f"Claude Code ended with status {status} and no result line.{last_words}", RUN_DOCTOR)
 

@@ -44,6 +44,7 @@ class Difference(Struct, tag="difference", tag_field="view"):
 class Comparison(Struct, tag="comparison", tag_field="view"):
     sides: tuple[Board, Board]  # without their lanes, which are in `lanes`
     looked_at: tuple[str, str]
+    identical: bool
     lanes: list[LanePair]
     definitions: list[Difference]  # of the agents that differ
 
@@ -69,6 +70,7 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
     return Comparison(
         sides=(replace(boards[0], lanes=[]), replace(boards[1], lanes=[])),
         looked_at=(new_evidence(boards[0], left[1]), new_evidence(boards[1], right[1])),
+        identical=not different,
         lanes=lanes,
         definitions=definitions,
     )

@@ -45,6 +45,10 @@ def draw(recording: Recording, summary: Summary) -> Board:
     if summary.worker:
         _mark_files(in_order)
     notices = [retry_notice(trace) if recording.running else None, _problems_notice(trace)]
+    if not recording.opening:  # in one of our own runs, a dead server is the fault
+        notices += [
+            f"The MCP server {name} did not start." for name, state in trace.servers.items() if state == "failed"
+        ]
     return Board(
         source=recording.source_label,
         title=summary.title,
@@ -164,7 +168,8 @@ def _figures(trace: Trace) -> list[str]:
 def _problems_notice(trace: Trace) -> str | None:
     if not trace.problems:
         return None
-    first, more = trace.problems[0], " Other lines could not be read either." if trace.problems[1:] else ""
+    first, others = trace.problems[0], len(trace.problems) - 1 + trace.unlisted_problems
+    more = f" Nor could {others:,} more." if others else ""
     return f"Line {first.line} could not be read ({first.reason.removesuffix('.')}).{more} The rest is shown."
 
 

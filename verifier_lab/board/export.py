@@ -39,13 +39,17 @@ HEAD = """<!doctype html>
 
 def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace]) -> str:
     """Write the page, and return a sentence on what was taken out of it."""
-    scrubber, code = Scrubber(), script() + START
+    traces = list(traces)
+    # The only connector of a run made here is the course's own server.
+    connectors = {name for trace in traces if not trace.annotations for name in trace.servers}
+    skills = {name for trace in traces for name in trace.skills}
+    scrubber, code = Scrubber(connectors), script() + START
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     file.write(HEAD.format(digest=digest, title=html.escape(title), styles=styles() + PAGE_STYLE).encode())
     for piece in _scrubbed_json(view, scrubber):
         file.write(piece.replace(b"<", b"\\u003c"))  # so that no text can end the script element
     file.write(f"</script>\n<script>{code}</script>\n</body>\n</html>\n".encode())
-    return _removal_note(scrubber, list(traces))
+    return _removal_note({**scrubber.removed, "listed connector": len(connectors), "listed skill": len(skills)})
 
 
 def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
@@ -63,12 +67,7 @@ def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
     yield b"}"
 
 
-def _removal_note(scrubber: Scrubber, traces: list[Trace]) -> str:
-    counts = {
-        **scrubber.removed,
-        "connector name": len({name for trace in traces for name in trace.servers}),
-        "skill name": len({name for trace in traces for name in trace.skills}),
-    }
+def _removal_note(counts: dict[str, int]) -> str:
     removed = [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
     found = f"Removed: {', '.join(removed)}." if removed else "No home paths, keys, connectors or skills were found."
     return f"{found} Prompts, arguments and results stay, so read the page before you publish it."

@@ -13,6 +13,7 @@ from verifier_lab.cli.running import chosen_claude
 from verifier_lab.course import writable_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.files import write_atomically
+from verifier_lab.lesson import build_lesson
 from verifier_lab.trace.publishing import publishable
 
 
@@ -38,6 +39,23 @@ def record(names: tuple[str, ...], live: bool, model: str | None, output: Path |
             recording = run.finish()
         if recording.fault:
             raise LabError(f"{name} was not replaced. {recording.fault}")
-        write_atomically(folder / f"{name}.jsonl", publishable(run.output))
+        _replace(folder / f"{name}.jsonl", publishable(run.output))
         click.echo(f"{folder / name}.jsonl  ({recording.source_label.removeprefix('Live: ')})")
     return 0
+
+
+def _replace(path: Path, trace: bytes) -> None:
+    """A real model may stray so far that the lesson cannot be told from its run. Then the old run stays."""
+    old = path.read_bytes() if path.exists() and _lesson_problem() is None else None
+    write_atomically(path, trace)
+    if old is not None and (problem := _lesson_problem()):
+        write_atomically(path, old)
+        raise LabError(f"{path.name} was not replaced, because the lesson would not open: {problem}")
+
+
+def _lesson_problem() -> str | None:
+    try:
+        build_lesson()
+    except BadInput as error:
+        return str(error)
+    return None

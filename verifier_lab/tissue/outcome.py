@@ -14,11 +14,9 @@ from verifier_lab.trace import Lane, ToolCall, Trace
 
 Verdict = Literal["confirmed", "rejected", "none"]
 
-# A line that opens with the verdict, perhaps in Markdown or after "Verdict:"; else the word in capitals, anywhere.
-VERDICT_LINE = re.compile(
-    r"^[^\w\n]{0,20}(?:verdict[^\w\n]{1,20})?(confirmed|rejected)\b", re.IGNORECASE | re.MULTILINE
-)
-VERDICT_WORD = re.compile(r"\b(CONFIRMED|REJECTED)\b")
+# The word in capitals counts. Failing that, in any case, where it opens the answer or follows "Verdict:".
+IN_CAPITALS = re.compile(r"\b(?:CONFIRMED|REJECTED|NO VERDICT)\b")
+IN_ANY_CASE = re.compile(r"(?:\A\W{0,20}|verdict\W{1,20})(confirmed|rejected)\b(?! \w)", re.IGNORECASE)
 HEDGE = re.compile(r"\b(?:not|cannot|never|no|neither|if|unless|would)\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -58,15 +56,19 @@ class Outcome(Struct, frozen=True):
 
 
 def read_outcome(trace: Trace) -> Outcome:
-    analyst = verifier = None
-    for lane in trace.lanes:  # a live agent may try again: the last report counts, and only a check made after it
+    analyst: Lane | None = None
+    verifiers: list[Lane] = []
+    for lane in trace.lanes:  # a live agent may try again: the last report counts, with every check made after it
         if lane.agent == ANALYST:
-            analyst, verifier = lane, None
+            analyst, verifiers = lane, []
         elif lane.agent == VERIFIER:
-            verifier = lane
+            verifiers.append(lane)
+    # Asking again does not undo a rejection.
+    rejecting = (lane for lane in verifiers if spoken_verdict(lane.answer or "") == "rejected")
+    verifier = next(rejecting, verifiers[-1] if verifiers else None)
     findings = findings_of(analyst) if analyst else Findings()
     report, said = (lane.answer if lane else None for lane in (analyst, verifier))
-    check_calls = [call for call in verifier.tool_calls if call.name == CHECK] if verifier else []
+    check_calls = [call for lane in verifiers for call in lane.tool_calls if call.name == CHECK]
     reviews = [_checks_in(call) for call in check_calls]
     checks = next((review for review in reviews if not all(c.passed for c in review)), reviews[-1] if reviews else ())
     failed = tuple(check.name for check in checks if not check.passed)
@@ -74,7 +76,8 @@ def read_outcome(trace: Trace) -> Outcome:
     spoken = spoken_verdict(said or "")
     verdict: Verdict = "rejected" if failed else spoken
     denied = any(call.denied for lane in trace.lanes for call in lane.tool_calls)
-    if denied or (verdict == "confirmed" and verifier and _ended_on_an_error(verifier)):
+    incomplete = trace.status in ("unfinished", "failed") or (verifier and _ended_on_an_error(verifier))
+    if denied or (verdict == "confirmed" and incomplete):
         verdict = "none"
 
     remarks = []
@@ -112,9 +115,12 @@ def findings_of(lane: Lane) -> Findings:
 
 
 def spoken_verdict(answer: str) -> Verdict:
-    words = VERDICT_LINE.findall(answer) or [
-        word for line in answer.splitlines() if not HEDGE.search(line) for word in VERDICT_WORD.findall(line)
-    ]
+    words = [
+        match[0]
+        for line in answer.splitlines()
+        for match in IN_CAPITALS.finditer(line)
+        if not HEDGE.search(line[max(0, match.start() - 30) : match.start()])
+    ] or IN_ANY_CASE.findall(answer)
     found = {word.lower() for word in words}
     return "confirmed" if found == {"confirmed"} else "rejected" if found == {"rejected"} else "none"
 
@@ -138,6 +144,7 @@ def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:
 
 def _ended_on_an_error(verifier: Lane) -> bool:
     """A confirmation is worth nothing if the check behind it never ran."""
-    checks = [call for call in verifier.tool_calls if call.name == CHECK]
-    calls = checks or verifier.tool_calls
-    return bool(calls) and all(call.is_error or call.result is None for call in calls)
+    last_calls = {call.name: call for call in verifier.tool_calls if "No such tool" not in (call.result or "")}
+    return any(call.is_error or call.result is None for call in last_calls.values()) or (
+        bool(verifier.tool_calls) and not last_calls
+    )

@@ -6,7 +6,7 @@ Keys are known by their shape, so one of an unknown shape stays. Read what you p
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,12 +21,13 @@ class Rule(NamedTuple):
 
 
 KEY = "[key removed]"
-SECRET_NAME = r"(?:api[_-]?key|access_key|private_key|secret(?:_key)?|token|passw(?:or)?d)"
+SECRET_NAME = r"(?:apikey|[_-]key(?:_base)?|secret|token|passw(?:or)?d)"
 NAME = r"[^\s/\\\"'`:;,<>|()\[\]]+"
 HOME_PATH = re.compile(
-    rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+Users[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
-    rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/mnt)?/[a-z](?=/Users))?(?:/(?:home|Users)/{NAME}|/root\b)"
-    r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[^\s/\\-]+"  # Claude Code names a project's folder after its path
+    rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+[Uu]sers[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
+    rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/\w{{1,20}}){{0,2}}/(?:home|Users)/{NAME}|/root\b)"
+    rf"|(?<=\w)\\{{1,2}}home\\+{NAME}"  # WSL, seen from Windows
+    r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[\w.-]+"  # Claude Code names a project's folder after its path
 )
 STARTS_A_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # in JSON inside a string, a new line is a backslash and an n
 KEY_SHAPES = (
@@ -39,20 +40,26 @@ RULES = (
     Rule(
         "set-up note",  # Claude Code lists the user's skills, connectors and memory files in these
         ("<system-reminder>",),
-        re.compile(r"<system-reminder>.*?(?:</system-reminder>|\Z)", re.DOTALL),
+        re.compile(
+            r"(?m:^)\s?<system-reminder>(?:(?!</system-reminder>).)*\Z|<system-reminder>.*?</system-reminder>",
+            re.DOTALL,
+        ),
         "",
     ),
     Rule("key", ("-----begin",), re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:KEY-----|\Z)", re.DOTALL), KEY),
     *(Rule("key", (shape.lower(),), re.compile(STARTS_A_WORD + shape), KEY) for shape in KEY_SHAPES),
-    Rule("key", ("bearer ", "basic "), re.compile(r"\b(Bearer |Authorization: Basic )[\w.~+/=-]{12,}"), rf"\1{KEY}"),
+    Rule(
+        "key", ("bearer ", "basic "), re.compile(r"(?i)\b(bearer |authorization: basic )[\w.~+/=-]{12,}"), rf"\1{KEY}"
+    ),
     Rule("key", ("://",), re.compile(r"(://[^\s:/@]{1,99}:)[^\s/@]{1,199}(?=@)"), rf"\1{KEY}"),
     Rule(
         "key",
-        tuple(rf"{word}[\\\"' ]*[:=]" for word in ("key", "secret", "token", "passw(?:or)?d")),
-        re.compile(rf"({SECRET_NAME}\\?[\"']? ?[:=] ?\\?[\"']?)(?!\[key)[^\s\"'\\,;&]{{8,}}", re.IGNORECASE),
+        tuple(rf"{word}[\\\"' ]*[:=]" for word in ("key(?:_base)?", "secret", "token", "passw(?:or)?d")),
+        re.compile(rf"({SECRET_NAME}\\?[\"']? *[:=] *\\?[\"']?)(?!\[key)[^\s\"'\\,;&]{{8,}}", re.IGNORECASE),
         rf"\1{KEY}",
     ),
-    Rule("home path", ("users[-/\\\\]", "/home/", "-home-", "/root"), HOME_PATH, "~"),
+    Rule("key", ("--",), re.compile(r"(--(?:password|token|secret|api-key) +)(?!\[key)[^\s\"'\\]+"), rf"\1{KEY}"),
+    Rule("home path", (r"users[-/\\]", r"home[-/\\]", "/root"), HOME_PATH, "~"),
 )
 SECRET_FIELD = re.compile(rf"{SECRET_NAME}$", re.IGNORECASE)
 # Fields of Claude Code's own lines that describe the user's machine, not the run.
@@ -63,7 +70,7 @@ PERSONAL_FIELDS = frozenset(
 
 
 class Scrubber:
-    def __init__(self) -> None:
+    def __init__(self, connectors: Collection[str] = ()) -> None:
         self.removed: Counter[str] = Counter()
         home = Path.home()
         own = Rule(
@@ -71,6 +78,14 @@ class Scrubber:
         )
         is_unusual = home.name and not HOME_PATH.fullmatch(str(home))
         self._rules = (own, *RULES) if is_unusual else RULES
+        if connectors:  # only where a name is used as one: "github" is also just a word
+            names = "|".join(
+                re.escape(form)
+                for name in connectors
+                for form in (name, re.sub(r"[^\w-]", "_", name), re.sub(r"\W", "_", name))
+            )
+            mention = re.compile(rf"(mcp__|MCP server )(?:{names})(?![A-Za-z0-9-])")
+            self._rules += (Rule("connector mention", ("mcp__", "mcp server"), mention, r"\1[removed]"),)
 
     def clean_json(self, encoded: bytes) -> bytes:
         """One look at the whole text rules out most rules, which then cost nothing for each string in it."""

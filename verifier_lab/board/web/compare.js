@@ -10,7 +10,7 @@ function differenceView({ titles, lines }) {
   return { element: h("table.difference", h("thead", h("tr", titles.map(title => h("th", title)))), h("tbody", rows)) };
 }
 
-function comparisonView({ sides, looked_at, lanes, definitions }) {
+function comparisonView({ sides, looked_at, identical, lanes, definitions }) {
   const head = (side, index) =>
     h(
       `section.panel.side.${side.verdict?.tone ?? "neutral"}`,
@@ -44,7 +44,7 @@ function comparisonView({ sides, looked_at, lanes, definitions }) {
     const turn = (text, to) => h("button.button", { onclick: () => draw(to), disabled: to < 0 || to >= all.length, "data-id": text }, text);
     fill(
       body,
-      parting < 0 && note("The two runs made the same calls, with the same results."),
+      identical && note("The two runs made the same calls, with the same results."),
       page.map(row),
       all.length > PAIRS_SHOWN &&
         h(".pager", turn("Earlier", start - PAIRS_SHOWN), `Steps ${start + 1} to ${start + page.length} of ${all.length}`, turn("Later", start + PAIRS_SHOWN)),

@@ -7,6 +7,7 @@ import streamlit as st
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.tissue.direct import call_directly
+from verifier_lab.tissue.names import ANALYZE
 from verifier_lab.tissue.outcome import Findings, findings_of
 from verifier_lab.tissue.request import plain_question
 from verifier_lab.tissue.scenario import MAX_QUESTION_CHARS, known_slide, question
@@ -59,3 +60,7 @@ def _beside_path_a(recording: Recording, choices: Choices) -> None:
     }
     same = ["same" if a == b else "≠ differs" for a, b in zip(*cells.values(), strict=True)]
     table(["", *Findings.__struct_fields__], [*([name, *row] for name, row in cells.items()), ["", *same]])
+    sent = [call.arguments for call in recording.trace.lanes[0].tool_calls if call.name == ANALYZE]
+    if sent and sent[-1] != exchanges[0].call.arguments:
+        theirs, ours = (", ".join(map(str, each.values())) for each in (sent[-1], exchanges[0].call.arguments))
+        say(f"They were asked different things. Path B sent {theirs}; Path A, the sidebar's {ours}.", "warning")

@@ -9,7 +9,7 @@ from verifier_lab.files import decode_text, size_in_words
 from verifier_lab.scoring import DEFAULT_SEED, checker_names
 from verifier_lab.tissue.names import TOOLS
 from verifier_lab.tissue.scenario import known_slide, verification
-from verifier_lab.tissue.verifiers import NameTaken, Verifier, parse_verifier, review_verifier
+from verifier_lab.tissue.verifiers import RESERVED, NameTaken, Verifier, parse_verifier, review_verifier
 from verifier_lab.ui.editor import live_text
 from verifier_lab.ui.navigation import page
 from verifier_lab.ui.pages.workbench_score import show_scores
@@ -42,7 +42,7 @@ def show() -> None:
             say(f"Skipped: {sentence}", "warning")
 
     def verifier() -> Verifier:
-        return parse_verifier(name or "mine", text, ORIGIN)
+        return parse_verifier("mine" if not name or RESERVED.fullmatch(name) else name, text, ORIGIN)
 
     with actions:
         if start := st.menu_button("Start from", list(verifiers), format_func=as_label):
