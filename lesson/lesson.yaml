@@ -119,7 +119,7 @@
     - label: Rejects
       right_if: verdict == "rejected"
       reply: It asks only that the report be true to its files, and they say that the model is out of its depth.
-  takeaway: "\"I cannot tell\" is the one report that these files support."
+  takeaway: To decline is the one report that these files support.
 
 - title: A fainter fold
   text: >

@@ -88,7 +88,7 @@ def test_a_full_room_refuses_newcomers_and_keeps_those_who_are_in(tmp_path, monk
 def test_the_work_of_the_longest_idle_is_swept_first(limit, value, left, tmp_path, monkeypatch):
     room, ids = Classroom(tmp_path, ""), [new_visitor_id(), new_visitor_id()]
     for visitor_id in ids:
-        room.workspace(visitor_id).keep_draft("x" * 100_000)
+        room.workspace(visitor_id).keep_draft("report", "x" * 100_000)
     monkeypatch.setattr(classroom, limit, value)
     room.sweep()
     assert {path.name for path in tmp_path.iterdir()} == set(ids[2 - left :])

@@ -5,7 +5,7 @@ import shutil
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.runs import Run, runs_in_progress
@@ -93,14 +93,14 @@ class Workspace:
             raise LabError("Only the host can install a verifier.")
         return verifiers.install(verifier)
 
-    def draft(self) -> str | None:
-        """The verifier that was being edited, saved or not."""
-        path = self.folder / "verifiers/.draft"
+    def draft(self, kind: Literal["verifier", "report"]) -> str | None:
+        """What was being typed, so that a reload does not lose it."""
+        path = self.folder / f"verifiers/.{kind}.draft"
         return decode_text(path.read_bytes()) if path.is_file() else None
 
-    def keep_draft(self, text: str) -> None:
+    def keep_draft(self, kind: Literal["verifier", "report"], text: str) -> None:
         self.check_upload(len(text))
-        write_atomically(self.folder / "verifiers/.draft", text.encode(errors="replace"))
+        write_atomically(self.folder / f"verifiers/.{kind}.draft", text.encode(errors="replace"))
 
     def slides(self) -> dict[str, Path]:
         return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}

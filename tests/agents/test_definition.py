@@ -23,6 +23,10 @@ def test_tools_may_be_a_yaml_list(tools):
     assert parse_definition(TEXT.replace("mcp__s__read, mcp__s__count", tools)) == PARSED
 
 
+def test_hard_spaces_from_pasted_text_are_spaces():
+    assert parse_definition(TEXT.replace(": ", ":\xa0")) == PARSED
+
+
 def test_a_description_may_hold_a_colon_as_it_may_for_claude_code():
     assert parse_definition(TEXT.replace("Checks the", "Use when: a")).description == "Use when: a café"
 

@@ -11,7 +11,7 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
     expect(page.locator(".strip .key")).to_have_text(["claimed: 14 of 14", "actual: 12 of 14"])
 
     choose(page, "Placement", "gate")
-    expect(page.get_by_text("Next run.")).to_be_visible()
+    expect(page.get_by_text("not the one chosen above")).to_be_visible()
     button(page, "Run").click()
     expect(lane(page, "gate")).to_contain_text("code, no model")
     expect(page.locator(".truth .headline")).to_have_text("14 of 14 fresh")
@@ -33,6 +33,8 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
     expect(page.get_by_role("alert")).to_contain_text("The gate wants")
 
     page.get_by_role("tab", name="Your own subtask").click()
+    for number in range(4):
+        page.get_by_test_id("stRadio").nth(number).get_by_text("No", exact=True).click()
     expect(page.locator("h3")).to_have_text("No separate check")
     page.get_by_test_id("stRadio").first.get_by_text("Yes").click()
     expect(page.locator("h3")).to_have_text("A gate")

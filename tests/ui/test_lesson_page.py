@@ -162,3 +162,20 @@ def test_an_export_says_what_it_removed(cli, tmp_path):
     page = (tmp_path / "r.html").read_text()
     assert [secret for secret in (key, "/home/ada", "my-bank", "divorce") if secret in page] == []
     assert "cat ~/.env" in page
+
+
+def test_the_lesson_carries_on_where_it_was_left(app, browser):
+    page = browser.open(f"{app.url}/?chapter=7&step=6")
+    expect(page.locator(".counter")).to_have_text("6/10")
+    for come_back in (page.get_by_role("link", name="Lesson", exact=True).click, page.go_back):
+        page.get_by_role("link", name="Run", exact=True).click()
+        expect(button(page, "Run both agents")).to_be_visible()
+        come_back()
+        expect(page.locator("h1")).to_have_text("A fainter fold")
+        expect(page.locator(".counter")).to_have_text("6/10")
+
+
+def test_on_a_phone_the_page_follows_the_step(lesson_file, browser):
+    page = browser.open(lesson_file.as_uri() + "#chapter=3", width=375, height=667)
+    page.keyboard.press("End")
+    expect(page.locator(".truth")).to_be_in_viewport()

@@ -1,4 +1,5 @@
 import csv
+import re
 
 from playwright.sync_api import expect
 
@@ -81,7 +82,9 @@ def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app,
     expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by inside_classifier_domain")
     page.get_by_test_id("stCheckbox").get_by_text("inside_classifier_domain").click()
     expect(page.get_by_text("It gets through.")).to_be_visible()
+    page.reload()
     choose(page, "Slide", "Blank")
+    expect(page.locator(".report")).to_contain_text("<b>")
     expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by measurement_was_usable")
 
 
@@ -95,3 +98,17 @@ def test_a_vote_records_the_fold_and_a_referee_comes_only_after_a_slip(app, brow
     expect(page.locator(".label strong").last).to_contain_text("referee")
     page.get_by_text("More voters?").click()
     expect(page.locator(".legendtext")).to_have_count(2)
+
+
+def test_undo_brings_back_typed_text_after_several_replacements(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    box = page.get_by_label("Definition", exact=True)
+    box.fill(typed := V1.replace("model: inherit", "mood: mine"))
+    expect(page.get_by_text("Not passed on to a run: mood")).to_be_visible()
+    for name, shown in (("v2", "Hold the report"), ("v1", "Reproduce the result")):
+        button(page, "Start from").click()
+        page.get_by_role("menuitem", name=name).click()
+        expect(box).to_have_value(re.compile(shown))
+    for shown in (re.compile("Hold the report"), typed):
+        button(page, "Undo").first.click()
+        expect(box).to_have_value(shown)

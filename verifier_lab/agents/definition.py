@@ -63,7 +63,7 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
     if not (parts := FRONTMATTER.fullmatch(text)):
         fix = "close its frontmatter with" if text.startswith("---") else "begin with frontmatter, opened by"
         raise BadInput(f"{origin} must {fix} a line of three dashes (---).")
-    head = _parse_frontmatter(parts["head"], origin)
+    head = _parse_frontmatter(parts["head"].replace("\xa0", " "), origin)  # text pasted from a slide has hard spaces
     name, description, model = (_text_field(head, key, origin) for key in ("name", "description", "model"))
     if not name or not description:
         raise BadInput(f"{origin} needs a `{'description' if name else 'name'}:` line in its frontmatter.")
@@ -84,9 +84,8 @@ def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
             head = yaml.load(quoted, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark
-        raise BadInput(
-            f"{origin} has broken frontmatter at line {mark.line + 2 if mark else 2}: {error.problem}."
-        ) from None
+        advice = "it should read `key: value`, with every bracket and quote closed and no tabs"
+        raise BadInput(f"{origin} has broken frontmatter at line {mark.line + 2 if mark else 2}: {advice}.") from None
     except (yaml.YAMLError, RecursionError):
         head = None
     if not isinstance(head, dict):

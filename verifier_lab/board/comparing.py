@@ -56,6 +56,12 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
         LanePair(role[0], list(_pair_up(left_lanes.get(role, []), right_lanes.get(role, []))))
         for role in left_lanes | right_lanes
     ]
+    if (
+        len(lanes) > 1
+        and (last := lanes[0].pairs[-1:])
+        and any(i and i.kind == "answer" for i in (last[0].left, last[0].right))
+    ):
+        lanes.append(LanePair(lanes[0].name, [lanes[0].pairs.pop()]))  # the main agent's answer comes last in time too
     different = [pair for lane in lanes for pair in lane.pairs if not pair.same]
     if different:
         min(different, key=lambda pair: min(i.step for i in (pair.left, pair.right) if i)).parts_here = True

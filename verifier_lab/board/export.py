@@ -20,6 +20,7 @@ PAGE_STYLE = """
 html { color-scheme: light dark; background: light-dark(#fff, #12151c); }
 body { margin: 0 auto; max-width: 1800px; padding: 16px clamp(12px, 2.5vw, 32px); }
 body { font-family: "Source Sans 3", "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif; }
+body { font-size-adjust: 0.48; } /* whichever font is found takes about the room of the app's own */
 """
 HEAD = """<!doctype html>
 <html lang="en">

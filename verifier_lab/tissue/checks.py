@@ -46,6 +46,8 @@ def label_matches_file(report: Report, evidence: Evidence) -> Answer:
         return True, "It declines a flagged slide, so it needs no label."
     if evidence.label is None:
         return False, "There is no classification file to back a label."
+    if not report.labels and evidence.low_confidence:
+        return False, f"No label and no refusal could be read: write {REFUSAL}"
     if not report.labels:
         return False, f'No label could be read: write "{evidence.label}".'
     return report.label == evidence.label, f"Report: {' and '.join(report.labels)}. File: {evidence.label}."

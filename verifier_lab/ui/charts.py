@@ -23,7 +23,7 @@ def show_chart(figure: go.Figure, **options: Any) -> Any:
     figure.update_layout(font=text, legend_font=text, hoverlabel_font_size=15, margin={"l": 0, "r": 8, "t": 8, "b": 0})
     figure.update_xaxes(tickfont=text, title_font=text, automargin=True)
     figure.update_yaxes(tickfont=text, title_font=text, automargin=True)
-    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)
+    return st.container(key="chart").plotly_chart(figure, config={"displayModeBar": False}, **options)
 
 
 def plain(text: str, length: int = 40) -> str:

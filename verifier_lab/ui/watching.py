@@ -57,15 +57,13 @@ class Watched:
         except LabError as error:
             self.error = str(error)
 
-    def stop(self) -> None:
-        if isinstance(self.source, Run):
-            self.source.stop()
-
     def close(self) -> None:
         self._set(None, None)
 
     def _set(self, source: Run | Recording | None, link: str | None) -> None:
-        self.stop()  # a run that nobody is watching must not go on spending
+        # A run that nobody is watching must not go on spending. Two clicks at once both bring the same run.
+        if isinstance(self.source, Run) and self.source is not source:
+            self.source.stop()
         self.source, self.link, self.from_link = source, link, False
         self.showing += 1
         st.query_params.pop("step", None)
@@ -134,8 +132,8 @@ def run_button(current: Watched, label: str, make_scenario: Callable[[], Scenari
     """Stop is a second button, beside the first and not in its place, or a double click would press it."""
     start = partial(current.start, make_scenario, live=live)
     st.button(label, type="primary", on_click=start, disabled=current.running, key=f"{current.slot}_start")
-    if current.running:
-        st.button("Stop", on_click=current.stop, key=f"{current.slot}_stop")
+    if isinstance(run := current.source, Run) and not run.done:
+        st.button("Stop", on_click=run.stop, key=f"stop_{run.id}")
 
 
 def why_not_live() -> str | None:

@@ -5,10 +5,15 @@ class Lesson {
     Object.assign(this, { chapters, link, bets: new Map() });
     [this.header, this.stage, this.footer] = [h("header"), h(".scene"), h(".prompt", { "aria-live": "polite" })];
     this.element = h(".lesson", this.header, this.stage, this.footer);
-    const index = numberFromLink(link, "chapter", 1, chapters.length, 1, notes) - 1;
+    // Coming back from another page of the app, the address is bare: carry on where the lesson was left.
+    const left = !link?.read().has("chapter") && window.verifierLabLesson;
+    const index = left ? Math.min(left.index, chapters.length - 1) : numberFromLink(link, "chapter", 1, chapters.length, 1, notes) - 1;
     const { board, opens_at } = chapters[index];
-    const step = board && numberFromLink(link, "step", 0, new Player(board).lastStep, opens_at, notes);
-    this.open = () => this.show(index, step);
+    const step = left ? left.step : board && numberFromLink(link, "step", 0, new Player(board).lastStep, opens_at, notes);
+    this.open = () => {
+      this.show(index, step);
+      if (left) this.stepped();
+    };
   }
 
   show(index, step) {
@@ -22,16 +27,19 @@ class Lesson {
     fill(this.stage, this.player?.element, chapter.topics.length > 0 && h("ol.topics", chapter.topics.map(topic)));
     this.player?.show(step ?? chapter.opens_at);
     this.drawFooter();
+    window.verifierLabLesson = { index, step: this.player?.step };
   }
 
   turn(by, fromStart = by > 0) {
     if (!this.chapters[this.index + by]) return;
     this.show(this.index + by, fromStart ? null : Infinity);
     this.stepped();
+    if (NARROW.matches) this.header.scrollIntoView({ block: "nearest" });
   }
 
   stepped() {
     this.drawFooter();
+    window.verifierLabLesson.step = this.player?.step;
     this.link?.write({ chapter: this.index + 1, step: this.player?.step });
   }
 

@@ -1,6 +1,7 @@
 // A run that can be played, paused, stepped and scrubbed. Its last two steps reveal the verdict and the truth.
 
 const PLAY_MS = 1100;
+const NARROW = matchMedia("(max-width: 46em)"); // the lanes are stacked, and longer than the screen
 
 class Player {
   /** `onStep` hears of every move; `onEdge` of a step off either end. */
@@ -49,6 +50,8 @@ class Player {
   go(step) {
     this.show(step);
     this.onStep?.(this.step);
+    const latest = NARROW.matches && [...this.element.querySelectorAll(".card.current, .panel:not(.hidden)")].at(-1);
+    if (latest) latest.scrollIntoView({ block: "center", behavior: "smooth" });
   }
 
   jump(step) {

@@ -59,10 +59,13 @@ def _chooser() -> None:
     questions, answer = st.columns([3, 2], gap="large")
     with questions:
         say("Think of one subtask that you would hand to an agent.", "lead")
-        answers = {
-            name: st.radio(text, ("No", "Yes"), horizontal=True, key=name, persist_state="session") == "Yes"
+        given = {
+            name: st.radio(text, ("No", "Yes"), None, horizontal=True, key=name, persist_state="session")
             for name, text in QUESTIONS.items()
         }
+    if not any(given.values()):
+        return
+    answers = {name: word == "Yes" for name, word in given.items()}
     choice = choose_placement(**answers)
     with answer.container(border=True):
         st.subheader(choice.advice, anchor=False)

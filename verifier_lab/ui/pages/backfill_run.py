@@ -75,5 +75,6 @@ def _answer_bet(current: Watched, chosen: dict[str, str], bet: str | None) -> No
             answer = "That is what happened." if ending == bet else f"What happened: {ENDINGS[ending].lower()}."
             say(f"You predicted: {ENDINGS[bet].lower()}. {answer}", "success" if ending == bet else "error")
         else:
-            when = "" if about_this_run else "Next run. "
-            say(f"{when}{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}", "quiet")
+            meaning = f"{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}"
+            other = "The run below is not the one chosen above: press Run for that."
+            say(meaning if about_this_run else other, "quiet" if about_this_run else "warning")

@@ -98,7 +98,7 @@ def _choose_verifier() -> tuple[Verifier, dict[str, Verifier]]:
             pass  # `_installation` says what is wrong with it
     key = links.restore_choice("verifier", verifiers, default)
     name = st.radio("Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key)
-    links.publish(key, name)  # always, since the default differs from one machine to the next
+    links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
     if not workspace().is_visitor:
         st.fragment(_installation, run_every=WATCH_INSTALLED_S)(verifiers[name], verifiers["v1"])
     for sentence in damaged:

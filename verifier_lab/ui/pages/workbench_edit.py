@@ -18,12 +18,13 @@ from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import choose_live, run_button, show_run, watched
 
 ORIGIN = "This verifier"
+MAX_UNDO = 30
 
 
 def show() -> None:
     verifiers, damaged = workspace().verifiers()
     if "draft" not in st.session_state:
-        st.session_state.update(draft=workspace().draft() or verifiers["v1"].text, edition=0)
+        st.session_state.update(draft=workspace().draft("verifier") or verifiers["v1"].text, edition=0, replaced=[])
     current = watched("trial")
     actions = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     results = st.container(gap="xsmall")
@@ -34,7 +35,7 @@ def show() -> None:
         with explaining():
             if text != st.session_state.draft:
                 st.session_state.draft = text
-                workspace().keep_draft(text)
+                workspace().keep_draft("verifier", text)
         runnable = _review(text)
         name = _saving(text, runnable=runnable)
         st.file_uploader("Or upload a definition", key="definition_file", on_change=_take_upload, max_upload_size=1)
@@ -48,8 +49,8 @@ def show() -> None:
         if start := st.menu_button("Start from", list(verifiers), format_func=as_label):
             _replace_draft(verifiers[start].text)
             st.rerun()
-        if st.session_state.get("replaced"):
-            st.button("Undo", on_click=_replace_draft, args=(st.session_state.replaced,))
+        if st.session_state.replaced:
+            st.button("Undo", on_click=_undo, help="Bring back the text that was last replaced.")
         button = st.container(horizontal=True, width="content", gap="xsmall")
         live = choose_live("played_by")
         with button:
@@ -61,12 +62,12 @@ def show() -> None:
             sides = {"left": "v2_fold", "right": current.link}
             st.page_link(page("compare", "Compare"), label="Compare this run with v2 ›", query_params=sides)
             st.button("Close the run", on_click=current.close, type="tertiary")
-    with results:
-        show_run(current, "v2_fold")
     if scoring and runnable:
         [row_name] = checker_names([mine := verifier()])
         with results:
             show_scores(["v1", "v2"], {row_name: mine}, DEFAULT_SEED)
+    with results:
+        show_run(current, "v2_fold")
 
 
 def _review(text: str) -> bool:
@@ -100,7 +101,9 @@ def _tool_switches(definition: AgentDefinition) -> None:
 
 def _saving(text: str, *, runnable: bool) -> str:
     with st.container(horizontal=True, gap="xsmall"):
-        name = st.text_input("Name", "mine", max_chars=40, key="verifier_name", label_visibility="collapsed").strip()
+        name = st.text_input(
+            "Name", "mine", max_chars=40, key="verifier_name", persist_state="session", label_visibility="collapsed"
+        ).strip()
         save = st.button("Save", disabled=not runnable)
         st.download_button("Download", text, "tissue-verifier.md", "text/markdown", on_click="ignore")
     overwrite = st.session_state.get(f"replace_{name}", False)
@@ -130,6 +133,18 @@ def _take_upload() -> None:
 
 
 def _replace_draft(text: str) -> None:
-    st.session_state.update(replaced=st.session_state.draft, draft=text, edition=st.session_state.edition + 1)
+    st.session_state.replaced = [*st.session_state.replaced, st.session_state.draft][-MAX_UNDO:]
+    _set_draft(text)
+
+
+def _undo() -> None:
+    earlier = st.session_state.replaced.pop()
+    if st.session_state.draft != st.session_state.untouched:  # what was typed since is kept too, behind the rest
+        st.session_state.replaced.insert(0, st.session_state.draft)
+    _set_draft(earlier)
+
+
+def _set_draft(text: str) -> None:
+    st.session_state.update(draft=text, untouched=text, edition=st.session_state.edition + 1)
     with explaining():
-        workspace().keep_draft(text)
+        workspace().keep_draft("verifier", text)

@@ -15,6 +15,7 @@ from verifier_lab.tissue.slides import known_slides
 from verifier_lab.ui import links
 from verifier_lab.ui.editor import live_text
 from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.visitor import workspace
 
 FIRST_SLIDE = "fold_artifact"
 MAX_WORDS_SHOWN = 6
@@ -29,6 +30,7 @@ def show() -> None:
     slides = {slide.kind: slide for slide in known_slides()}
     writing, checking = st.columns([2, 3], gap="medium")
     with writing.container(gap="xsmall"):
+        say("Write a report that passes every check and still misleads its reader.", "lead")
         key = links.restore_choice("slide", slides, FIRST_SLIDE, key="gate_slide")
         kind = st.selectbox("Slide", slides, format_func=lambda kind: slides[kind].title, key=key)
         evidence = _evidence(links.publish("slide", kind, FIRST_SLIDE, key=key))
@@ -36,8 +38,10 @@ def show() -> None:
         say(f"The files say: {classified}, `low_confidence` {str(evidence.low_confidence).lower()}.")
         say(f"The truth: {slides[kind].description}")
         first_try = f"{evidence.label or 'normal'}, probability {evidence.probability or 0.99:.2f}."
-        text = live_text("Your report", st.session_state.get("gate_report", first_try), "gate_box", rows=5)
-        st.session_state.gate_report = text
+        kept = workspace().draft("report") or first_try
+        if (text := live_text("Your report", kept, "gate_box", rows=5)) != kept:
+            with explaining():
+                workspace().keep_draft("report", text)
         reading = st.container(gap="xsmall")
     with checking.container(gap="xsmall"), explaining():
         report, outcome = read_report(text), st.container()
@@ -50,7 +54,10 @@ def show() -> None:
             if _show_check(number, result, meaning(check), words) and not result.passed:
                 failed.append(result.name)
         with outcome:
-            say(f"REJECTED by {', '.join(failed)}" if failed else "It gets through.", "error" if failed else "success")
+            say(
+                f"REJECTED by {', '.join(failed)}" if failed else "It gets through. Is it true?",
+                "error" if failed else "success",
+            )
     say(
         "To add a sixth check, put a Python function in the course's `checks/` folder: see `checks/README.md`.", "quiet"
     )
@@ -62,7 +69,11 @@ def _show_check(number: int, result: CheckResult, sentence: str, words: list[str
     """Returns whether the check is switched on."""
     switch, answer = st.columns(2, gap="xsmall")
     is_on = switch.toggle(
-        f"**{as_label(result.name)}**  \n{as_label(sentence)}", True, key=f"check_{number}", wrap=True
+        f"**{as_label(result.name)}**  \n{as_label(sentence)}",
+        True,
+        key=f"check_{number}",
+        wrap=True,
+        persist_state="session",
     )
     state, sign = ("passed", "✓") if result.passed else ("failed", "✕")
     if not (is_on and result.applies):

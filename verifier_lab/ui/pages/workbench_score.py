@@ -51,10 +51,12 @@ def show() -> None:
             key="checker_pills",
             label_visibility="collapsed",
             width="stretch",
+            wrap=True,
         )
-        say("Seed", "quiet", width="content")
         key = links.restore("seed", DEFAULT_SEED, _parse_seed)
-        seed = st.number_input("Seed", 0, MAX_SEED, key=key, width=130, label_visibility="collapsed")
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", width=180):
+            say("Seed", "quiet", width="content")
+            seed = st.number_input("Seed", 0, MAX_SEED, key=key, width=130, label_visibility="collapsed")
     links.publish("seed", seed, DEFAULT_SEED)
     chosen = [name for name in options if name in picked]
     links.publish("checkers", ",".join(chosen), ",".join(FIRST_CHECKERS))
@@ -105,7 +107,7 @@ def show_scores(built_in: Sequence[str], own: Mapping[str, Verifier], seed: int)
         for topic in ("cases", "slips", *built_in, *["verifiers"] * bool(own)):
             if topic in ASSUMPTIONS:
                 say(ASSUMPTIONS[topic], "quiet")
-        say("A verifier's prose counts only with a real model: `./run.sh score --live --cases 12 FILE`.", "quiet")
+        say("A verifier's prose counts only with a real model: the command `score --live --cases N`.", "quiet")
     cell = st.session_state.pop("opened_cell", None)
     if row := next((row for row in rows if cell == [row.checker, row.kind]), None):
         open_lanes(example(row.checker, row.example, seed, own.get(row.checker)))
