@@ -21,14 +21,16 @@ EXPORT = [sys.executable, "-m", "verifier_lab", "export"]
 FRAME_MS = 16
 # From the key press to the end of the paint: a message posted from a frame's callback arrives just after it.
 TIME_STEPS = """async ([key, count]) => {
-  const times = [];
-  while (times.length < count) {
-    times.push(await new Promise(done => requestAnimationFrame(() => {
+  const times = { steps: [], turns: [] };
+  while (count--) {
+    const title = document.querySelector("h1");
+    const time = await new Promise(done => requestAnimationFrame(() => {
       const [start, channel] = [performance.now(), new MessageChannel()];
       document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
       channel.port1.onmessage = () => done(performance.now() - start);
       channel.port2.postMessage(0);
-    })));
+    }));
+    times[title === document.querySelector("h1") ? "steps" : "turns"].push(time);
   }
   return times;
 }"""
@@ -40,12 +42,17 @@ def step_through(browser: Browser, file: Path, key: str, steps: int) -> float:
     page.goto(file.as_uri())
     page.wait_for_selector(".lane")
     opened_s = time.perf_counter() - started
-    times: list[float] = page.evaluate(TIME_STEPS, [key, steps])
-    p95 = statistics.quantiles(times, n=20)[-1]
+    page.wait_for_timeout(1000)  # a browser that has just started is busy with itself
+    times, turns = page.evaluate(TIME_STEPS, [key, steps]).values()
+    p95: float = statistics.quantiles(times, n=20)[-1]
     print(
-        f"{file.name}: {file.stat().st_size / 1e6:.2f} MB, opens in {opened_s:.2f} s; {steps} steps paint in "
+        f"{file.name}: {file.stat().st_size / 1e6:.2f} MB, opens in {opened_s:.2f} s; {len(times)} steps paint in "
         f"{statistics.median(times):.1f} ms (median), {p95:.1f} ms (95%), {max(times):.1f} ms (worst)"
     )
+    if turns:
+        print(
+            f"  {len(turns)} turns to a new chapter: {statistics.median(turns):.1f} ms (median), {max(turns):.1f} ms (worst)"
+        )
     return p95
 
 

@@ -102,7 +102,8 @@ def test_an_interrupted_live_run_is_saved_and_leaves_nothing_behind(ending, clau
             bare_environment(home) | api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary, "TMPDIR": tmp_path}
         )
         command = [sys.executable, "-m", "verifier_lab", "run", FOLD, "--verifier", "v1", "--live"]
-        process = subprocess.Popen(command, env=variables)
+        # A shell makes its background jobs, and so their children, deaf to Ctrl-C.
+        process = subprocess.Popen(command, env=variables, preexec_fn=lambda: signal.signal(ending, signal.SIG_DFL))
         assert api.reached.wait(60)
         process.send_signal(ending)
         assert process.wait(30) == 130

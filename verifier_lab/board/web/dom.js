@@ -21,7 +21,10 @@ const present = children => children.flat(Infinity).filter(child => child || chi
 function fill(element, ...children) {
   const focused = element.getRootNode().activeElement;
   const id = element.contains(focused) && focused.dataset.id;
-  element.replaceChildren(...present(children));
+  const wanted = present(children);
+  for (const old of [...element.childNodes]) if (!wanted.includes(old)) old.remove();
+  // A child that is already in its place is left alone, and need not be laid out again.
+  wanted.forEach((child, at) => child !== element.childNodes[at] && element.insertBefore(child, element.childNodes[at] ?? null));
   if (id) element.querySelector(`[data-id="${id}"]`)?.focus({ preventScroll: true });
 }
 

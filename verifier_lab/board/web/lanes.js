@@ -25,6 +25,7 @@ class Lanes {
     // A lesson's run must fit one screen; someone's own trace may as well use the page.
     this.folded = board.key_fields.length ? ROW : ROW * Math.max(1, Math.floor(6 / board.lanes.length));
     this.unfolded = new Set();
+    this.drawn = new Map(); // a step changes one or two lanes, and the others stay as they are
     this.steps = [null]; // step number to its card and lane
     this.startedAt = board.lanes.map((lane, index) => (index && !lane.is_code ? (lane.items[0]?.step ?? Infinity) : 0));
     this.callsBy = board.lanes.map((lane, index) => {
@@ -54,6 +55,7 @@ class Lanes {
     const total = this.board.lanes.length;
     const last = Math.min(total, this.firstLane + LANES_SHOWN);
     const shown = [0, ...Array.from({ length: Math.max(0, last - this.firstLane) }, (_, index) => this.firstLane + index)];
+    for (const index of this.drawn.keys()) if (!shown.includes(index)) this.drawn.delete(index);
     const turn = by => () => {
       this.firstLane += by * LANES_SHOWN;
       this.draw();
@@ -100,6 +102,10 @@ class Lanes {
     const room = this.unfolded.has(index) ? UNFOLDED : this.folded;
     const start = Math.max(0, end - room);
     const copied = board.lanes.slice(this.firstLane, this.firstLane + LANES_SHOWN).some((other, at) => other.repeats === index && this.repeats(this.firstLane + at));
+    const waiting = step < this.startedAt[index];
+    const current = lane.items[seen - 1]?.step === step;
+    const state = [start, end, seen, room, copied, waiting, current].join();
+    if (this.drawn.get(index)?.state === state) return this.drawn.get(index).element;
     const cards = lane.items.slice(start, end).map(item => {
       const same = item.kind === "call" && (item.same_as != null || copied);
       const element = card(item, board, lane.name, same && "same", item.step === step && "current");
@@ -120,7 +126,6 @@ class Lanes {
       this.cardOffsets.delete(index);
       this.draw();
     };
-    const waiting = step < this.startedAt[index];
     const label = h(
       ".label",
       h("strong", lane.name),
@@ -133,6 +138,8 @@ class Lanes {
     );
     const kind = lane.is_code ? "code" : index ? `hue${(index - 1) % 3}` : "main";
     const style = `--depth: ${clamp((lane.depth ?? 0) - 1, 0, 6)}`;
-    return h(`section.lane.${kind}.${waiting ? "waiting" : ""}`, { "data-lane": index, "data-agent": lane.name, style }, label, h(".cards", cards));
+    const element = h(`section.lane.${kind}.${waiting ? "waiting" : ""}`, { "data-lane": index, "data-agent": lane.name, style }, label, h(".cards", cards));
+    this.drawn.set(index, { state, element });
+    return element;
   }
 }
