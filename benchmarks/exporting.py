@@ -50,9 +50,7 @@ def step_through(browser: Browser, file: Path, key: str, steps: int) -> float:
         f"{statistics.median(times):.1f} ms (median), {p95:.1f} ms (95%), {max(times):.1f} ms (worst)"
     )
     if turns:
-        print(
-            f"  {len(turns)} turns to a new chapter: {statistics.median(turns):.1f} ms (median), {max(turns):.1f} ms (worst)"
-        )
+        print(f"  {len(turns)} new chapters: {statistics.median(turns):.1f} ms (median), {max(turns):.1f} ms (worst)")
     return p95
 
 
