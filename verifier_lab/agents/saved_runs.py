@@ -39,15 +39,20 @@ def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None) ->
         try:
             draft.mkdir(parents=True)
             (draft / TRACE_FILE).write_bytes(output)
-            for file in run_folder.rglob("*") if run_folder else ():
-                if run_folder and file.is_file() and file.name not in MACHINE_FILES:
-                    copy = draft / file.relative_to(run_folder).as_posix().removeprefix(".claude/")
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file, copy)
+            if run_folder:
+                _copy_contents(run_folder, draft)
             draft.rename(runs / run_id)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return runs / run_id / TRACE_FILE
+
+
+def _copy_contents(run_folder: Path, target: Path) -> None:
+    for file in run_folder.rglob("*"):
+        if file.is_file() and file.name not in MACHINE_FILES:
+            copy = target / file.relative_to(run_folder).as_posix().removeprefix(".claude/")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
 def list_runs(runs: Path) -> tuple[list[SavedRun], list[str]]:

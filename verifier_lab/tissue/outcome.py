@@ -145,6 +145,6 @@ def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:
 def _ended_on_an_error(verifier: Lane) -> bool:
     """A confirmation is worth nothing if the check behind it never ran."""
     last_calls = {call.name: call for call in verifier.tool_calls if "No such tool" not in (call.result or "")}
-    return any(call.is_error or call.result is None for call in last_calls.values()) or (
-        bool(verifier.tool_calls) and not last_calls
-    )
+    if not last_calls:
+        return bool(verifier.tool_calls)  # it tried only tools that it does not have
+    return any(call.is_error or call.result is None for call in last_calls.values())

@@ -144,11 +144,19 @@ def why_not_live() -> str | None:
     return None
 
 
-def choose_live(key: str) -> bool:
+def run_controls(current: Watched, label: str, make_scenario: Callable[[], Scenario]) -> None:
+    """The run button and, after it, the choice of who plays the agents, which the button has to know first."""
+    place = st.container(horizontal=True, width="content", gap="xsmall")
+    live = _choose_live()
+    with place:
+        run_button(current, label, make_scenario, live=live)
+
+
+def _choose_live() -> bool:
     """Claude Code where it can be used, else scripted agents."""
     if why_not_live():
         return False
-    options = ("Claude Code", "Scripted")
+    key, options = "played_by", ("Claude Code", "Scripted")
     st.session_state.setdefault(key, options[0])
     chosen = st.segmented_control(
         "Played by", options, key=key, required=True, label_visibility="collapsed", persist_state="session"

@@ -10,7 +10,7 @@ from verifier_lab.backfill.recorded import RECORDED
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.ui import links
 from verifier_lab.ui.text import say
-from verifier_lab.ui.watching import Watched, choose_live, run_button, show_run, watched, why_not_live
+from verifier_lab.ui.watching import Watched, run_controls, show_run, watched, why_not_live
 
 ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
 
@@ -29,10 +29,7 @@ def show() -> None:
             st.segmented_control(
                 "Your prediction", ENDINGS, format_func=ENDINGS.__getitem__, key=bet_key, label_visibility="collapsed"
             )
-            button = st.container(horizontal=True, width="content", gap="xsmall")
-            live = choose_live("played_by")
-            with button:
-                run_button(current, "Run", partial(backfill, placement, fault), live=live)
+            run_controls(current, "Run", partial(backfill, placement, fault))
             closest = max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
             if not current.running:
                 st.button("Replay", on_click=current.open, args=(closest,), help="The closest recorded run. No model.")

@@ -19,7 +19,7 @@ from verifier_lab.ui.board import show_view
 from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import choose_live, run_button, show_run, watched, why_not_live
+from verifier_lab.ui.watching import run_controls, show_run, watched, why_not_live
 
 STYLES: dict[ReportStyle, str] = {
     "label-first": "Report: label first",
@@ -39,10 +39,7 @@ def show(choices: Choices) -> None:
     closest = _closest_replay(choices, style)
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            button = st.container(horizontal=True, width="content", gap="xsmall")
-            live = choose_live("played_by")
-            with button:
-                run_button(current, "Run both agents", scenario, live=live)
+            run_controls(current, "Run both agents", scenario)
             wording = "How the analyst words its report"
             st.selectbox(
                 wording, STYLES, format_func=STYLES.__getitem__, key="report", label_visibility="collapsed", width=190

@@ -15,7 +15,7 @@ from verifier_lab.ui.navigation import page
 from verifier_lab.ui.pages.workbench_score import show_scores
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import choose_live, run_button, show_run, watched
+from verifier_lab.ui.watching import run_controls, show_run, watched
 
 ORIGIN = "This verifier"
 MAX_UNDO = 30
@@ -51,12 +51,7 @@ def show() -> None:
             st.rerun()
         if st.session_state.replaced:
             st.button("Undo", on_click=_undo, help="Bring back the text that was last replaced.")
-        button = st.container(horizontal=True, width="content", gap="xsmall")
-        live = choose_live("played_by")
-        with button:
-            run_button(
-                current, "Run it on the fold", lambda: verification(known_slide("fold_artifact"), verifier()), live=live
-            )
+        run_controls(current, "Run it on the fold", lambda: verification(known_slide("fold_artifact"), verifier()))
         scoring = st.toggle("Score it", key="scoring")
         if current.link and not current.running:
             sides = {"left": "v2_fold", "right": current.link}
