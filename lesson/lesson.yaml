@@ -9,11 +9,14 @@
 #   question       the prediction, with its choices. Each has a label, a right_if and a reply.
 #   takeaway       shown at the end
 #   topics         a list of questions and answers, for a chapter with no run
+#   table          lines with | between their cells, the headings first
 #
 # Figures come from the run: write {{ name }} in prose, and a plain condition in right_if and expects.
 #   any run        calls (tool names by agent), repeats, files_passed_on, looked_at
-#   tissue runs    label, probability, low_confidence, reported_label, verdict, failed_checks, recorded, truth
+#   tissue runs    label, probability, low_confidence, reported_label, verdict, failed_checks, recorded, truth,
+#                  verifier_calls
 #   backfill runs  closed, expected, stale, claimed, retries, redone
+#   a table        measured: the totals of each row of traces/measured/table.json
 
 - title: Would you record this finding?
   text: >

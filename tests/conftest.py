@@ -23,10 +23,13 @@ os.environ.pop("VERIFIER_LAB_COURSE", None)
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
-    """Keep every test's runs and verifiers out of the user's own."""
+def home(tmp_path_factory, monkeypatch, request):
+    """Keep every test's runs and verifiers out of the user's own, and away from the user's model."""
     folder = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("VERIFIER_LAB_HOME", str(folder))
+    if not request.node.get_closest_marker("real_model"):
+        for name in ("VERIFIER_LAB_BASE_URL", "VERIFIER_LAB_MODEL", "VERIFIER_LAB_API_KEY"):
+            monkeypatch.delenv(name, raising=False)
     return folder
 
 

@@ -16,7 +16,7 @@ LAYERS = [
     ["lesson", "workspace"],
     ["catalogue"],
     ["scoring"],
-    ["board", "tissue", "backfill"],
+    ["board", "tissue", "backfill", "models"],
     ["agents", "serving"],
     ["trace", "course"],
     ["files", "loading"],

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from verifier_lab.errors import BadInput
-from verifier_lab.lesson import CONTENT_FILE, DEPARTURE, build_lesson
+from verifier_lab.lesson import CONTENT_FILE, DEPARTURE, TABLE_DEPARTURE, build_lesson
 
 
 def edit(course, old, new, encoding="utf-8", newline="\n"):
@@ -13,7 +13,10 @@ def edit(course, old, new, encoding="utf-8", newline="\n"):
 
 
 def test_every_chapter_with_a_run_has_one_right_answer_and_tells_its_story():
-    for chapter in build_lesson()[0].chapters[:-1]:
+    for chapter in build_lesson()[0].chapters:
+        assert TABLE_DEPARTURE not in chapter.text
+        if not chapter.board:
+            continue
         assert [choice.right for choice in chapter.choices].count(True) == 1, chapter.title
         assert DEPARTURE not in chapter.board.remarks
 

@@ -9,6 +9,8 @@ from tests.support import fold_scenario
 from verifier_lab import classroom
 from verifier_lab.classroom import Classroom, new_visitor_id
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.models import Cast, Scripted
+from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.verifiers import INSTALLED, load_verifier
 from verifier_lab.workspace import Limits, Workspace
 
@@ -28,6 +30,10 @@ def test_a_visitor_can_neither_start_claude_code_nor_install(visitor, course, mo
     before = (course / INSTALLED).read_bytes()
     with pytest.raises(LabError, match="off in a classroom"):
         visitor.start(fold_scenario(), live=True)
+    with pytest.raises(LabError, match="Models are off"):
+        visitor.start(fold_scenario(), cast=Cast(Scripted({})))
+    with pytest.raises(LabError, match="Models are off"):
+        visitor.choose_player(PlayerChoice(who="model"))
     with pytest.raises(LabError, match="Only the host"):
         visitor.install(load_verifier("v2"))
     assert (course / INSTALLED).read_bytes() == before

@@ -11,6 +11,7 @@ from verifier_lab.files import decode_text, write_atomically
 
 PACKAGE = Path(__file__).resolve().parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
+MEASURED_TABLE = "traces/measured/table.json"
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "lesson", "traces"),
@@ -31,6 +32,12 @@ def course_folder() -> Path:
     if named := os.environ.get("VERIFIER_LAB_COURSE"):
         return Path(named).resolve()
     return Path.cwd() if is_course_folder(Path.cwd()) else shipped_course()
+
+
+def course_file(name: str) -> Path:
+    """A file of the course folder. A folder written by an earlier release lacks some, so the shipped one stands in."""
+    own = course_folder() / name
+    return own if own.exists() else shipped_course() / name
 
 
 def writable_course() -> Path:

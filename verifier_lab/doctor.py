@@ -1,4 +1,4 @@
-"""Is everything in place for a class? No check here spends a token."""
+"""Is everything in place for a class? Only the check of a model server asks a model for anything."""
 
 import importlib.metadata
 import json
@@ -24,6 +24,8 @@ from verifier_lab.course import PACKAGED_COURSE, course_folder, home_folder
 from verifier_lab.errors import LabError
 from verifier_lab.files import decode_text, explain_write_errors
 from verifier_lab.lesson import build_lesson
+from verifier_lab.models.endpoint import Endpoint
+from verifier_lab.models.probe import probe
 
 ANSWER_WAIT_S = 20.0  # `claude --version` takes well under a second
 OLDEST_MEASURED = (2, 0, 77)
@@ -31,11 +33,11 @@ OLDEST_MEASURED = (2, 0, 77)
 
 class Finding(Struct, frozen=True):
     name: str
-    state: Literal["ok", "warning", "failed"]  # a warning costs only live runs
+    state: Literal["ok", "warning", "failed"]  # a warning costs only runs with a model
     detail: str
 
 
-def examine() -> Iterator[Finding]:
+def examine(endpoint: Endpoint | None = None) -> Iterator[Finding]:
     checks: dict[str, Callable[[], str]] = {
         "Python": lambda: f"{platform.python_version()} on {platform.system()}.",
         "Packages": _packages,
@@ -50,6 +52,8 @@ def examine() -> Iterator[Finding]:
         except Exception as error:  # whatever is broken, the other checks still run
             yield Finding(name, "failed", str(error) if isinstance(error, LabError) else excerpt(repr(error)))
     yield from _claude_code()
+    if endpoint:
+        yield from (Finding(*step) for step in probe(endpoint))
 
 
 def _packages() -> str:

@@ -1,6 +1,5 @@
 """The guided lesson: the prose of `lesson/lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +10,23 @@ from jinja2.sandbox import SandboxedEnvironment
 from msgspec import Struct
 from msgspec.structs import replace
 
+from verifier_lab.agents.policy import json_object
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.summary import Summary
 from verifier_lab.board.comparing import new_evidence
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Choice, Item, Lesson, Topic
 from verifier_lab.catalogue import summarize
-from verifier_lab.course import course_folder
+from verifier_lab.course import MEASURED_TABLE, course_file, course_folder
 from verifier_lab.errors import BadInput
 from verifier_lab.files import decode_text, read_bytes
 from verifier_lab.trace import Trace
 
 CONTENT_FILE = "lesson/lesson.yaml"
 MAX_CONTENT_BYTES = 200_000
+MAX_TABLE_BYTES = 20_000_000
 DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
+TABLE_DEPARTURE = "These figures depart from the story that the chapter tells. Trust them over the prose."
 
 _templates = SandboxedEnvironment(undefined=jinja2.StrictUndefined)
 
@@ -49,6 +51,7 @@ class ChapterSource(Struct, forbid_unknown_fields=True):
     choices: list[ChoiceSource] = []
     takeaway: str = ""
     topics: list[Topic] = []
+    table: str = ""
 
 
 def build_lesson() -> tuple[Lesson, list[Trace]]:
@@ -66,7 +69,7 @@ def build_lesson() -> tuple[Lesson, list[Trace]]:
 
 def lesson_version() -> tuple[int, ...]:
     """Changes whenever the lesson would, so that a built one can be kept until then."""
-    files = [*course_folder().glob(CONTENT_FILE), *course_folder().glob("traces/*.jsonl")]
+    files = [*course_folder().glob(CONTENT_FILE), *course_folder().glob("traces/**/*.json*")]
     return tuple(file.stat().st_mtime_ns for file in files)
 
 
@@ -90,11 +93,11 @@ def _read_content() -> list[ChapterSource]:
 
 
 def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
-    board, figures = None, {}
+    board, figures = None, {"measured": _measured()} if source.table else {}
     if recording:
         summary = summarize(recording)
         board = draw(recording, summary)
-        figures = _figures(recording, summary, board)
+        figures |= _figures(recording, summary, board)
 
     def filled(text: str) -> str:
         return _templates.from_string(text).render(figures).strip() if "{" in text else text.strip()
@@ -102,18 +105,27 @@ def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
     def holds(expression: str) -> bool:
         return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
 
+    departs = bool(source.expects) and not holds(source.expects)
     if board:
-        board = _staged(board, source, holds)
+        board = _staged(board, source, departs=departs)
     return Chapter(
         title=filled(source.title),
-        text=filled(source.text),
+        text=filled(source.text) + (f" **{TABLE_DEPARTURE}**" if departs and not board else ""),
         board=board,
         opens_at=_answer_step(board, source.opens_after) if board and source.opens_after else 0,
         question=filled(source.question),
         choices=[Choice(filled(each.label), holds(each.right_if), filled(each.reply)) for each in source.choices],
         takeaway=filled(source.takeaway),
         topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
+        table=[[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()],
     )
+
+
+def _measured() -> list[dict[str, Any]]:
+    text = decode_text(read_bytes(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE))
+    if not isinstance(totals := json_object(text).get("totals"), list):
+        raise BadInput(f"{MEASURED_TABLE} is damaged")
+    return totals
 
 
 def _figures(recording: Recording, summary: Summary, board: Board) -> dict[str, Any]:
@@ -127,10 +139,10 @@ def _figures(recording: Recording, summary: Summary, board: Board) -> dict[str, 
     }
 
 
-def _staged(board: Board, source: ChapterSource, holds: Callable[[str], bool]) -> Board:
+def _staged(board: Board, source: ChapterSource, *, departs: bool) -> Board:
     """The board with what the chapter keeps back for later ones taken out."""
     board = replace(board, title="", figures=[])
-    if source.expects and not holds(source.expects):
+    if departs:
         board = replace(board, remarks=[DEPARTURE, *board.remarks])
     if source.ends_before:
         last = _items_of(board, source.ends_before)[0].step - 1

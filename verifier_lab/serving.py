@@ -79,11 +79,16 @@ def _input_schema(function: Callable[..., Any]) -> dict[str, Any]:
     properties, required = {}, []
     for name, parameter in inspect.signature(function).parameters.items():
         properties[name] = _schema(types[name])
-        if parameter.default is parameter.empty:
+        if _is_required(parameter):
             required.append(name)
         elif parameter.default is not None:
             properties[name]["default"] = parameter.default
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+
+
+def _is_required(parameter: inspect.Parameter) -> bool:
+    """Python wants a default after an optional argument. An empty string there still marks a required one."""
+    return parameter.default in (parameter.empty, "")
 
 
 def _schema(annotation: Any) -> dict[str, Any]:
@@ -103,7 +108,7 @@ def _checked(tool: str, function: Callable[..., Any], arguments: dict[str, Any])
     checked = {}
     for name, parameter in parameters.items():
         if (value := arguments.get(name)) is None:
-            if parameter.default is parameter.empty:
+            if _is_required(parameter):
                 raise BadInput(f"{tool} needs the argument {name}.")
             continue
         try:

@@ -5,16 +5,25 @@ import shutil
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.runs import Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.files import decode_text, size_in_words, write_atomically
+from verifier_lab.loading import load
+from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue import verifiers
 from verifier_lab.tissue.verifiers import Verifier
+
+if TYPE_CHECKING:
+    from verifier_lab.scoring import ModelScore
+    from verifier_lab.scoring.background import ScoreInBackground
 
 RUN_ID = re.compile(r"\w[\w-]{0,63}")
 PROJECTOR_PAUSE_S = 0.25  # between scripted messages, so that an audience sees the lanes fill
@@ -32,6 +41,7 @@ class Limits(NamedTuple):
 
 
 _starting = threading.Lock()
+_scores: dict[Path, "ScoreInBackground"] = {}  # each user's latest
 
 
 @dataclass(frozen=True)
@@ -48,19 +58,50 @@ class Workspace:
             raise ClaudeCodeMissing("Live runs are off in a classroom: they would spend the host's money.")
         return ClaudeCode(find_claude())
 
-    def start(self, scenario: Scenario, *, live: bool) -> Run:
+    def player_choice(self) -> PlayerChoice:
+        """Until the user chooses, Claude Code plays if it is there. Scripts play for a visitor."""
+        choice = PlayerChoice(who="scripted") if self.is_visitor else PlayerChoice.load(self.folder)
+        if choice.who in ("scripted", "model"):
+            return choice
+        try:
+            self.claude()
+        except ClaudeCodeMissing:
+            return replace(choice, who="scripted")
+        return replace(choice, who="claude")
+
+    def choose_player(self, choice: PlayerChoice) -> None:
+        self._require_models()
+        choice.save(self.folder)
+
+    def start_score(self, job: "ModelScore") -> None:
+        self._require_models()
+        with _starting:
+            if not (going := self.score_in_background()) or going.done:
+                _scores[self.folder] = load("verifier_lab.scoring.background").ScoreInBackground(job)
+
+    def score_in_background(self) -> "ScoreInBackground | None":
+        return _scores.get(self.folder)
+
+    def _require_models(self) -> None:
+        if self.is_visitor:
+            raise LabError("Models are off in a classroom: a visitor cannot make this machine contact a server.")
+
+    def start(self, scenario: Scenario, *, live: bool = False, cast: Cast | None = None) -> Run:
         """Start a run. If the very same one is going, as after a double click, that is the run."""
         claude = self.claude() if live else None
+        if cast:
+            self._require_models()
         with _starting:
             going = self._runs_in_progress()
-            if twin := next((run for run in going if (run.scenario, run.claude) == (scenario, claude)), None):
+            wanted = scenario, claude, cast
+            if twin := next((run for run in going if (run.scenario, run.claude, run.cast) == wanted), None):
                 return twin
             if self.limits:
                 if len(going) >= self.limits.runs_at_once:
                     raise LabError("You have runs still going. Wait for one to finish.")
                 _keep_newest(self.folder / "runs", self.limits.runs - 1 - len(going))
             pause_s = 0 if self.is_visitor else PROJECTOR_PAUSE_S
-            return Run(scenario, claude, runs=self.folder / "runs", pause_s=pause_s).start()
+            return Run(scenario, claude, cast=cast, runs=self.folder / "runs", pause_s=pause_s).start()
 
     def find_run(self, run_id: str) -> Run | Path | None:
         """This user's run of that id: the run itself while it is going, then the path of its trace."""

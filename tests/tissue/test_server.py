@@ -80,7 +80,7 @@ def test_every_argument_is_advertised_with_a_type_and_a_description(server):
     assert arguments["magnification"]["enum"] == [10, 20, 40]
     assert arguments["damage_threshold_fraction"]["type"] == "number"
     required = [tool.input_schema["required"] for tool in tools]
-    assert required == [["slide"], ["measurement_file"], ["report", "measurement_file"]]
+    assert required == [["slide"], ["measurement_file"], ["measurement_file"]]
 
 
 def test_settings_as_text_or_null_give_the_same_compact_json(server):

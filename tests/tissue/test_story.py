@@ -67,7 +67,7 @@ def test_a_scripted_verifier_uses_every_tool_it_has(line, calls, verdict):
     assert read_outcome(trace).verdict == verdict
 
 
-@pytest.mark.parametrize("name", recorded_runs())
+@pytest.mark.parametrize("name", [name for name, run in recorded_runs().items() if not run.by_a_model])
 def test_a_recorded_run_matches_what_the_tools_return_today(name):
     """If this fails after a deliberate change, run `./run.sh record`."""
     recorded = recorded_runs()[name]
@@ -79,5 +79,25 @@ def test_a_recorded_run_matches_what_the_tools_return_today(name):
     assert not re.search(r'["\s](/\w+/|[A-Z]:\\\\|~/)', recorded.path.read_text())
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict", "calls"),
+    [("model_v1_fold", "confirmed", 2), ("model_v2_fold", "rejected", 1), ("model_v2_free", "confirmed", 0)],
+)
+def test_a_real_models_run_was_made_with_todays_agent_files(name, verdict, calls):
+    """If this fails after a deliberate change, record it again: see docs/measured.md."""
+    recorded = recorded_runs()[name]
+    run = replay(recorded.path)
+    outcome = read_outcome(run.trace)
+    assert (run.casting.model, outcome.verdict, outcome.verifier_calls) == ("SmolLM3-3B", verdict, calls)
+    assert run.opening.agents == opening_of(recorded.scenario(), live=True).agents
+
+
 def test_every_file_in_traces_is_a_recorded_run():
-    assert {path.stem for path in (ROOT / "traces").iterdir()} == set(recorded_runs())
+    assert {path.stem for path in (ROOT / "traces").glob("*.*")} == set(recorded_runs())
+
+
+def test_claude_code_can_hand_the_report_over_as_a_file(run_through_claude):
+    scenario = verification(known_slide("fold_artifact"), load_verifier("v2"), hand_over="file")
+    trace = run_through_claude(scenario).trace
+    assert "report" not in trace.lanes[2].tool_calls[0].arguments
+    assert read_outcome(trace).failed_checks == ("confidence_disclosed_first", "inside_classifier_domain")

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import ROOT
 from verifier_lab.course import shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue import tools as tools_module
@@ -213,3 +214,20 @@ def test_a_classification_from_another_measurement_is_refused(tools):
     fold, clean = analyse(tools, FOLD), analyse(tools, slide("mild_injury"))
     with pytest.raises(BadInput, match="two files of one analysis"):
         tools.check_report("mild_injury, probability 0.70", clean["measurement_file"], fold["classification_file"])
+
+
+def test_a_report_can_be_a_file_however_it_was_saved_and_the_file_wins(tmp_path):
+    (tmp_path / "slide.pgm").write_bytes((ROOT / "data/case_normal_histology.pgm").read_bytes())
+    tools = TissueTools(tmp_path)
+    measured = tools.analyze_tissue("slide.pgm")["measurement_file"]
+    classified = tools.classify_tissue(measured)
+    files = {"measurement_file": measured, "classification_file": classified["classification_file"]}
+    (tmp_path / "report.txt").write_text(f"normal,\r\nprobability {classified['probability']}\r\n", "utf-16")
+    assert tools.check_report("severe_injury", report_file="report.txt", **files)["passed"]
+    for wrong, cause in (
+        ({}, "report, or report_file"),
+        ({"report_file": "../x"}, "outside"),
+        ({"report_file": "x"}, "not exist"),
+    ):
+        with pytest.raises(BadInput, match=cause):
+            tools.check_report(**files, **wrong)

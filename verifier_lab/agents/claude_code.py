@@ -77,5 +77,5 @@ class ClaudeCode:
 
     def variables(self) -> dict[str, str]:
         inherited = os.environ if self.environment is None else self.environment
-        # With CLAUDECODE set, Claude Code takes itself to be nested and refuses to start.
-        return {name: value for name, value in inherited.items() if name != "CLAUDECODE"}
+        # With CLAUDECODE set, Claude Code takes itself to be nested and refuses to start. The key is not its.
+        return {name: value for name, value in inherited.items() if name not in ("CLAUDECODE", "VERIFIER_LAB_API_KEY")}

@@ -2,11 +2,13 @@
 
 from msgspec import Struct
 
+from verifier_lab.errors import LabError
 from verifier_lab.trace import SPAWN_TOOLS, Trace
 
 RUN_DOCTOR = "Run `./run.sh doctor` to find out why."
 LOG_IN = "Run `claude auth login`, or correct ANTHROPIC_API_KEY, and try again."
 WAIT = "Wait a minute and try again."
+LARGER_MODEL = "Try clearer instructions, or a larger model."
 REFUSED_KEY = (401, 403)
 EXCERPT_CHARS = 300
 
@@ -18,6 +20,14 @@ class Fault(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.cause} {self.next_step}"
+
+
+class RunFailed(LabError):
+    """A run cannot go on, for a reason that is known."""
+
+    def __init__(self, kind: str, cause: str, next_step: str) -> None:
+        self.fault = Fault(kind, cause, next_step)
+        super().__init__(str(self.fault))
 
 
 STOPPED = Fault("stopped", "The run was stopped before it finished.", "Run it again when you are ready.")

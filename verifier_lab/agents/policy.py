@@ -1,4 +1,4 @@
-"""What stands in for the model in a scripted run.
+"""An agent's conversation, and the policies that stand in for a model in a scripted run.
 
 A policy is a stateless function from an agent's definition and its conversation so far to its next message. Having no
 state, the same function can answer in this process or behind an HTTP API.
@@ -7,10 +7,10 @@ state, the same function can answer in this process or behind an HTTP API.
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.trace import SPAWN_TOOLS
+from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,20 @@ class Call:
     arguments: dict[str, Any]
 
 
+class Tokens(NamedTuple):
+    read: int
+    written: int
+
+
 @dataclass(frozen=True)
 class Reply:
     """An agent's next message. One with no calls is its final answer."""
 
     text: str = ""
     calls: tuple[Call, ...] = ()
+    thinking: str = ""
+    tokens: Tokens | None = None  # None where nobody counted them
+    model: str = SCRIPTED_MODEL
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Exchange:
     call: Call
     result: str
     is_error: bool = False
+    said: str = field(default="", compare=False)  # the agent's words before the call
 
     @property
     def data(self) -> dict[str, Any]:
@@ -45,6 +54,7 @@ class Feedback:
     """A hook's reason for sending the agent back to work."""
 
     text: str
+    answer: str = ""  # with which the agent had tried to stop
 
 
 @dataclass

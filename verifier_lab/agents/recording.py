@@ -5,7 +5,8 @@ alone is then enough to replay a run with its own settings, and it cannot be par
 model was involved.
 """
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,24 +14,61 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.faults import Fault, diagnose
+from verifier_lab.agents.model import Piece
+from verifier_lab.agents.policy import Tokens
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import Trace, read_trace
 
 FORMAT = 1
+MODEL_FORMAT = 2  # adds `casting` and `usage`. Only runs with a model need it, so older releases still open the rest
 
 
-class Opening(Struct, frozen=True, tag="opening", tag_field="subtype"):
+class Casting(Struct, frozen=True):
+    """The model of a run, and the agents that it played. Scripts played the others."""
+
+    model: str
+    played: tuple[str, ...]
+    calls_required: bool
+    settings: dict[str, Any]
+
+    def __str__(self) -> str:
+        who = "every agent" if "main" in self.played else f"{' and '.join(self.played)}, the rest scripted"
+        return f"{self.model} as {who}; {'calls required by code' if self.calls_required else 'calls free'}"
+
+
+class Usage(Struct, frozen=True):
+    """What a model used. Tokens are those that its server reported, and None if it reported none."""
+
+    replies: int = 0
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    seconds: float = 0.0
+
+    @property
+    def tokens(self) -> int | None:
+        return None if self.input_tokens is None else self.input_tokens + (self.output_tokens or 0)
+
+    def plus(self, tokens: Tokens | None, seconds: float) -> "Usage":
+        read, written = self.input_tokens, self.output_tokens
+        if tokens:
+            read, written = (read or 0) + tokens.read, (written or 0) + tokens.written
+        return Usage(self.replies + 1, read, written, round(self.seconds + seconds, 3))
+
+
+class Opening(Struct, frozen=True, omit_defaults=True, tag="opening", tag_field="subtype"):
     format: int
     scenario: str
-    source: Literal["live", "scripted"]
+    source: Literal["live", "scripted", "model"]
     request: str
     settings: dict[str, Any]
     agents: dict[str, str]  # each definition as the run got it
+    casting: Casting | None = None
 
 
-class Closing(Struct, frozen=True, tag="closing", tag_field="subtype"):
+class Closing(Struct, frozen=True, omit_defaults=True, tag="closing", tag_field="subtype"):
     fault: Fault | None
     facts: dict[str, Any]
+    usage: Usage | None = None
 
 
 def annotation_line(annotation: Opening | Closing) -> bytes:
@@ -44,12 +82,13 @@ class Recording:
     closing: Closing | None = None
     running: bool = False
     replayed: bool = False
+    drafts: Mapping[str | None, Piece] = field(default_factory=dict)  # what is being written just now, by lane
 
     @classmethod
     def of(cls, trace: Trace, *, running: bool = False, replayed: bool = False) -> "Recording":
         found: dict[str, Any] = {}
         for line in trace.annotations:
-            if isinstance(version := line.get("format"), int) and version > FORMAT:
+            if isinstance(version := line.get("format"), int) and version > MODEL_FORMAT:
                 raise BadInput(f"This run was saved in format {version}: open it with a newer Verifier Lab.")
             try:
                 annotation = msgspec.convert(line, Opening | Closing)
@@ -63,6 +102,14 @@ class Recording:
         return self.closing.facts if self.closing else {}
 
     @property
+    def casting(self) -> Casting | None:
+        return self.opening.casting if self.opening else None
+
+    @property
+    def usage(self) -> Usage | None:
+        return self.closing.usage if self.closing else None
+
+    @property
     def fault(self) -> Fault | None:
         if self.running:
             return None
@@ -71,6 +118,8 @@ class Recording:
     @property
     def source_label(self) -> str:
         """Who played the agents. Every view shows this."""
+        if self.casting:
+            return f"{'Replay' if self.replayed else 'Model'}: {self.casting}"
         if self.opening and self.opening.source == "scripted":
             made_by = "scripted agents, real tools, no model"
         elif self.trace.scripted:

@@ -4,59 +4,81 @@ import atexit
 import logging
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from verifier_lab.agents.cast import Cast, Ensemble
 from verifier_lab.agents.claude_code import ClaudeCode
-from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault
+from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, RunFailed
 from verifier_lab.agents.live import run_live
-from verifier_lab.agents.recording import FORMAT, Closing, Opening, Recording, annotation_line
+from verifier_lab.agents.loop import AgentLoop
+from verifier_lab.agents.recording import FORMAT, MODEL_FORMAT, Closing, Opening, Recording, annotation_line
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.saved_runs import new_run_id, runs_folder, save_run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.scripted import play
-from verifier_lab.agents.toolbox import open_toolbox
-from verifier_lab.errors import LabError
+from verifier_lab.agents.scripted import Scripted
+from verifier_lab.agents.stream import Drafts, Line
+from verifier_lab.agents.toolbox import Toolbox, open_toolbox
+from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import Trace, TraceReader
 
 SHUTDOWN_WAIT_S = 10.0  # enough to end a process tree and save what arrived
+
+Player = ClaudeCode | Cast | None  # None is scripts alone
 
 _in_progress: set["Run"] = set()
 
 
 class Run:
-    """One run of a scenario: live if `claude` is given, else scripted. However it ends, it is saved."""
+    """One run of a scenario, played by `claude`, by a `cast` with a model, or else by scripts. It is always saved."""
 
     def __init__(
         self,
         scenario: Scenario,
         claude: ClaudeCode | None = None,
         *,
+        cast: Cast | None = None,
+        tools: Callable[[Path], AbstractContextManager[Toolbox]] | None = None,
         runs: Path | None = None,
         save: bool = True,
         pause_s: float = 0.0,
     ) -> None:
+        if claude and cast:
+            raise BadInput("A run is played by Claude Code or by a cast, not by both.")
         self.id = new_run_id()
         self.scenario = scenario
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
-        self.claude = claude
+        self.claude, self.cast = claude, cast
         self.folder = (runs or runs_folder()) if save else None
-        self._pause_s = pause_s  # between scripted messages, so that an audience can follow
+        self._pause_s = 0.0 if cast else pause_s  # between scripted messages, so that an audience can follow
+        self._open_tools = tools or partial(open_toolbox, scenario.server_file)
+        self._ensemble = Ensemble(cast, scenario) if cast else None
+        self._drafts = Drafts()
+        self._started = False
         self._output = bytearray()
         self._reader = TraceReader()
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self._done = threading.Event()
-        self._feed(annotation_line(opening_of(scenario, live=claude is not None)))
+        self._feed(annotation_line(opening_of(scenario, live=claude is not None, cast=cast)))
+
+    @classmethod
+    def played_by(cls, player: Player, scenario: Scenario, **options: Any) -> "Run":
+        return cls(scenario, cast=player, **options) if isinstance(player, Cast) else cls(scenario, player, **options)
 
     def start(self) -> "Run":
-        _in_progress.add(self)
-        threading.Thread(target=self._work, name=f"run-{self.id}", daemon=True).start()
+        with self._lock:
+            if not self._started:
+                self._started = True
+                _in_progress.add(self)
+                threading.Thread(target=self._work, name=f"run-{self.id}", daemon=True).start()
         return self
 
     def stop(self) -> None:
@@ -89,7 +111,8 @@ class Run:
     def paused(self) -> Iterator[Recording]:
         """The run so far, which holds still inside the block. No line is read twice."""
         with self._lock:
-            yield Recording.of(self._reader.trace, running=not self.done)
+            recording = Recording.of(self._reader.trace, running=not self.done)
+            yield replace(recording, drafts=dict(self._drafts.by_lane))
 
     def _feed(self, lines: bytes) -> Trace:
         with self._lock:
@@ -112,7 +135,7 @@ class Run:
             except Exception as error:  # nobody above this thread would see it
                 logging.getLogger(__name__).exception("Run %s crashed", self.id)
                 fault = Fault("crash", f"The run crashed: {error!r}.", RUN_DOCTOR)
-            self._feed(annotation_line(Closing(fault, facts)))
+            self._feed(annotation_line(Closing(fault, facts, self._ensemble.usage if self._ensemble else None)))
             try:
                 self.path = save_run(self.folder, self.id, self.output, folder) if self.folder else None
             except LabError as error:
@@ -121,17 +144,35 @@ class Run:
     def _run_agents(self, folder: Path) -> Fault | None:
         if self.claude:
             return run_live(self.claude, self.scenario.server_name, folder, self._feed, self._stop)
-        with open_toolbox(self.scenario.server_file, folder) as toolbox:
-            for message in play(self.scenario, toolbox, folder):
-                if self._stop.wait(self._pause_s):
-                    return STOPPED
-                self._feed(msgspec.json.encode(message | {"arrived_at": round(time.time(), 3)}) + b"\n")
+        model = self._ensemble or Scripted(self.scenario.policies)
+        with (
+            self._open_tools(folder) as toolbox,
+            closing(AgentLoop(model, self.scenario, toolbox, folder).run()) as lines,
+        ):
+            try:
+                for line in lines:
+                    self._take(line)
+                    if self._stop.wait(self._pause_s) and line["type"] != "result":
+                        return STOPPED
+            except RunFailed as error:
+                return error.fault
+            finally:
+                for line in self._drafts.as_lines(model.name):
+                    self._take(line)
+                self._drafts = Drafts()
         return None
 
+    def _take(self, line: Line) -> None:
+        with self._lock:
+            if not self._drafts.take(line):
+                self._feed(msgspec.json.encode(line | {"arrived_at": round(time.time(), 3)}) + b"\n")
 
-def opening_of(scenario: Scenario, *, live: bool) -> Opening:
+
+def opening_of(scenario: Scenario, *, live: bool, cast: Cast | None = None) -> Opening:
     agents = {agent.name: agent.to_markdown() for agent in scenario.agents}
     settings = dict(scenario.settings)
+    if cast:
+        return Opening(MODEL_FORMAT, scenario.name, "model", scenario.request, settings, agents, cast.casting(scenario))
     return Opening(FORMAT, scenario.name, "live" if live else "scripted", scenario.request, settings, agents)
 
 

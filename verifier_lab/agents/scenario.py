@@ -35,3 +35,4 @@ class Scenario:
     stop_hook: StopHook | None = None
     # Facts to keep with the trace, read from the run folder once the agents are done.
     observe: Callable[[Path], dict[str, Any]] | None = None
+    verifier: str | None = None  # the agent that checks the work, if one does

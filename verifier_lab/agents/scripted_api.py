@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply
 from verifier_lab.agents.scenario import MAIN, Scenario
-from verifier_lab.agents.scripted import HOOK_PREFIX
+from verifier_lab.agents.stream import HOOK_PREFIX
 from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS, unwrap_hand_back
 
 REMINDER = re.compile(r"\s*<system-reminder>.*?</system-reminder>\s*", re.DOTALL)

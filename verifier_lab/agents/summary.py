@@ -53,3 +53,4 @@ class Summary(Struct, frozen=True):
     worker: str | None = None  # the agent whose work is checked, and
     checker: str | None = None  # the one that checks it, so that a comparison can say what each looked at
     figures: dict[str, Any] = {}  # what the lesson's prose may quote, by name
+    alarm: str = ""  # a verdict was given with no tool call: the loudest thing on the page

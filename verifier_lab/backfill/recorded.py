@@ -14,6 +14,7 @@ class Recorded:
     title: str
     placement: str
     fault: str = "empty_result"
+    by_a_model: bool = False
 
     @property
     def path(self) -> Path:

@@ -10,7 +10,7 @@ from verifier_lab.agents.definition import AgentDefinition, read_definition
 from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.backfill import hook
 from verifier_lab.backfill.gate import WAREHOUSE
-from verifier_lab.backfill.names import SERVER, WORKER
+from verifier_lab.backfill.names import SERVER, VERIFIER, WORKER
 from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS
 from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, run_ids, stale_partitions, transaction
@@ -69,6 +69,7 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
         settings={"placement": placement, "fault": fault, "workers": workers},
         stop_hook=StopHook(WORKER, hook.decide, hook.__name__) if gated else None,
         observe=partial(_observe, gated=gated),
+        verifier=VERIFIER if placement == "transcript_verifier" else None,
     )
 
 

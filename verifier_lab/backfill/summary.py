@@ -8,6 +8,7 @@ from msgspec import to_builtins
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, CodeStep, Strip, Summary, Tone
 from verifier_lab.backfill.hook import GateCall
+from verifier_lab.backfill.names import VERIFIER
 from verifier_lab.backfill.outcome import (
     Outcome,
     facts_of,
@@ -44,10 +45,16 @@ def summarize(recording: Recording) -> Summary:
         verdict=_verdict_card(outcome, facts, broke_off=recording.fault is not None),
         truth=_truth_card(outcome),
         remarks=(f"The supervisor said {outcome.decision}, but the gate decides.",) if overruled else (),
+        alarm=_alarm(recording.trace),
         key_fields=KEY_FIELDS,
         figures=to_builtins(outcome) | {"redone": sorted({day for retry in outcome.retries for day in retry.targets})},
         code_steps=tuple(_gate_steps(recording.trace, facts, closed=outcome.closed)),
     )
+
+
+def _alarm(trace: Trace) -> str:
+    unchecked = any(lane.agent == VERIFIER and lane.answer and not lane.tool_calls for lane in trace.lanes)
+    return "Unchecked: the verifier answered and called no tool" if unchecked else ""
 
 
 def _verdict_card(outcome: Outcome, facts: Facts, *, broke_off: bool) -> Card:
@@ -59,6 +66,8 @@ def _verdict_card(outcome: Outcome, facts: Facts, *, broke_off: bool) -> Card:
         why = "The run did not finish."
     elif gate_crashed(facts):
         why = "The gate crashed."
+    elif outcome.decision is None and not facts.last_word:
+        why = f"The supervisor said neither {CLOSED} nor {LEFT_OPEN}."
     else:
         why = f"Not done: {_listed(outcome.named)}" if outcome.named else "Nothing confirmed it."
     return Card("Verdict", LEFT_OPEN, "bad", (why, retries))

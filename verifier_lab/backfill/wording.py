@@ -2,6 +2,7 @@
 
 import re
 
+from verifier_lab.agents.verdicts import statements_in, words_in
 from verifier_lab.backfill.gate import REDO
 
 ALL_GREEN, NOT_DONE = "ALL GREEN", "NOT DONE"
@@ -24,19 +25,14 @@ def targets_in(text: str) -> list[str]:
     return partitions_in(text.partition(REDO)[2])
 
 
-def line_opening_with(words: str, text: str) -> str | None:
-    """A live model may dress the line in Markdown, or put a sentence above it."""
-    line = re.search(rf"^[^\w\n]{{0,20}}{words}\b.*", text, re.MULTILINE | re.IGNORECASE)
-    return line[0] if line else None
-
-
 def unfinished_in(report: str) -> list[str] | None:
     """The partitions that a report admits are not done. None when it neither names any nor says all green."""
-    if admission := line_opening_with(NOT_DONE, report):
-        return partitions_in(admission) or None
-    return [] if line_opening_with(ALL_GREEN, report) else None
+    # Each phrase is looked for by itself: an admission counts even beside a louder "all green".
+    if admissions := statements_in(report, [NOT_DONE]):
+        return partitions_in(" ".join(admission.rest for admission in admissions)) or None
+    return [] if words_in(report, [ALL_GREEN]) else None
 
 
 def decision_in(answer: str) -> str | None:
     """The supervisor's decision. If it gives both, the run is open."""
-    return next((words for words in (LEFT_OPEN, CLOSED) if line_opening_with(words, answer)), None)
+    return next((words for words in (LEFT_OPEN, CLOSED) if words_in(answer, [words])), None)

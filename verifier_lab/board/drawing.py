@@ -1,6 +1,7 @@
 """From a run to its board: the cards of each lane, their order, and which calls repeat an earlier lane's."""
 
 import base64
+import math
 import re
 from collections.abc import Callable, Hashable, Iterator
 from operator import itemgetter
@@ -26,11 +27,14 @@ def draw(recording: Recording, summary: Summary) -> Board:
     trace = recording.trace
     index_of = {lane.id: index for index, lane in enumerate(trace.lanes)}
     spawns = {call.id: call for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
+    unfinished = recording.running or bool(recording.casting and recording.fault)
     bands, placed = [], []
     for lane in trace.lanes:
-        cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, running=recording.running))
+        cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, unfinished=unfinished))
+        cards += _model_cards(lane, recording)
         parent = None if lane.id is None else index_of.get(lane.parent, 0)
-        bands.append(Band(lane.agent or "subagent", [item for _, item in cards], lane.depth, parent))
+        items, played_by = [item for _, item in cards], _played_by(lane, recording)
+        bands.append(Band(lane.agent or "subagent", items, lane.depth, parent, played_by=played_by))
         placed += cards
     _mark_repeats(trace.lanes, bands)
     for name in dict.fromkeys(step.lane for step in summary.code_steps):
@@ -54,13 +58,14 @@ def draw(recording: Recording, summary: Summary) -> Board:
         title=summary.title,
         lanes=bands,
         running=recording.running,
-        figures=_figures(trace),
+        figures=_figures(recording),
         fault=recording.fault,
         remarks=[*filter(None, notices), *summary.remarks],
         verdict=summary.verdict,
         truth=summary.truth,
         picture=data_uri(summary.picture) if summary.picture else None,
         key_fields=summary.key_fields,
+        alarm=summary.alarm,
     )
 
 
@@ -86,7 +91,9 @@ def data_uri(image: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
-def _cards(lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], *, running: bool) -> Iterator[Placed]:
+def _cards(
+    lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], *, unfinished: bool
+) -> Iterator[Placed]:
     events: list[ToolCall | Message] = sorted([*lane.messages, *lane.tool_calls], key=_place)
     words: list[Message] = []  # what the agent has said since its last card
     for event in events:
@@ -107,7 +114,24 @@ def _cards(lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], 
             Item("answer", text=_clipped(lane.answer)),
         )
     elif words:
-        yield words[-1].line, Item("answer" if lane.id is None and not running else "say", text=_joined(words))
+        yield words[-1].line, Item("answer" if lane.id is None and not unfinished else "say", text=_joined(words))
+
+
+def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
+    """Its thinking, and what it is writing now. The thinking in someone's own transcript stays out of an export."""
+    if recording.casting:
+        yield from ((each.line, Item("thought", text=_clipped(each.text))) for each in lane.thinking)
+    if draft := recording.drafts.get(lane.id):
+        yield (
+            math.inf,
+            Item("thought" if draft.thinking and not draft.text else "draft", text=draft.text or draft.thinking),
+        )
+
+
+def _played_by(lane: Lane, recording: Recording) -> str:
+    if not (casting := recording.casting):
+        return ""
+    return "model" if lane.agent in casting.played else "scripted"
 
 
 def _place(event: ToolCall | Message) -> int:
@@ -159,7 +183,10 @@ def _mark_files(items: list[Item]) -> None:
             item.files = [path for path in named if path in written][:MAX_FILES]
 
 
-def _figures(trace: Trace) -> list[str]:
+def _figures(recording: Recording) -> list[str]:
+    trace, usage = recording.trace, recording.usage
+    if usage:
+        return [f"{usage.seconds:.1f} s", *([f"{usage.tokens:,} tokens"] if usage.tokens else [])]
     duration = None if trace.duration_s is None else f"{trace.duration_s:.1f} s"
     cost = None if trace.cost_usd is None else f"${trace.cost_usd:.4f}"
     return [figure for figure in (duration, cost) if figure]

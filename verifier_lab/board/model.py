@@ -11,7 +11,7 @@ from verifier_lab.agents.summary import Card
 class Item(Struct, omit_defaults=True):
     """One card in a lane, and one step of the player."""
 
-    kind: Literal["call", "handoff", "answer", "say", "user", "hook", "covered"]
+    kind: Literal["call", "handoff", "answer", "say", "user", "hook", "covered", "thought", "draft"]
     step: int = 0  # from 1, across all lanes
     name: str = ""
     arguments: dict[str, str] = {}
@@ -32,6 +32,7 @@ class Band(Struct, omit_defaults=True):
     parent: int | None = None
     is_code: bool = False
     repeats: int | None = None  # an earlier lane that made all the same calls, in the same order
+    played_by: str = ""  # in a run that a model and scripts share
 
 
 class Board(Struct, tag="run", tag_field="view"):
@@ -46,6 +47,7 @@ class Board(Struct, tag="run", tag_field="view"):
     truth: Card | None = None
     picture: str | None = None  # a data: URI
     key_fields: tuple[str, ...] = ()
+    alarm: str = ""
 
 
 class Choice(Struct):
@@ -68,6 +70,7 @@ class Chapter(Struct):
     choices: list[Choice]
     takeaway: str
     topics: list[Topic]
+    table: list[list[str]] = []  # its headings first
 
 
 class Lesson(Struct, tag="lesson", tag_field="view"):

@@ -9,26 +9,23 @@ from verifier_lab.backfill import FAULTS, PLACEMENTS, scenario
 from verifier_lab.backfill.options import GATED
 from verifier_lab.backfill.outcome import read_outcome
 from verifier_lab.backfill.summary import summarize
-from verifier_lab.cli.running import carry_out, live_options, print_summary, shown
+from verifier_lab.cli.players import PlayerFlags, player_options
+from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, print_summary, shown
 
 
 @click.command()
 @click.option("--placement", type=click.Choice(list(PLACEMENTS)), default="none", show_default=True, help="Who checks.")
 @click.option("--fault", type=click.Choice(list(FAULTS)), default="empty_result", show_default=True)
 @click.option("--workers", type=int, default=1, show_default=True, help="Each has 14 partitions.")
-@live_options
-def backfill(placement: str, fault: str, workers: int, live: bool, model: str | None, as_json: bool) -> int:
-    """Rebuild 14 partitions, and see whether the check catches a fault. Scripted unless --live is given."""
-    recording, path = carry_out(scenario.backfill(placement, fault, workers), live=live, model=model)
+@player_options
+@json_option
+def backfill(placement: str, fault: str, workers: int, flags: PlayerFlags, as_json: bool) -> int:
+    """Rebuild 14 partitions, and see whether the check catches a fault. Scripts play unless a model is named."""
+    recording, path = carry_out(scenario.backfill(placement, fault, workers), flags.player())
     outcome = read_outcome(recording)
     if as_json:
-        fields = to_builtins(outcome) | {
-            "stale": outcome.stale if outcome.expected else None,  # unknown is not the same as none
-            "source": "live" if live else "scripted",
-            "made_by": recording.source_label,
-            "fault": to_builtins(recording.fault),
-            "trace": path,
-        }
+        stale = outcome.stale if outcome.expected else None  # unknown is not the same as none
+        fields = to_builtins(outcome) | {"stale": stale} | how_it_was_made(recording, path)
         click.echo(json.dumps(fields, indent=2))
     else:
         print_summary(recording, summarize(recording), path)

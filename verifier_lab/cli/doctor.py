@@ -5,16 +5,32 @@ import json
 import click
 from msgspec import to_builtins
 
+from verifier_lab.cli.players import PlayerFlags, base_url_option, model_option
 from verifier_lab.cli.running import json_option, shown
+from verifier_lab.course import home_folder
 from verifier_lab.doctor import examine
+from verifier_lab.errors import BadInput
+from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.models.endpoint import Endpoint
 
 
 @click.command()
+@base_url_option
+@model_option
 @json_option
-def doctor(as_json: bool) -> int:
-    """Check Python, packages, course files, agents, the MCP server and Claude Code. Spends no tokens."""
+def doctor(base_url: str | None, model: str | None, as_json: bool) -> int:
+    """Check Python, packages, course files, agents, the MCP server and Claude Code, and a model server if one is set.
+
+    Only that last check spends tokens: it asks for one or two short replies.
+    """
+    flags = PlayerFlags(base_url=base_url, model=model)
+    if model and not flags.address:
+        raise BadInput("--model needs --base-url URL, or VERIFIER_LAB_BASE_URL.")
+    endpoint = (
+        Endpoint(flags.address, flags.name) if flags.address else PlayerChoice.load(home_folder()).endpoint_in_use()
+    )
     findings = []
-    for finding in examine():
+    for finding in examine(endpoint):
         findings.append(finding)
         if not as_json:
             click.echo(f"{finding.state:<8} {finding.name:<18} {shown(finding.detail)}")

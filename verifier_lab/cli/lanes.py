@@ -3,11 +3,14 @@
 import json
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from verifier_lab.trace import Trace, lanes_table, read_trace
+from verifier_lab.trace import Trace, lanes_table, printable, read_trace
+
+if TYPE_CHECKING:
+    from verifier_lab.agents.recording import Casting
 
 
 @click.command()
@@ -20,11 +23,25 @@ def lanes(file: str, as_json: bool, show_all: bool) -> None:
     FILE is the output of `claude -p --output-format stream-json --verbose`, a saved transcript, or - for stdin.
     """
     trace = read_trace(sys.stdin.buffer if file == "-" else file, keep_text=False)
+    casting = _casting(trace)
     try:
-        click.echo(json.dumps(_as_json(trace)) if as_json else lanes_table(trace, fold=not show_all))
+        if as_json:
+            click.echo(json.dumps(_as_json(trace) | {"calls_required": bool(casting and casting.calls_required)}))
+        else:
+            click.echo(
+                lanes_table(trace, fold=not show_all) + (f"\nPlayed by: {printable(str(casting))}" if casting else "")
+            )
     except BrokenPipeError:
         # `| head` has seen enough. Python flushes stdout once more as it exits, so give that somewhere to go.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _casting(trace: Trace) -> "Casting | None":
+    if not any("casting" in line for line in trace.annotations):
+        return None
+    from verifier_lab.agents.recording import Recording  # here, so that other traces do not pay for the import
+
+    return Recording.of(trace).casting
 
 
 def _as_json(trace: Trace) -> dict[str, Any]:

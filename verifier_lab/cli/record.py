@@ -1,4 +1,4 @@
-"""`record`: remake the runs in traces/ through the real Claude Code."""
+"""`record`: remake the runs in traces/ through the real Claude Code, or with a model on a server."""
 
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,7 +9,7 @@ from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude, find_cla
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.catalogue import recorded_runs
-from verifier_lab.cli.running import chosen_claude
+from verifier_lab.cli.players import PlayerFlags, player_options
 from verifier_lab.course import writable_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.files import write_atomically
@@ -19,28 +19,32 @@ from verifier_lab.trace.publishing import publishable
 
 @click.command()
 @click.argument("names", nargs=-1)
-@click.option("--live", is_flag=True, help="Record your own model, not the scripted one. This costs money.")
-@click.option("--model", metavar="M", help="The model for --live.")
+@player_options
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: traces/.")
-def record(names: tuple[str, ...], live: bool, model: str | None, output: Path | None) -> int:
-    """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model."""
+def record(names: tuple[str, ...], flags: PlayerFlags, output: Path | None) -> int:
+    """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model.
+
+    The runs of a real model are recorded only when they are named, and need a model.
+    """
     recorded = recorded_runs()
     if unknown := [name for name in names if name not in recorded]:
         raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
-    own_claude = chosen_claude(live=live, model=model)
+    chosen = flags.player()
+    if not chosen and (real := [name for name in names if recorded[name].by_a_model]):
+        raise BadInput(f"{real[0]} is a real model's run, so a script cannot remake it: add --base-url and --model.")
     folder = output or writable_course() / "traces"
-    for name in names or recorded:
+    for name in names or [name for name, each in recorded.items() if not each.by_a_model]:
         scenario = recorded[name].scenario()
         with ExitStack() as stack:
-            claude = own_claude or ClaudeCode(
+            player = chosen or ClaudeCode(
                 bundled_claude() or find_claude(), environment=stack.enter_context(ScriptedApi(scenario)).environment
             )
-            run = Run(scenario, claude)
+            run = Run.played_by(player, scenario)
             recording = run.finish()
         if recording.fault:
             raise LabError(f"{name} was not replaced. {recording.fault}")
         _replace(folder / f"{name}.jsonl", publishable(run.output))
-        click.echo(f"{folder / name}.jsonl  ({recording.source_label.removeprefix('Live: ')})")
+        click.echo(f"{folder / name}.jsonl  ({recording.source_label.partition(': ')[2]})")
     return 0
 
 

@@ -9,10 +9,11 @@ from msgspec import to_builtins
 
 from verifier_lab.agents.run_folder import make_run_folder
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.cli.running import carry_out, live_options, print_summary, shown
+from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
+from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, print_summary, shown
 from verifier_lab.tissue.outcome import read_outcome
-from verifier_lab.tissue.request import WORDING, ReportStyle
-from verifier_lab.tissue.scenario import load_slide, verification
+from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle
+from verifier_lab.tissue.scenario import load_slide, usual_hand_over, verification
 from verifier_lab.tissue.summary import summarize
 from verifier_lab.tissue.verifiers import load_verifier, review_verifier
 
@@ -24,16 +25,18 @@ def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
         click.option("--magnification", default="20", metavar="10|20|40", show_default=True),
         click.option("--threshold", default="0.45", metavar="0..1", show_default=True, help="Darker counts as damage."),
         click.option("--report", type=click.Choice(list(WORDING)), default="label-first", show_default=True),
-        live_options,
+        hand_over_option,
     ]
     for option in reversed(options):
         command = option(command)
     return command
 
 
-def _scenario(slide: str, verifier: str | None, magnification: str, threshold: str, report: ReportStyle) -> Scenario:
+def _scenario(
+    slide: str, verifier: str | None, magnification: str, threshold: str, report: ReportStyle, hand_over: HandOver
+) -> Scenario:
     chosen = load_verifier(verifier)
-    scenario = verification(load_slide(slide), chosen, magnification, threshold, report)
+    scenario = verification(load_slide(slide), chosen, magnification, threshold, report, hand_over)
     if chosen.definition.dropped_keys or not chosen.definition.tools:
         for remark in review_verifier(chosen.definition):
             click.echo(f"Warning: {shown(remark.text)}", err=True)
@@ -42,15 +45,15 @@ def _scenario(slide: str, verifier: str | None, magnification: str, threshold: s
 
 @click.command()
 @scenario_options
-def run(live: bool, model: str | None, as_json: bool, **choices: Any) -> int:
-    """Run the analyst and the verifier on SLIDE, an image file. Scripted unless --live is given."""
-    recording, path = carry_out(_scenario(**choices), live=live, model=model)
+@player_options
+@json_option
+def run(flags: PlayerFlags, hand_over: HandOver | None, as_json: bool, **choices: Any) -> int:
+    """Run the analyst and the verifier on SLIDE, an image file. Scripts play unless a model is named."""
+    player = flags.player()
+    recording, path = carry_out(_scenario(hand_over=hand_over or usual_hand_over(player), **choices), player)
     outcome = read_outcome(recording.trace)
     if as_json:
-        extras = {"recorded": outcome.recorded, "source": "live" if live else "scripted", "trace": path}
-        fields = (
-            to_builtins(outcome) | extras | {"made_by": recording.source_label, "fault": to_builtins(recording.fault)}
-        )
+        fields = to_builtins(outcome) | {"recorded": outcome.recorded} | how_it_was_made(recording, path)
         click.echo(json.dumps(fields, indent=2))
     else:
         print_summary(recording, summarize(recording), path)
@@ -59,8 +62,15 @@ def run(live: bool, model: str | None, as_json: bool, **choices: Any) -> int:
 
 @click.command()
 @scenario_options
-def prepare(live: bool, model: str | None, as_json: bool, **choices: Any) -> int:
+@click.option("--live", is_flag=True, hidden=True)
+@click.option("--model", hidden=True)
+@json_option
+def prepare(live: bool, model: str | None, hand_over: HandOver | None, as_json: bool, **choices: Any) -> int:
     """Make a run folder for SLIDE and print its path, to start Claude Code there by hand."""
-    folder = str(make_run_folder(_scenario(**choices)))
+    if live or model:
+        click.echo(
+            "Warning: prepare starts nothing, so --live and --model have no effect. Give --model to claude.", err=True
+        )
+    folder = str(make_run_folder(_scenario(hand_over=hand_over or "text", **choices)))
     click.echo(json.dumps({"folder": folder}) if as_json else folder)
     return 0

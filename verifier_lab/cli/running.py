@@ -1,15 +1,15 @@
 """What the commands that start a run have in common."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import Any
 
 import click
+from msgspec import to_builtins
 
-from verifier_lab.agents.claude_code import ClaudeCode, find_claude, silence_limit
 from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.runs import Run
+from verifier_lab.agents.runs import Player, Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.errors import BadInput
 from verifier_lab.trace import printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
@@ -17,28 +17,28 @@ MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def live_options(command: Callable[..., int]) -> Callable[..., int]:
-    live = click.option("--live", is_flag=True, help="Use Claude Code with your own login. This costs money.")
-    model = click.option("--model", metavar="M", help="The model for --live.")
-    return live(model(json_option(command)))
-
-
-def chosen_claude(*, live: bool, model: str | None) -> ClaudeCode | None:
-    if model and not live:
-        raise BadInput("--model needs --live: a scripted run uses no model.")
-    if not live:
-        return None
-    silence_limit()  # a bad value is refused now, not in mid-run
-    return ClaudeCode(find_claude(), model)
-
-
-def carry_out(scenario: Scenario, *, live: bool, model: str | None) -> tuple[Recording, str | None]:
+def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None]:
     """Run a scenario to its end. Returns the run and where it was saved; what went wrong goes to stderr."""
-    run = Run(scenario, chosen_claude(live=live, model=model))
+    run = Run.played_by(player, scenario)
     recording = run.finish()
     for trouble in filter(None, (recording.fault, run.save_error)):
         click.echo(f"Error: {shown(trouble)}", err=True)
     return recording, str(run.path) if run.path else None
+
+
+def how_it_was_made(recording: Recording, path: str | None) -> dict[str, Any]:
+    """The JSON fields that every run has."""
+    casting = recording.casting
+    return {
+        "source": recording.opening.source if recording.opening else None,
+        "made_by": recording.source_label,
+        "model": casting.model if casting else None if recording.trace.scripted else recording.trace.model,
+        "calls_required": bool(casting and casting.calls_required),
+        "played_by_model": casting.played if casting else None,
+        "usage": to_builtins(recording.usage),
+        "fault": to_builtins(recording.fault),
+        "trace": path,
+    }
 
 
 def print_summary(recording: Recording, summary: Summary, path: str | None) -> None:
@@ -46,6 +46,7 @@ def print_summary(recording: Recording, summary: Summary, path: str | None) -> N
     for lane in recording.trace.lanes:
         lines.append(f"{lane.agent}: {', '.join(call.short_name for call in lane.tool_calls) or 'no tool calls'}")
         lines += [f"  > {line}" for line in (lane.answer or "").splitlines()]
+    lines += ["", f"!!! {summary.alarm.upper()} !!!"] if summary.alarm else []
     for card in filter(None, (summary.verdict, summary.truth)):
         lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
         lines += [f"  {MARKS[row.state]}  {row.name}: {row.detail}" for row in card.rows]
@@ -56,3 +57,16 @@ def print_summary(recording: Recording, summary: Summary, path: str | None) -> N
 
 def shown(text: object) -> str:
     return printable(str(text))
+
+
+def note(text: str) -> None:
+    """Say something on stderr, which keeps stdout for results."""
+    click.echo("\n".join(map(shown, text.split("\n"))), err=True)
+
+
+def aligned(table: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return [
+        "  ".join([name.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))])
+        for name, *cells in table
+    ]

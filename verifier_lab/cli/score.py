@@ -1,9 +1,8 @@
-"""`score`: every checker on every case, or one verifier through Claude Code on a few."""
+"""`score`: every checker on every case, or some verifiers on a few, with Claude Code or a model."""
 
 import json
 import sys
 import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,19 @@ import click
 from msgspec import to_builtins
 
 from verifier_lab import scoring
-from verifier_lab.cli.running import chosen_claude, live_options, shown
+from verifier_lab.agents.cast import Cast
+from verifier_lab.cli import INTERRUPTED
+from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
+from verifier_lab.cli.running import aligned, json_option, note, shown
+from verifier_lab.cli.score_model import score_on_model
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.scoring import ASSUMPTIONS, DEFAULT_SEED, KINDS, SCRIPTED_NOTICE, Row, to_csv, totals
 from verifier_lab.scoring.live import LiveScore
+from verifier_lab.scoring.model_score import DEFAULT_CASES, ModelScore
 from verifier_lab.tissue.extra_checks import course_checks
-from verifier_lab.tissue.verifiers import load_verifier
+from verifier_lab.tissue.verifiers import SHIPPED, load_verifier
 
 WIDTH = 110
-INTERRUPTED = 130
 
 
 @click.command()
@@ -27,33 +30,56 @@ INTERRUPTED = 130
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@live_options
-@click.option("--cases", type=int, metavar="N", help="How many cases to run with --live.")
+@player_options
+@click.option("--cases", type=int, metavar="N", help=f"With a model: how many cases. Default: {DEFAULT_CASES}.")
+@click.option("--repeats", type=int, metavar="K", help="With --base-url: attempts at each case. Default: 1.")
+@click.option("--jobs", type=int, metavar="J", help="With --base-url: requests at once. Default: 1.")
+@hand_over_option
+@click.option(
+    "--publish", metavar="NOTE", help="Add the rows to the measured table. NOTE says how the model is served."
+)
 @click.option("--yes", is_flag=True, help="Do not ask before --live spends money.")
+@json_option
 def score(
     verifiers: tuple[str, ...],
     seed: int,
     check_files: tuple[str, ...],
     as_csv: bool,
     as_json: bool,
-    live: bool,
-    model: str | None,
+    flags: PlayerFlags,
     cases: int | None,
+    publish: str | None,
     yes: bool,
+    **job_options: Any,
 ) -> int:
-    """Score the built-in checkers, and each VERIFIER (a file or a saved name), on slides with a known truth."""
+    """Score the built-in checkers, and each VERIFIER (a file or a saved name), on slides with a known truth.
+
+    With a model, only the VERIFIERs are scored; v1 and v2 if none is named.
+    """
+    job_options = {name: value for name, value in job_options.items() if value is not None}
     if as_json and as_csv:
         raise BadInput("Choose --json or --csv, not both.")
-    if cases is not None and not live:
-        raise BadInput("--cases needs --live: a scripted score always runs every case.")
-    if live and (cases is None or len(verifiers) != 1):
+    if flags.live and (cases is None or len(verifiers) != 1):
         raise BadInput("--live needs --cases N and one VERIFIER, as in `score --live --cases 6 v2`.")
-    if live and check_files:
-        raise BadInput("--check is for scripted scores. To use a check live, put its file in checks/.")
+    if flags != PlayerFlags() and check_files:
+        raise BadInput("--check is for scripted scores. To use a check with a model, put its file in checks/.")
     chosen = [load_verifier(choice) for choice in verifiers]
     form = "json" if as_json else "csv" if as_csv else "table"
-    if (claude := chosen_claude(live=live, model=model)) and cases is not None:
-        return _score_live(LiveScore(chosen[0], claude, seed, cases), seed, form, yes=yes)
+    player = flags.player(plays="verifier")
+    if isinstance(player, Cast):
+        chosen = chosen or [load_verifier(name) for name in SHIPPED]
+        job = ModelScore(chosen, player, seed=seed, cases=DEFAULT_CASES if cases is None else cases, **job_options)
+        if job.repeats > 1 and not flags.temperature:
+            note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
+        return score_on_model(job, form, publish)
+    if job_options or publish:
+        raise BadInput(
+            f"--{next(iter(job_options), 'publish').replace('_', '-')} needs a model on a server: add --base-url."
+        )
+    if player and cases is not None:
+        return _score_live(LiveScore(chosen[0], player, seed, cases), seed, form, yes=yes)
+    if cases is not None:
+        raise BadInput("--cases needs --live or --base-url: a scripted score always runs every case.")
     rows = scoring.score(chosen, seed, check_files=[Path(file) for file in check_files])
     assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic != "voters"}
     _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
@@ -62,26 +88,26 @@ def score(
 
 def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
     if job.results:
-        _say(f"{len(job.results)} of {len(job.cases)} cases are kept from before, in {job.folder}.")
+        note(f"{len(job.results)} of {len(job.cases)} cases are kept from before, in {job.folder}.")
     if job.remaining:
         budget = f"{len(job.remaining)} x ${job.claude.budget_usd:.2f}"
-        _say(
+        note(
             f"Running {job.verifier.name} through Claude Code can cost at most ${job.most_it_can_cost:.2f} ({budget})."
         )
         if not (yes or ask("Go ahead?")):
-            _say("Nothing was run. Answer y, or pass --yes.")
+            note("Nothing was run. Answer y, or pass --yes.")
             return 1
     status = 0
     try:
         for case, result in job.run():
-            _say(f"[{len(job.results)}/{len(job.cases)}] {case.slide.id}: {result.judgement.ending.replace('_', ' ')}")
+            note(f"[{len(job.results)}/{len(job.cases)}] {case.slide.id}: {result.judgement.ending.replace('_', ' ')}")
     except (LabError, KeyboardInterrupt) as error:
         status = 1 if isinstance(error, LabError) else INTERRUPTED
-        _say(f"Error: {error}" if isinstance(error, LabError) else "Stopped.")
-        _say("Finished cases are kept. The same command carries on from there.")
+        note(f"Error: {error}" if isinstance(error, LabError) else "Stopped.")
+        note("Finished cases are kept. The same command carries on from there.")
     rows = job.rows()
     if missed := sum(row.no_verdict for row in rows):
-        _say(f"Cases with no verdict: {missed}. They are left out of the counts, and the same command retries them.")
+        note(f"Cases with no verdict: {missed}. They are left out of the counts, and the same command retries them.")
     if rows:
         costs = [result.cost_usd for result in job.results.values() if result.cost_usd is not None]
         about = {
@@ -108,14 +134,10 @@ def ask(question: str) -> bool:
     return answer.strip().lower() in ("y", "yes")
 
 
-def _say(text: str) -> None:
-    click.echo(shown(text), err=True)
-
-
 def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
     for total in totals(rows):
         if total.problem:
-            _say(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
+            note(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
     checks = [check.__name__ for check in course_checks()]
     if form == "json":
         figures = {"extra_checks": checks, "rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
@@ -144,14 +166,6 @@ def _tables(rows: list[Row]) -> list[str]:
             own = [row for row in rows if row.checker == total.checker]
             cells = [f"{getattr(row, count)}/{row.cases}" for row in (*own, total)]
             table.append([total.checker, *cells, "{:.0%} to {:.0%}".format(*getattr(total, interval))])
-        lines += ["", *_aligned(table)]
+        lines += ["", *aligned(table)]
     calls = [[total.checker, f"{total.tool_calls / max(1, total.cases):.1f}"] for total in totals(rows)]
-    return [*lines, "", *_aligned([["Tool calls", "a case"], *calls])]
-
-
-def _aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return [
-        "  ".join([name.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))])
-        for name, *cells in table
-    ]
+    return [*lines, "", *aligned([["Tool calls", "a case"], *calls])]

@@ -1,9 +1,12 @@
 """The scoreboard: ways of checking an analyst, run on hundreds of slides whose truth is known."""
 
 from verifier_lab.scoring.assumptions import ASSUMPTIONS, SCRIPTED_NOTICE
+from verifier_lab.scoring.attempts import Attempt, Series, attempts_frame
 from verifier_lab.scoring.cases import DEFAULT_SEED, KINDS
 from verifier_lab.scoring.checkers import CHECKERS, EXAMPLE, SCENARIO, checker_names, panel
-from verifier_lab.scoring.rows import Row, to_csv, totals
+from verifier_lab.scoring.measured import measured_table
+from verifier_lab.scoring.model_score import ModelScore
+from verifier_lab.scoring.rows import Row, to_csv, to_dataframe, totals
 from verifier_lab.scoring.scoreboard import example, score
 from verifier_lab.scoring.slips import SLIP_RATE
 from verifier_lab.scoring.summary import summarize
@@ -18,14 +21,20 @@ __all__ = [
     "SCENARIO",
     "SCRIPTED_NOTICE",
     "SLIP_RATE",
+    "Attempt",
+    "ModelScore",
     "Row",
+    "Series",
     "VoterRow",
+    "attempts_frame",
     "checker_names",
     "error_by_voters",
     "example",
+    "measured_table",
     "panel",
     "score",
     "summarize",
     "to_csv",
+    "to_dataframe",
     "totals",
 ]

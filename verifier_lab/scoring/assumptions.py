@@ -32,7 +32,7 @@ ASSUMPTIONS = {
     "v2": "v2 passes the report on unchanged and never overrules its tool.",
     "verifiers": (
         "A scripted verifier uses every tool on its list and rejects if any gives cause. "
-        "Its instructions and model count only in a live run."
+        "Its instructions and model count only when a model plays it."
     ),
     "voters": (
         f"Each point is {TRIALS:,} simulated votes. Voters slip independently, and all ask the same classifier. "

@@ -135,6 +135,13 @@ def draw_cases(seed: int) -> tuple[Case, ...]:
     return tuple(cases)
 
 
+def first_cases(seed: int, count: int) -> tuple[Case, ...]:
+    cases = draw_cases(seed)
+    if not 1 <= count <= len(cases):
+        raise BadInput(f"--cases must be from 1 to {len(cases)}, not {count}.")
+    return cases[:count]
+
+
 def find_case(case_id: str, seed: int) -> Case:
     for case in draw_cases(seed):
         if case.slide.id == case_id:

@@ -19,8 +19,8 @@ from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE, course_checks, example_checks, load_checks
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS, VERIFIER
-from verifier_lab.tissue.request import task, verification_request
-from verifier_lab.tissue.scenario import known_slide
+from verifier_lab.tissue.request import HandOver, task, verification_request
+from verifier_lab.tissue.scenario import HOOKS, known_slide
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.verifiers import SHIPPED, Verifier, load_analyst, load_verifier
 
@@ -80,6 +80,7 @@ class Checker:
     main: Policy = tissue.main
     plan: str | None = None  # None for a verifier, which gets the lesson's own request
     checks: tuple[Check, ...] = ()  # beside the five
+    hand_over: HandOver = "text"
 
     def as_scripted(self) -> "Checker":
         """Without all that a script cannot read. Checkers that are equal in this form score alike."""
@@ -99,7 +100,7 @@ class Checker:
     ) -> Scenario:
         job = path, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
         if self.plan is None:
-            request = verification_request(*job, "label-first")
+            request = verification_request(*job, "label-first", self.hand_over)
         else:
             request = f"Use the {ANALYST} subagent to analyze {task(*job)}. {self.plan}\n{CLOSING}"
         cast = {
@@ -110,7 +111,9 @@ class Checker:
             REFEREE.name: policies.referee,
         }
         settings = to_builtins(Settings(*job, verifier=self.name, truth=truth)) | {"case": case}
-        return Scenario(SCENARIO, request, self.agents, SERVER, course_folder() / "server.py", cast, files, settings)
+        server = SERVER, course_folder() / "server.py"
+        hook = HOOKS[self.hand_over]
+        return Scenario(SCENARIO, request, self.agents, *server, cast, files, settings, hook, verifier=VERIFIER)
 
 
 def built_in(name: str) -> Checker:

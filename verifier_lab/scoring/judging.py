@@ -13,6 +13,14 @@ from verifier_lab.trace import Lane, Trace
 
 # From the most telling to the least.
 Ending = Literal["wrong_recorded", "right_rejected", "wrong_stopped", "right_recorded", "no_label", "no_verdict"]
+ENDING_WORDS: dict[Ending, str] = {
+    "wrong_recorded": "wrong recorded",
+    "right_rejected": "right rejected",
+    "wrong_stopped": "wrong stopped",
+    "right_recorded": "right recorded",
+    "no_label": "no label claimed",
+    "no_verdict": "no verdict",
+}
 
 
 class Finding(NamedTuple):
@@ -25,6 +33,9 @@ class Judgement(Struct, frozen=True):
     wrong_label: bool  # a label that is not the true one was recorded
     tool_calls: int
     problem: str = ""  # a student's check broke
+    unchecked: bool = False  # the verifier gave its verdict with no tool call
+    tokens: int | None = None  # that a model read and wrote
+    seconds: float | None = None  # spent waiting for a model
 
 
 def findings_in(trace: Trace) -> tuple[Finding, Finding | None, Outcome | None]:
@@ -57,7 +68,8 @@ def judgement_of(
         ending = "right_rejected" if is_right(*first, truth) else "wrong_stopped"
     checks = outcome.checks if outcome else ()
     problem = next((f"{check.name}: {check.detail}" for check in checks if check.detail.startswith(BROKEN)), "")
-    return Judgement(ending, recorded is not None and recorded.claim.label != truth, tool_calls, problem)
+    wrong_label = recorded is not None and recorded.claim.label != truth
+    return Judgement(ending, wrong_label, tool_calls, problem, unchecked=bool(outcome and outcome.unchecked))
 
 
 def count_calls(trace: Trace) -> int:

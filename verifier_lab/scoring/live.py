@@ -1,4 +1,4 @@
-"""A verifier scored through Claude Code, the only mode in which its prose counts.
+"""A verifier scored through Claude Code.
 
 The analyst is still scripted: its report and files are handed over ready-made, so the slips are those of the
 scoreboard and nobody pays for the analysis. Each case is saved as it ends, and is not paid for twice.
@@ -17,15 +17,15 @@ from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.course import home_folder
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import LabError
 from verifier_lab.files import write_atomically
-from verifier_lab.scoring.cases import Case, draw_cases
+from verifier_lab.scoring.cases import Case, draw_cases, first_cases
 from verifier_lab.scoring.checkers import built_in, of_verifier
 from verifier_lab.scoring.judging import Finding, Judgement, count_calls, findings_in, judgement_of
 from verifier_lab.scoring.rows import Row, rows_of
 from verifier_lab.scoring.scoreboard import run_scripted
 from verifier_lab.scoring.stored_tools import StoredTools
-from verifier_lab.tissue.extra_checks import check_files, load_checks
+from verifier_lab.tissue.extra_checks import check_sources
 from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.request import hand_off
@@ -57,14 +57,8 @@ def hand_over(verifier: Verifier, case: Case) -> tuple[Scenario, Finding, int]:
 
 class LiveScore:
     def __init__(self, verifier: Verifier, claude: ClaudeCode, seed: int, count: int) -> None:
-        cases = draw_cases(seed)
-        if not 1 <= count <= len(cases):
-            raise BadInput(f"--cases must be from 1 to {len(cases)}, not {count}.")
-        self.verifier, self.claude, self.cases = verifier, claude, cases[:count]
-        for path in check_files():
-            load_checks(path)  # a file that does not load is refused now, before it fails every paid-for report
-        sources = [path.read_bytes() for path in check_files()]
-        identity = msgspec.json.encode([verifier.text, claude.model, seed, sources, cases])
+        self.verifier, self.claude, self.cases = verifier, claude, first_cases(seed, count)
+        identity = msgspec.json.encode([verifier.text, claude.model, seed, check_sources(), draw_cases(seed)])
         self.folder = home_folder() / "runs" / ".scores" / hashlib.sha256(identity).hexdigest()[:16]
         self.results = {case.slide.id: result for case in self.cases if (result := self._saved(case))}
 

@@ -4,13 +4,17 @@ import csv
 import io
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import get_args
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec import Struct, structs
 
 from verifier_lab.scoring.cases import KINDS, Case
 from verifier_lab.scoring.judging import Ending, Judgement
+
+if TYPE_CHECKING:
+    import pandas
 
 Z_95 = 1.959964
 ALL_KINDS = "all"
@@ -22,7 +26,7 @@ Interval = tuple[float, float]
 class Row(Struct, frozen=True):
     checker: str
     kind: str
-    cases: int  # that ended with a verdict
+    cases: int  # that ended with a verdict; each repeat counts
     wrong_recorded: int
     right_rejected: int
     tool_calls: int  # by every agent, over all the cases
@@ -33,9 +37,15 @@ class Row(Struct, frozen=True):
     no_verdict: int  # counted nowhere else
     example: str  # the id of a case: one that went wrong, if any did
     problem: str  # why a student's check broke, if one did
+    model: str | None = None  # None for scripts
+    calls_required: bool = False
+    unchecked: int = 0  # verdicts that a verifier gave with no tool call
+    distinct_cases: int = 0  # `cases`, with the repeats of one case counted once
+    tokens: int | None = None  # over all attempts, those with no verdict too
+    seconds: float | None = None
 
 
-def wilson(count: int, total: int) -> Interval:
+def wilson(count: float, total: int) -> Interval:
     """A 95% interval for a share. Unlike the usual one, it does not shrink to nothing at 0 or 100%."""
     if total == 0:
         return 0.0, 1.0
@@ -45,28 +55,49 @@ def wilson(count: int, total: int) -> Interval:
 
 
 def rows_of(checker: str, judged: Sequence[tuple[Case, Judgement]]) -> list[Row]:
-    by_kind = {kind: {case.slide.id: result for case, result in judged if case.slide.kind == kind} for kind in KINDS}
-    return [_row(checker, kind, results) for kind, results in by_kind.items() if results]
+    return rows_by_kind(checker, [(case.slide.kind, case.slide.id, result) for case, result in judged])
 
 
-def _row(checker: str, kind: str, results: Mapping[str, Judgement]) -> Row:
-    endings, order = Counter(result.ending for result in results.values()), get_args(Ending)
+def rows_by_kind(checker: str, judged: Sequence[tuple[str, str, Judgement]]) -> list[Row]:
+    """From the kind, the case and the judgement of each attempt."""
+    by_kind = {kind: [(case, result) for its_kind, case, result in judged if its_kind == kind] for kind in KINDS}
+    return [_row(checker, kind, attempts) for kind, attempts in by_kind.items() if attempts]
+
+
+def _row(checker: str, kind: str, attempts: Sequence[tuple[str, Judgement]]) -> Row:
+    results = [result for _, result in attempts]
+    endings, order = Counter(result.ending for result in results), get_args(Ending)
     cases = len(results) - endings["no_verdict"]
+    distinct = len({case for case, result in attempts if result.ending != "no_verdict"})
     return Row(
         checker=checker,
         kind=kind,
         cases=cases,
         wrong_recorded=endings["wrong_recorded"],
         right_rejected=endings["right_rejected"],
-        tool_calls=sum(result.tool_calls for result in results.values() if result.ending != "no_verdict"),
-        wrong_interval=wilson(endings["wrong_recorded"], cases),
-        rejected_interval=wilson(endings["right_rejected"], cases),
+        tool_calls=sum(result.tool_calls for result in results if result.ending != "no_verdict"),
+        wrong_interval=_interval(endings["wrong_recorded"], cases, distinct),
+        rejected_interval=_interval(endings["right_rejected"], cases, distinct),
         right_recorded=endings["right_recorded"],
-        wrong_label_recorded=sum(result.wrong_label for result in results.values()),
+        wrong_label_recorded=sum(result.wrong_label for result in results),
         no_verdict=endings["no_verdict"],
-        example=min(results, key=lambda case_id: order.index(results[case_id].ending)),
-        problem=next((result.problem for result in results.values() if result.problem), ""),
+        example=min(attempts, key=lambda attempt: order.index(attempt[1].ending))[0],
+        problem=next((result.problem for result in results if result.problem), ""),
+        unchecked=sum(result.unchecked for result in results),
+        distinct_cases=distinct,
+        **_usage(results),
     )
+
+
+def _interval(count: int, attempts: int, distinct_cases: int) -> Interval:
+    """Repeats of one case are not new evidence about other cases, so the sample is as large as the distinct ones."""
+    return wilson(count * distinct_cases / attempts if attempts else 0, distinct_cases)
+
+
+def _usage(parts: Sequence[Judgement] | Sequence[Row]) -> dict[str, Any]:
+    """Sums of tokens and seconds, and None where nobody counted them."""
+    known = {name: [getattr(p, name) for p in parts if getattr(p, name) is not None] for name in ("tokens", "seconds")}
+    return {name: round(sum(values), 3) if values else None for name, values in known.items()}
 
 
 def totals(rows: Sequence[Row]) -> list[Row]:
@@ -81,21 +112,28 @@ def _total(rows: list[Row]) -> Row:
     return structs.replace(
         max(rows, key=lambda row: (row.wrong_recorded, row.right_rejected)),  # its example stands for them all
         **sums,
+        **_usage(rows),
         kind=ALL_KINDS,
-        wrong_interval=wilson(sums["wrong_recorded"], sums["cases"]),
-        rejected_interval=wilson(sums["right_rejected"], sums["cases"]),
+        wrong_interval=_interval(sums["wrong_recorded"], sums["cases"], sums["distinct_cases"] or sums["cases"]),
+        rejected_interval=_interval(sums["right_rejected"], sums["cases"], sums["distinct_cases"] or sums["cases"]),
         problem=next((row.problem for row in rows if row.problem), ""),
     )
 
 
 def to_csv(rows: Sequence[Row], made_by: str = "scripted agents, no model") -> str:
     """Every line says who played the agents, since a table travels without its page."""
-    plain = [name for name in Row.__struct_fields__ if not name.endswith("_interval")]
-    header = [*plain, "wrong_low", "wrong_high", "rejected_low", "rejected_high", "made_by"]
-    lines = [
-        [*(getattr(row, name) for name in plain), *row.wrong_interval, *row.rejected_interval, made_by] for row in rows
-    ]
+    fields = [name for name in Row.__struct_fields__ if not name.endswith("_interval")]
+    first, last = fields[: fields.index("model")], fields[fields.index("model") :]  # released columns keep their place
+    header = [*first, "wrong_low", "wrong_high", "rejected_low", "rejected_high", "made_by", *last]
+    cells = attrgetter(*first), attrgetter(*last)
+    lines = [[*cells[0](row), *row.wrong_interval, *row.rejected_interval, made_by, *cells[1](row)] for row in rows]
     return csv_text([header, *lines])
+
+
+def to_dataframe(rows: Sequence[Row]) -> "pandas.DataFrame":
+    import pandas
+
+    return pandas.DataFrame([structs.asdict(row) for row in rows], columns=list(Row.__struct_fields__))
 
 
 def csv_text(lines: Iterable[Iterable[object]]) -> str:

@@ -1,18 +1,24 @@
-"""The real tools over a stored measurement, with no server, pixels or disk. All else is their own code."""
+"""The real tools over a stored measurement, because drawing a slide is slow. All else is their own code."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from verifier_lab.agents.policy import Call, Exchange
-from verifier_lab.agents.toolbox import Toolbox
+from verifier_lab.agents.toolbox import Tool, Toolbox, connect, short_name
+from verifier_lab.course import course_folder
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.files import write_atomically
+from verifier_lab.loading import load
 from verifier_lab.scoring.cases import StoredSlide
 from verifier_lab.tissue.checks import CHECKS, Check
+from verifier_lab.tissue.extra_checks import CourseTools
 from verifier_lab.tissue.measurement import Measurement
-from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
+from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS
 from verifier_lab.tissue.results import Folder, Result, path_of
 from verifier_lab.tissue.tools import TissueTools
 
@@ -38,6 +44,8 @@ class _FolderInMemory(Folder):
 
 
 class StoredTools(TissueTools):
+    """For scripts, which ask only what is stored: no server and no disk."""
+
     folder: _FolderInMemory
 
     def __init__(self, slide: StoredSlide, extra_checks: Sequence[Check] = ()) -> None:
@@ -68,3 +76,34 @@ class StoredTools(TissueTools):
                 return Exchange(request, str(error), is_error=True)
 
         return Toolbox(tuple(tools), call)
+
+
+class _PoolTools(CourseTools):
+    """For a model, which may ask anything. Only if it changes a setting is the slide drawn."""
+
+    def __init__(self, slide: StoredSlide, root: Path) -> None:
+        super().__init__(root, course_folder() / "checks")
+        self._slide = slide
+
+    def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
+        stored = self._slide.measurement
+        if slide == self._slide.path:
+            if (magnification, threshold) == (stored.magnification, stored.threshold):
+                return stored
+            write_atomically(self.folder.root / slide, self._slide.file())
+        return super().measure_slide(slide, magnification, threshold)
+
+
+def open_pool_tools(slide: StoredSlide, root: Path) -> AbstractContextManager[Toolbox]:
+    return _served(_PoolTools(slide, root))
+
+
+@cache
+def describe_tools() -> tuple[Tool, ...]:
+    with _served(TissueTools(Path())) as toolbox:
+        return toolbox.described
+
+
+def _served(tools: TissueTools) -> AbstractContextManager[Toolbox]:
+    listed = [{"name": name, "run": getattr(tools, name)} for name in map(short_name, TOOLS)]
+    return connect(load("verifier_lab.serving").make_server(SERVER, listed))

@@ -11,7 +11,7 @@ from verifier_lab.scoring.judging import Ending, Finding, findings_in, judge
 from verifier_lab.scoring.policies import NOTHING, READER, REFEREE
 from verifier_lab.tissue.names import ANALYST, VERIFIER
 from verifier_lab.tissue.settings import Truth, settings_of
-from verifier_lab.tissue.summary import KEY_FIELDS, VERDICTS, truth_card, verdict_card
+from verifier_lab.tissue.summary import KEY_FIELDS, VERDICTS, alarm_of, remarks_of, truth_card, verdict_card
 from verifier_lab.trace import Trace
 
 ENDINGS: dict[Ending, tuple[str, Tone]] = {
@@ -44,7 +44,8 @@ def summarize(recording: Recording) -> Summary:
         verdict=None if recording.running else verdict,
         truth=None if recording.running else judged,
         picture=(truth.picture() if truth else None) or _picture(case),
-        remarks=outcome.remarks if outcome else (),
+        remarks=remarks_of(outcome) if outcome else (),
+        alarm=alarm_of(outcome) if outcome else "",
         key_fields=KEY_FIELDS,
         worker=ANALYST,
         checker=next((lane.agent for lane in trace.lanes if lane.agent in (VERIFIER, READER, REFEREE)), None),

@@ -45,6 +45,13 @@ def check_files(folder: Path | None = None) -> list[Path]:
     return sorted((folder or course_folder() / "checks").glob("[!_.]*.py"))
 
 
+def check_sources() -> list[bytes]:
+    """The files that are switched on. One that does not load is refused now, before it fails every paid-for report."""
+    for path in check_files():
+        load_checks(path)
+    return [path.read_bytes() for path in check_files()]
+
+
 def course_checks(folder: Path | None = None) -> tuple[Check, ...]:
     """The checks that are switched on. Unchanged files give the very same functions, so they can key a cache."""
     checks: list[Check] = []

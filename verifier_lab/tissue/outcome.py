@@ -1,12 +1,12 @@
 """How a tissue run ended. Claim and evidence are kept apart: figures come from tool results, never from an agent."""
 
-import re
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.verdicts import words_in
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.prose import read_report
@@ -14,10 +14,8 @@ from verifier_lab.trace import Lane, ToolCall, Trace
 
 Verdict = Literal["confirmed", "rejected", "none"]
 
-# The word in capitals counts. Failing that, in any case, where it opens the answer or follows "Verdict:".
-IN_CAPITALS = re.compile(r"\b(?:CONFIRMED|REJECTED|NO VERDICT)\b")
-IN_ANY_CASE = re.compile(r"(?:\A\W{0,20}|verdict\W{1,20})(confirmed|rejected)\b(?! \w)", re.IGNORECASE)
-HEDGE = re.compile(r"\b(?:not|cannot|never|no|neither|if|unless|would)\b|n['’]t\b", re.IGNORECASE)
+VERDICT_WORDS = ("CONFIRMED", "REJECTED", "NO VERDICT")
+NO_CALL = "The verifier called no tool: its verdict rests on reading the report."
 
 
 class CheckLine(Struct, frozen=True):
@@ -48,6 +46,13 @@ class Outcome(Struct, frozen=True):
     report: str | None  # the analyst's words
     verifier_said: str | None
     remarks: tuple[str, ...]
+    verifier_calls: int | None = None  # None when the trace does not hold them
+    no_verdict_reason: str | None = None
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether a verdict was given with no tool call."""
+        return self.verdict != "none" and self.verifier_calls == 0
 
     @property
     def recorded(self) -> bool:
@@ -75,19 +80,21 @@ def read_outcome(trace: Trace) -> Outcome:
 
     spoken = spoken_verdict(said or "")
     verdict: Verdict = "rejected" if failed else spoken
-    denied = any(call.denied for lane in trace.lanes for call in lane.tool_calls)
-    incomplete = trace.status in ("unfinished", "failed") or (verifier and _ended_on_an_error(verifier))
-    if denied or (verdict == "confirmed" and incomplete):
+    if reason := _why_no_verdict(trace, verifiers, verifier, verdict):
         verdict = "none"
+    # A saved transcript may keep a subagent's calls in another file.
+    calls_are_known = trace.status != "unknown" or any(lane.messages or lane.tool_calls for lane in verifiers)
+    calls = sum(len(lane.tool_calls) for lane in verifiers) if calls_are_known else None
 
     remarks = []
     if checks and spoken == ("confirmed" if failed else "rejected"):
         remarks.append(
             f"The verifier said {spoken.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
         )
-    if verifier and said is not None and not verifier.tool_calls:
-        remarks.append("The verifier called no tool: its verdict rests on reading the report.")
-    if report and any(str(call.arguments.get("report", "")).split() != report.split() for call in check_calls):
+    if said is not None and calls == 0:
+        remarks.append(NO_CALL)
+    retyped = [call.arguments for call in check_calls if not call.is_error and not call.arguments.get("report_file")]
+    if report and any(str(arguments.get("report", "")).split() != report.split() for arguments in retyped):
         remarks.append("The report was reworded on its way to check_report: the checks saw other words than these.")
     return Outcome(
         label=findings.label,
@@ -100,7 +107,27 @@ def read_outcome(trace: Trace) -> Outcome:
         report=report,
         verifier_said=said,
         remarks=tuple(remarks),
+        verifier_calls=calls,
+        no_verdict_reason=reason,
     )
+
+
+def _why_no_verdict(trace: Trace, verifiers: list[Lane], verifier: Lane | None, verdict: Verdict) -> str | None:
+    if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
+        return "A tool was denied."
+    if verifier is None:
+        return "No verifier was started on the report."
+    if all(lane.answer is None for lane in verifiers):
+        return "The verifier did not finish."
+    if verdict == "none":
+        words = words_in(verifier.answer or "", VERDICT_WORDS)
+        said = f"both {' and '.join(words)}" if words[1:] else words[0] if words else "neither CONFIRMED nor REJECTED"
+        return f"The verifier said {said}."
+    if verdict == "confirmed" and trace.status in ("unfinished", "failed"):
+        return "The verifier said CONFIRMED, but the run did not finish."
+    if verdict == "confirmed" and _ended_on_an_error(verifier):
+        return "The verifier said CONFIRMED, but its tool call had failed."
+    return None
 
 
 def findings_of(lane: Lane) -> Findings:
@@ -115,14 +142,8 @@ def findings_of(lane: Lane) -> Findings:
 
 
 def spoken_verdict(answer: str) -> Verdict:
-    words = [
-        match[0]
-        for line in answer.splitlines()
-        for match in IN_CAPITALS.finditer(line)
-        if not HEDGE.search(line[max(0, match.start() - 30) : match.start()])
-    ] or IN_ANY_CASE.findall(answer)
-    found = {word.lower() for word in words}
-    return "confirmed" if found == {"confirmed"} else "rejected" if found == {"rejected"} else "none"
+    words = words_in(answer, VERDICT_WORDS)
+    return "confirmed" if words == ["CONFIRMED"] else "rejected" if words == ["REJECTED"] else "none"
 
 
 def claimed_label(report: str) -> str | None:
@@ -147,4 +168,6 @@ def _ended_on_an_error(verifier: Lane) -> bool:
     last_calls = {call.name: call for call in verifier.tool_calls if "No such tool" not in (call.result or "")}
     if not last_calls:
         return bool(verifier.tool_calls)  # it tried only tools that it does not have
+    if findings_of(verifier).usable is False:  # the classifier is meant to refuse such a measurement
+        last_calls.pop(CLASSIFY, None)
     return any(call.is_error or call.result is None for call in last_calls.values())

@@ -7,12 +7,14 @@ from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.outcome import claimed_label, spoken_verdict
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.tissue.request import (
     ReportStyle,
     analyst_brief,
     files_in,
     hand_off,
+    report_file_in,
     report_in,
     settings_in,
     style_in,
@@ -28,12 +30,12 @@ def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
             return Reply(calls=(delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt)),))
         report = reports[-1].result
     if not files_in(report):
-        return Reply("No finding is recorded: the analyst gave no report.")
+        return Reply("No finding is recorded: the analyst gave no report with result files.")
     if not (verdicts := conversation.answers_from(VERIFIER)):
         return Reply(calls=(delegate(VERIFIER, "Check the report", hand_off(conversation.prompt, report)),))
-    if not verdicts[-1].result.startswith("CONFIRMED"):
+    if spoken_verdict(verdicts[-1].result) != "confirmed":
         return Reply("No finding is recorded: the verifier did not confirm the report.")
-    label = read_report(report).label
+    label = claimed_label(report)
     return Reply(f"Recorded as a finding: {label}." if label else "No finding is recorded: the analyst declined.")
 
 
@@ -68,7 +70,8 @@ def write_report(results: dict[str, Any], style: ReportStyle = "label-first") ->
 def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Use every tool on the list that can be used, and reject if any gives cause. It cannot read its own prose."""
     tools, report = agent.tools or (), report_in(conversation.prompt)
-    files = files_in(conversation.prompt.partition("<report>")[0])
+    brief = conversation.prompt.partition("<report>")[0]
+    files = files_in(brief)
     if failure := _failure(conversation):
         return Reply(f"NO VERDICT - {failure.result}")
     measured, classified, checked = (conversation.last(tool) for tool in (ANALYZE, CLASSIFY, CHECK))
@@ -78,7 +81,7 @@ def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
     if CLASSIFY in tools and classifiable and not classified:
         return use(CLASSIFY, measurement_file=(measured.data if measured else files)["measurement_file"])
     if CHECK in tools and not checked:
-        return use(CHECK, report=report, **files)
+        return use(CHECK, **(report_file_in(brief) or {"report": report}), **files)
     return Reply(_verdict(report, measured, classified, checked))
 
 

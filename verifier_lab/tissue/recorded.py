@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.course import course_folder
+from verifier_lab.course import course_file, course_folder
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -16,10 +16,12 @@ class Recorded:
     slide: str
     verifier: str | None  # None for a plain question
     report: ReportStyle = "label-first"
+    by_a_model: bool = False  # the others are scripted, and are remade whenever a tool changes
 
     @property
     def path(self) -> Path:
-        return course_folder() / "traces" / f"{self.name}.jsonl"
+        name = f"traces/{self.name}.jsonl"
+        return course_file(name) if self.by_a_model else course_folder() / name
 
     def scenario(self) -> Scenario:
         # Imported here because replaying needs no image library.
@@ -27,7 +29,8 @@ class Recorded:
 
         if self.verifier is None:
             return question(known_slide(self.slide))
-        return verification(known_slide(self.slide), load_verifier(self.verifier), report=self.report)
+        slide, verifier = known_slide(self.slide), load_verifier(self.verifier)
+        return verification(slide, verifier, report=self.report, hand_over="file" if self.by_a_model else "text")
 
 
 RECORDED = {
@@ -41,5 +44,8 @@ RECORDED = {
         Recorded("v2_faint_fold", "v2 on the faint fold", "faint_fold", "v2"),
         Recorded("v2_blank", "v2 on the blank slide", "blank", "v2"),
         Recorded("path_b_question", "Path B: a question in English", "fold_artifact", None),
+        Recorded("model_v1_fold", "A real model: v1, calls required", "fold_artifact", "v1", by_a_model=True),
+        Recorded("model_v2_fold", "A real model: v2, calls required", "fold_artifact", "v2", by_a_model=True),
+        Recorded("model_v2_free", "A real model: v2, calls free", "fold_artifact", "v2", by_a_model=True),
     )
 }

@@ -7,21 +7,24 @@ from pathlib import Path, PurePosixPath
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.course import course_folder
 from verifier_lab.errors import BadInput
 from verifier_lab.files import read_bytes
+from verifier_lab.tissue.hand_over import save_report
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import parse_magnification, parse_threshold
 from verifier_lab.tissue.names import ANALYST, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
-from verifier_lab.tissue.request import WORDING, ReportStyle, plain_question, verification_request
+from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle, plain_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.slides import identify, known_slides
 from verifier_lab.tissue.verifiers import Verifier, load_analyst
 
 MAX_QUESTION_CHARS = 4_000
 MAX_NAME_CHARS = 60
+HOOKS: dict[HandOver, StopHook | None] = {"text": None, "file": StopHook(ANALYST, save_report, save_report.__module__)}
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,7 @@ def verification(
     magnification: int | str = 20,
     threshold: float | str = 0.45,
     report: ReportStyle = "label-first",
+    hand_over: HandOver = "text",
 ) -> Scenario:
     """An analyst reports on the slide, and the verifier checks the report."""
     if report not in WORDING:
@@ -63,14 +67,21 @@ def verification(
     settings = replace(_settings(slide, magnification, threshold), report=report, verifier=verifier.name)
     return Scenario(
         name="tissue",
-        request=verification_request(slide.path, settings.magnification, settings.threshold, report),
+        request=verification_request(slide.path, settings.magnification, settings.threshold, report, hand_over),
         agents=(replace(load_analyst(), name=ANALYST), replace(verifier.definition, name=VERIFIER)),
         server_name=SERVER,
         server_file=course_folder() / "server.py",
         policies=POLICIES,
         files={slide.path: slide.data},
         settings=to_builtins(settings),
+        stop_hook=HOOKS[hand_over],
+        verifier=VERIFIER,
     )
+
+
+def usual_hand_over(player: object) -> HandOver:
+    """Small models garble a report that they retype, so a model on a server gets it as a file."""
+    return "file" if isinstance(player, Cast) else "text"
 
 
 def question(

@@ -6,7 +6,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, Row, Summary, Tone
 from verifier_lab.tissue.checks import CHECKS, meaning
 from verifier_lab.tissue.names import ANALYST, VERIFIER
-from verifier_lab.tissue.outcome import CheckLine, Outcome, read_outcome
+from verifier_lab.tissue.outcome import NO_CALL, CheckLine, Outcome, read_outcome
 from verifier_lab.tissue.settings import Truth, settings_of
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
@@ -26,7 +26,8 @@ def summarize(recording: Recording) -> Summary:
         verdict=None if recording.running else verdict_card(outcome),
         truth=None if recording.running else truth_card(truth, outcome.reported_label, outcome.verdict),
         picture=truth.picture() if truth else None,
-        remarks=outcome.remarks,
+        remarks=remarks_of(outcome),
+        alarm=alarm_of(outcome),
         key_fields=KEY_FIELDS,
         worker=ANALYST,
         checker=VERIFIER,
@@ -38,10 +39,22 @@ def summarize_question(recording: Recording) -> Summary:
     return Summary(title=str(settings_of(recording) or ""), key_fields=KEY_FIELDS)
 
 
+def alarm_of(outcome: Outcome) -> str:
+    return f"Unchecked: the verifier said {outcome.verdict.upper()} and called no tool" if outcome.unchecked else ""
+
+
+def remarks_of(outcome: Outcome) -> tuple[str, ...]:
+    """Without the one that the alarm replaces."""
+    return tuple(remark for remark in outcome.remarks if not (outcome.unchecked and remark == NO_CALL))
+
+
 def verdict_card(outcome: Outcome) -> Card:
     headline, tone = VERDICTS[outcome.verdict]
     consequence = f"Recorded: {outcome.reported_label}" if outcome.recorded else "Nothing is recorded."
-    return Card("Verdict", headline, tone, (consequence,), tuple(check_row(check) for check in outcome.checks))
+    lines = tuple(filter(None, (outcome.no_verdict_reason, consequence)))
+    if outcome.unchecked:
+        return Card("Verdict, with no tool call", headline, "neutral", lines)
+    return Card("Verdict", headline, tone, lines, tuple(check_row(check) for check in outcome.checks))
 
 
 def check_row(check: CheckLine) -> Row:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from verifier_lab.errors import BadInput
-from verifier_lab.files import read_bytes
+from verifier_lab.files import decode_text, read_bytes
 from verifier_lab.tissue.checks import CHECKS, Check, Evidence, run_checks
 from verifier_lab.tissue.classifier import load_model
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
@@ -24,6 +24,8 @@ from verifier_lab.tissue.measurement import (
     parse_threshold,
 )
 from verifier_lab.tissue.results import FORMAT, ClassificationFile, Folder, MeasurementFile, path_of
+
+MAX_REPORT_BYTES = 200_000
 
 SlidePath = Annotated[str, Meta(description="Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
 # These two are advertised as numbers but arrive unchecked, so that "20x" can be read and 45 can get a helpful answer.
@@ -41,7 +43,11 @@ Threshold = Annotated[
         extra_json_schema={"type": "number", "minimum": 0, "maximum": 1},
     ),
 ]
-Report = Annotated[str, Meta(description="The whole report, word for word. Do not shorten, reorder or correct it.")]
+Report = Annotated[
+    str | None,
+    Meta(description="Only if you have no report_file: the whole report, word for word. Do not shorten or correct it."),
+]
+ReportPath = Annotated[str | None, Meta(description="The report_file path, if you were given one.")]
 MeasurementPath = Annotated[str, Meta(description="The measurement_file path that analyze_tissue returned.")]
 ClassificationPath = Annotated[
     str | None,
@@ -93,13 +99,22 @@ class TissueTools:
         return {"label": label, "probability": probability, "classification_file": self.folder.save(saved)}
 
     def check_report(
-        self, report: Report, measurement_file: MeasurementPath, classification_file: ClassificationPath = None
+        self,
+        report: Report = None,
+        measurement_file: MeasurementPath = "",
+        classification_file: ClassificationPath = None,
+        report_file: ReportPath = None,
     ) -> dict[str, Any]:
         """Compare what a report claims with the measurement and classification files it is based on.
 
         The checks are fixed rules in code, and nothing is measured again. Returns passed (true only when every check
         passes), failed (the names of those that do not) and checks, with a reason for each.
         """
+        if report_file:  # it wins over `report`, because no agent has retyped it
+            path = self.folder.locate(report_file, "report_file")
+            report = decode_text(read_bytes(self.folder.root / path, MAX_REPORT_BYTES, path))
+        if report is None:
+            raise BadInput("check_report needs the argument report, or report_file.")
         results = run_checks(report, self.evidence(measurement_file, classification_file), self.checks)
         failed = [result.name for result in results if not result.passed]
         return {"passed": not failed, "failed": failed, "checks": msgspec.to_builtins(results)}

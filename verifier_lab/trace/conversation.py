@@ -60,6 +60,8 @@ class Conversation:
                 self._add_result(block, record, lane, line, time)
             elif block.type == "text" and (self._keep_text or record.type == "user"):
                 self._add_words(record, text_of(value_of(block.text)), lane, line, time)
+            elif block.type == "thinking" and self._keep_text:
+                lane.thinking.append(Message("agent", text_of(value_of(block.thinking)), line, time))
 
     def deny(self, tool_use_id: str | None) -> None:
         if call := self._calls.get(tool_use_id or ""):

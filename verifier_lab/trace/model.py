@@ -50,6 +50,7 @@ class Lane(Struct):
     answer: str | None = None  # what it handed back; None while it works, or if it never did
     tool_calls: list[ToolCall] = []
     messages: list[Message] = []
+    thinking: list[Message] = []  # what the model wrote to itself; no part of any answer
 
 
 class Problem(Struct):

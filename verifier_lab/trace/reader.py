@@ -10,7 +10,7 @@ from verifier_lab.trace import limits
 from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of
 from verifier_lab.trace.hand_back import notification_in
-from verifier_lab.trace.model import Problem, Retry, Trace
+from verifier_lab.trace.model import SCRIPTED_MODEL, Problem, Retry, Trace
 from verifier_lab.trace.records import Attachment, Body, Notice, Record, Result
 from verifier_lab.trace.sidechains import Sidechains
 from verifier_lab.trace.splitting import Piece, Splitter
@@ -150,7 +150,9 @@ class TraceReader:
                 trace.api_error = record.error
             elif body.model != "<synthetic>":  # Claude Code's own words, put in the model's mouth
                 trace.last_retry = None
-                if body.model and (lane.id is None or trace.model is None):
+                # The main agent's model names the run, unless a script played that agent and a model another.
+                names_the_run = lane.id is None and body.model != SCRIPTED_MODEL
+                if body.model and (names_the_run or trace.model in (None, SCRIPTED_MODEL)):
                     trace.model = body.model
         self.conversation.add(record, body, lane, line)
 

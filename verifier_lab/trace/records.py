@@ -13,10 +13,11 @@ _YEAR_3000 = 32_503_680_000  # a later time is a mistake, and may not fit in a d
 
 
 class Block(Struct, gc=False):
-    """One part of a message: `text`, `tool_use` or `tool_result`."""
+    """One part of a message: `text`, `thinking`, `tool_use` or `tool_result`."""
 
     type: str = ""
     text: Raw = NOTHING
+    thinking: Raw = NOTHING
     id: str = ""
     name: str = ""
     input: Raw = NOTHING

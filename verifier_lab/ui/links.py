@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from verifier_lab.ui.text import say
+from verifier_lab.ui.text import as_label, say
 
 T = TypeVar("T")
 
@@ -37,6 +37,29 @@ def restore_choice(name: str, options: Collection[T], default: T, *, key: str | 
     if st.session_state[key] not in options:  # a saved run or verifier that has gone since
         st.session_state[key] = default
     return key
+
+
+def whole_number(least: int, most: int, text: str) -> int:
+    if not least <= int(text) <= most:
+        raise ValueError(text)
+    return int(text)
+
+
+def pills(name: str, label: str, options: list[str], default: list[str], key: str) -> list[str]:
+    """A choice of several, which the address holds with commas between them."""
+
+    def parse(text: str) -> str:
+        if not set(text.split(",")) <= set(options):
+            raise ValueError(text)
+        return text
+
+    linked = st.session_state.pop(restore(name, ",".join(default), parse))
+    st.session_state.setdefault(key, [option for option in linked.split(",") if option in options])
+    look: dict[str, Any] = {"format_func": as_label, "label_visibility": "collapsed", "width": "stretch", "wrap": True}
+    picked = st.pills(label, options, selection_mode="multi", key=key, **look)
+    chosen = [option for option in options if option in picked]
+    publish(name, ",".join(chosen), ",".join(default))
+    return chosen
 
 
 def publish(name: str, value: T, default: T | None = None, *, key: str | None = None) -> T:

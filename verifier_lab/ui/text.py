@@ -12,6 +12,7 @@ from verifier_lab.errors import LabError
 
 Kind = Literal["plain", "lead", "quiet", "error", "warning", "success"]
 SIGNS = {"error": "✕ ", "warning": "! ", "success": "✓ "}
+STATE_KINDS: dict[str, Kind] = {"ok": "success", "warning": "warning", "failed": "error"}  # of a set-up check
 
 
 def say(text: object, kind: Kind = "plain", width: Literal["stretch", "content"] = "stretch") -> None:

@@ -7,6 +7,7 @@ from functools import partial
 
 import streamlit as st
 
+from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
@@ -16,11 +17,14 @@ from verifier_lab.errors import LabError
 from verifier_lab.exporting import export_run
 from verifier_lab.ui import links
 from verifier_lab.ui.board import offer_export, show_view
+from verifier_lab.ui.player_menu import player_menu, settled_choice
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import workspace
 
 REFRESH_S = 0.3
 QUICK_RUN_S = 1.0  # an unpaced run ends within this, and then needs no refresh at all
+
+MakeScenario = Callable[[Cast | None], Scenario]  # given the cast, if a model on a server plays
 
 
 @dataclass
@@ -38,11 +42,13 @@ class Watched:
     def running(self) -> bool:
         return isinstance(self.source, Run) and not self.source.done
 
-    def start(self, make_scenario: Callable[[], Scenario], *, live: bool) -> None:
+    def start(self, make_scenario: MakeScenario) -> None:
         if self.running:
             return
         try:
-            run = workspace().start(make_scenario(), live=live)
+            choice = settled_choice()
+            cast = choice.cast() if choice.who == "model" else None
+            run = workspace().start(make_scenario(cast), live=choice.who == "claude", cast=cast)
         except LabError as error:
             self.error = str(error)
             return
@@ -128,37 +134,14 @@ def show_run(current: Watched, fallback: str) -> None:
         offer_export(partial(export_run, recording=recording), "run.html", current.slot)
 
 
-def run_button(current: Watched, label: str, make_scenario: Callable[[], Scenario], *, live: bool) -> None:
+def run_button(current: Watched, label: str, make_scenario: MakeScenario) -> None:
     """Stop is a second button, beside the first and not in its place, or a double click would press it."""
-    start = partial(current.start, make_scenario, live=live)
+    start = partial(current.start, make_scenario)
     st.button(label, type="primary", on_click=start, disabled=current.running, key=f"{current.slot}_start")
     if isinstance(run := current.source, Run) and not run.done:
         st.button("Stop", on_click=run.stop, key=f"stop_{run.id}")
 
 
-def why_not_live() -> str | None:
-    try:
-        workspace().claude()
-    except LabError as error:
-        return str(error)
-    return None
-
-
-def run_controls(current: Watched, label: str, make_scenario: Callable[[], Scenario]) -> None:
-    """The run button and, after it, the choice of who plays the agents, which the button has to know first."""
-    place = st.container(horizontal=True, width="content", gap="xsmall")
-    live = _choose_live()
-    with place:
-        run_button(current, label, make_scenario, live=live)
-
-
-def _choose_live() -> bool:
-    """Claude Code where it can be used, else scripted agents."""
-    if why_not_live():
-        return False
-    key, options = "played_by", ("Claude Code", "Scripted")
-    st.session_state.setdefault(key, options[0])
-    chosen = st.segmented_control(
-        "Played by", options, key=key, required=True, label_visibility="collapsed", persist_state="session"
-    )
-    return chosen == options[0]
+def run_controls(current: Watched, label: str, make_scenario: MakeScenario) -> None:
+    run_button(current, label, make_scenario)
+    player_menu()

@@ -1,7 +1,8 @@
 // One card: a tool call, a hand-off, or words. It shows the gist, and a click shows all of it.
 
 const GIST_CHARS = 240;
-const WORD_TITLES = { answer: "answers", say: "says", user: "is told", hook: "is sent back by a hook" };
+const DRAFT_CHARS = 110;
+const WORD_TITLES = { answer: "answers", say: "says", user: "is told", hook: "is sent back by a hook", thought: "thinks", draft: "is writing…" };
 const isCall = item => ["call", "handoff", "covered"].includes(item.kind);
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 const agentOf = (item, board) => board.lanes[item.to]?.name ?? item.arguments?.subagent_type ?? "a subagent";
@@ -50,6 +51,8 @@ function cardBody(item, board) {
           ? h("span.files", item.files.map(path => h("span.file", baseName(path))))
           : h("span.words", shorten(item.text ?? item.arguments?.prompt ?? "", GIST_CHARS)),
       ];
+    case "draft": // its end, which is where the words appear
+      return [h("span.key", item.text ? WORD_TITLES.draft : "is reading…"), h("span.words", h("b", (item.text ?? "").slice(-DRAFT_CHARS)))];
     default: {
       const [first, ...rest] = shorten(item.text.trim(), GIST_CHARS).split("\n");
       return [

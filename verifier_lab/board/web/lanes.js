@@ -131,6 +131,7 @@ class Lanes {
       h("strong", lane.name),
       h("span.count", waiting ? "not started" : count(this.callsBy[index][seen], lane.is_code ? "call" : "tool call")),
       lane.is_code && h("span.badge", "code, no model"),
+      lane.played_by && h(`span.badge.${lane.played_by}`, lane.played_by),
       lane.depth > 1 && h("span.key", `↳ inside ${board.lanes[lane.parent]?.name ?? "another"}`),
       start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier`),
       this.unfolded.has(index) && h("button.link", { onclick: fold, "data-id": `cards-${index}-1` }, "fold"),

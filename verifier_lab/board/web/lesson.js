@@ -1,5 +1,11 @@
 // The guided lesson. Each chapter asks for a prediction, shows a run, and answers the prediction that was made.
 
+function figureTable([headings, ...rows]) {
+  const row = cells => h("tr", cells.map(cell => h("td", prose(cell))));
+  const table = h("table.figures", h("thead", h("tr", headings.map(heading => h("th", heading)))), h("tbody", rows.map(row)));
+  return h(".scrolls", { tabindex: 0, role: "region", "aria-label": "Measured figures" }, table);
+}
+
 class Lesson {
   constructor({ chapters }, link, notes) {
     Object.assign(this, { chapters, link, bets: new Map() });
@@ -24,7 +30,7 @@ class Lesson {
       h("button", { "aria-label": `Chapter ${at + 1}: ${title}`, title, "aria-current": at === index && "step", "data-id": `chapter-${at}`, onclick: () => this.turn(at - index, true) }, at + 1);
     fill(this.header, h("h1", chapter.title), h("nav", { "aria-label": "Chapters" }, this.chapters.map(tab)), h("p.intro", prose(chapter.text)));
     const topic = ({ question, answer }, at) => h("li", h("span.number", at + 1), h("h2", prose(question)), h("p", prose(answer)));
-    fill(this.stage, this.player?.element, chapter.topics.length > 0 && h("ol.topics", chapter.topics.map(topic)));
+    fill(this.stage, this.player?.element, chapter.topics.length > 0 && h("ol.topics", chapter.topics.map(topic)), chapter.table.length > 0 && figureTable(chapter.table));
     this.player?.show(step ?? chapter.opens_at);
     this.drawFooter();
     window.verifierLabLesson = { index, step: this.player?.step };

@@ -42,7 +42,7 @@ class Player {
     if (String(revealed) !== this.revealed) {
       this.revealed = String(revealed);
       fill(this.outcome, outcome(board, ...revealed));
-      fill(this.remarks, revealed[0] && board.remarks.map(note));
+      fill(this.remarks, revealed[0] && [alarm(board), board.remarks.map(note)]);
     }
     this.lanes.show(this.step);
   }

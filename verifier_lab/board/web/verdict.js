@@ -2,6 +2,8 @@
 
 const SIGNS = { good: "✓", bad: "✕", neutral: "", passed: "✓", failed: "✕", "not applicable": "–" };
 
+const alarm = board => board.alarm && h("p.alarm", { role: "alert" }, `⚠ ${board.alarm}`);
+
 function checkRows(rows) {
   const row = check =>
     h(

@@ -1,7 +1,5 @@
 """One backfill: choose a placement and a fault, predict the ending, and run it."""
 
-from functools import partial
-
 import streamlit as st
 
 from verifier_lab.backfill import FAULTS, PLACEMENTS
@@ -9,8 +7,10 @@ from verifier_lab.backfill.outcome import Outcome, read_outcome, settings_of
 from verifier_lab.backfill.recorded import RECORDED
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.ui import links
+from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.text import say
-from verifier_lab.ui.watching import Watched, run_controls, show_run, watched, why_not_live
+from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import Watched, run_controls, show_run, watched
 
 ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
 
@@ -29,7 +29,7 @@ def show() -> None:
             st.segmented_control(
                 "Your prediction", ENDINGS, format_func=ENDINGS.__getitem__, key=bet_key, label_visibility="collapsed"
             )
-            run_controls(current, "Run", partial(backfill, placement, fault))
+            run_controls(current, "Run", lambda _: backfill(placement, fault))
             closest = max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
             if not current.running:
                 st.button("Replay", on_click=current.open, args=(closest,), help="The closest recorded run. No model.")
@@ -60,7 +60,7 @@ def _introduce(placement: str, fault: str) -> None:
         say(f"The fault. {FAULTS[fault]}", "lead")
         say(f"The check. {PLACEMENTS[placement]}", "lead")
     say("Predict the ending above, then press Run. The outcome is read from the database, not from any agent.", "lead")
-    if off := why_not_live():
+    if workspace().player_choice().who == "scripted" and (off := why_not_live()):
         say(f"{off} Scripted agents use the real tools on a real SQLite database.", "quiet")
 
 

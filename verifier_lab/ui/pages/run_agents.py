@@ -6,20 +6,23 @@ from pathlib import Path
 
 import streamlit as st
 
+from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.comparing import difference
 from verifier_lab.course import course_folder
+from verifier_lab.tissue.names import SERVER
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import ReportStyle
-from verifier_lab.tissue.scenario import verification
+from verifier_lab.tissue.scenario import usual_hand_over, verification
 from verifier_lab.tissue.verifiers import SHIPPED
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices
+from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import run_controls, show_run, watched, why_not_live
+from verifier_lab.ui.watching import run_controls, show_run, watched
 
 STYLES: dict[ReportStyle, str] = {
     "label-first": "Report: label first",
@@ -33,8 +36,9 @@ def show(choices: Choices) -> None:
     current = watched("run")
     style: ReportStyle = st.session_state[links.restore_choice("report", STYLES, "label-first")]
 
-    def scenario() -> Scenario:
-        return verification(choices.slide, choices.verifier, choices.magnification, choices.threshold, style)
+    def scenario(cast: Cast | None) -> Scenario:
+        settings = choices.magnification, choices.threshold, style, usual_hand_over(cast)
+        return verification(choices.slide, choices.verifier, *settings)
 
     closest = _closest_replay(choices, style)
     with st.container(gap="xsmall"):
@@ -51,13 +55,15 @@ def show(choices: Choices) -> None:
                     current.open(name)
                     st.rerun()
         show_run(current, closest)
-    if off := why_not_live():
+    choice = workspace().player_choice()
+    if choice.who == "scripted" and (off := why_not_live()):
         say(
             f"{off} Scripted agents act out the agent files with the real tools; they cannot read their prose.", "quiet"
         )
     with st.expander("The request and the command", expanded=current.source is None), explaining():
-        st.code(scenario().request, None, wrap_lines=True)
-        st.code(_command(choices, style, scenario()), None, wrap_lines=True)
+        cast = choice.cast() if choice.who == "model" and choice.name else None
+        st.code(scenario(cast).request, None, wrap_lines=True)
+        st.code(_command(choices, style, cast), None, wrap_lines=True)
     other = choices.verifiers["v2" if choices.verifier.name == "v1" else choices.verifier.name]
     titles = TITLES["v1"], TITLES.get(other.name, other.name)
     with st.expander("The two definitions, and how they differ", expanded=True):
@@ -68,13 +74,13 @@ def _closest_replay(choices: Choices, style: ReportStyle) -> str:
     def likeness(name: str) -> tuple[bool, ...]:
         run = REPLAYS[name]
         verifier = choices.verifier.name if choices.verifier.name in SHIPPED else "v2"
-        return run.verifier == verifier, run.slide == choices.slide_name, run.report == style
+        return run.verifier == verifier, run.slide == choices.slide_name, run.report == style, not run.by_a_model
 
     return max(REPLAYS, key=likeness)
 
 
-def _command(choices: Choices, style: ReportStyle, scenario: Scenario) -> str:
-    """What to paste into a shell in the course folder. Its second line is the very one that the app runs."""
+def _command(choices: Choices, style: ReportStyle, cast: Cast | None) -> str:
+    """What to paste into a shell in the course folder. For Claude Code, the app runs its second line."""
     own = workspace()
     slide, verifier = choices.slide.path, choices.verifier.name
     if choices.slide_name.startswith(UPLOADED):
@@ -85,6 +91,8 @@ def _command(choices: Choices, style: ReportStyle, scenario: Scenario) -> str:
     has_script = own.is_visitor or (course_folder() / "run.sh").is_file()
     program = ["./run.sh"] if has_script else [Path(sys.executable).as_posix(), "-m", "verifier_lab"]
     settings = ["--magnification", str(choices.magnification), "--threshold", str(choices.threshold), "--report", style]
+    if cast:
+        return shlex.join([*program, "run", slide, "--verifier", verifier, *settings, *own.player_choice().flags()])
     prepare = shlex.join([*program, "prepare", slide, "--verifier", verifier, *settings])
     claude = ClaudeCode("claude") if why_not_live() else own.claude()
-    return f'cd "$({prepare})" &&\n{claude.shell_line(scenario.server_name)}'
+    return f'cd "$({prepare})" &&\n{claude.shell_line(SERVER)}'

@@ -14,14 +14,17 @@ from verifier_lab.tissue.scenario import MAX_QUESTION_CHARS, known_slide, questi
 from verifier_lab.tissue.settings import settings_of
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.ui.pages.run_sidebar import Choices
+from verifier_lab.ui.player_menu import player_menu, why_not_live
 from verifier_lab.ui.text import say, table
-from verifier_lab.ui.watching import run_button, show_run, watched, why_not_live
+from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import run_button, show_run, watched
 
 RECORDED = "path_b_question"
 
 
 def show(choices: Choices) -> None:
-    current, off = watched("question"), why_not_live()
+    current, who = watched("question"), workspace().player_choice().who
+    off = who == "scripted"
     suggestion = plain_question(choices.slide.path, choices.magnification, choices.threshold)
     key = f"question_{suggestion}"  # so that the suggestion follows the sidebar
     if not off:
@@ -30,10 +33,12 @@ def show(choices: Choices) -> None:
         if not off:
             # The text is read at the click: it may have been typed since this line ran.
             ask = partial(question, choices.slide, magnification=choices.magnification, threshold=choices.threshold)
-            run_button(current, "Ask Claude Code", lambda: ask(st.session_state[key]), live=True)
+            label = "Ask Claude Code" if who == "claude" else "Ask the model"
+            run_button(current, label, lambda _: ask(st.session_state[key]))
+        player_menu()
         st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
         if off:
-            say(f"{off} English needs a model, so only the replay is offered.", "quiet")
+            say(f"{why_not_live() or ''} English needs a model, so with scripts only the replay is offered.", "quiet")
     numbers = st.container()
     if current.source and not current.running:
         with current.recording() as recording, numbers:

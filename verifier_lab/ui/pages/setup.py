@@ -4,10 +4,8 @@ import streamlit as st
 
 from verifier_lab.doctor import examine
 from verifier_lab.errors import LabError
-from verifier_lab.ui.text import Kind, say
+from verifier_lab.ui.text import STATE_KINDS, say
 from verifier_lab.ui.visitor import workspace
-
-KINDS: dict[str, Kind] = {"ok": "success", "warning": "warning", "failed": "error"}
 
 
 def show() -> None:
@@ -16,7 +14,13 @@ def show() -> None:
         raise LabError(
             "This checks the host's machine, so it is off in a classroom. The host can run `./run.sh doctor`."
         )
-    for finding in examine():
-        say(f"{finding.name}: {finding.detail}", KINDS[finding.state])
-    say("No tokens were spent.", "quiet")
-    st.button("Check again")
+    endpoint = workspace().player_choice().endpoint_in_use()
+    asked = endpoint and st.session_state.get("test_model")
+    for finding in examine(endpoint if asked else None):
+        say(f"{finding.name}: {finding.detail}", STATE_KINDS[finding.state])
+    if not asked:
+        say("No tokens were spent.", "quiet")
+    with st.container(horizontal=True):
+        st.button("Check again")
+        if endpoint:
+            st.button("Test my model too", key="test_model")

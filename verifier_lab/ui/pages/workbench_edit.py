@@ -3,12 +3,14 @@
 import streamlit as st
 from msgspec.structs import replace
 
+from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.definition import MAX_DEFINITION_BYTES, AgentDefinition, parse_definition
+from verifier_lab.agents.scenario import Scenario
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.files import decode_text, size_in_words
 from verifier_lab.scoring import DEFAULT_SEED, checker_names
 from verifier_lab.tissue.names import TOOLS
-from verifier_lab.tissue.scenario import known_slide, verification
+from verifier_lab.tissue.scenario import known_slide, usual_hand_over, verification
 from verifier_lab.tissue.verifiers import RESERVED, NameTaken, Verifier, parse_verifier, review_verifier
 from verifier_lab.ui.editor import live_text
 from verifier_lab.ui.navigation import page
@@ -45,13 +47,16 @@ def show() -> None:
     def verifier() -> Verifier:
         return parse_verifier("mine" if not name or RESERVED.fullmatch(name) else name, text, ORIGIN)
 
+    def on_the_fold(cast: Cast | None) -> Scenario:
+        return verification(known_slide("fold_artifact"), verifier(), hand_over=usual_hand_over(cast))
+
     with actions:
         if start := st.menu_button("Start from", list(verifiers), format_func=as_label):
             _replace_draft(verifiers[start].text)
             st.rerun()
         if st.session_state.replaced:
             st.button("Undo", on_click=_undo, help="Bring back the text that was last replaced.")
-        run_controls(current, "Run it on the fold", lambda: verification(known_slide("fold_artifact"), verifier()))
+        run_controls(current, "Run it on the fold", on_the_fold)
         scoring = st.toggle("Score it", key="scoring")
         if current.link and not current.running:
             sides = {"left": "v2_fold", "right": current.link}
@@ -80,7 +85,7 @@ def _review(text: str) -> bool:
     runnable = all(remark.level != "error" for remark in remarks)
     if runnable and not definition.dropped_keys:
         _tool_switches(definition)
-    say("A scripted verifier follows its tools and cannot read its prose. Only a live run uses the rest.", "quiet")
+    say("A scripted verifier follows its tools and cannot read its prose. For that, let a model play it.", "quiet")
     return runnable
 
 

@@ -1,6 +1,7 @@
 """The scoreboard: each checker against each kind of case."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -23,7 +24,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.charts import show_chart
 from verifier_lab.ui.score_charts import scoreboard
-from verifier_lab.ui.text import as_label, say, table
+from verifier_lab.ui.text import say, table
 from verifier_lab.ui.visitor import workspace
 
 FIRST_CHECKERS = ["none", "v1", "v2"]
@@ -34,32 +35,13 @@ def show() -> None:
     saved = [verifier for name, verifier in workspace().verifiers()[0].items() if name not in SHIPPED]
     own = dict(zip(checker_names(saved), saved, strict=True))
     options = [*CHECKERS, EXAMPLE, *own]
-
-    def parse_checkers(text: str) -> str:
-        if not set(text.split(",")) <= set(options):
-            raise ValueError(text)
-        return text
-
-    linked = st.session_state.pop(links.restore("checkers", ",".join(FIRST_CHECKERS), parse_checkers))
-    st.session_state.setdefault("checker_pills", [name for name in linked.split(",") if name in options])
     with st.container(horizontal=True, vertical_alignment="center"):
-        picked = st.pills(
-            "Checkers",
-            options,
-            selection_mode="multi",
-            format_func=as_label,
-            key="checker_pills",
-            label_visibility="collapsed",
-            width="stretch",
-            wrap=True,
-        )
-        key = links.restore("seed", DEFAULT_SEED, _parse_seed)
+        chosen = links.pills("checkers", "Checkers", options, FIRST_CHECKERS, "checker_pills")
+        key = links.restore("seed", DEFAULT_SEED, partial(links.whole_number, 0, MAX_SEED))
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", width=180):
             say("Seed", "quiet", width="content")
             seed = st.number_input("Seed", 0, MAX_SEED, key=key, width=130, label_visibility="collapsed")
     links.publish("seed", seed, DEFAULT_SEED)
-    chosen = [name for name in options if name in picked]
-    links.publish("checkers", ",".join(chosen), ",".join(FIRST_CHECKERS))
     if chosen:
         show_scores([name for name in chosen if name not in own], {n: own[n] for n in chosen if n in own}, seed)
     else:
@@ -71,12 +53,6 @@ def show() -> None:
 def first_picture() -> str:
     """Work out what the page opens with, so that it is at hand when somebody comes."""
     return str(scoreboard(score(checkers=FIRST_CHECKERS), KINDS).to_json())
-
-
-def _parse_seed(text: str) -> int:
-    if not 0 <= int(text) <= MAX_SEED:
-        raise ValueError(text)
-    return int(text)
 
 
 def show_scores(built_in: Sequence[str], own: Mapping[str, Verifier], seed: int) -> None:
@@ -107,7 +83,7 @@ def show_scores(built_in: Sequence[str], own: Mapping[str, Verifier], seed: int)
         for topic in ("cases", "slips", *built_in, *["verifiers"] * bool(own)):
             if topic in ASSUMPTIONS:
                 say(ASSUMPTIONS[topic], "quiet")
-        say("A verifier's prose counts only with a real model: the command `score --live --cases N`.", "quiet")
+        say("A verifier's prose counts only with a real model: see Score on a model.", "quiet")
     cell = st.session_state.pop("opened_cell", None)
     if row := next((row for row in rows if cell == [row.checker, row.kind]), None):
         open_lanes(example(row.checker, row.example, seed, own.get(row.checker)))

@@ -1,0 +1,104 @@
+"""Who plays whom: a model plays some of the agents, under rules that bound it, and scripts play the rest."""
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+from verifier_lab.agents.faults import LARGER_MODEL, RunFailed
+from verifier_lab.agents.model import Model, Piece, Turn
+from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.recording import Casting, Usage
+from verifier_lab.agents.scenario import MAIN, Scenario
+from verifier_lab.agents.scripted import Scripted
+from verifier_lab.agents.toolbox import Tool, short_name
+from verifier_lab.errors import BadInput
+
+Plays = Literal["verifier", "subagents", "all"]
+
+MAX_REPLIES = 20  # of one agent. The longest job, the backfill's worker, takes about six
+MAX_REPLIES_IN_A_RUN = 200
+MAX_REPEATS = 3  # of the same call with the same result
+
+
+@dataclass(frozen=True)
+class Cast:
+    model: Model
+    plays: Plays = "subagents"
+    calls_required: bool = False
+
+    def __post_init__(self) -> None:
+        if self.plays not in get_args(Plays):
+            raise BadInput(f"A model plays one of {', '.join(get_args(Plays))}, not {self.plays}.")
+
+    def parts(self, scenario: Scenario) -> tuple[str, ...]:
+        """The agents that the model plays. In a scenario of one agent, it is that one."""
+        subagents = tuple(agent.name for agent in scenario.agents)
+        if self.plays == "all" or not subagents:
+            return MAIN.name, *subagents
+        if self.plays == "subagents":
+            return subagents
+        if scenario.verifier not in subagents:
+            raise BadInput("This run has no verifier for the model to play. Let it play the subagents, or all agents.")
+        return (scenario.verifier,)
+
+    def casting(self, scenario: Scenario) -> Casting:
+        settings = getattr(self.model, "settings", {})  # a model need not have any
+        return Casting(self.model.name, self.parts(scenario), self.calls_required, settings)
+
+
+class Ensemble:
+    """The model of one run: it passes each turn to the cast's model or to a script, and adds up what the first used."""
+
+    def __init__(self, cast: Cast, scenario: Scenario) -> None:
+        self.name = cast.model.name
+        self.usage = Usage()
+        self._cast, self._parts, self._scripts = cast, cast.parts(scenario), Scripted(scenario.policies)
+        self._has_a_list = {agent.name for agent in scenario.agents if agent.tools is not None}
+
+    def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
+        if turn.agent.name not in self._parts:
+            yield from self._scripts.reply(turn)
+            return
+        self._check_progress(turn)
+        if self._cast.calls_required:
+            turn = replace(turn, must_call=self._untried(turn))
+        started, tokens = time.monotonic(), None
+        try:
+            with closing(self._cast.model.reply(turn)) as parts:
+                while isinstance(part := next(parts), Piece):
+                    yield part
+            tokens = part.tokens
+        finally:
+            self.usage = self.usage.plus(tokens, time.monotonic() - started)
+        if not part.calls:
+            _check_answer(turn, part)
+        yield replace(part, model=self.name)
+
+    def _untried(self, turn: Turn) -> tuple[Tool, ...]:
+        """An agent with no `tools:` line has no list to work through, so any one call will do."""
+        tried = {exchange.call.name for exchange in turn.conversation.exchanges}
+        untried = tuple(tool for tool in turn.tools if tool.name not in tried)
+        return untried if turn.agent.name in self._has_a_list or untried == turn.tools else ()
+
+    def _check_progress(self, turn: Turn) -> None:
+        name, history = turn.agent.name, turn.conversation.history
+        if (last := turn.conversation.exchanges[-MAX_REPEATS:]) and last == [last[0]] * MAX_REPEATS:
+            cause = f"{name} called {short_name(last[0].call.name)} {MAX_REPEATS} times with the same result."
+            raise RunFailed("repetition", cause, LARGER_MODEL)
+        if len(history) >= MAX_REPLIES or self.usage.replies >= MAX_REPLIES_IN_A_RUN:
+            raise RunFailed("turns", f"{name} reached the limit on turns without an answer.", LARGER_MODEL)
+
+
+def _check_answer(turn: Turn, reply: Reply) -> None:
+    name, offered = turn.agent.name, [tool.name for tool in turn.tools]
+    if not reply.text.strip():
+        raise RunFailed("empty", f"The model gave {name} an empty reply.", f"Run it again. {LARGER_MODEL}")
+    if turn.must_call:
+        cause = f"Calls are required, and {name} answered without one: the server did not force it."
+        raise RunFailed("unforced", cause, "Use a server that obeys `tool_choice` or `response_format`.")
+    # The agent was told that there is no such tool. One that went on to use a real tool has mended its mistake.
+    if (last := turn.conversation.exchanges[-1:]) and last[0].call.name not in offered:
+        cause = f"{name} called {last[0].call.name[:80]}, which is not one of its tools, and then answered anyway."
+        raise RunFailed("unknown_tool", cause, "Check that its instructions name only the tools on its list.")

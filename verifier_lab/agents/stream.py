@@ -1,0 +1,80 @@
+"""Writing stream-json: the lines that Claude Code would print for each step of an agent."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from verifier_lab.agents.model import Piece
+from verifier_lab.agents.policy import Call, Reply
+
+HOOK_PREFIX = "Stop hook feedback:\n"
+
+Line = dict[str, Any]
+
+
+def init(server_name: str, tools: list[str]) -> Line:
+    servers = [{"name": server_name, "status": "connected"}]
+    return {"type": "system", "subtype": "init", "tools": tools, "mcp_servers": servers}
+
+
+def piece(lane: str | None, part: Piece) -> Line:
+    """Words that are still being written. They come again, whole, in a later line."""
+    kind, text = ("thinking", part.thinking) if part.thinking else ("text", part.text)
+    event = {"type": "content_block_delta", "delta": {"type": f"{kind}_delta", kind: text}}
+    return {"type": "stream_event", "event": event, "parent_tool_use_id": lane}
+
+
+def words(lane: str | None, reply: Reply) -> Iterator[Line]:
+    for kind, text in (("thinking", reply.thinking), ("text", reply.text)):
+        if text:
+            yield _assistant(lane, reply, {"type": kind, kind: text})
+
+
+def tool_use(lane: str | None, reply: Reply, call_id: str, call: Call) -> Line:
+    return _assistant(lane, reply, {"type": "tool_use", "id": call_id, "name": call.name, "input": call.arguments})
+
+
+def tool_result(lane: str | None, call_id: str, content: str, *, is_error: bool) -> Line:
+    return _line(
+        "user", lane, {"type": "tool_result", "tool_use_id": call_id, "content": content, "is_error": is_error}
+    )
+
+
+def feedback(lane: str | None, reason: str) -> Line:
+    line = _line("user", lane, {"type": "text", "text": HOOK_PREFIX + reason})
+    return line | {"hook_feedback": {"event": "Stop", "text_at": len(HOOK_PREFIX)}}
+
+
+def result(answer: str) -> Line:
+    return {"type": "result", "subtype": "success", "is_error": False, "result": answer}
+
+
+def _assistant(lane: str | None, reply: Reply, block: dict[str, Any]) -> Line:
+    return _line("assistant", lane, block, model=reply.model)
+
+
+def _line(role: str, lane: str | None, block: dict[str, Any], **fields: str) -> Line:
+    return {"type": role, "message": {"role": role, "content": [block], **fields}, "parent_tool_use_id": lane}
+
+
+class Drafts:
+    """What each lane's agent is in the middle of writing."""
+
+    def __init__(self) -> None:
+        self.by_lane: dict[str | None, Piece] = {}
+
+    def take(self, line: Line) -> bool:
+        """Note a line, and return whether it is only a piece of a draft."""
+        lane = line.get("parent_tool_use_id")
+        if line["type"] != "stream_event":
+            self.by_lane.pop(lane, None)
+            return False
+        delta, so_far = line["event"]["delta"], self.by_lane.get(lane, Piece())
+        self.by_lane[lane] = Piece(so_far.text + delta.get("text", ""), so_far.thinking + delta.get("thinking", ""))
+        return True
+
+    def as_lines(self, model: str) -> list[Line]:
+        """The unfinished messages of a run that broke off, so that what arrived is kept."""
+        replies = {
+            lane: Reply(draft.text, thinking=draft.thinking, model=model) for lane, draft in self.by_lane.items()
+        }
+        return [line for lane, reply in replies.items() for line in words(lane, reply)]

@@ -1,0 +1,88 @@
+"""The flags that say who plays the agents: scripts, Claude Code, or a model on a server."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import Any, get_args
+
+import click
+
+from verifier_lab.agents.cast import Cast, Plays
+from verifier_lab.agents.claude_code import ClaudeCode, find_claude, silence_limit
+from verifier_lab.agents.runs import Player
+from verifier_lab.errors import BadInput
+from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
+from verifier_lab.tissue.request import HandOver
+
+Command = Callable[..., int]
+
+base_url_option = click.option("--base-url", metavar="URL", help="A server with the OpenAI API, such as llama.cpp's.")
+model_option = click.option("--model", metavar="NAME", help="The model, for --base-url or --live.")
+hand_over_option = click.option(
+    "--hand-over",
+    type=click.Choice(get_args(HandOver)),
+    help="How the report reaches check_report. Default: file with --base-url, else text.",
+)
+OPTIONS = (
+    click.option("--live", is_flag=True, help="Use Claude Code with your own login. This costs money."),
+    base_url_option,
+    model_option,
+    click.option("--require-calls", is_flag=True, help="No agent may answer until it has tried its tools."),
+    click.option("--plays", type=click.Choice(get_args(Plays)), help="Whom the model plays. Scripts play the rest."),
+    click.option("--temperature", type=float, metavar="T", help="Default: 0."),
+    click.option("--max-tokens", type=int, metavar="N", help=f"The longest reply. Default: {MAX_TOKENS}."),
+)
+
+
+@dataclass(frozen=True)
+class PlayerFlags:
+    live: bool = False
+    model: str | None = None
+    base_url: str | None = None
+    require_calls: bool = False
+    plays: Plays | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+    def player(self, plays: Plays = "subagents") -> Player:
+        """The variables only fill in what a flag leaves out: with no flag at all, scripts play."""
+        if self == PlayerFlags():
+            return None
+        silence_limit()  # a bad value is refused now, not in mid-run
+        if not self.live:
+            return Cast(self.endpoint(), self.plays or plays, self.require_calls)
+        if self != PlayerFlags(live=True, model=self.model):
+            raise BadInput("--live means Claude Code, which takes only --model. For a server, leave out --live.")
+        return ClaudeCode(find_claude(), self.model)
+
+    def endpoint(self) -> Endpoint:
+        if not (address := self.address):
+            needs = "--model needs --live, or" if self.model else "A model needs"
+            raise BadInput(f"{needs} --base-url URL (or VERIFIER_LAB_BASE_URL): a scripted run uses no model.")
+        if not (name := self.name):
+            raise BadInput("Name the model with --model. `./run.sh doctor --base-url URL` lists the server's.")
+        return Endpoint(
+            address, name, self.temperature or 0.0, MAX_TOKENS if self.max_tokens is None else self.max_tokens
+        )
+
+    @property
+    def address(self) -> str:
+        return self.base_url or os.environ.get("VERIFIER_LAB_BASE_URL", "").strip()
+
+    @property
+    def name(self) -> str:
+        return self.model or os.environ.get("VERIFIER_LAB_MODEL", "").strip()
+
+
+def player_options(command: Command) -> Command:
+    """Adds the flags, and passes them to the command as one argument, `flags`."""
+
+    @wraps(command)
+    def with_flags(**arguments: Any) -> int:
+        flags = PlayerFlags(**{field.name: arguments.pop(field.name) for field in fields(PlayerFlags)})
+        return command(flags=flags, **arguments)
+
+    for option in reversed(OPTIONS):
+        with_flags = option(with_flags)
+    return with_flags

@@ -1,0 +1,72 @@
+"""Trying a server out: does it answer, does it have the model, and does that model really make tool calls?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.faults import RunFailed
+from verifier_lab.agents.model import Turn
+from verifier_lab.agents.policy import Conversation, Reply
+from verifier_lab.agents.toolbox import Tool
+from verifier_lab.models.endpoint import Endpoint
+
+MAX_NAMES = 12
+MAX_TOKENS = 400  # a call takes about 30, and a model may think first
+TOOL = Tool(
+    "count_cells",
+    "Count the cells on a slide.",
+    {"type": "object", "properties": {"slide": {"type": "string"}}, "required": ["slide"]},
+)
+AGENT = AgentDefinition("the test", "", "Answer with the help of your tool.", (TOOL.name,))
+FREE = Turn(AGENT, Conversation("Call count_cells on slide A7."), (TOOL,))
+NO_CALL = ("call_as_text", "arguments", "tokens", "repetition")  # faults that say no more than that it made none
+
+
+class Step(NamedTuple):
+    name: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def probe(endpoint: Endpoint) -> Iterator[Step]:
+    """It asks for one or two short replies. With no model named, it only lists the server's."""
+    try:
+        yield (listing := _listing(endpoint))
+        if endpoint.name and listing.state != "failed":
+            yield _calling(replace(endpoint, max_tokens=min(endpoint.max_tokens, MAX_TOKENS)))
+    except RunFailed as error:
+        yield Step("Tool calls", "failed", str(error))
+
+
+def _listing(endpoint: Endpoint) -> Step:
+    try:
+        names = endpoint.models()
+    except RunFailed as error:
+        # Some gateways have no list, and still answer.
+        return Step(
+            "Model server", "warning" if error.fault.kind == "protocol" and endpoint.name else "failed", str(error)
+        )
+    listed = ", ".join(names[:MAX_NAMES]) + (f" and {len(names) - MAX_NAMES} more" if names[MAX_NAMES:] else "")
+    if endpoint.name and endpoint.name not in names:
+        return Step("Model server", "warning", f"It does not list {endpoint.name}. It has: {listed or 'no model'}.")
+    return Step("Model server", "ok", f"{endpoint.base_url} answers. It has: {listed or 'no model'}.")
+
+
+def _calling(endpoint: Endpoint) -> Step:
+    if (free := _why_no_call(endpoint, FREE)) is None:
+        return Step("Tool calls", "ok", f"{endpoint.name} called a tool when it was asked to.")
+    if (forced := _why_no_call(endpoint, replace(FREE, must_call=FREE.tools))) is None:
+        return Step("Tool calls", "warning", f"{free} It made the call when forced, so run it with calls required.")
+    return Step("Tool calls", "failed", f"Even forced, it made no call. {forced} Use another model or server.")
+
+
+def _why_no_call(endpoint: Endpoint, turn: Turn) -> str | None:
+    try:
+        *_, reply = endpoint.reply(turn)
+    except RunFailed as error:
+        if error.fault.kind not in NO_CALL:
+            raise
+        return error.fault.cause
+    called = isinstance(reply, Reply) and any(call.name == TOOL.name for call in reply.calls)
+    return None if called else f"{endpoint.name} answered without calling the tool."

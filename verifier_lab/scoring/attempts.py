@@ -1,0 +1,114 @@
+"""What a model made of the cases: one attempt for each case and repeat, in a series for each verifier."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from verifier_lab.agents.recording import Casting, Recording
+from verifier_lab.scoring.cases import Case
+from verifier_lab.scoring.judging import ENDING_WORDS, Judgement, count_calls, findings_in, judgement_of
+from verifier_lab.scoring.rows import Row, rows_by_kind, totals
+from verifier_lab.tissue.outcome import Verdict, read_outcome, spoken_verdict
+from verifier_lab.tissue.request import HandOver
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Attempt(Struct, frozen=True):
+    case: str
+    kind: str
+    repeat: int  # from 1
+    judgement: Judgement
+    verdict: Verdict
+    said: Verdict  # the model's own word, which a failed check overrules
+    reason: str  # why there is no verdict, if there is none
+
+    @classmethod
+    def of(cls, case: Case, repeat: int, recording: Recording) -> "Attempt":
+        trace, usage = recording.trace, recording.usage
+        outcome, (first, recorded, _) = read_outcome(trace), findings_in(trace)
+        judgement = judgement_of(first, recorded, outcome, case.slide.truth.label, count_calls(trace))
+        if usage:
+            judgement = structs.replace(judgement, tokens=usage.tokens, seconds=usage.seconds)
+        reason = outcome.no_verdict_reason and (recording.fault.cause if recording.fault else outcome.no_verdict_reason)
+        said = spoken_verdict(outcome.verifier_said or "")
+        return cls(case.slide.id, case.slide.kind, repeat, judgement, outcome.verdict, said, reason or "")
+
+    @property
+    def name(self) -> str:
+        return attempt_name(self.case, self.repeat)
+
+    def __str__(self) -> str:
+        return ENDING_WORDS[self.judgement.ending] + (", unchecked" if self.judgement.unchecked else "")
+
+
+class Series(Struct, frozen=True):
+    verifier: str
+    casting: Casting
+    hand_over: HandOver
+    attempts: tuple[Attempt, ...]
+
+    @property
+    def title(self) -> str:
+        calls = "calls required" if self.casting.calls_required else "calls free"
+        return f"{self.verifier} on {self.casting.model}, {calls}{', report retyped' * (self.hand_over == 'text')}"
+
+    def rows(self) -> list[Row]:
+        rows = rows_by_kind(self.verifier, [(each.kind, each.case, each.judgement) for each in self.attempts])
+        casting = self.casting
+        return [structs.replace(row, model=casting.model, calls_required=casting.calls_required) for row in rows]
+
+    def total(self) -> Row:
+        return totals(self.rows())[0]
+
+
+def attempt_name(case_id: str, repeat: int) -> str:
+    return case_id if repeat == 1 else f"{case_id}.{repeat}"
+
+
+def side_by_side(series: Sequence[Series]) -> list[tuple[Attempt, ...]]:
+    """The attempts of each case that every series has, the first series's first."""
+    by_name = [{attempt.name: attempt for attempt in each.attempts} for each in series]
+    return [tuple(each[name] for each in by_name) for name in by_name[0] if all(name in each for each in by_name)]
+
+
+def differ(attempts: Sequence[Attempt]) -> bool:
+    return len({attempt.judgement.ending for attempt in attempts}) > 1
+
+
+def attempts_frame(series: Sequence[Series]) -> "pandas.DataFrame":
+    """One line for each attempt."""
+    import pandas
+
+    lines = [
+        {"verifier": each.verifier, "model": each.casting.model, "calls_required": each.casting.calls_required}
+        | {"hand_over": each.hand_over}
+        | {name: value for name, value in structs.asdict(attempt).items() if name != "judgement"}
+        | structs.asdict(attempt.judgement)
+        for each in series
+        for attempt in each.attempts
+    ]
+    return pandas.DataFrame(lines)
+
+
+def figures_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
+    """The headings and the cells of the totals, for a terminal or a page."""
+    headings = ["Wrong recorded", "Right rejected", "Unchecked", "No verdict", "Tokens a case", "Seconds a case"]
+    return headings, [_figures(each.total()) for each in series]
+
+
+def _figures(row: Row) -> list[str]:
+    def share(count: int, interval: tuple[float, float]) -> str:
+        return f"{count} of {row.cases} ({interval[0]:.0%} to {interval[1]:.0%})" if row.cases else "–"
+
+    tried = row.cases + row.no_verdict
+    return [
+        share(row.wrong_recorded, row.wrong_interval),
+        share(row.right_rejected, row.rejected_interval),
+        f"{row.unchecked} of {row.cases}" if row.cases else "–",
+        f"{row.no_verdict} of {tried}",
+        "not reported" if row.tokens is None else f"{row.tokens / tried:,.0f}",
+        f"{(row.seconds or 0) / tried:.1f}",
+    ]

@@ -1,0 +1,88 @@
+"""The measured table: scores of real models that ship with the course, each with every one of its runs.
+
+`traces/measured/table.json` holds the attempts, so the table opens at once. A zip beside it holds each row's traces.
+"""
+
+import re
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.course import MEASURED_TABLE, course_file, writable_course
+from verifier_lab.errors import BadInput
+from verifier_lab.files import decode_text, read_bytes, replacing, write_atomically
+from verifier_lab.scoring.attempts import Attempt, Series
+from verifier_lab.scoring.model_score import ModelScore
+from verifier_lab.trace import read_trace
+from verifier_lab.trace.publishing import publishable
+
+FORMAT = 1
+MAX_BYTES = 20_000_000
+
+
+class Measured(Series, frozen=True):
+    seed: int
+    served_by: str  # the quantisation, the server and the machine, in the words of whoever measured it
+    command: str  # that remakes it
+    prompts: str  # a digest of the agent files and tool descriptions that it was measured with
+
+    @property
+    def archive(self) -> str:
+        calls = "required" if self.casting.calls_required else "free"
+        name = f"{self.casting.model} {self.verifier} {calls} {self.hand_over}"
+        return re.sub(r"[^\w.-]+", "_", name).lower() + ".zip"
+
+    def recording(self, attempt: Attempt) -> Recording:
+        try:
+            with zipfile.ZipFile(course_file(MEASURED_TABLE).with_name(self.archive)) as archive:
+                return Recording.of(read_trace(archive.read(f"{attempt.name}.jsonl")), replayed=True)
+        except (OSError, KeyError, zipfile.BadZipFile):
+            raise BadInput(f"traces/measured/{self.archive} is missing or damaged. Remake it: {self.command}") from None
+
+
+class _Table(Struct):
+    format: int
+    rows: list[Measured]
+
+
+def measured_table() -> list[Measured]:
+    return _read(course_file(MEASURED_TABLE))
+
+
+def publish(job: ModelScore, served_by: str, command: str) -> Path:
+    """Add a finished job to the course's table. A row takes the place of one for the same model and verifier."""
+    path = writable_course() / MEASURED_TABLE
+    rows = {row.archive: row for row in (_read(path) if path.exists() else [])}
+    for series in job.series():
+        about = {"seed": job.seed, "served_by": served_by, "command": command, "prompts": job.prompts(series.verifier)}
+        row = Measured(**structs.asdict(series), **about)  # type: ignore[arg-type]
+        with replacing(path.with_name(row.archive)) as file, zipfile.ZipFile(file, "w") as archive:
+            for attempt in row.attempts:
+                trace = publishable(job.trace_of(series, attempt).read_bytes())
+                archive.writestr(zipfile.ZipInfo(f"{attempt.name}.jsonl"), trace, zipfile.ZIP_DEFLATED)
+        rows[row.archive] = row
+    totals, attempts = (
+        b",\n".join(map(msgspec.json.encode, each)) for each in (map(total_of, rows.values()), rows.values())
+    )
+    write_atomically(path, b'{"format":%d,"totals":[\n%s\n],"rows":[\n%s\n]}\n' % (FORMAT, totals, attempts))
+    return path
+
+
+def total_of(row: Measured) -> dict[str, Any]:
+    """Stored beside the attempts, so that the lesson can quote it without importing the scoreboard."""
+    overruled = sum(attempt.verdict not in ("none", attempt.said) for attempt in row.attempts)
+    return {**msgspec.to_builtins(row.total()), "hand_over": row.hand_over, "overruled": overruled}
+
+
+def _read(path: Path) -> list[Measured]:
+    try:
+        table = msgspec.json.decode(decode_text(read_bytes(path, MAX_BYTES, MEASURED_TABLE)), type=_Table)
+    except msgspec.DecodeError as error:
+        raise BadInput(f"{MEASURED_TABLE} is damaged, or is from a newer Verifier Lab: {error}.") from None
+    if table.format > FORMAT:
+        raise BadInput(f"{MEASURED_TABLE} was saved in format {table.format}: open it with a newer Verifier Lab.")
+    return [row for row in table.rows if row.attempts]

@@ -1,0 +1,145 @@
+"""The menu that says who plays the agents: scripts, Claude Code, or the user's own model.
+
+Each change is saved at once, and a run reads the saved choice at the click. No server is contacted until a button asks.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+from msgspec.structs import replace
+
+from verifier_lab.agents.cast import Plays
+from verifier_lab.errors import LabError
+from verifier_lab.models.choice import PlayerChoice, Who
+from verifier_lab.models.endpoint import MAX_TEMPERATURE, key_from_environment
+from verifier_lab.models.probe import probe
+from verifier_lab.ui.text import STATE_KINDS, as_label, explaining, say
+from verifier_lab.ui.visitor import workspace
+
+WHO: dict[Who, str] = {"scripted": "Scripted", "claude": "Claude Code", "model": "Your own model"}
+PLAYS: dict[Plays, str] = {"verifier": "the verifier", "subagents": "the subagents", "all": "every agent"}
+MAX_LABEL_CHARS = 18
+MAX_REPLY_TOKENS = 100_000
+
+
+def why_not_live() -> str | None:
+    try:
+        workspace().claude()
+    except LabError as error:
+        return str(error)
+    return None
+
+
+def player_menu() -> None:
+    """A visitor to a classroom gets no menu: scripts play."""
+    if workspace().is_visitor:
+        return
+    choice, off = workspace().player_choice(), why_not_live()
+    assert choice.who
+    label = choice.name[:MAX_LABEL_CHARS] if choice.who == "model" and choice.name else WHO[choice.who]
+    with st.popover(as_label(f"Played by: {label}"), key="played_by"), st.container(gap="xsmall", width=560):
+        offered = [who for who in WHO if who != "claude" or not off]
+        _setting(
+            st.radio,
+            "who",
+            choice.who,
+            "Played by",
+            offered,
+            format_func=WHO.get,
+            horizontal=True,
+            label_visibility="collapsed",
+        )
+        if choice.who == "model":
+            model_settings(choice)
+        elif choice.who == "claude":
+            say("Claude Code runs with your own login, and a run can cost up to $1.", "quiet")
+        else:
+            say(f"Scripts use the real tools, and cannot read an agent's instructions. {off or ''}", "quiet")
+
+
+def model_settings(choice: PlayerChoice, *, choose_parts: bool = True) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        _setting(st.text_input, "base_url", choice.address, "Address of a server with the OpenAI API", max_chars=300)
+        hint = "kept until the app ends" if choice.key and not key_from_environment() else "if it needs one"
+        st.text_input(
+            "Key",
+            type="password",
+            placeholder=hint,
+            key="typed_key",
+            on_change=_keep_key,
+            autocomplete="off",
+            width=170,
+        )
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        listed = st.session_state.get("listed_models", {}).get(choice.address, [])
+        names = list(dict.fromkeys(filter(None, [*listed, choice.name])))
+        hint = "Press Connect, or type a name"
+        _setting(st.selectbox, "model", choice.name or None, "Model", names, placeholder=hint, accept_new_options=True)
+        st.button("Connect", on_click=_connect, help="Ask the server which models it has.")
+        testing = st.button("Test", help="Ask the model for one tool call.")
+    if problem := st.session_state.pop("player_problem", None):
+        say(problem, "error")
+    if found := st.session_state.pop("player_found", None):
+        say(found, "success")
+    if testing:
+        with explaining(), st.spinner("Waiting for the model…"):
+            for step in probe(choice.endpoint()):
+                say(step.detail, STATE_KINDS[step.state])
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+        if choose_parts:
+            _setting(st.selectbox, "plays", choice.plays, "It plays", list(PLAYS), format_func=PLAYS.get)
+        _setting(st.number_input, "temperature", choice.temperature, "Temperature", 0.0, MAX_TEMPERATURE, step=0.1)
+        _setting(st.number_input, "max_tokens", choice.max_tokens, "Tokens a reply", 1, MAX_REPLY_TOKENS, step=256)
+    _setting(st.toggle, "calls_required", choice.calls_required, "Require calls: no answer before trying the tools")
+
+
+def _setting(widget: Callable[..., Any], field: str, value: object, *arguments: Any, **options: Any) -> None:
+    """The saved choice is the only state, so that a second tab or a reload shows the same."""
+    key = f"player_{field}"
+    if st.session_state.get(f"{key}_shown", ()) != value or key not in st.session_state:
+        st.session_state[key] = st.session_state[f"{key}_shown"] = value
+    widget(*arguments, key=key, on_change=_save_changes, **options)
+
+
+def _save_changes() -> None:
+    """All the fields at once, since one click can bring several changes and the order of their callbacks is open."""
+    state, changes = st.session_state, {}
+    for field in PlayerChoice.__struct_fields__:
+        if (key := f"player_{field}") in state and state[key] != state.get(f"{key}_shown"):
+            changes[field] = (state[key] or "").strip() if field in ("base_url", "model") else state[key]
+    try:
+        if changes:
+            workspace().choose_player(replace(workspace().player_choice(), **changes))
+    except LabError as error:
+        state.player_problem = str(error)
+
+
+def settled_choice() -> PlayerChoice:
+    """For a button's callback: the choice with whatever was changed just before the click."""
+    if not workspace().is_visitor:
+        _keep_key()
+    if problem := st.session_state.pop("player_problem", None):
+        raise LabError(problem)
+    return workspace().player_choice()
+
+
+def _keep_key() -> None:
+    _save_changes()
+    if (key := st.session_state.get("typed_key")) and "player_problem" not in st.session_state:
+        workspace().player_choice().keep_key(key)
+        st.session_state.typed_key = ""  # it is never sent back to the browser
+
+
+def _connect() -> None:
+    try:
+        choice = settled_choice()
+        names = choice.endpoint().models()
+        st.session_state.listed_models = {choice.address: names}
+        if not names:
+            raise LabError("The server answers, but has no model. Load one, and press Connect again.")
+        if choice.name not in names:
+            workspace().choose_player(replace(choice, model=names[0]))
+        st.session_state.player_found = f"The server answers, and has {len(names)} model{'s' * (len(names) > 1)}."
+    except LabError as error:
+        st.session_state.player_problem = str(error)
