@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from big_trace import write_big_trace
-from measuring import Command, measure_in_turns
+from measuring import Command, measure_in_turns, report_targets
 
 LINES = 100_000
 LINES_IN_500_MB = 740_000
@@ -40,19 +40,13 @@ def main() -> int:
             commands["lanes --json, 500 MB"] = lanes_command(folder, LINES_IN_500_MB)
         results = measure_in_turns(commands, options.repeats)
 
-    print(f"\n{f'best of {options.repeats}':24}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
-    for name, result in results.items():
-        print(f"{name:24}{result.wall_s:8.3f}{result.cpu_s:8.3f}{result.peak_mb:9.0f}")
     full = results["lanes --json"]
     targets = [
         ("time against the loop", full.wall_s / results["json.loads loop"].wall_s, 2),
         ("peak memory in MB", full.peak_mb, 200),
         ("time for ten times the lines", full.wall_s / results["lanes --json, a tenth"].wall_s, 12),
     ]
-    print()
-    for name, value, limit in targets:
-        print(f"{name}: {value:.2f}, target at most {limit}: {'met' if value <= limit else 'MISSED'}")
-    return int(any(value > limit for _, value, limit in targets))
+    return report_targets(results, targets)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,17 @@ def measure_in_turns(commands: Mapping[str, Command], repeats: int) -> dict[str,
     }
 
 
+def report_targets(results: Mapping[str, Measurement], targets: Sequence[tuple[str, float, float]]) -> int:
+    """Print the measurements, and each target's name, value and limit. Returns the exit status."""
+    print(f"\n{'':24}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
+    for name, result in results.items():
+        print(f"{name:24}{result.wall_s:8.3f}{result.cpu_s:8.3f}{result.peak_mb:9.0f}")
+    print()
+    for name, value, limit in targets:
+        print(f"{name}: {value:.2f}, target at most {limit}: {'met' if value <= limit else 'MISSED'}")
+    return int(any(value > limit for _, value, limit in targets))
+
+
 def _run_once(command: Command) -> Measurement:
     started = time.perf_counter()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as process:

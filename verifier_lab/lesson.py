@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from verifier_lab.agents.policy import json_object
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.summary import Summary
-from verifier_lab.board.comparing import new_evidence
+from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Choice, Item, Lesson, Topic
 from verifier_lab.catalogue import summarize
@@ -129,13 +129,14 @@ def _measured() -> list[dict[str, Any]]:
 
 
 def _figures(recording: Recording, summary: Summary, board: Board) -> dict[str, Any]:
-    lanes = recording.trace.lanes
+    lanes, check = recording.trace.lanes, audit_of(recording, summary)
     return {
         **summary.figures,
         "calls": {lane.agent: [call.short_name for call in lane.tool_calls] for lane in lanes},
-        "repeats": any(lane.repeats is not None for lane in board.lanes),
+        "repeats": bool(check and check.finding == "repeated"),
+        "finding": check.finding if check else None,
         "files_passed_on": [path for lane in board.lanes for item in lane.items for path in item.files],
-        "looked_at": new_evidence(board, summary),
+        "looked_at": check.sentence if check else "",
     }
 
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import threading
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -20,12 +21,15 @@ from verifier_lab.loading import load
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue import verifiers
 from verifier_lab.tissue.verifiers import Verifier
+from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
+from verifier_lab.trace.uploads import UploadedTraces
 
 if TYPE_CHECKING:
     from verifier_lab.scoring import ModelScore
     from verifier_lab.scoring.background import ScoreInBackground
 
 RUN_ID = re.compile(r"\w[\w-]{0,63}")
+UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold
 PROJECTOR_PAUSE_S = 0.25  # between scripted messages, so that an audience sees the lanes fill
 
 
@@ -38,6 +42,7 @@ class Limits(NamedTuple):
     slides: int = 3  # the oldest goes
     upload_bytes: int = 5_000_000
     pixels: int = 4_000_000  # a small file can hold a huge image, and measuring takes 20 bytes a pixel
+    traces: int = 3
 
 
 _starting = threading.Lock()
@@ -165,6 +170,17 @@ class Workspace:
         if self.limits:
             _keep_newest(folder, self.limits.slides)
         return path.name
+
+    def uploaded_traces(self) -> UploadedTraces:
+        most = self.limits.upload_bytes * UNPACKS_TO if self.limits else MAX_UNPACKED_BYTES
+        return UploadedTraces(self.folder / "uploads/.traces", most)
+
+    def keep_trace(self, files: Mapping[str, bytes]) -> str:
+        self.check_upload(sum(map(len, files.values())))
+        store = self.uploaded_traces()
+        if self.limits and len(store.titles()) >= self.limits.traces:
+            raise LabError(f"A visitor can keep {self.limits.traces} traces: remove one below.")
+        return store.keep(files)
 
     def check_upload(self, size: int) -> None:
         if self.limits and size > self.limits.upload_bytes:

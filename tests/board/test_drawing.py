@@ -74,7 +74,7 @@ def test_v1_and_v2_part_at_the_verifiers_first_call():
     assert [pair.same for pair in comparison.lanes[1].pairs] == [True, True, True]
     assert comparison.looked_at == (
         "Looked at nothing new: every call repeats one of tissue-analyst's.",
-        "Looked at what tissue-analyst had not: check_report(report, measurement_file, classification_file).",
+        "Looked at what tissue-analyst made: check_report(report, measurement_file, classification_file).",
     )
     [definitions] = comparison.definitions
     assert any(line.right == "tools: mcp__tissue-analyzer__check_report" != line.left for line in definitions.lines)

@@ -1,7 +1,10 @@
 import json
+import re
 
 import pytest
 
+from tests.support import call_line, result_line, write_trace
+from verifier_lab.trace import read_trace
 from verifier_lab.trace.publishing import Scrubber, publishable
 
 FILLER = "a1B2" * 10  # joined to each prefix here, so that no scanner takes this file for a leak
@@ -66,3 +69,67 @@ def test_a_published_stream_has_relative_paths_and_no_set_up():
         {"type": "system", "subtype": "init", "model": "m"},
         {"type": "assistant", "message": "data/x.pgm"},
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "curl -s -u ada:SECRET https://x.example",
+        "mysqldump -uroot -pSECRET db",
+        "SMTP_PASS=SECRET",
+        "Uid=sa;Pwd=SECRET;",
+        "passphrase: 'a long SECRET'",
+        "Authorization: token SECRET123",
+        "Cookie: a=1; session=SECRET",
+        "amqp://:SECRET@host",
+        "https://SECRET0123456789abcdef@host.example/x.git",
+        "https://x.example/a?v=1&sig=SECRET123",
+        'clientSecret: "SECRET-abc"',
+        'auth_key: str = "SECRET-abc"',
+        'env["STRIPE_KEY"] = "SECRET-abc"',
+        "write to SECRET.one+x@uni.example.",
+        "/lustre/a/b/home/SECRET/x /home/staff/SECRET/x file:///d%3A/Users/SECRET/x",
+        "/Users/Ada SECRET/x -home-SECRET-app",
+    ],
+)
+def test_more_shapes_of_private_text(text):
+    assert "SECRET" not in Scrubber().clean(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "GET /api/v1/home/feed, POST /home/login and '@/home/Header'",
+        "token = lexer.next()\ncache_key = make_key\npassword = os.environ['PW']\npassword: str\nif token == other:",
+        "bearer authentication, git@github.com:a/b.git, logo@2x.png, react@18.2.0 and @pytest.fixture",
+        "PWD=/srv/app",
+    ],
+)
+def test_ordinary_code_stays(text):
+    assert Scrubber().clean({"text": text, "sort_key": "date", "page_token": "2"}) == {
+        "text": text,
+        "sort_key": "date",
+        "page_token": "2",
+    }
+
+
+@pytest.mark.parametrize(
+    "clue",
+    ["/Users/adal/x", "-rw-r--r--  1 adal  staff  1 Jan 1 a", "adal@laptop ~ % ls", "Author: adal <a@b.example>"],
+)
+def test_a_name_that_is_learned_in_one_place_goes_everywhere(clue, cli, tmp_path):
+    lines = [call_line("1", "Bash", {"command": "whoami"}), result_line("1", "Hi\nADAL, of adalia and Orchid Labs")]
+    trace = write_trace(tmp_path / "t.jsonl", [*lines, call_line("2", "Bash", {"command": clue})])
+    done = cli("export", trace, "-o", "t.html", "--remove", "orchid labs", "--remove", "call", "--show-removed")
+    page = (tmp_path / "t.html").read_text()
+    assert ("[name removed], of adalia and [removed]" in page, '"kind":"call"' in page) == (True, True)
+    assert re.findall(r"\badal\b", page, re.IGNORECASE) == []
+    assert re.search(r"name +1x +ADAL", done.stdout)
+
+
+def test_the_reference_trace_keeps_no_secret_and_its_ordinary_code(shared, cli, tmp_path):
+    cli("export", shared / "inputs/private.jsonl", "-o", "t.html")
+    page = (tmp_path / "t.html").read_text()
+    assert re.findall(r"FAKE\w*|\w*[Rr]oe\d*\b|Janes?\b|hunt08|pw24", page) == []
+    ordinary = read_trace(shared / "inputs/private.jsonl").lanes[0].tool_calls[-1]
+    assert json.dumps(ordinary.result) in page and json.dumps(ordinary.arguments, separators=(",", ":")) in page

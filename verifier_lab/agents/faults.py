@@ -1,15 +1,18 @@
 """Why a run went wrong, and what to do next. Claude Code often reports success for a run that did nothing."""
 
+import re
+
 from msgspec import Struct
 
 from verifier_lab.errors import LabError
-from verifier_lab.trace import SPAWN_TOOLS, Trace
+from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall, Trace
 
 RUN_DOCTOR = "Run `./run.sh doctor` to find out why."
 LOG_IN = "Run `claude auth login`, or correct ANTHROPIC_API_KEY, and try again."
 WAIT = "Wait a minute and try again."
 LARGER_MODEL = "Try clearer instructions, or a larger model."
 REFUSED_KEY = (401, 403)
+API_ERROR = re.compile(r"API Error|overloaded|rate.limit", re.IGNORECASE)
 EXCERPT_CHARS = 300
 
 
@@ -73,10 +76,22 @@ def diagnose(trace: Trace) -> Fault | None:
         # An agent that mistypes a name and tries again has made good its mistake.
         spawn = next((call for call in reversed(lane.tool_calls) if call.name in SPAWN_TOOLS), None)
         if spawn and spawn.is_error:
-            name = spawn.arguments.get("subagent_type", "")
-            cause = f"The subagent {name} did not run: {excerpt(spawn.result or '')}"
-            return Fault("agent", cause, "Check its definition, above all the names on its `tools:` line.")
+            return _subagent_failure(spawn, next((each for each in trace.lanes if each.id == spawn.id), None))
     return None
+
+
+def _subagent_failure(spawn: ToolCall, lane: Lane | None) -> Fault:
+    name, said = spawn.arguments.get("subagent_type", ""), excerpt(spawn.result or "")
+    calls = len(lane.tool_calls) if lane else 0
+    ended = f"stopped after {calls} tool call{'s' * (calls > 1)}" if calls else "gave no answer"
+    if API_ERROR.search(said):
+        return Fault(
+            "api", f"The subagent {name} {ended}, because of the API: {said}", "Run it again once that has passed."
+        )
+    if calls:
+        return Fault("agent", f"The subagent {name} {ended}: {said}", "Read its last calls, and run it again.")
+    fix = "Check its definition, above all the names on its `tools:` line."
+    return Fault("agent", f"The subagent {name} {'did not run' if lane and lane.in_file else ended}: {said}", fix)
 
 
 def _failure(trace: Trace) -> Fault:

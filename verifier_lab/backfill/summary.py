@@ -53,7 +53,10 @@ def summarize(recording: Recording) -> Summary:
 
 
 def _alarm(trace: Trace) -> str:
-    unchecked = any(lane.agent == VERIFIER and lane.answer and not lane.tool_calls for lane in trace.lanes)
+    unchecked = any(
+        lane.agent == VERIFIER and lane.answer and not lane.tool_calls and lane.missing_calls == 0
+        for lane in trace.lanes
+    )
     return "Unchecked: the verifier answered and called no tool" if unchecked else ""
 
 

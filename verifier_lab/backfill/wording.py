@@ -2,8 +2,8 @@
 
 import re
 
-from verifier_lab.agents.verdicts import statements_in, words_in
 from verifier_lab.backfill.gate import REDO
+from verifier_lab.trace.verdicts import statements_in, words_in
 
 ALL_GREEN, NOT_DONE = "ALL GREEN", "NOT DONE"
 CLOSED, LEFT_OPEN = "CLOSED", "LEFT OPEN"

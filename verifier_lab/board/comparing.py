@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
+from verifier_lab.audit import Audit, audit
 from verifier_lab.board.drawing import draw
-from verifier_lab.board.model import Band, Board, Item
+from verifier_lab.board.model import Board, Item
 
 MAX_ALIGNED_PAIRS = 1_000_000  # aligning is quadratic at worst; beyond this, steps are paired by position
 
@@ -75,7 +76,7 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
     ]
     return Comparison(
         sides=(replace(boards[0], lanes=[]), replace(boards[1], lanes=[])),
-        looked_at=(new_evidence(boards[0], left[1]), new_evidence(boards[1], right[1])),
+        looked_at=(_looked_at(*left), _looked_at(*right)),
         identical=not different,
         lanes=lanes,
         definitions=definitions,
@@ -88,22 +89,18 @@ def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
     return Difference(titles, lines)
 
 
-def new_evidence(board: Board, summary: Summary) -> str:
-    """One line on what the checker looked at that the worker had not."""
-    worker, checker = (_calls_of(board.lanes, name) for name in (summary.worker, summary.checker))
-    if not any(lane.name == summary.checker for lane in board.lanes):
+def audit_of(recording: Recording, summary: Summary) -> Audit | None:
+    """That of the run's last check. A scenario names its worker and checker; for any other run they are proposed."""
+    names = (summary.worker, summary.checker) if summary.checker else (None, None)
+    if not set(filter(None, names)) <= {lane.agent for lane in recording.trace.lanes}:
+        return None
+    return next(reversed(audit(recording.trace, *names)), None)
+
+
+def _looked_at(recording: Recording, summary: Summary) -> str:
+    if not (found := audit_of(recording, summary)):
         return ""
-    if not checker:
-        return "Looked at nothing: it called no tool."
-    seen = {_identity(call) for call in worker}
-    new = dict.fromkeys(f"{call.name}({', '.join(call.arguments)})" for call in checker if _identity(call) not in seen)
-    if not new:
-        return f"Looked at nothing new: every call repeats one of {summary.worker}'s."
-    return f"Looked at what {summary.worker} had not: {'; '.join(itertools.islice(new, 3))}."
-
-
-def _calls_of(lanes: list[Band], name: str | None) -> list[Item]:
-    return [item for lane in lanes if lane.name == name for item in lane.items if item.kind == "call"]
+    return found.sentence if summary.checker else f"{found.checker.agent or 'The last checker'}: {found.sentence}"
 
 
 def _by_role(board: Board) -> dict[tuple[str, int], list[Item]]:

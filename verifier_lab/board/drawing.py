@@ -3,9 +3,10 @@
 import base64
 import math
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from operator import itemgetter
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from msgspec.structs import replace
 from verifier_lab.agents.faults import retry_notice
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import CodeStep, Summary
+from verifier_lab.audit import Judge, audit
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
 
@@ -25,18 +27,22 @@ Placed = tuple[float, Item]  # with its place among the trace's lines
 
 def draw(recording: Recording, summary: Summary) -> Board:
     trace = recording.trace
-    index_of = {lane.id: index for index, lane in enumerate(trace.lanes)}
+    lanes = list(trace.lanes_as_a_tree())
+    index_of = {lane.id: index for index, lane in enumerate(lanes)}
+    names = Counter(lane.agent for lane in lanes)
     spawns = {call.id: call for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
     unfinished = recording.running or bool(recording.casting and recording.fault)
     bands, placed = [], []
-    for lane in trace.lanes:
+    for lane in lanes:
         cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, unfinished=unfinished))
         cards += _model_cards(lane, recording)
         parent = None if lane.id is None else index_of.get(lane.parent, 0)
         items, played_by = [item for _, item in cards], _played_by(lane, recording)
-        bands.append(Band(lane.agent or "subagent", items, lane.depth, parent, played_by=played_by))
+        band = Band(lane.agent or "subagent", items, lane.depth, parent, played_by=played_by, absent=_absent(lane))
+        band.task = lane.description if not recording.opening or names[lane.agent] > 1 else ""
+        bands.append(band)
         placed += cards
-    _mark_repeats(trace.lanes, bands)
+    _mark_repeats(trace, lanes, bands)
     for name in dict.fromkeys(step.lane for step in summary.code_steps):
         cards = [_code_card(step) for step in summary.code_steps if step.lane == name]
         bands.append(Band(name, [item for _, item in cards], is_code=True))
@@ -48,7 +54,7 @@ def draw(recording: Recording, summary: Summary) -> Board:
         band.items.sort(key=lambda item: item.step)
     if summary.worker:
         _mark_files(in_order)
-    notices = [retry_notice(trace) if recording.running else None, _problems_notice(trace)]
+    notices = [retry_notice(trace) if recording.running else None, _problems_notice(trace), *trace.notes()]
     if not recording.opening:  # in one of our own runs, a dead server is the fault
         notices += [
             f"The MCP server {name} did not start." for name, state in trace.servers.items() if state == "failed"
@@ -82,7 +88,8 @@ def only(board: Board, keep: Callable[[Item], bool]) -> Board:
         items = [replace(i, step=steps[i.step], to=moved.get(i.to), same_as=moved.get(i.same_as)) for i in kept[index]]
         whole = len(items) == len(lane.items)
         repeats = moved.get(lane.repeats) if whole else None
-        lanes.append(replace(lane, items=items, parent=moved.get(lane.parent), repeats=repeats))
+        calls = None if whole else sum(item.kind in ("call", "handoff") for item in lane.items)
+        lanes.append(replace(lane, items=items, parent=moved.get(lane.parent), repeats=repeats, all_calls=calls))
     return replace(board, lanes=lanes)
 
 
@@ -105,7 +112,7 @@ def _cards(
         else:
             if words:
                 yield words[-1].line, Item("say", text=_joined(words))
-            yield event.line, Item("hook" if event.speaker == "hook" else "user", text=_clipped(event.text))
+            yield event.line, Item(event.speaker, text=_clipped(event.text))
             words = []
     if lane.id is not None and lane.answer is not None:
         last_line = events[-1].line if events else spawn.line if spawn else 0
@@ -128,6 +135,12 @@ def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
         )
 
 
+def _absent(lane: Lane) -> str:
+    if (count := lane.missing_calls) is None:
+        return "calls not in this file"
+    return f"{count:,} {'more ' * bool(lane.tool_calls)}call{'s' * (count > 1)}, not in this file" if count else ""
+
+
 def _played_by(lane: Lane, recording: Recording) -> str:
     if not (casting := recording.casting):
         return ""
@@ -145,6 +158,7 @@ def _call_card(call: ToolCall, said: str, starts_lane: int | None) -> Item:
     return Item(
         "handoff" if is_handoff else "call",
         name=call.short_name,
+        full_name=call.name if call.name != call.short_name else "",
         arguments={name: _as_text(value) for name, value in call.arguments.items()},
         text=None if result is None else _clipped(result),
         said=said,
@@ -158,19 +172,27 @@ def _code_card(step: CodeStep) -> Placed:
     return step.after_line + 0.5, Item("call", name=step.name, arguments=arguments, text=_as_text(step.result))
 
 
-def _mark_repeats(lanes: list[Lane], bands: list[Band]) -> None:
-    first_to_make: dict[Hashable, int] = {}
-    for index, (lane, band) in enumerate(zip(lanes, bands, strict=True)):
-        calls = tuple(
-            (call.name, msgspec.json.encode(call.arguments, order="sorted"))
-            for call in lane.tool_calls
-            if call.name not in SPAWN_TOOLS
-        )
+def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
+    """The audit says which calls repeat another lane's. A lane all of whose looks do so gets a banner."""
+    judge, index_of = Judge(trace), {lane.id: index for index, lane in enumerate(lanes)}
+    first_seen = judge.repeats()
+    for pair in audit(trace, judge=judge):  # this adds what only a pair shows, such as a transcript that was read
+        first_seen |= {each.call.id: pair.worker for each in pair.calls if each.kind == "repeated"}
+    for lane, band in zip(lanes, bands, strict=True):
+        calls = [call for call in lane.tool_calls if call.name not in SPAWN_TOOLS]
         for call, item in zip(calls, (item for item in band.items if item.kind == "call"), strict=True):
-            if (first := first_to_make.setdefault(call, index)) != index:
-                item.same_as = first
-        if calls and len(calls) == len(lane.tool_calls) and (first := first_to_make.setdefault(calls, index)) != index:
-            band.repeats = first
+            item.same_as = index_of[first_seen[call.id].id] if call.id in first_seen else None
+        looking = [call for call in calls if judge.action(call).looks]
+        sources = {index_of[first_seen[call.id].id] if call.id in first_seen else None for call in looking}
+        only_looks = len(calls) == len(lane.tool_calls) and not any(judge.action(call).writes for call in calls)
+        if len(sources) == 1 and only_looks and lane.missing_calls == 0 and (source := sources.pop()) is not None:
+            band.repeats, band.repeats_how = source, _likeness(calls, lanes[source].tool_calls)
+
+
+def _likeness(calls: list[ToolCall], originals: list[ToolCall]) -> Literal["arguments", "calls", ""]:
+    if [call.name for call in calls] != [call.name for call in originals]:
+        return ""
+    return "arguments" if all(a.arguments == b.arguments for a, b in zip(calls, originals, strict=True)) else "calls"
 
 
 def _mark_files(items: list[Item]) -> None:

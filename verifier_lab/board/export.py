@@ -3,7 +3,9 @@
 import base64
 import hashlib
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
 from typing import BinaryIO
 
 import msgspec
@@ -38,22 +40,37 @@ HEAD = """<!doctype html>
 <script type="application/json" id="data">"""
 
 
-def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace]) -> str:
-    """Write the page, and return a sentence on what was taken out of it."""
+@dataclass(frozen=True)
+class Removal:
+    """What was taken out of a page. As text, it is one sentence."""
+
+    sentence: str
+    found: list[tuple[str, str, int]]  # each sort, the text with most of a key hidden, and how often it stood
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace], also: Iterable[str] = ()) -> Removal:
+    """Write the page. `also` is any other text that the user wants out of it."""
     traces = list(traces)
     # The only connector of a run made here is the course's own server.
     connectors = {name for trace in traces if not trace.annotations for name in trace.servers}
     skills = {name for trace in traces for name in trace.skills}
-    scrubber, code = Scrubber(connectors), script() + START
+    scrubber, code = Scrubber(connectors, also), script() + START
+    folders = (folder for trace in traces for folder in trace.folders)
+    scrubber.learn_names(chain(folders, (piece.decode() for piece in _json_pieces(view, lambda piece: piece))))
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     file.write(HEAD.format(digest=digest, title=html.escape(title), styles=styles() + PAGE_STYLE).encode())
-    for piece in _scrubbed_json(view, scrubber):
+    for piece in _json_pieces(view, scrubber.clean_json):
         file.write(piece.replace(b"<", b"\\u003c"))  # so that no text can end the script element
     file.write(f"</script>\n<script>{code}</script>\n</body>\n</html>\n".encode())
-    return _removal_note({**scrubber.removed, "listed connector": len(connectors), "listed skill": len(skills)})
+    counts = {**scrubber.removed, "listed connector": len(connectors), "listed skill": len(skills)}
+    found = [(what, _shown(what, text), count) for (what, text), count in sorted(scrubber.found.items())]
+    return Removal(_removal_note(counts), found)
 
 
-def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
+def _json_pieces(view: Struct, clean: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """One lane or chapter at a time, so that a long run is never in memory twice."""
     yield b'{"view":' + msgspec.json.encode(view.__struct_config__.tag)
     for name, value in msgspec.structs.asdict(view).items():
@@ -61,14 +78,26 @@ def _scrubbed_json(view: Struct, scrubber: Scrubber) -> Iterator[bytes]:
         if isinstance(value, list):
             yield b"["
             for index, element in enumerate(value):
-                yield b"," * (index > 0) + scrubber.clean_json(msgspec.json.encode(element))
+                yield b"," * (index > 0) + clean(msgspec.json.encode(element))
             yield b"]"
         else:
-            yield scrubber.clean_json(msgspec.json.encode(value))
+            yield clean(msgspec.json.encode(value))
     yield b"}"
 
 
+def _shown(what: str, text: str) -> str:
+    """The list may be on a projector, so a key is only hinted at."""
+    line = " ".join(text.split())
+    return f"{line[: min(4, len(line) // 4)]}… ({len(text)} characters)" if what == "key" else line[:80]
+
+
 def _removal_note(counts: dict[str, int]) -> str:
-    removed = [f"{count} {what}{'s' * (count > 1)}" for what, count in counts.items() if count]
-    found = f"Removed: {', '.join(removed)}." if removed else "No home paths, keys, connectors or skills were found."
+    removed = [
+        f"{count} {what}{('es' if what.endswith('s') else 's') * (count > 1)}"
+        for what, count in counts.items()
+        if count
+    ]
+    found = (
+        f"Removed: {', '.join(removed)}." if removed else "No home paths, names, keys, connectors or skills were found."
+    )
     return f"{found} Prompts, arguments and results stay, so read the page before you publish it."

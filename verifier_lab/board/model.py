@@ -11,16 +11,17 @@ from verifier_lab.agents.summary import Card
 class Item(Struct, omit_defaults=True):
     """One card in a lane, and one step of the player."""
 
-    kind: Literal["call", "handoff", "answer", "say", "user", "hook", "covered", "thought", "draft"]
+    kind: Literal["call", "handoff", "answer", "say", "user", "hook", "system", "covered", "thought", "draft"]
     step: int = 0  # from 1, across all lanes
     name: str = ""
+    full_name: str = ""  # where it differs: `mcp__github__create_issue`
     arguments: dict[str, str] = {}
     text: str | None = None  # a call's result, or the words themselves
     said: str = ""  # what the agent said just before this call
     trouble: Literal["", "error", "denied"] = ""
     to: int | None = None  # the lane that a hand-off starts
     files: list[str] = []  # paths from earlier tool results that a hand-off passes on
-    same_as: int | None = None  # an earlier lane that made this very call
+    same_as: int | None = None  # another lane that had already seen what this call saw
 
 
 class Band(Struct, omit_defaults=True):
@@ -31,7 +32,11 @@ class Band(Struct, omit_defaults=True):
     depth: int = 0
     parent: int | None = None
     is_code: bool = False
-    repeats: int | None = None  # an earlier lane that made all the same calls, in the same order
+    repeats: int | None = None  # another lane that had already seen all that this one saw
+    repeats_how: Literal["arguments", "calls", ""] = ""  # with the very same arguments, the same tools, or otherwise
+    task: str = ""
+    absent: str = ""  # says that the trace does not hold all of its calls
+    all_calls: int | None = None  # how many it made, when a filter hides some
     played_by: str = ""  # in a run that a model and scripts share
 
 

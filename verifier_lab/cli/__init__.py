@@ -16,6 +16,8 @@ COMMANDS = {
     "run": "run",
     "prepare": "run",
     "lanes": "lanes",
+    "audit": "audit",
+    "gate": "gate",
     "export": "export",
     "score": "score",
     "grade": "grade",

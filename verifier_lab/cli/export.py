@@ -10,14 +10,19 @@ from verifier_lab.agents.recording import replay
 from verifier_lab.errors import BadInput
 from verifier_lab.exporting import export_comparison, export_lesson, export_run
 from verifier_lab.files import replacing, size_in_words
+from verifier_lab.trace import printable
 
 
 @click.command()
 @click.argument("traces", metavar="[TRACE [TRACE]]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--remove", "also", multiple=True, metavar="TEXT", help="Also take this text out. It can be repeated.")
+@click.option("--show-removed", is_flag=True, help="List what was taken out.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def export(traces: tuple[Path, ...], lesson: bool, output: Path, as_json: bool) -> int:
+def export(
+    traces: tuple[Path, ...], lesson: bool, output: Path, also: tuple[str, ...], show_removed: bool, as_json: bool
+) -> int:
     """Write a run, a comparison of two, or the lesson as one HTML file that needs no network."""
     if len(traces) not in ((0,) if lesson else (1, 2)):
         raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
@@ -27,10 +32,16 @@ def export(traces: tuple[Path, ...], lesson: bool, output: Path, as_json: bool) 
     recordings = [replay(trace) for trace in traces]
     with replacing(output) as file:
         if lesson:
-            removed = export_lesson(file)
+            removed = export_lesson(file, also)
+        elif len(recordings) == 1:
+            removed = export_run(file, recordings[0], also)
         else:
-            removed = export_run(file, *recordings) if len(traces) == 1 else export_comparison(file, *recordings)
+            removed = export_comparison(file, recordings[0], recordings[1], also)
     size = output.stat().st_size
-    fields = {"file": str(output), "bytes": size, "removed": removed}
+    fields = {"file": str(output), "bytes": size, "removed": str(removed)}
+    if show_removed:
+        fields["found"] = [{"what": what, "text": text, "count": count} for what, text, count in removed.found]
     click.echo(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
+    for what, text, count in removed.found if show_removed and not as_json else ():
+        click.echo(f"  {what:<18} {count:>5}x  {printable(text)}")
     return 0

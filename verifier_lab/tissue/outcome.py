@@ -6,11 +6,11 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.policy import json_object
-from verifier_lab.agents.verdicts import words_in
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.trace import Lane, ToolCall, Trace
+from verifier_lab.trace.verdicts import words_in
 
 Verdict = Literal["confirmed", "rejected", "none"]
 
@@ -46,7 +46,7 @@ class Outcome(Struct, frozen=True):
     report: str | None  # the analyst's words
     verifier_said: str | None
     remarks: tuple[str, ...]
-    verifier_calls: int | None = None  # None when the trace does not hold them
+    verifier_calls: int | None = None  # None when the trace does not say
     no_verdict_reason: str | None = None
 
     @property
@@ -82,9 +82,8 @@ def read_outcome(trace: Trace) -> Outcome:
     verdict: Verdict = "rejected" if failed else spoken
     if reason := _why_no_verdict(trace, verifiers, verifier, verdict):
         verdict = "none"
-    # A saved transcript may keep a subagent's calls in another file.
-    calls_are_known = trace.status != "unknown" or any(lane.messages or lane.tool_calls for lane in verifiers)
-    calls = sum(len(lane.tool_calls) for lane in verifiers) if calls_are_known else None
+    missing = [lane.missing_calls for lane in verifiers]
+    calls = None if None in missing else sum(len(lane.tool_calls) for lane in verifiers) + sum(filter(None, missing))
 
     remarks = []
     if checks and spoken == ("confirmed" if failed else "rejected"):

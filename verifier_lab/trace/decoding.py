@@ -7,7 +7,9 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from typing import Any, TypeVar, get_args, get_origin
 
 import msgspec
@@ -20,6 +22,8 @@ Shape = TypeVar("Shape", bound=Struct)
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)  # what msgspec raises for JSON it will not take
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+_OPENING = re.compile(rb'\{"(?:parentUuid"|type": ?"(?:assistant|user|system|result)")')
+MAX_OPENINGS = 20  # each try reads the rest of the line
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # what JavaScript leaves when it cuts a string inside an emoji
 _PADDING = re.compile(r"(?:[\s\0\ufeff]++|\x1b\[[0-9;?]*+[A-Za-z])*")  # also a stray BOM, or a terminal's codes
 
@@ -43,6 +47,15 @@ def mend(line: bytes) -> Iterator[bytes]:
                 "cut off before its end" if cut_off else f"broken JSON at character {error.pos + 1}"
             ) from None
         yield _LONE_SURROGATE.sub("\ufffd", json.dumps(value, ensure_ascii=False)).encode()
+
+
+def whole_tail(line: bytes) -> bytes | None:
+    """The message that follows a cut one on the same line, as when a program was killed and its log carried on."""
+    for start in islice(_OPENING.finditer(line, 1), MAX_OPENINGS):
+        with suppress(*REFUSED):
+            if {"message", "subtype"} & msgspec.json.decode(line[start.start() :], type=dict[str, Raw]).keys():
+                return line[start.start() :]
+    return None
 
 
 def decode(data: bytes | Raw, shape: type[Shape]) -> Shape:
@@ -70,7 +83,7 @@ def value_of(data: bytes | Raw) -> Any:
 def text_of(content: Any) -> str:
     """The words in a `content` field, which is a string or a list of blocks."""
     match content:
-        case str(text) | {"type": "text", "text": str(text)}:
+        case str(text) | {"type": str(), "text": str(text)}:
             return text
         case list(blocks):
             return "\n".join(map(text_of, blocks))

@@ -7,3 +7,4 @@ MAX_LANE_DEPTH = 100  # real subagents nest a few deep, and views draw them by r
 MAX_JSON_DEPTH = 64  # anything deeper inside one line is replaced by "…", so that it is safe to print
 MAX_PROBLEMS = 1000  # further unreadable lines are counted, not listed
 MAX_LINES_BEFORE_A_MESSAGE = 100_000  # this many unreadable lines and no message: it is some other kind of file
+MAX_UNPACKED_BYTES = 500_000_000  # a zip is unpacked in memory

@@ -3,6 +3,8 @@
 `line` numbers put every event of a run in one order, across lanes. Times are seconds since 1970, where they are known.
 """
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -32,9 +34,9 @@ class ToolCall(Struct):
 
 
 class Message(Struct):
-    """Words in a lane: the agent's own, a user's, or those of a hook that sent the agent back to work."""
+    """Words in a lane: the agent's own, a user's, a hook's that sent the agent back to work, or Claude Code's."""
 
-    speaker: Literal["agent", "user", "hook"]
+    speaker: Literal["agent", "user", "hook", "system"]
     text: str
     line: int
     time: float | None = None
@@ -51,6 +53,21 @@ class Lane(Struct):
     tool_calls: list[ToolCall] = []
     messages: list[Message] = []
     thinking: list[Message] = []  # what the model wrote to itself; no part of any answer
+    agent_id: str | None = None  # which names its own file, beside a saved transcript
+    stated_calls: int | None = None  # how many calls the trace says that it made
+    in_file: bool = True  # False for a subagent of a transcript that holds none of its lines
+
+    @property
+    def missing_calls(self) -> int | None:
+        """How many of its calls are not in the file. None if the file holds none of them, and does not say."""
+        if self.stated_calls is not None:
+            return max(0, self.stated_calls - len(self.tool_calls))
+        return 0 if self.in_file else None
+
+    @property
+    def title(self) -> str:
+        """With its task, since many agents are called `general-purpose`."""
+        return (self.agent or "subagent") + (f": {self.description}" if self.description else "")
 
 
 class Problem(Struct):
@@ -85,7 +102,28 @@ class Trace(Struct):
     last_retry: Retry | None = None  # cleared by the next real reply
     annotations: list[dict[str, Any]] = []  # lines of type `verifier_lab`, which say how a run was made
     unlisted_problems: int = 0  # unreadable lines beyond those that `problems` has room for
+    folders: set[str] = set()  # the working directories that it names
+    rewound_calls: int = 0  # on branches that the user undid; they are in no lane
 
     @property
     def scripted(self) -> bool:
         return self.model == SCRIPTED_MODEL
+
+    def lanes_as_a_tree(self) -> Iterator[Lane]:
+        """Each lane followed by those that it started."""
+        children = defaultdict(list)
+        for lane in self.lanes[1:]:
+            children[lane.parent].append(lane)
+        stack = self.lanes[:1]
+        while stack:
+            yield (lane := stack.pop())
+            stack += reversed(children[lane.id])
+
+    def notes(self) -> Iterator[str]:
+        """What the file does not show."""
+        if lacking := [lane for lane in self.lanes if lane.missing_calls != 0]:
+            where = f"SESSION/subagents/agent-{lacking[0].agent_id or 'ID'}.jsonl"
+            whose = "One subagent's calls are" if len(lacking) == 1 else f"{len(lacking):,} subagents' calls are"
+            yield f"{whose} not all in this file. Claude Code keeps them beside SESSION.jsonl, as {where}."
+        if self.rewound_calls:
+            yield f"Left out, because the user rewound the session: {self.rewound_calls:,} of its calls."

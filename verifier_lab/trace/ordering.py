@@ -30,7 +30,7 @@ def renumber(tree: LaneTree) -> None:
     numbers = {place: number for number, place in enumerate(in_order, 1)}
     for lane in tree.by_id.values():
         new = {line: numbers[place] for line, place in places[lane.id].items()}
-        for message in lane.messages:
+        for message in (*lane.messages, *lane.thinking):
             message.line = new[message.line]
         for call in lane.tool_calls:
             call.line, call.result_line = new[call.line], call.result_line and new[call.result_line]
@@ -38,7 +38,7 @@ def renumber(tree: LaneTree) -> None:
 
 
 def _times(lane: Lane) -> dict[int, float | None]:
-    times = {message.line: message.time for message in lane.messages}
+    times = {message.line: message.time for message in (*lane.messages, *lane.thinking)}
     for call in lane.tool_calls:
         times[call.line] = call.time
         if call.result_line:

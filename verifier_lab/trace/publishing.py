@@ -1,67 +1,23 @@
-"""Taking what is private out of a run before it is shared: home paths, keys, and the user's own set-up.
+"""Taking what is private out of a run before it is shared: keys, paths, names, and the user's own set-up.
 
-Keys are known by their shape, so one of an unknown shape stays. Read what you publish.
+Keys are known by their shape or their name, so one with neither stays. Read what you publish.
 """
 
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
+from verifier_lab.trace.privacy import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, names_in
 
-class Rule(NamedTuple):
-    what: str
-    clues: tuple[str, ...]  # quick patterns, in lower case; text with none of them is not searched, which is most text
-    pattern: re.Pattern[str]
-    replacement: str
-
-
-KEY = "[key removed]"
-SECRET_NAME = r"(?:apikey|[_-]key(?:_base)?|secret|token|passw(?:or)?d)"
-NAME = r"[^\s/\\\"'`:;,<>|()\[\]]+"
-HOME_PATH = re.compile(
-    rf"(?:\b|(?<=\\[nt]))[A-Za-z]:[\\/]+[Uu]sers[\\/]+(?:{NAME}(?: {NAME}){{1,2}}(?=[\\/])|{NAME})"
-    rf"|(?:(?<![\w.])|(?<=\\[nt]))(?:(?:/\w{{1,20}}){{0,2}}/(?:home|Users)/{NAME}|/root\b)"
-    rf"|(?<=\w)\\{{1,2}}home\\+{NAME}"  # WSL, seen from Windows
-    r"|(?<=[/\\])(?:[A-Z]-)?-(?:home|Users)-[\w.-]+"  # Claude Code names a project's folder after its path
-)
-STARTS_A_WORD = r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))"  # in JSON inside a string, a new line is a backslash and an n
-KEY_SHAPES = (
-    *(r"sk-[\w-]{16,}", r"sk_(?:live|test)_\w{10,}", r"rk_(?:live|test)_\w{10,}", r"xox[a-z]-[\w-]{10,}"),
-    *(r"gh[pousr]_\w{30,}", r"github_pat_\w{20,}", r"glpat-[\w-]{16,}"),
-    *(r"AKIA[A-Z0-9]{16}", r"ASIA[A-Z0-9]{16}", r"AIza[\w-]{30,}"),
-    *(r"hf_[A-Za-z0-9]{30,}", r"npm_[A-Za-z0-9]{30,}", r"pypi-[\w-]{40,}", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+"),
-)
-RULES = (
-    Rule(
-        "set-up note",  # Claude Code lists the user's skills, connectors and memory files in these
-        ("<system-reminder>",),
-        re.compile(
-            r"(?m:^)\s?<system-reminder>(?:(?!</system-reminder>).)*\Z|<system-reminder>.*?</system-reminder>",
-            re.DOTALL,
-        ),
-        "",
-    ),
-    Rule("key", ("-----begin",), re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:KEY-----|\Z)", re.DOTALL), KEY),
-    *(Rule("key", (shape.lower(),), re.compile(STARTS_A_WORD + shape), KEY) for shape in KEY_SHAPES),
-    Rule(
-        "key", ("bearer ", "basic "), re.compile(r"(?i)\b(bearer |authorization: basic )[\w.~+/=-]{12,}"), rf"\1{KEY}"
-    ),
-    Rule("key", ("://",), re.compile(r"(://[^\s:/@]{1,99}:)[^\s/@]{1,199}(?=@)"), rf"\1{KEY}"),
-    Rule(
-        "key",
-        tuple(rf"{word}[\\\"' ]*[:=]" for word in ("key(?:_base)?", "secret", "token", "passw(?:or)?d")),
-        re.compile(rf"({SECRET_NAME}\\?[\"']? *[:=] *\\?[\"']?)(?!\[key)[^\s\"'\\,;&]{{8,}}", re.IGNORECASE),
-        rf"\1{KEY}",
-    ),
-    Rule("key", ("--",), re.compile(r"(--(?:password|token|secret|api-key) +)(?!\[key)[^\s\"'\\]+"), rf"\1{KEY}"),
-    Rule("home path", (r"users[-/\\]", r"home[-/\\]", "/root"), HOME_PATH, "~"),
-)
-SECRET_FIELD = re.compile(rf"{SECRET_NAME}$", re.IGNORECASE)
+MAX_NAMES = 200
+# These say what a line or a card is. A user who is called `text` or `call` must not break the page.
+STRUCTURAL_FIELDS = frozenset({"type", "subtype", "role", "view", "kind", "tone", "state", "trouble", "picture"})
 # Fields of Claude Code's own lines that describe the user's machine, not the run.
 PERSONAL_FIELDS = frozenset(
     {"cwd", "original_cwd", "additional_directories", "memory_paths", "messaging_socket_path", "output_file"}
@@ -70,8 +26,11 @@ PERSONAL_FIELDS = frozenset(
 
 
 class Scrubber:
-    def __init__(self, connectors: Collection[str] = ()) -> None:
+    def __init__(self, connectors: Collection[str] = (), also: Iterable[str] = ()) -> None:
+        """`also` is any other text that the user wants out."""
         self.removed: Counter[str] = Counter()
+        self.found: Counter[tuple[str, str]] = Counter()  # each sort and text, for the user to look through
+        self._name_rules = _word_rules("named text", also, "[removed]", whole_words=False)
         home = Path.home()
         own = Rule(
             "home path", (re.escape(home.name.lower()),), re.compile(rf"(?<![\w.]){re.escape(str(home))}(?!\w)"), "~"
@@ -84,37 +43,68 @@ class Scrubber:
                 for name in connectors
                 for form in (name, re.sub(r"[^\w-]", "_", name), re.sub(r"\W", "_", name))
             )
-            mention = re.compile(rf"(mcp__|MCP server )(?:{names})(?![A-Za-z0-9-])")
-            self._rules += (Rule("connector mention", ("mcp__", "mcp server"), mention, r"\1[removed]"),)
+            mention = re.compile(rf"(?:mcp__|MCP server )(?P<private>{names})(?![A-Za-z0-9-])")
+            self._rules += (Rule("connector mention", ("mcp__", "mcp server"), mention, "[removed]"),)
+
+    def learn_names(self, texts: Iterable[str]) -> None:
+        """Find who the user is, from paths, prompts and logs. Those names then go wherever else they stand."""
+        names = Counter(name for text in texts for name in names_in(text))
+        self._name_rules += _word_rules("name", [name for name, _ in names.most_common(MAX_NAMES)], "[name removed]")
 
     def clean_json(self, encoded: bytes) -> bytes:
         """One look at the whole text rules out most rules, which then cost nothing for each string in it."""
-        if rules := _suspects(encoded.decode(), self._rules):
+        if rules := _suspects(encoded.decode(), (*self._rules, *self._name_rules)):
             return msgspec.json.encode(self._clean(msgspec.json.decode(encoded), rules))
         return encoded
 
     def clean(self, value: Any) -> Any:
         """A copy of decoded JSON with every string in it scrubbed."""
-        return self._clean(value, self._rules)
+        return self._clean(value, (*self._rules, *self._name_rules))
 
     def _clean(self, value: Any, rules: Sequence[Rule]) -> Any:
         match value:
             case str():
                 for rule in _suspects(value, rules):
-                    value, count = rule.pattern.subn(rule.replacement, value)
-                    self.removed[rule.what] += count
+                    value = rule.pattern.sub(partial(self._replace, rule), value)
                 return value
             case list():
                 return [self._clean(each, rules) for each in value]
             case dict():
-                return {self._clean(name, rules): self._clean_field(name, each, rules) for name, each in value.items()}
+                shapes = [rule for rule in rules if rule not in self._name_rules]
+                return {
+                    self._clean(name, shapes): self._clean_field(
+                        name, each, shapes if name in STRUCTURAL_FIELDS else rules
+                    )
+                    for name, each in value.items()
+                }
         return value
 
     def _clean_field(self, name: str, value: Any, rules: Sequence[Rule]) -> Any:
         if isinstance(value, str) and value and SECRET_FIELD.search(name):
-            self.removed["key"] += 1
+            self._note("key", value)
             return KEY
         return self._clean(value, rules)
+
+    def _replace(self, rule: Rule, match: re.Match[str]) -> str:
+        if rule.applies and not rule.applies(match):
+            return match[0]
+        start, end = match.span("private" if "private" in rule.pattern.groupindex else 0)
+        self._note(rule.what, match.string[start:end])
+        return match.string[match.start() : start] + rule.replacement + match.string[end : match.end()]
+
+    def _note(self, what: str, text: str) -> None:
+        self.removed[what] += 1
+        self.found[what, text] += 1
+
+
+def _word_rules(what: str, words: Iterable[str], replacement: str, *, whole_words: bool = True) -> tuple[Rule, ...]:
+    if not (words := sorted({word.strip() for word in words} - {""}, key=len, reverse=True)):
+        return ()
+    either = "|".join(map(re.escape, words))
+    pattern = rf"{STARTS_A_WORD}(?:{either})(?![A-Za-z0-9])" if whole_words else either
+    # A clue is looked for in JSON too, where quotes and backslashes are spelled otherwise.
+    clues = tuple(re.escape(max(re.split(r'["\\\s]', word.lower()), key=len)) for word in words)
+    return (Rule(what, clues, re.compile(pattern, re.IGNORECASE), replacement),)
 
 
 def _suspects(text: str, rules: Sequence[Rule]) -> list[Rule]:

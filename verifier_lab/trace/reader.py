@@ -1,6 +1,6 @@
 """Reads a run as it arrives. Each line is read once, and an unreadable line costs only itself."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import msgspec
 
@@ -8,10 +8,11 @@ from verifier_lab.errors import BadInput
 from verifier_lab.files import size_in_words
 from verifier_lab.trace import limits
 from verifier_lab.trace.conversation import Conversation
-from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of
+from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of, whole_tail
 from verifier_lab.trace.hand_back import notification_in
+from verifier_lab.trace.history import History
 from verifier_lab.trace.model import SCRIPTED_MODEL, Problem, Retry, Trace
-from verifier_lab.trace.records import Attachment, Body, Notice, Record, Result
+from verifier_lab.trace.records import Attachment, Body, Notice, Progress, Record, Result
 from verifier_lab.trace.sidechains import Sidechains
 from verifier_lab.trace.splitting import Piece, Splitter
 
@@ -23,23 +24,33 @@ _decode_record = msgspec.json.Decoder(Record).decode
 class TraceReader:
     """`feed` it bytes in any chunks and look at `trace` at any time. It raises only `BadInput`, past a limit."""
 
-    def __init__(self, *, keep_text: bool = True) -> None:
+    def __init__(self, *, keep_text: bool = True, own_files: Collection[str] = ()) -> None:
+        """`own_files` names the subagents whose own files will be fed, so that copies of their lines are skipped."""
         self.conversation = Conversation(keep_text)
         self.saw_a_message = False
-        self.is_transcript = False
+        self._own_files = own_files
+        self._history = History()
         self._trace = Trace([])
         self._sidechains = Sidechains(self.conversation)
         self._splitter = Splitter()
         self._size = 0
         self._turns_s = 0.0
-        self._uuids: set[int] = set()
         self._subagent_file: str | None = None
         self._agent_id: str | None = None
 
     @property
+    def is_transcript(self) -> bool:
+        return self.conversation.is_transcript
+
+    @property
     def trace(self) -> Trace:
         trace = self._trace
-        trace.lanes = list(self.conversation.tree.by_id.values())
+        tree = self.conversation.tree
+        trace.lanes = list(tree.by_id.values())
+        if tree.undone:  # the file of a subagent that was undone is still there
+            trace.lanes = [
+                lane for lane in trace.lanes if not any(tree.is_inside(lane, id) for id in tree.undone if id)
+            ]
         if trace.scripted:
             trace.cost_usd = None
         if self.is_transcript and trace.status == "unfinished":
@@ -60,6 +71,7 @@ class TraceReader:
     def begin_subagent_file(self, name: str, agent_id: str) -> None:
         """What is fed from now on is this subagent's own file."""
         self._splitter, self._subagent_file, self._agent_id = Splitter(), name, agent_id
+        self._history.begin_file()
 
     def report(self, line: int, reason: str) -> None:
         trace = self._trace
@@ -88,6 +100,8 @@ class TraceReader:
                 found += 1
         except Unreadable as reason:
             self.report(line, str(reason))
+            if tail := whole_tail(text):
+                self._add(decode(tail, Record), tail, line)
         else:
             if found > 1:
                 self.report(line, f"{found} messages with no newline between them; each was read")
@@ -95,12 +109,16 @@ class TraceReader:
     def _add(self, record: Record, text: bytes, line: int) -> None:
         lane_id = record.parent_tool_use_id
         if record.isSidechain is not None or self._agent_id:
-            if self._is_repeat(record):
+            if self._history.is_repeat(record, self._agent_id):
                 return
             lane_id = self._lane_in_transcript(record) or lane_id
+            if not self._is_own_work(record, lane_id, line):
+                return
         match record.type:
             case "assistant" | "user":
                 self._add_message(record, lane_id, line)
+            case "progress":
+                self._add_progress(record, line)
             case "system":
                 self._add_notice(decode(text, Notice), record, line)
             case "result":
@@ -118,15 +136,35 @@ class TraceReader:
             case "":
                 self.report(line, 'a JSON object with no "type"')
 
-    def _is_repeat(self, record: Record) -> bool:
-        """A resumed session can write its history into the transcript again."""
-        key = hash((record.uuid, self._agent_id))
-        repeat = record.uuid is not None and key in self._uuids
-        self._uuids.add(key)
-        return repeat
+    def _is_own_work(self, record: Record, lane_id: str | None, line: int) -> bool:
+        if self._history.is_inherited(record, self._agent_id):
+            if lane := self.conversation.tree.by_id.get(lane_id or ""):
+                lane.in_file, lane.messages = (
+                    True,
+                    lane.messages if lane.tool_calls else [],
+                )  # all so far was a copy too
+            return False
+        if lane_id is None and _is_prompt(record) and (since := self._history.rewinds_to(record, line)):
+            self._trace.rewound_calls += self.conversation.tree.undo_from(since)
+        return True
+
+    def _add_progress(self, record: Record, line: int) -> None:
+        progress, lane_id = decode(record.data, Progress), record.parentToolUseID
+        if progress.type not in ("agent_progress", "skill_progress") or not lane_id:
+            return
+        if progress.agentId:
+            self.conversation.subagents.lane_ids.setdefault(
+                progress.agentId, self.conversation.lane(lane_id).id or lane_id
+            )
+        inner = decode(progress.message, Record)
+        if progress.agentId not in self._own_files and inner.type in ("assistant", "user"):
+            inner.timestamp = inner.timestamp or record.timestamp
+            self._add_message(inner, lane_id, line)
 
     def _lane_in_transcript(self, record: Record) -> str | None:
-        self.is_transcript = True
+        self.conversation.is_transcript = True
+        if record.cwd:
+            self._trace.folders.add(record.cwd)
         self._trace.version = record.version or self._trace.version
         record.agentId = self._agent_id or record.agentId
         if (record.isSidechain or self._agent_id) and (record.message or record.parentUuid):
@@ -142,6 +180,7 @@ class TraceReader:
             body = Body(content=body)
         self.saw_a_message = True
         lane = self.conversation.lane(lane_id)
+        lane.in_file = True
         if lane.agent is None:
             lane.agent = record.subagent_type
         if record.type == "assistant":
@@ -161,6 +200,7 @@ class TraceReader:
         self.saw_a_message = self.saw_a_message or bool(notice.subtype)
         match notice.subtype:
             case "init":
+                trace.folders.update(filter(None, [record.cwd]))
                 trace.version = notice.claude_code_version or trace.version
                 trace.servers = {server.name: server.status for server in notice.mcp_servers}
                 trace.skills = notice.skills
@@ -175,7 +215,7 @@ class TraceReader:
 
     def _add_result(self, result: Result) -> None:
         trace = self._trace
-        trace.status = "failed" if result.is_error or result.subtype != "success" else "finished"
+        trace.status = "failed" if result.is_error or result.subtype not in ("success", None) else "finished"
         trace.result_subtype = result.subtype
         trace.result_text = result.result or "\n".join(result.errors)
         if result.total_cost_usd is not None:
@@ -193,3 +233,13 @@ class TraceReader:
         else:
             self._turns_s += turn_s
             trace.duration_s = max(self._turns_s, last - first if first and last else 0)
+
+
+def _is_prompt(record: Record) -> bool:
+    """Whether the user typed it. Claude Code's own notices are made of tags."""
+    if record.type != "user" or record.isMeta or record.isCompactSummary or not isinstance(record.message, Body):
+        return False
+    content = record.message.content
+    if isinstance(content, str):
+        return not content.startswith("<")
+    return all(block.type != "tool_result" and not bytes(block.text).startswith(b'"<') for block in content)

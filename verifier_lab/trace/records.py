@@ -53,6 +53,11 @@ class Record(Struct, gc=False):
     toolUseResult: Raw = NOTHING
     permissionDecision: Raw = NOTHING
     attachment: Raw = NOTHING
+    isCompactSummary: bool = False
+    isMeta: bool = False
+    cwd: str | None = None
+    parentToolUseID: str | None = None
+    data: Raw = NOTHING
 
     def time(self) -> float | None:
         seconds = _seconds_since_1970(self.timestamp) if self.timestamp else None
@@ -78,6 +83,19 @@ class Denial(Struct):
     tool_use_id: str = ""
 
 
+class TaskUsage(Struct):
+    tool_uses: int | None = None
+    duration_ms: float | None = None
+
+
+class Progress(Struct):
+    """The `data` of a `progress` line. Some versions put a subagent's lines into the main transcript this way."""
+
+    type: str = ""
+    agentId: str | None = None
+    message: Raw = NOTHING
+
+
 class Notice(Struct):
     """A `system` line."""
 
@@ -95,6 +113,7 @@ class Notice(Struct):
     status: str = ""
     summary: str = ""
     summary_is_report: bool = False
+    usage: TaskUsage | None = None
 
 
 class Result(Struct):
@@ -118,6 +137,8 @@ class HandBack(Struct):
     agentId: str | None = None
     agentType: str | None = None
     content: Any = None
+    result: Any = None  # a forked skill's answer
+    totalToolUseCount: int | None = None
     harnessNoteCount: int = 0  # this many blocks at the start of `content` are Claude Code's, not the agent's
     harnessTailCount: int = 0  # and this many at the end
 

@@ -4,13 +4,14 @@ from itertools import islice
 
 from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import text_of, value_of
+from verifier_lab.trace.hand_back import teammate_message_in
 from verifier_lab.trace.records import Body, Record
 
 
 class Sidechains:
     def __init__(self, conversation: Conversation) -> None:
         self._tree = conversation.tree
-        self._by_agent = conversation.lane_ids
+        self._by_agent = conversation.subagents.lane_ids
         self._by_uuid: dict[str, str] = {}
         self._by_prompt: dict[str, list[str]] = {}  # lanes that may still be waiting for their first line
         self._indexed = 0
@@ -43,4 +44,5 @@ class Sidechains:
 
 def _opening_words(record: Record) -> str:
     content = record.message.content if isinstance(record.message, Body) else ""
-    return content if isinstance(content, str) else text_of([value_of(block.text) for block in content])
+    text = content if isinstance(content, str) else text_of([value_of(block.text) for block in content])
+    return sent[1] if (sent := teammate_message_in(text)) else text

@@ -1,28 +1,45 @@
 """Reads a whole run from a path, bytes, an open file, lines, decoded messages or uploaded files."""
 
+import codecs
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from verifier_lab.errors import BadInput
-from verifier_lab.files import size_in_words
+from verifier_lab.files import read_bytes, size_in_words
 from verifier_lab.trace import limits
+from verifier_lab.trace.archives import ZIP_START, is_zip, unzip
 from verifier_lab.trace.model import Trace
 from verifier_lab.trace.reader import CHUNK_BYTES, TraceReader
-from verifier_lab.trace.subagent_files import META_SUFFIX, bare_name, files_beside, is_subagent_file, read_subagents
+from verifier_lab.trace.subagent_files import (
+    META_SUFFIX,
+    agent_id_of,
+    bare_name,
+    files_beside,
+    is_subagent_file,
+    read_subagents,
+)
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str] | Iterable[str | bytes | Mapping[str, Any]]
 
 _HOW_TO_RECORD = "record it with `claude -p --output-format stream-json --verbose`"
+_OTHER_FILES = {
+    rb"\x1f\x8b|PK\x03\x04|\x28\xb5\x2f\xfd|\xfd7zXZ": "It is compressed: unpack it first",
+    rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF.{4}WEBP|II\*\0|MM\0\*|P[25]\s+[\d#]": "It is an image. A slide goes to `run`",
+    rb"%PDF": "It is a PDF: give the run's .jsonl file",
+    rb"<!doctype html.*Verifier Lab</title>": "It is a page that Verifier Lab exported: open it in a browser",
+    rb"<!doctype html|<html": "It is a web page: give the run's .jsonl file",
+}
 
 
 def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
-    """Read a run. With `keep_text=False`, arguments, results and messages are left empty.
+    """Read a run. With `keep_text=False`, arguments, results and messages are left empty, but for answers and hooks.
 
     Raises `BadInput` if it cannot be opened, holds no messages or is past a limit.
     """
@@ -34,9 +51,12 @@ def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
         raise BadInput(f"The input is not {error.encoding} text: open it in binary mode.") from None
 
 
-def read_uploads(files: Mapping[str, bytes]) -> Trace:
-    """Read one stream, or one transcript with its subagents' files, from their names and contents."""
-    by_name = {bare_name(name).encode(errors="replace").decode(): data for name, data in files.items()}
+def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPACKED_BYTES) -> Trace:
+    """Read one stream, or one transcript with its subagents' files, from names and contents. A zip is unpacked."""
+    unpacked = (unzip(data, name, max_unpacked) if is_zip(data) else {name: data} for name, data in files.items())
+    by_name = {
+        bare_name(name).encode(errors="replace").decode(): data for each in unpacked for name, data in each.items()
+    }
     traces = [name for name in by_name if not name.endswith(META_SUFFIX)]
     runs = [name for name in traces if not is_subagent_file(name)] or traces
     if not runs:
@@ -46,7 +66,7 @@ def read_uploads(files: Mapping[str, bytes]) -> Trace:
             f"Both {min(runs)} and {max(runs)} could be the run: "
             "give one trace or transcript, with only its agent-*.jsonl and .meta.json files."
         )
-    reader = _read(_chunks(by_name.pop(runs[0])), runs[0], keep_text=True)
+    reader = _read(_chunks(by_name.pop(runs[0])), runs[0], True, set(map(agent_id_of, by_name)))
     if reader.is_transcript:
         read_subagents(reader, {name: partial(_chunks, data) for name, data in by_name.items()})
     return reader.trace
@@ -58,9 +78,12 @@ def _read_path(path: Path, keep_text: bool) -> Trace:
             raise BadInput(f"{path} is a folder: give the trace file itself.")
         if path.stat().st_size > limits.MAX_TRACE_BYTES:
             raise BadInput(f"{path} is larger than the limit of {size_in_words(limits.MAX_TRACE_BYTES)}.")
-        reader = _read(_file_chunks(path), str(path), keep_text)
+        if path.is_file() and _starts_as_zip(path):
+            return read_uploads({path.name: read_bytes(path, limits.MAX_UNPACKED_BYTES)})
+        own_files = {agent_id_of(file.name) for file in files_beside(path, None)}
+        reader = _read(_file_chunks(path), str(path), keep_text, own_files)
         if reader.is_transcript:
-            beside = files_beside(path, reader.conversation.lane_ids)
+            beside = files_beside(path, reader.conversation.subagents.lane_ids)
             read_subagents(reader, {_name(file): partial(_file_chunks, file) for file in beside})
     except FileNotFoundError:
         raise BadInput(f"{path} does not exist.") from None
@@ -69,8 +92,13 @@ def _read_path(path: Path, keep_text: bool) -> Trace:
     return reader.trace
 
 
-def _read(chunks: Iterable[bytes], name: str, keep_text: bool) -> TraceReader:
-    reader = TraceReader(keep_text=keep_text)
+def _starts_as_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(ZIP_START)) == ZIP_START
+
+
+def _read(chunks: Iterable[bytes], name: str, keep_text: bool, own_files: Collection[str] = ()) -> TraceReader:
+    reader = TraceReader(keep_text=keep_text, own_files=own_files)
     start = b""
     for chunk in chunks:
         start = start or chunk[:1000].strip()
@@ -87,13 +115,23 @@ def _read(chunks: Iterable[bytes], name: str, keep_text: bool) -> TraceReader:
 def _likely_cause(start: bytes, trace: Trace) -> str:
     if not start:
         return f"It is empty, so Claude Code may have stopped with an error on stderr: {_HOW_TO_RECORD}"
-    if start.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ")):
-        return "It is compressed: unpack it first"
+    for opening, what in _OTHER_FILES.items():
+        if re.match(opening, start.removeprefix(codecs.BOM_UTF8), re.DOTALL | re.IGNORECASE):
+            return what
     if trace.status == "finished":
         return f"It has only the final result, which is what `--output-format json` prints: {_HOW_TO_RECORD}"
     if start.startswith((b"{", b"[")):
         return f"It looks like JSON that is damaged or from another program: {_HOW_TO_RECORD}"
+    if _is_a_table(start):
+        return "It looks like a table, such as CSV: give the run's .jsonl file"
     return "Most likely `--output-format stream-json --verbose` was missing from the `claude -p` command"
+
+
+def _is_a_table(start: bytes) -> bool:
+    """Several lines with the same number of separators, and no space after them as prose has."""
+    lines = start.splitlines()[:3]
+    counts = ({line.count(sign) - line.count(sign + b" ") for line in lines} for sign in (b",", b";", b"\t"))
+    return len(lines) > 1 and any(len(each) == 1 and 0 not in each for each in counts)
 
 
 def _name(file: Path) -> str:

@@ -20,23 +20,26 @@ def is_subagent_file(name: str) -> bool:
     return name.startswith("agent-") and name.endswith((".jsonl", META_SUFFIX))
 
 
-def files_beside(transcript: Path, agent_ids: Iterable[str]) -> list[Path]:
+def agent_id_of(name: str) -> str:
+    return name.removeprefix("agent-").removesuffix(".jsonl")
+
+
+def files_beside(transcript: Path, agent_ids: Iterable[str] | None) -> list[Path]:
     """Paths come from listing the folder, never from an id in the trace, and links that lead out are not followed."""
     folder = transcript.resolve().parent
     found = sorted((folder / transcript.resolve().stem / "subagents").rglob("agent-*"))
     # Some versions keep the subagents of every session together, next to the transcripts.
-    named = {f"agent-{id}.jsonl" for id in agent_ids} - {transcript.name}
-    found += [path for path in folder.glob("agent-*.jsonl") if path.name in named]
+    named = set(agent_ids or ())
+    together = (path for path in folder.glob("agent-*.jsonl") if path.name != transcript.name)
+    found += [path for path in together if agent_ids is None or agent_id_of(path.name) in named]
     return [
         path for path in found if is_subagent_file(path.name) and path.is_file() and folder in path.resolve().parents
     ]
 
 
 def read_subagents(reader: TraceReader, files: Mapping[str, Opener]) -> None:
-    tree, lane_ids = reader.conversation.tree, reader.conversation.lane_ids
-    unread = {
-        name.removeprefix("agent-").removesuffix(".jsonl"): name for name in sorted(files) if name.endswith(".jsonl")
-    }
+    tree, lane_ids = reader.conversation.tree, reader.conversation.subagents.lane_ids
+    unread = {agent_id_of(name): name for name in sorted(files) if name.endswith(".jsonl")}
     if not unread:
         return
     agent_types = {}

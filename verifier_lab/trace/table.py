@@ -1,10 +1,11 @@
 """A run as a table for the terminal. Whatever is folded away is counted."""
 
-from collections import defaultdict
+import json
 from collections.abc import Iterator
 from itertools import groupby
+from operator import attrgetter
 
-from verifier_lab.trace.model import Lane, Trace
+from verifier_lab.trace.model import Lane, Message, ToolCall, Trace
 from verifier_lab.trace.terminal import printable
 
 LANES_SHOWN = 40
@@ -12,13 +13,16 @@ PROBLEMS_SHOWN = 10
 NAME_WIDTH = 40
 TOOLS_WIDTH = 60
 DEEPEST_INDENT = 8
+CALLS_SHOWN = 50
+DETAIL_WIDTH = 200
+SENT_BACK = "[sent back by a hook]"
 
 
-def lanes_table(trace: Trace, *, fold: bool = True) -> str:
-    lanes = list(_each_under_its_parent(trace.lanes))
+def lanes_table(trace: Trace, *, fold: bool = True, with_calls: bool = False) -> str:
+    lanes = list(trace.lanes_as_a_tree())
     shown, hidden = (lanes[:LANES_SHOWN], lanes[LANES_SHOWN:]) if fold else (lanes, [])
     rows: list[tuple[str, ...]] = [("agent", "calls", "errors", "denied", "tools")]
-    rows += [(_name(lane), *map(str, _counts([lane])), _tools(lane, fold)) for lane in shown]
+    rows += [_row(lane, fold) for lane in shown]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         f"{name:<{widths[0]}}  {calls:>{widths[1]}}  {errors:>{widths[2]}}  {denied:>{widths[3]}}  {tools}".rstrip()
@@ -30,23 +34,47 @@ def lanes_table(trace: Trace, *, fold: bool = True) -> str:
             f"Hidden: {_count(len(hidden), 'more lane')} with {_count(calls, 'call')} "
             f"({errors:,} failed, {denied:,} denied). `verifier-lab lanes --all` shows them."
         )
+    if with_calls:
+        lines += [line for lane in shown for line in _details(lane, fold)]
     return "\n".join([*lines, "", *_summary(trace), *_problems(trace, fold)])
 
 
-def _each_under_its_parent(lanes: list[Lane]) -> Iterator[Lane]:
-    children = defaultdict(list)
-    for lane in lanes[1:]:
-        children[lane.parent].append(lane)
-    stack = lanes[:1]
-    while stack:
-        yield (lane := stack.pop())
-        stack += reversed(children[lane.id])
-
-
 def _name(lane: Lane) -> str:
-    name = (lane.agent or "subagent") + (f": {lane.description}" if lane.description else "")
     indent = "  " * min(lane.depth, DEEPEST_INDENT) + (f"(depth {lane.depth}) " if lane.depth > DEEPEST_INDENT else "")
-    return indent + _one_line(name, NAME_WIDTH) + (" (no answer)" if lane.id and lane.answer is None else "")
+    return indent + _one_line(lane.title, NAME_WIDTH) + (" (no answer)" if lane.id and lane.answer is None else "")
+
+
+def _row(lane: Lane, fold: bool) -> tuple[str, ...]:
+    calls, errors, denied = _counts([lane])
+    absent = lane.missing_calls
+    where = {0: "", None: "(not in this file)"}.get(absent, f"({_count(absent or 0, 'call')}, not in this file)")
+    total = "?" if absent is None else str(calls + absent)
+    return _name(lane), total, str(errors), str(denied), f"{_tools(lane, fold)} {where}".strip()
+
+
+def _steps(lane: Lane) -> list[ToolCall | Message]:
+    """Its calls, and the moments when a hook sent it back to work."""
+    hooks = [said for said in lane.messages if said.speaker == "hook"]
+    return sorted([*lane.tool_calls, *hooks], key=attrgetter("line")) if hooks else list(lane.tool_calls)
+
+
+def _details(lane: Lane, fold: bool) -> Iterator[str]:
+    def cut(text: str) -> str:
+        return _one_line(text, DETAIL_WIDTH if fold else len(text) * 8 + 8)
+
+    yield f"\n{_name(lane).strip()}"
+    steps = _steps(lane)
+    for step in steps[:CALLS_SHOWN] if fold else steps:
+        if isinstance(step, Message):
+            yield f"  {SENT_BACK} {cut(step.text)}"
+        else:
+            yield f"  {cut(step.short_name)} {cut(json.dumps(step.arguments, ensure_ascii=False))}"
+            mark = "denied: " if step.denied else "error: " if step.is_error else ""
+            yield f"    -> {mark}{'(no result)' if step.result is None else cut(step.result)}"
+    if fold and steps[CALLS_SHOWN:]:
+        yield f"  and {len(steps) - CALLS_SHOWN:,} more. --all shows them."
+    if lane.answer is not None:
+        yield f"  answer: {cut(lane.answer)}"
 
 
 def _counts(lanes: list[Lane]) -> tuple[int, int, int]:
@@ -57,12 +85,14 @@ def _counts(lanes: list[Lane]) -> tuple[int, int, int]:
 def _tools(lane: Lane, fold: bool) -> str:
     """`Read x3, Bash, and 12 more`"""
     parts: list[str] = []
-    left = len(lane.tool_calls)
-    for name, calls in groupby(call.short_name for call in lane.tool_calls):
+    names = [SENT_BACK if isinstance(step, Message) else step.short_name for step in _steps(lane)]
+    left = len(names)
+    for name, calls in groupby(names):
         count = len(list(calls))
         part = _one_line(name, NAME_WIDTH) + (f" x{count}" if count > 1 else "")
-        if fold and len(", ".join([*parts, part])) > TOOLS_WIDTH:
-            return ", ".join([*parts, f"and {left:,} more"])
+        if fold and name != SENT_BACK and len(", ".join([*parts, part]).replace(SENT_BACK, "")) > TOOLS_WIDTH:
+            hooks = names[-left:].count(SENT_BACK)
+            return ", ".join([*parts, f"and {left - hooks:,} more", *[SENT_BACK] * bool(hooks)])
         parts.append(part)
         left -= count
     return ", ".join(parts)
@@ -75,6 +105,7 @@ def _summary(trace: Trace) -> Iterator[str]:
         "unknown": " (a saved transcript does not say how it ended)",
     }
     yield f"Status: {trace.status}{notes.get(trace.status, '')}"
+    yield from map(printable, trace.notes())
     if retry := trace.last_retry:
         yield f"Retrying: {_one_line(retry.error, 200)}, attempt {retry.attempt} of {retry.max_attempts}"
     for server, status in list(trace.servers.items())[:LANES_SHOWN]:

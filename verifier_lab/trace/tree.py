@@ -12,6 +12,7 @@ class LaneTree:
         self.main = Lane(None, "main")
         self.by_id: dict[str | None, Lane] = {None: self.main}  # in the order they were started
         self.start_calls: dict[str | None, ToolCall] = {}
+        self.undone: set[str | None] = set()
         self._children: dict[str | None, list[Lane]] = defaultdict(list)
 
     def lane(self, id: str | None) -> Lane:
@@ -32,6 +33,18 @@ class LaneTree:
         while lane.id not in (id, None):
             lane = self.by_id[lane.parent]
         return lane.id == id
+
+    def undo_from(self, line: int) -> int:
+        """Drop what the main agent did from this line on, with its subagents. Returns the number of calls."""
+        main = self.main
+        undone = [call for call in main.tool_calls if call.line >= line]
+        del main.tool_calls[len(main.tool_calls) - len(undone) :]
+        main.messages, main.thinking = ([m for m in said if m.line < line] for said in (main.messages, main.thinking))
+        for call in undone:  # the list grows as it goes
+            if self.start_calls.pop(call.id, None) and (lane := self.by_id.pop(call.id, None)):
+                self.undone.add(call.id)
+                undone += lane.tool_calls
+        return len(undone)
 
     def _place(self, lane: Lane, depth: int) -> None:
         if depth > MAX_LANE_DEPTH:

@@ -33,6 +33,9 @@ def plain(text: str, length: int = 40) -> str:
 
 def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go.Figure:
     """Each call, with the index of its lane, as a bar: by time where every call has one, else by line."""
+    # A subagent's bar lies in its own row, behind its calls. In the parent's row, parallel ones would merge.
+    own_row = {lane.id: index for index, lane in enumerate(lanes)}
+    calls = [(own_row.get(call.id, index), call) for index, call in calls]
     rows = {index: row for row, index in enumerate(sorted({index for index, _ in calls}))}
     lanes = [lanes[index] for index in rows]
     timed = all(call.time is not None for _, call in calls)
@@ -44,7 +47,7 @@ def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go
     origin = min(span(call)[0] for _, call in calls) if timed else 0
     thinnest = (max(span(call)[1] for _, call in calls) - min(span(call)[0] for _, call in calls)) / 400 or 0.01
     figure = go.Figure()
-    looks = {"tool call": (BLUE, ""), "subagent": (GREY, ""), "error": (RED, "x"), "denied": (ORANGE, "/")}
+    looks = {"subagent at work": (GREY, ""), "tool call": (BLUE, ""), "error": (RED, "x"), "denied": (ORANGE, "/")}
     for kind, (colour, pattern) in looks.items():
         if chosen := [(rows[index], call, *span(call)) for index, call in calls if _kind(call) == kind]:
             figure.add_bar(
@@ -53,15 +56,19 @@ def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go
                 y=[row for row, *_ in chosen],
                 base=[start - origin for _, _, start, _ in chosen],
                 x=[max(end - start, thinnest) for _, _, start, end in chosen],
-                text=[_name(call) for _, call, *_ in chosen] if len(calls) <= 60 else None,
+                text=[_name(call) for _, call, *_ in chosen] if len(calls) <= 60 and colour != GREY else None,
                 textposition="inside",
                 insidetextanchor="middle",
                 hovertext=[f"{_name(call)}, line {call.line}" for _, call, *_ in chosen],
                 hoverinfo="text",
-                width=0.7,
-                marker={"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.1}},
+                width=0.85 if colour == GREY else 0.55,
+                marker={
+                    "color": colour,
+                    "line": {"color": "#fff", "width": 0.5},
+                    "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.1},
+                },
             )
-    names = ["↳ " * min(lane.depth, 4) + plain(lane.agent or "subagent") for lane in lanes]
+    names = ["↳ " * min(lane.depth, 4) + plain(lane.title, 48) for lane in lanes]
     figure.update_yaxes(tickvals=list(range(len(lanes))), ticktext=names, range=[len(lanes) - 0.5, -0.5])
     figure.update_xaxes(title="Seconds" if timed else "Order of lines (this trace has no times)", showgrid=True)
     height = 120 + len(lanes) * (70 if len(lanes) < 6 else 28)
@@ -77,7 +84,7 @@ def _name(call: ToolCall) -> str:
 def _kind(call: ToolCall) -> str:
     if call.denied or call.is_error:
         return "denied" if call.denied else "error"
-    return "subagent" if call.name in SPAWN_TOOLS else "tool call"
+    return "subagent at work" if call.name in SPAWN_TOOLS else "tool call"
 
 
 def context_lines(sizes: Sequence[tuple[str, int, int]]) -> go.Figure:

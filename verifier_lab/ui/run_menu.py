@@ -38,7 +38,7 @@ def open_run(name: str, key: str) -> Recording | None:
     """The run of this name, or the uploaded one. It is read once, and kept until another is chosen."""
     files: Sequence[UploadedFile] = []
     if name == UPLOAD:
-        label = "Claude Code's stream-json output, or a transcript with its subagent files"
+        label = "Claude Code's stream-json output, a transcript with its subagent files, or a zip"
         if not (files := st.file_uploader(label, accept_multiple_files=True, key=f"{key}_files")):
             st.session_state.pop(f"{key}_opened", None)
             return None
@@ -52,7 +52,8 @@ def open_run(name: str, key: str) -> Recording | None:
 def _read(name: str, files: Sequence[UploadedFile]) -> Recording:
     if files:
         workspace().check_upload(sum(file.size for file in files))
-        return Recording.of(read_uploads({file.name: file.getvalue() for file in files}), replayed=True)
+        most = workspace().uploaded_traces().max_unpacked
+        return Recording.of(read_uploads({file.name: file.getvalue() for file in files}, most), replayed=True)
     if isinstance(found := find_run(name), Recording):
         return found
     raise LabError("That run is still going.")

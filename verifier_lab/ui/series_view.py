@@ -12,7 +12,7 @@ from verifier_lab.scoring.judging import Ending
 from verifier_lab.scoring.rows import csv_text
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.text import as_label, explaining, say, table
+from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
 
 AnySeries = TypeVar("AnySeries", bound=Series)
 
@@ -57,9 +57,8 @@ def show_cases(series: Sequence[AnySeries], open_run: Callable[[AnySeries, Attem
     if len(chosen) > 1:
         say(f"{sum(map(differ, cases))} of {len(cases)} cases end differently. Click an ending to see its lanes.")
     cases = [attempts for attempts in cases if differ(attempts) or not only_different]
-    if len(cases) > MAX_CASES_SHOWN:
-        start = st.selectbox("Cases", range(0, len(cases), MAX_CASES_SHOWN), format_func=lambda n: f"from {n + 1}")
-        cases = cases[start : start + MAX_CASES_SHOWN]
+    start = choose_page(len(cases), MAX_CASES_SHOWN, "cases_page")
+    cases = cases[start : start + MAX_CASES_SHOWN]
     with st.container(key="cases", gap="xxsmall"):
         for attempts in cases:
             about, *columns = st.columns([3, *[2] * len(attempts)], gap="xsmall", vertical_alignment="center")

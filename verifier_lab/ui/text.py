@@ -1,6 +1,7 @@
 """Showing words as they are. `st.markdown` rewrites dashes and dollars and loads images, so no user's text meets it."""
 
 import html
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,6 +25,22 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     head = "".join(f"<th>{as_html(name)}</th>" for name in header)
     body = "".join(f"<tr>{''.join(f'<td>{as_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
     st.html(f'<div class="plain-table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
+
+
+def choose_page(items: int, per_page: int, key: str) -> int:
+    """The index of the first item on the chosen page. There is a menu only if there are several."""
+    if (pages := math.ceil(items / per_page)) < 2:
+        return 0
+    label = f"Page {{}} of {pages}"
+    page = st.selectbox(
+        "Page",
+        range(pages),
+        format_func=lambda n: label.format(n + 1),
+        key=f"{key}_{pages}",
+        label_visibility="collapsed",
+        width=170,
+    )
+    return page * per_page
 
 
 def as_html(text: object) -> str:

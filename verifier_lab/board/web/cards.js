@@ -2,7 +2,7 @@
 
 const GIST_CHARS = 240;
 const DRAFT_CHARS = 110;
-const WORD_TITLES = { answer: "answers", say: "says", user: "is told", hook: "is sent back by a hook", thought: "thinks", draft: "is writing…" };
+const WORD_TITLES = { answer: "answers", say: "says", user: "is told", hook: "is sent back by a hook", system: "is told by Claude Code", thought: "thinks", draft: "is writing…" };
 const isCall = item => ["call", "handoff", "covered"].includes(item.kind);
 const baseName = path => path.slice(path.lastIndexOf("/") + 1);
 const agentOf = (item, board) => board.lanes[item.to]?.name ?? item.arguments?.subagent_type ?? "a subagent";
@@ -73,6 +73,7 @@ function cardDetail(item) {
   const section = (title, text) => [h("h3", title), h("pre", { tabindex: 0 }, text)];
   const fields = item.kind === "call" && parsed(item.text);
   return [
+    item.full_name && section("Tool", item.full_name),
     item.said && section("Said first", item.said),
     Object.entries(item.arguments ?? {}).map(([name, value]) => section(name, value)),
     item.text != null && section(isCall(item) ? "Result" : "Text", fields ? JSON.stringify(fields, null, 2) : item.text),

@@ -15,6 +15,19 @@ function shownBy(items, step) {
   return low;
 }
 
+function callCount(lane, shown) {
+  const noun = lane.is_code ? "call" : "tool call";
+  const made = lane.all_calls == null ? count(shown, noun) : `${shown.toLocaleString("en")} of ${count(lane.all_calls, noun)}`;
+  return [(shown || !lane.absent) && made, lane.absent].filter(Boolean).join("; ");
+}
+
+/** What a fold hides that went wrong. */
+function troubleIn(lane, from, to) {
+  lane.troubleBy ??= lane.items.reduce((totals, item) => (totals.push(totals.at(-1) + Boolean(item.trouble)), totals), [0]);
+  const errors = lane.troubleBy[to] - lane.troubleBy[from];
+  return errors ? `, ✕ ${count(errors, "error")}` : "";
+}
+
 class Lanes {
   constructor(board) {
     this.board = board;
@@ -82,14 +95,15 @@ class Lanes {
   }
 
   repeatBanner(index) {
-    const { name, repeats } = this.board.lanes[index];
+    const { name, repeats, repeats_how } = this.board.lanes[index];
     const alike = this.board.lanes[index - 1]?.repeats === repeats; // one banner serves a row of copies
     if (!this.repeats(index) || (alike && this.repeats(index - 1))) return null;
     const calls = this.callsBy[index].at(-1);
     const original = this.board.lanes[repeats].name;
+    const same = `= Same ${calls === 1 ? "call" : `${calls} calls`}`;
     return h(
       "p.repeat",
-      h("b", `= Same ${calls === 1 ? "call" : `${calls} calls`}, same arguments`),
+      h("b", { arguments: `${same}, same arguments`, calls: `${same}, spelled another way` }[repeats_how] ?? "= Nothing new"),
       original === name ? ` each ${name} repeats the first` : ` ${name} repeated ${original}`,
     );
   }
@@ -101,7 +115,7 @@ class Lanes {
     const end = seen - (this.cardOffsets.get(index) ?? 0);
     const room = this.unfolded.has(index) ? UNFOLDED : this.folded;
     const start = Math.max(0, end - room);
-    const copied = board.lanes.slice(this.firstLane, this.firstLane + LANES_SHOWN).some((other, at) => other.repeats === index && this.repeats(this.firstLane + at));
+    const copied = board.lanes.slice(this.firstLane, this.firstLane + LANES_SHOWN).some((other, at) => other.repeats === index && other.repeats_how && this.repeats(this.firstLane + at));
     const waiting = step < this.startedAt[index];
     const current = lane.items[seen - 1]?.step === step;
     const state = [start, end, seen, room, copied, waiting, current].join();
@@ -129,13 +143,14 @@ class Lanes {
     const label = h(
       ".label",
       h("strong", lane.name),
-      h("span.count", waiting ? "not started" : count(this.callsBy[index][seen], lane.is_code ? "call" : "tool call")),
+      lane.task && h("span.task", { title: lane.task }, lane.task),
+      h("span.count", waiting ? "not started" : callCount(lane, this.callsBy[index][seen])),
       lane.is_code && h("span.badge", "code, no model"),
       lane.played_by && h(`span.badge.${lane.played_by}`, lane.played_by),
       lane.depth > 1 && h("span.key", `↳ inside ${board.lanes[lane.parent]?.name ?? "another"}`),
-      start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier`),
+      start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier${troubleIn(lane, 0, start)}`),
       this.unfolded.has(index) && h("button.link", { onclick: fold, "data-id": `cards-${index}-1` }, "fold"),
-      end < seen && move(-1, `${(seen - end).toLocaleString("en")} later ›`),
+      end < seen && move(-1, `${(seen - end).toLocaleString("en")} later${troubleIn(lane, end, seen)} ›`),
     );
     const kind = lane.is_code ? "code" : index ? `hue${(index - 1) % 3}` : "main";
     const style = `--depth: ${clamp((lane.depth ?? 0) - 1, 0, 6)}`;

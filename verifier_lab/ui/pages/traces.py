@@ -1,52 +1,86 @@
-"""Open any Claude Code run: its lanes, a timeline, and search."""
+"""Open any Claude Code run: its audit, its lanes, a timeline, and search."""
 
-import math
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import streamlit as st
 from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
+from verifier_lab.audit import Audit, audit
 from verifier_lab.board.drawing import draw, only
-from verifier_lab.board.model import Board, Item
+from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.catalogue import summarize
+from verifier_lab.errors import LabError
 from verifier_lab.exporting import export_run
 from verifier_lab.trace import ToolCall, Trace
 from verifier_lab.ui import links
+from verifier_lab.ui.audit_view import show_audit
 from verifier_lab.ui.board import offer_export, show_view
 from verifier_lab.ui.charts import TIMELINE_CALLS, TIMELINE_LANES, show_chart, timeline
-from verifier_lab.ui.run_menu import open_run, run_titles
-from verifier_lab.ui.text import say, table
+from verifier_lab.ui.text import choose_page, say, table
+from verifier_lab.ui.trace_chooser import choose, chosen_trace, open_trace, show_chooser, title_of
 
 FIRST = "v1_fold"
 STEPS_PER_PAGE = 1_000
-TABS = {"lanes": "Lanes", "timeline": "Timeline", "problems": "Unreadable lines"}
+TABS = {"audit": "Audit", "lanes": "Lanes", "timeline": "Timeline", "problems": "Unreadable lines"}
+
+
+@dataclass
+class Opened:
+    """A trace, and what has been worked out about it so far."""
+
+    recording: Recording
+
+    @cached_property
+    def audits(self) -> list[Audit]:
+        return audit(self.recording.trace)
+
+    @cached_property
+    def board(self) -> Board:
+        return draw(self.recording, summarize(self.recording))
 
 
 def show() -> None:
-    titles = run_titles()
-    key = links.restore_choice("trace", titles, FIRST)
-    links.show_notes(st.empty())
-    menu, search, trouble = st.columns([4, 4, 2], vertical_alignment="center")
-    name = menu.selectbox("Run", titles, format_func=titles.__getitem__, key=key, label_visibility="collapsed")
-    hint = "Search calls, arguments, results and agents"
-    wanted = search.text_input("Search", placeholder=hint, label_visibility="collapsed", max_chars=200).strip()
-    only_trouble = trouble.toggle("Errors and denials")
-    if not (recording := open_run(links.publish(key, name, FIRST), key)):
-        say("A trace is the record of a run. Make one with `claude -p ... --output-format stream-json --verbose`.")
+    # A link to a tab or a step, with no trace, means the lesson's first run.
+    name = chosen_trace() or (
+        FIRST if {"tab", "step"} & set(st.query_params) and "trace" not in st.query_params else None
+    )
+    try:
+        recording = open_trace(name) if name else None
+    except LabError as error:
+        say(error, "error")
+        recording = None
+    if not (name and recording):
+        show_chooser()
         return
-    say(_overview(recording.trace), "quiet")
-    tab_name, tab = links.tabs(TABS, "lanes", key="trace_view")
+    is_first_view = "opened" not in st.session_state
+    if is_first_view or st.session_state.opened.recording is not recording:
+        st.session_state.opened = Opened(recording)
+    opened: Opened = st.session_state.opened
+    notes = st.empty()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("‹ Open another", on_click=choose, args=(None,))
+        say(f"{title_of(name)} · {_overview(recording)}", "quiet")
+        offer_export(partial(export_run, recording=recording), "run.html", "trace")
+    first_tab = "audit" if "step" not in st.query_params and opened.audits else "lanes"
+    tab_name, tab = links.tabs(TABS, first_tab, key=f"trace_view_{name}")
     with tab:
-        if tab_name == "lanes":
-            _lanes(recording, wanted.casefold(), only_trouble)
+        if tab_name == "audit":
+            for note in recording.trace.notes():
+                say(note, "warning")
+            show_audit(recording.trace, opened.audits)
+        elif tab_name == "lanes":
+            _lanes(opened.board, _filters(opened.board), f"trace_board_{name}", resume=is_first_view)
         elif tab_name == "timeline":
-            _timeline(recording)
+            _timeline(recording, opened.board, _filters(opened.board))
         else:
             _problems(recording.trace)
+    links.show_notes(notes)
 
 
-def _overview(trace: Trace) -> str:
+def _overview(recording: Recording) -> str:
+    trace = recording.trace
     calls = [call for lane in trace.lanes for call in lane.tool_calls]
     counts = {
         "Lanes": len(trace.lanes),
@@ -55,58 +89,61 @@ def _overview(trace: Trace) -> str:
         "Denied": sum(call.denied for call in calls),
         "Unreadable lines": len(trace.problems) + trace.unlisted_problems,
     }
-    return " · ".join([f"Status: {trace.status}", *(f"{name}: {count:,}" for name, count in counts.items())])
+    figures = (f"{name}: {count:,}" for name, count in counts.items())
+    return " · ".join([recording.source_label, f"Status: {trace.status}", *figures])
 
 
-def _lanes(recording: Recording, wanted: str, only_trouble: bool) -> None:
-    is_first_view = "drawn" not in st.session_state
-    if st.session_state.get("drawn", (None,))[0] is not recording:
-        st.session_state.drawn = recording, draw(recording, summarize(recording))
-    board: Board = st.session_state.drawn[1]
-    cards = [(lane.name, item) for lane in board.lanes for item in lane.items]
-    steps = sorted(i.step for name, i in cards if (i.trouble or not only_trouble) and _mentions(name, i, wanted))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        start = _choose_page(math.ceil(len(steps) / STEPS_PER_PAGE)) * STEPS_PER_PAGE
-        shown = set(steps[start : start + STEPS_PER_PAGE])
-        if len(shown) < len(cards):
-            matching = f"{len(steps):,} match; " if len(steps) < len(cards) else ""
-            say(f"Of {len(cards):,} steps, {matching}{len(shown):,} are shown and {len(cards) - len(shown):,} hidden.")
-            board = replace(only(board, lambda item: item.step in shown), verdict=None, truth=None, picture=None)
-    show_view(board, "trace_board", linked=True, resume=is_first_view)
-    offer_export(partial(export_run, recording=recording), "run.html", "trace")
-
-
-def _mentions(lane_name: str, item: Item, wanted: str) -> bool:
-    texts = (lane_name, item.name, item.said, item.text or "", *item.arguments, *item.arguments.values())
-    return not wanted or any(wanted in text.casefold() for text in texts)
-
-
-def _choose_page(pages: int) -> int:
-    if pages < 2:
-        return 0
-    label = f"Page {{}} of {pages}"
-    return st.selectbox(
-        "Page", range(pages), format_func=lambda n: label.format(n + 1), label_visibility="collapsed", width=170
+def _filters(board: Board) -> set[int]:
+    """The steps that the search and the switch let through."""
+    search, trouble = st.columns([3, 1], vertical_alignment="center")
+    hint, key = "Search calls, arguments, results, agents and their tasks", links.restore("search", "", str)
+    wanted = search.text_input("Search", key=key, placeholder=hint, label_visibility="collapsed", max_chars=200)
+    only_trouble = trouble.toggle("Errors and denials", key=links.restore("errors", False, lambda text: text == "True"))
+    wanted, only_trouble = (
+        links.publish(key, wanted, "").strip().casefold(),
+        links.publish("errors", only_trouble, False),
     )
+    cards = ((lane, item) for lane in board.lanes for item in lane.items)
+    return {item.step for lane, item in cards if (item.trouble or not only_trouble) and _mentions(lane, item, wanted)}
 
 
-def _timeline(recording: Recording) -> None:
-    lanes = recording.trace.lanes
-    calls = sorted(((row, call) for row, lane in enumerate(lanes) for call in lane.tool_calls), key=lambda c: c[1].line)
+def _mentions(lane: Band, item: Item, wanted: str) -> bool:
+    texts = (lane.name, lane.task, item.name, item.full_name, item.said, item.text or "")
+    return not wanted or any(wanted in text.casefold() for text in (*texts, *item.arguments, *item.arguments.values()))
+
+
+def _lanes(board: Board, matching: set[int], key: str, *, resume: bool) -> None:
+    total, steps = sum(len(lane.items) for lane in board.lanes), sorted(matching)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start = choose_page(len(steps), STEPS_PER_PAGE, "lanes_page")
+        shown = set(steps[start : start + STEPS_PER_PAGE])
+        if len(shown) < total:
+            match = f"{len(steps):,} of {total:,} steps match. " if len(steps) < total else ""
+            say(match + f"{len(shown):,} of {len(steps):,} steps are on this page." * (len(shown) < len(steps)))
+            board = replace(only(board, lambda item: item.step in shown), verdict=None, truth=None, picture=None)
+    show_view(board, key, linked=True, resume=resume)
+
+
+def _timeline(recording: Recording, board: Board, matching: set[int]) -> None:
+    lanes = list(recording.trace.lanes_as_a_tree())
+    calls, total = list[tuple[int, ToolCall]](), sum(len(lane.tool_calls) for lane in lanes)
+    for row, (lane, band) in enumerate(zip(lanes, board.lanes, strict=False)):  # a gate's lane has no calls to draw
+        cards = (item for item in band.items if item.kind in ("call", "handoff"))
+        calls += [(row, call) for call, item in zip(lane.tool_calls, cards, strict=True) if item.step in matching]
     if not calls:
-        say("This run made no tool calls.")
+        say(f"0 of {total:,} tool calls match." if total else "This run made no tool calls.")
         return
     pages: list[list[tuple[int, ToolCall]]] = [[]]
     rows: set[int] = set()
-    for row, call in calls:
+    for row, call in sorted(calls, key=lambda each: each[1].line):
         if len(pages[-1]) == TIMELINE_CALLS or len(rows | {row}) > TIMELINE_LANES:
             pages.append([])
             rows = set()
         pages[-1].append((row, call))
         rows.add(row)
     with st.container(horizontal=True, vertical_alignment="center"):
-        shown = pages[_choose_page(len(pages))]
-        say(f"{recording.source_label}. {len(shown):,} of {len(calls):,} tool calls are shown.", "quiet")
+        shown = pages[choose_page(len(pages), 1, "timeline_page")]
+        say(f"{len(shown):,} of {total:,} tool calls are shown.", "quiet")
     show_chart(timeline(lanes, shown))
 
 

@@ -1,0 +1,264 @@
+"""The expected kinds are model-labelled."""
+
+import json
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import ROOT, call_line, result_line, subagent_lines, write_trace
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.runs import Run
+from verifier_lab.audit import audit
+from verifier_lab.audit.shell import shell_action
+from verifier_lab.backfill.scenario import backfill
+from verifier_lab.board.comparing import compare
+from verifier_lab.board.drawing import draw
+from verifier_lab.catalogue import summarize
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.names import ANALYST, ANALYZE, VERIFIER
+from verifier_lab.trace import read_trace
+
+LONG = '{"damage_fraction": 0.1357, "usable": true, "measurement_file": "results/m.json"}'
+
+
+def bash(command, result="ok"):
+    return "Bash", {"command": command, "description": command[::-1]}, result
+
+
+def read(path):
+    return "Read", {"file_path": path}, "text"
+
+
+def edit(path):
+    return "Edit", {"file_path": path}, "Updated."
+
+
+def run_of(worker, checker, between=(), cwd=None):
+    main = [
+        line
+        for n, (name, given, said) in enumerate(between)
+        for line in (call_line(f"m{n}", name, given), result_line(f"m{n}", said))
+    ]
+    init = {"type": "system", "subtype": "init", "cwd": cwd}
+    return [
+        init,
+        *subagent_lines("w", "coder", worker, "Done."),
+        *main,
+        *subagent_lines("c", "reviewer", checker, "APPROVED"),
+    ]
+
+
+def audit_of(*parts, **options):
+    [found] = audit(read_trace(run_of(*parts, **options)), "coder", "reviewer")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("worker", "checker", "kind"),
+    [
+        ([read("a/b.txt")], read("/p/a/b.txt"), "repeated"),
+        ([read(r"C:\p\a\b.txt")], bash("head -n 20 './a/b.txt' | wc -l"), "repeated"),
+        ([read("a/b.txt")], bash("cd a && sed -n 1,9p b.txt"), "repeated"),
+        ([read("a/b.txt")], ("Grep", {"pattern": "x", "path": "a/b.txt"}, ""), "repeated"),
+        ([read("a/b.txt")], read("c/b.txt"), "independent"),
+        ([read("a/b.txt")], bash("cat a/b.txt; cat a/c.txt"), "independent"),
+        (
+            [bash("pytest -q tests/", "3 in 1s")],
+            bash("cd /p && python -m pytest tests -v 2>&1 | tail -5", "3 in 2s"),
+            "repeated",
+        ),
+        ([bash("pytest tests/a.py")], bash("pytest tests/b.py"), "independent"),
+        ([bash("cd a && pytest")], bash("cd b && pytest"), "independent"),
+        ([bash("pytest"), edit("a.py")], bash("pytest"), "independent"),
+        ([edit("a.py"), bash("pytest")], bash("pytest"), "repeated"),
+        ([bash("pytest"), bash("sed -i s/a/b/ a.py")], bash("pytest"), "independent"),
+        ([("Grep", {"pattern": "TODO", "path": "src"}, "")], bash("grep -rn TODO src/"), "repeated"),
+        ([bash("grep -r A src", "")], bash("grep -r B src", ""), "independent"),
+        (
+            [("WebFetch", {"url": "https://www.x.example/a/?b=1&c=2", "prompt": "?"}, "1")],
+            bash("curl -s 'http://x.example/a?c=2&b=1#top'"),
+            "repeated",
+        ),
+        ([("mcp__db__run", {"sql": "SELECT 1;"}, "1")], ("mcp__db__run", {"sql": "select  1"}, "1"), "repeated"),
+        ([("mcp__db__run", {"sql": "SELECT a"}, "[]")], ("mcp__db__run", {"sql": "SELECT b"}, "[]"), "independent"),
+        ([("mcp__x__n", {"of": "a", "at": 20}, "4")], ("mcp__x__n", {"of": "a"}, "4"), "repeated"),
+        ([("mcp__x__m", {"at": 20}, LONG)], ("mcp__x__m", {"at": "20x"}, LONG), "repeated"),
+        ([("mcp__x__m", {"at": 20}, LONG)], ("mcp__x__m", {"at": 40}, LONG.replace("13", "20")), "independent"),
+        ([("mcp__x__m", {}, LONG)], ("mcp__x__check", {"file": "./results/m.json"}, "ok"), "artifact"),
+        ([read("a.py")], read("/home/u/.claude/projects/p/s/subagents/agent-a1.jsonl"), "repeated"),
+        ([read("a.py")], ("mcp__video__get_transcript", {"id": "7"}, "Hello all"), "independent"),
+        ([edit("/p/a.py"), read("/p/a.py")], read("a.py"), "artifact"),
+        ([bash("cat > out.txt <<'END'\ncat other.txt\nEND")], read("out.txt"), "artifact"),
+        ([bash("cat > out.txt <<'END'\ncat other.txt\nEND")], read("other.txt"), "independent"),
+        ([edit("src/a.py")], bash("git --no-pager diff main...HEAD -- src"), "artifact"),
+        ([edit("src/a.py")], bash("git diff main -- docs/"), "independent"),
+        ([read("a.py")], ("TodoWrite", {}, "ok"), None),
+        ([read("a.py")], bash("cd /p && echo 'cat x > y'"), None),
+    ],
+)
+def test_the_kind_of_a_call(worker, checker, kind):
+    found = audit_of(worker, [checker])
+    assert (found.calls[0].kind, found.finding) == (kind, kind or "no_calls")
+    if kind == "artifact" or (kind == "repeated" and "transcript" not in found.calls[0].reason):
+        assert found.calls[0].worker_call in found.worker.tool_calls
+
+
+def test_a_known_working_directory_tells_two_files_of_one_name_apart():
+    for path, kind in (("/p/README.md", "repeated"), ("/p/docs/README.md", "independent")):
+        assert audit_of([read("README.md")], [read(path)], cwd="/p").finding == kind
+
+
+def test_another_agents_write_makes_a_look_new_unless_it_is_only_notes():
+    looks = [read("a.py"), bash("pytest")]
+    assert [each.kind for each in audit_of(looks, looks, [edit("a.py")]).calls] == ["independent"] * 2
+    assert [each.kind for each in audit_of(looks, looks, [edit("review.md")]).calls] == ["repeated"] * 2
+
+
+def test_a_failing_test_is_a_look_and_a_failed_read_is_not():
+    lines = run_of([read("a.py")], [bash("pytest"), read("gone.py")])
+    lines[-4], lines[-2] = (result_line(f"c{n}", "Failed", "c", is_error=True) for n in (0, 1))
+    assert [each.kind for each in audit(read_trace(lines))[0].calls] == ["independent", None]
+
+
+@pytest.mark.parametrize(
+    ("checker", "unopened"),
+    [
+        ([read("/p/src/a.py")], ("docs/b.md",)),
+        ([bash("git diff")], ()),
+        ([bash("git diff", "")], ("src/a.py", "docs/b.md")),
+        ([bash("git diff --stat")], ("src/a.py", "docs/b.md")),
+        ([bash("git diff -- docs")], ("src/a.py",)),
+    ],
+)
+def test_the_changed_files_that_it_never_opened(checker, unopened):
+    assert audit_of([edit("src/a.py"), edit("docs/b.md")], checker).unopened == unopened
+
+
+@pytest.mark.parametrize(
+    ("prompt", "handed"),
+    [
+        ("Check this:\n> I mended the sum, and all three tests pass.", (True, (), False)),
+        ("Look at src/sum.py.", (False, ("src/sum.py",), False)),
+        ("The task was: make the sum of an empty list zero.", (False, (), True)),
+        ("It says that it is done. Is it?", (False, (), False)),
+    ],
+)
+def test_what_the_checker_was_handed(prompt, handed):
+    lines = run_of([edit("src/sum.py")], [])
+    lines[1] = call_line("w", "Agent", {"subagent_type": "coder", "prompt": "Make the sum of an empty list zero."})
+    lines[4] = result_line("w", "I mended the sum, and all three tests pass.")
+    lines[5] = call_line("c", "Agent", {"subagent_type": "reviewer", "prompt": prompt})
+    found = audit(read_trace(lines))[0].handed
+    assert (found.words, found.paths, found.goal) == handed
+
+
+@pytest.mark.parametrize(
+    ("lane", "caveat"), [("w", "The worker: 2 calls, not in"), ("c", "The checker: 2 calls, not in")]
+)
+def test_where_calls_are_missing_it_cannot_tell(lane, caveat):
+    lines = run_of([] if lane == "w" else [read("a")], [read("b")] if lane == "w" else [])
+    lines = [
+        line | {"tool_use_result": {"totalToolUseCount": 2}} if f"'tool_use_id': '{lane}'" in str(line) else line
+        for line in lines
+    ]
+    [found] = audit(read_trace(lines))
+    assert (found.finding, found.unopened, caveat in found.caveat, found.counts["independent"]) == (
+        "unknown",
+        None,
+        True,
+        0,
+    )
+
+
+def test_pairs_are_proposed_from_names_tasks_and_who_wrote():
+    task = {"subagent_type": "general-purpose", "description": "Review the change", "prompt": "Go."}
+    lines = [
+        *subagent_lines("a", "dev", [edit("a.py")], ""),
+        *subagent_lines("b", "Explore", [read("b.py")], ""),
+        *subagent_lines("c", "fact_checker", [], ""),
+        *subagent_lines("d", "Explore", [read("b.py")], ""),
+        *(call_line("m", "Edit", {"file_path": "c.py"}), result_line("m", "ok")),
+        *(call_line("e", "Agent", task), result_line("e", "Fine.")),
+    ]
+    trace = read_trace(lines)
+    assert [(each.worker.id, each.checker.id) for each in audit(trace)] == [("a", "c"), (None, "e")]
+    assert [(each.worker.id, each.checker.id) for each in audit(trace, "DEV", "Explore")] == [("a", "b"), ("a", "d")]
+    with pytest.raises(BadInput, match="no agent coder: choose from main, dev, Explore"):
+        audit(trace, "coder")
+
+
+def test_the_courses_own_checkers():
+    findings = [
+        audit(read_trace(ROOT / f"traces/{name}.jsonl"))[0].finding for name in ("v1_fold", "v2_fold", "model_v2_free")
+    ]
+    assert findings == ["repeated", "artifact", "no_calls"]
+    recording = Run(backfill("transcript_verifier", "empty_result")).finish()
+    assert [(each.checker.agent, each.finding) for each in audit(recording.trace)] == [
+        ("transcript-verifier", "repeated")
+    ]
+    assert draw(recording, summarize(recording)).lanes[2].repeats == 1
+
+
+@pytest.mark.parametrize("spelled", [{}, {"magnification": "20x"}, {"slide": "./data/a.pgm", "magnification": 20}])
+def test_the_banner_and_compare_see_through_another_spelling(spelled):
+    first = {"slide": "data/a.pgm", "magnification": 20}
+    lines = subagent_lines("a", ANALYST, [(ANALYZE, first, LONG)], "normal")
+    lines += subagent_lines("v", VERIFIER, [(ANALYZE, {"slide": "data/a.pgm"} | spelled, LONG)], "CONFIRMED")
+    run = (recording := Recording.of(read_trace(lines))), summarize(recording)
+    assert (draw(*run).lanes[2].repeats, draw(*run).lanes[2].repeats_how) == (1, "calls")
+    assert compare(run, run).looked_at[0].startswith("Looked at nothing new")
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            [*"|&;<>()\"'\\\n ", "<<", "2>&1", "cd", "git", "-C", "sed -i", "cat", "grep", "a.py", "curl", "http://["]
+        ),
+        max_size=12,
+    )
+)
+def test_any_shell_line_can_be_read(parts):
+    action = shell_action(" ".join(parts))
+    assert all(isinstance(look.key, str) for look in action.looks)
+
+
+def test_the_command_totals_a_folder_and_says_what_it_skipped(cli, tmp_path):
+    (folder := tmp_path / "runs").mkdir()
+    write_trace(folder / "a.jsonl", run_of([read("a")], [read("a")]))
+    write_trace(folder / "b.jsonl", run_of([edit("a.py")], [bash("pytest")]))
+    (folder / "c.jsonl").write_text("a,b\n1,2\n")
+    printed = json.loads(cli("audit", folder, "--json").stdout)
+    assert printed["totals"] == [
+        {
+            "checker_agent": "reviewer",
+            "pairs": 2,
+            "findings": {"repeated": 1, "independent": 1},
+            "verdicts": {"APPROVED": 2},
+        }
+    ]
+    assert (
+        printed["pairs"][0]["calls"][0].items()
+        >= {"id": "c0", "name": "Read", "kind": "repeated", "worker_call": "w0"}.items()
+    )
+    assert "CSV" in printed["skipped"][0]["reason"]
+    with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
+        archive.write(folder / "b.jsonl", "b.jsonl")
+    assert "never opened: a.py" in cli("audit", tmp_path / "b.zip").stdout
+
+
+def test_the_reference_cases(shared):
+    for name, finding in json.loads((shared / "inputs/audit/expected.json").read_text()).items():
+        assert [each.finding for each in audit(read_trace(shared / "inputs/audit" / name))] == [finding], name
+
+
+def test_the_two_real_sessions(shared):
+    for name, lanes in json.loads((shared / "inputs/reviews/expected.json").read_text()).items():
+        trace = read_trace(shared / "inputs/reviews" / name)
+        assert [[lane.agent, len(lane.tool_calls)] for lane in trace.lanes[1:]] == lanes
+        audits = audit(trace)
+        assert [each.checker.agent for each in audits] == [agent for agent, _ in lanes if "review" in agent]
+        assert {(each.worker.agent, each.unopened) for each in audits} == {("dev", ())}
+        lints = [call for call in audits[0].calls if "mise run lint" in str(call.call.arguments)]
+        assert [call.kind for call in lints] == ["repeated"]

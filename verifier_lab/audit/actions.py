@@ -1,0 +1,112 @@
+"""What one tool call looked at and what it changed, in a form that does not depend on how the call was spelled."""
+
+import json
+import posixpath
+import re
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from verifier_lab.trace import SPAWN_TOOLS, ToolCall
+
+
+class Look(NamedTuple):
+    sort: Literal["file", "command", "address", "query", "diff", "history", "transcript", "call"]
+    key: str
+    paths: tuple[str, ...] = ()  # the files that a diff is limited to, or that a call names
+
+
+class Action(NamedTuple):
+    looks: tuple[Look, ...] = ()
+    writes: tuple[str, ...] = ()  # SOME_FILE where the call does not say which
+
+
+SOME_FILE = ""
+BOOKKEEPING = {
+    *SPAWN_TOOLS,
+    *("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "TaskStop", "KillShell", "KillBash"),
+    *("SendMessage", "SubagentHandback", "StructuredOutput", "Skill", "SlashCommand", "ToolSearch", "AskUserQuestion"),
+    *("EnterPlanMode", "ExitPlanMode", "EnterWorktree", "ExitWorktree", "BashOutput", "TaskOutput"),
+}
+READERS = {"Read", "NotebookRead", "read_file", "read_text_file"}
+WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "edit_file"}
+SEARCHES = {"Grep", "Glob", "LS"}
+SHELLS = {"Bash", "PowerShell"}
+PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
+UNIMPORTANT_ARGUMENTS = ("description", "timeout", "run_in_background")
+# Of any other tool, only the name says whether it changes something.
+WRITING_NAME = re.compile(r"(?:write|create|update|delete|remove|edit|insert|set|save|put|add|move|apply)(?:[_A-Z-]|$)")
+FILE_NAME = re.compile(r"[\w.~:/\\ -]{1,300}\.[A-Za-z]\w{0,9}")
+AGENT_LOG = re.compile(r"(?:\.claude/projects/.*|subagents/agent-[^/]*)\.jsonl$")
+
+
+def path_of(text: str) -> str:
+    return posixpath.normpath(text.strip().replace("\\", "/"))
+
+
+def file_look(text: str) -> Look:
+    path = path_of(text)
+    return Look("transcript" if AGENT_LOG.search(path) else "file", path)
+
+
+def address_look(url: str) -> Look:
+    try:
+        parts = urlsplit(url if "//" in url else f"//{url}")
+    except ValueError:
+        return Look("address", url)
+    query = "?" + "&".join(sorted(parts.query.split("&"))) if parts.query else ""
+    return Look("address", parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/") + query)
+
+
+def search_look(pattern: str, place: str) -> Look:
+    """Searching one file is reading it."""
+    return file_look(place) if FILE_NAME.fullmatch(place) else Look("query", pattern, (path_of(place or "."),))
+
+
+def tool_action(call: ToolCall) -> Action:
+    """The action of any call but a shell's."""
+    name, arguments = call.short_name, call.arguments
+    if call.name in BOOKKEEPING:
+        return Action()
+    path = next((value for key in PATH_ARGUMENTS if isinstance(value := arguments.get(key), str)), "")
+    if name in READERS and path:
+        return Action((file_look(path),))
+    if name in WRITERS or WRITING_NAME.match(name):
+        return Action(writes=(path_of(path) if path else SOME_FILE,))
+    if name in SEARCHES:
+        return Action((search_look(str(arguments.get("pattern", "")), path),))
+    if isinstance(url := arguments.get("url"), str) and "fetch" in name.lower():
+        return Action((address_look(url),))
+    given = plain_arguments(call)
+    paths = tuple(value for value in given.values() if isinstance(value, str) and FILE_NAME.fullmatch(value))
+    return Action((Look("call", f"{call.name} {json.dumps(given, sort_keys=True)}", paths),))
+
+
+def plain_arguments(call: ToolCall) -> dict[str, Any]:
+    given = ((name, value) for name, value in call.arguments.items() if name not in UNIMPORTANT_ARGUMENTS)
+    return {
+        name: _plain(name, str(value)) if isinstance(value, str | int | float) else value
+        for name, value in given
+        if value is not None
+    }
+
+
+@lru_cache(maxsize=4096)
+def _plain(name: str, value: str) -> str:
+    if FILE_NAME.fullmatch(value):
+        return path_of(value)
+    words = " ".join(value.split())
+    return words.casefold().rstrip("; ") if name in ("query", "sql", "q") else words.removesuffix(".0")
+
+
+def files_returned(call: ToolCall) -> list[str]:
+    """The result files that an MCP tool says it wrote, as in `{"measurement_file": "results/a.json"}`."""
+    if not (call.name.startswith("mcp__") and call.result and call.result.startswith("{")):
+        return []
+    try:
+        fields = json.loads(call.result)
+    except (ValueError, RecursionError):
+        return []
+    named = (value for name, value in fields.items() if name.lower().endswith(("file", "path", "output")))
+    paths = (path_of(value) for value in named if isinstance(value, str) and FILE_NAME.fullmatch(value))
+    return [path for path in paths if path not in plain_arguments(call).values()]

@@ -1,0 +1,108 @@
+"""Choosing a trace to open: an upload, one of the user's own Claude Code sessions, or a run of this app."""
+
+import time
+
+import streamlit as st
+
+from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.files import size_in_words
+from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
+from verifier_lab.ui.run_menu import UPLOAD, open_run, run_titles
+from verifier_lab.ui.text import as_label, say
+from verifier_lab.ui.visitor import workspace
+
+UPLOADED, SESSION = "upload:", "session:"
+PER_TRACE = ("tab", "step", "worker", "checker", "search", "errors")  # parts of the address that belong to one trace
+
+
+def chosen_trace() -> str | None:
+    """The address alone says which trace is open, so a reload, Back and a second tab all agree."""
+    name = st.query_params.get("trace")
+    return None if name == UPLOAD else name
+
+
+def choose(name: str | None) -> None:
+    kept = {key: value for key, value in st.query_params.items() if key not in (*PER_TRACE, "trace")}
+    st.query_params.from_dict(kept | ({"trace": name} if name else {}))
+    for key in PER_TRACE:
+        st.session_state.pop(key, None)
+        st.session_state.get("remembered", {}).pop(key, None)
+
+
+def open_trace(name: str) -> Recording:
+    """It is read once, and kept until another is chosen."""
+    if st.session_state.get("open_trace", (None,))[0] != name:
+        st.session_state.open_trace = name, _read(name)
+    recording: Recording = st.session_state.open_trace[1]
+    return recording
+
+
+def title_of(name: str) -> str:
+    if name.startswith(UPLOADED):
+        return workspace().uploaded_traces().titles().get(name.removeprefix(UPLOADED), "An upload")
+    return name.rpartition("/")[2] if name.startswith(SESSION) else name
+
+
+def _read(name: str) -> Recording:
+    if name.startswith(UPLOADED):
+        return Recording.of(workspace().uploaded_traces().read(name.removeprefix(UPLOADED)), replayed=True)
+    if not name.startswith(SESSION):
+        recording = open_run(name, "trace")
+        assert recording
+        return recording
+    if workspace().is_visitor or not (path := session_files().get(name.removeprefix(SESSION))):
+        raise BadInput("There is no such session of yours.")
+    return replay(path)
+
+
+def show_chooser() -> None:
+    say("Open any Claude Code run, and see whether its checker looked at anything that the worker had not.", "lead")
+    label = "Drop stream-json output, a transcript with its subagent files, or a zip of a session"
+    key = f"trace_files_{st.session_state.setdefault('uploads_taken', 0)}"
+    with st.container(key="drop_area"):
+        st.file_uploader(label, accept_multiple_files=True, key=key)
+    if files := st.session_state.get(key):
+        try:
+            name = workspace().keep_trace({file.name: file.getvalue() for file in files})
+        except LabError as error:
+            say(error, "error")
+        else:
+            st.session_state.uploads_taken += 1
+            choose(UPLOADED + name)
+            st.rerun()
+    say("To record one: `claude -p ... --output-format stream-json --verbose > run.jsonl`", "quiet")
+    titles = {name: title for name, title in run_titles().items() if name != UPLOAD}
+    st.selectbox(
+        "Or a run of this app",
+        titles,
+        None,
+        format_func=titles.__getitem__,
+        key="known_run",
+        on_change=lambda: choose(st.session_state.known_run),
+        width=620,
+    )
+    _show_uploads()
+    if not workspace().is_visitor and st.toggle("List my Claude Code sessions"):
+        _show_sessions()
+
+
+def _show_uploads() -> None:
+    store = workspace().uploaded_traces()
+    for name, title in store.titles().items():
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.button(as_label(f"Uploaded: {title}"), key=f"open_{name}", on_click=choose, args=(UPLOADED + name,))
+            st.button("Remove", key=f"remove_{name}", on_click=store.remove, args=(name,), type="tertiary")
+
+
+def _show_sessions() -> None:
+    sessions = newest_sessions()
+    say(
+        f"The newest {MAX_LISTED} at most, in {sessions_folder()}." if sessions else f"{sessions_folder()} has none.",
+        "quiet",
+    )
+    for session in sessions:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(session.modified))
+        project = session.name.partition("/")[0][-30:]
+        label = f"{when} · {project} · {size_in_words(session.size)} · {session.first_prompt[:70]}"
+        st.button(as_label(label), key=f"session_{session.name}", on_click=choose, args=(SESSION + session.name,))
