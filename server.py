@@ -9,27 +9,29 @@ The tools read and write only under DIR, which is this file's folder unless give
 """
 
 from pathlib import Path
+from typing import Any
 
 from mcp.server import MCPServer
 
-from verifier_lab.serving import make_server, serve
+from verifier_lab.serving import PlainServer, serve
 from verifier_lab.tissue.extra_checks import CourseTools
 
 
 def build_server(root: Path) -> MCPServer:
     # The tools are in verifier_lab/tissue/tools.py. Your own checks go in checks/, and join check_report's five.
     tissue = CourseTools(root, Path(__file__).parent / "checks")
-    return make_server(
-        "tissue-analyzer",
-        [
-            # The analyst's tools, and verifier v1's: they produce an answer.
-            {"name": "analyze_tissue", "run": tissue.analyze_tissue},
-            {"name": "classify_tissue", "run": tissue.classify_tissue},
-            # Verifier v2's only tool: it compares a report with the files that the first two wrote.
-            {"name": "check_report", "run": tissue.check_report},
-        ],
-        instructions="Teaching tools for synthetic kidney slides. All paths are relative to the project folder.",
-    )
+    tools: list[dict[str, Any]] = [
+        # The analyst's tools, and verifier v1's: they produce an answer.
+        {"name": "analyze_tissue", "fn": tissue.analyze_tissue},
+        {"name": "classify_tissue", "fn": tissue.classify_tissue},
+        # Verifier v2's only tool: it compares a report with the files that the first two wrote.
+        {"name": "check_report", "fn": tissue.check_report},
+    ]
+    instructions = "Teaching tools for synthetic kidney slides. All paths are relative to the project folder."
+    server = PlainServer("tissue-analyzer", instructions=instructions)  # the SDK's MCPServer, with plainer errors
+    for tool in tools:
+        server.add_tool(**tool, structured_output=False)  # the docstring and the annotations describe it to the model
+    return server
 
 
 if __name__ == "__main__":

@@ -1,26 +1,22 @@
-"""Plain Python functions as MCP tools. Knows no scenario.
-
-A tool's docstring is its description, and its annotations are its schema: write `Annotated[str, msgspec.Meta(
-description=...)]` to describe an argument. Whatever goes wrong with a call, the caller gets one sentence.
-"""
+"""The MCP SDK's server, with answers that an agent can act on: each error is one sentence, and JSON is compact."""
 
 import argparse
 import difflib
-import inspect
 import reprlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import wraps
 from pathlib import Path
 from typing import Any, get_type_hints
 
-import anyio.to_thread
 import msgspec
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
-from mcp.types import CallToolResult, TextContent, Tool
+from mcp.server.mcpserver.tools import Tool
+from mcp.types import TextContent
+from pydantic import ValidationError
 
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import LabError
 
 _TYPES_IN_WORDS = {
     "string": "text",
@@ -32,9 +28,29 @@ _TYPES_IN_WORDS = {
 }
 
 
-def make_server(name: str, tools: list[dict[str, Any]], instructions: str = "") -> MCPServer:
-    """Each tool is `{"name": ..., "run": function}`. What the function returns is sent as compact JSON."""
-    return _Server(name, {tool["name"]: tool["run"] for tool in tools}, instructions)
+class PlainServer(MCPServer):
+    """Add tools as to any `MCPServer`. A tool that raises `LabError` gives the agent its sentence."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, log_level=None, **options)  # None leaves the host's logging alone
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
+        if name not in schemas:
+            raise ToolError(f"There is no tool {reprlib.repr(name)}: {_suggest(name, schemas)}")
+        known = schemas[name].get("properties", {})
+        if unknown := [argument for argument in arguments if argument not in known]:  # the SDK would drop it in silence
+            raise ToolError(f"{name} has no argument {reprlib.repr(unknown[0])}: {_suggest(unknown[0], known)}")
+        given = {argument: value for argument, value in arguments.items() if value is not None}
+        try:
+            result = await super().call_tool(name, given, context)
+        except ToolError as error:
+            raise _translated(error, name, given, known) from error.__cause__
+        for block in getattr(result, "content", ()):
+            if isinstance(block, TextContent) and block.text.startswith("{\n"):
+                with suppress(msgspec.DecodeError):
+                    block.text = msgspec.json.format(block.text, indent=-1)
+        return result
 
 
 def serve(build_server: Callable[[Path], MCPServer], default_root: Path) -> None:
@@ -48,79 +64,40 @@ def serve(build_server: Callable[[Path], MCPServer], default_root: Path) -> None
         build_server(root).run()
 
 
-class _Server(MCPServer):
-    """Checks arguments itself, because the SDK answers with a validator's dump and drops a misspelt name silently."""
-
-    def __init__(self, name: str, functions: dict[str, Callable[..., Any]], instructions: str) -> None:
-        super().__init__(name, instructions=instructions or None, log_level=None)  # None leaves logging alone
-        self._functions = functions
-
-    async def list_tools(self) -> list[Tool]:
-        return [
-            Tool(name=name, description=inspect.getdoc(function), input_schema=_input_schema(function))
-            for name, function in self._functions.items()
-        ]
-
-    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> CallToolResult:
-        try:
-            if name not in self._functions:
-                raise BadInput(f"There is no tool {reprlib.repr(name)}: {_suggest(name, self._functions)}")
-            function = self._functions[name]
-            result = await anyio.to_thread.run_sync(partial(function, **_checked(name, function, arguments)))
-        except LabError as error:
-            raise ToolError(str(error)) from None
-        except Exception as error:  # a bug: the SDK logs the traceback, and the caller sees none of it
-            raise UnexpectedToolError(f"{name} failed unexpectedly ({type(error).__name__}).") from error
-        return CallToolResult(content=[TextContent(type="text", text=msgspec.json.encode(result).decode())])
+def make_server(name: str, tools: list[dict[str, Any]], instructions: str = "") -> MCPServer:
+    """For course folders whose `server.py` lists `{"name": ..., "run": function}`, with msgspec's types."""
+    return PlainServer(name, instructions=instructions or None, tools=[_tool(t["name"], t["run"]) for t in tools])
 
 
-def _input_schema(function: Callable[..., Any]) -> dict[str, Any]:
-    types = get_type_hints(function, include_extras=True)
-    properties, required = {}, []
-    for name, parameter in inspect.signature(function).parameters.items():
-        properties[name] = _schema(types[name])
-        if _is_required(parameter):
-            required.append(name)
-        elif parameter.default is not None:
-            properties[name]["default"] = parameter.default
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+def _tool(name: str, function: Callable[..., Any]) -> Tool:
+    @wraps(function)
+    def as_json(**arguments: Any) -> str:
+        return msgspec.json.encode(function(**arguments)).decode()
+
+    tool = Tool.from_function(as_json, name, structured_output=False)
+    for argument, hint in get_type_hints(function, include_extras=True).items():
+        if argument != "return" and any(isinstance(each, msgspec.Meta) for each in getattr(hint, "__metadata__", ())):
+            tool.parameters["properties"][argument] |= msgspec.json.schema(hint)
+    return tool
 
 
-def _is_required(parameter: inspect.Parameter) -> bool:
-    """Python wants a default after an optional argument. An empty string there still marks a required one."""
-    return parameter.default in (parameter.empty, "")
-
-
-def _schema(annotation: Any) -> dict[str, Any]:
-    schema = msgspec.json.schema(annotation)
-    match schema:
-        case {"anyOf": [dict(only), {"type": "null"}], **rest}:  # "optional" is already said by `required`
-            return only | rest
-    return schema
-
-
-def _checked(tool: str, function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
-    parameters = inspect.signature(function).parameters
-    types = get_type_hints(function, include_extras=True)
-    for name in arguments:
-        if name not in parameters:
-            raise BadInput(f"{tool} has no argument {reprlib.repr(name)}: {_suggest(name, parameters)}")
-    checked = {}
-    for name, parameter in parameters.items():
-        if (value := arguments.get(name)) is None:
-            if _is_required(parameter):
-                raise BadInput(f"{tool} needs the argument {name}.")
-            continue
-        try:
-            checked[name] = msgspec.convert(value, types[name], strict=False)
-        except msgspec.ValidationError:
-            raise BadInput(f"{name} must be {_in_words(_schema(types[name]))}, not {reprlib.repr(value)}.") from None
-    return checked
+def _translated(error: ToolError, tool: str, given: dict[str, Any], schemas: dict[str, Any]) -> ToolError:
+    cause = error.__cause__
+    if isinstance(cause, LabError):
+        return ToolError(str(cause))
+    if isinstance(error, UnexpectedToolError):  # a bug: the SDK logs the traceback, and the agent sees none of it
+        return UnexpectedToolError(f"{tool} failed unexpectedly ({type(cause).__name__}).")
+    if not isinstance(cause, ValidationError):
+        return error
+    name = str(cause.errors()[0]["loc"][0])
+    if name not in given:
+        return ToolError(f"{tool} needs the argument {name}.")
+    return ToolError(f"{name} must be {_in_words(schemas[name])}, not {reprlib.repr(given[name])}.")
 
 
 def _in_words(schema: dict[str, Any]) -> str:
     if "enum" in schema:
-        return "one of " + ", ".join(map(str, schema["enum"]))
+        return "one of " + ", ".join(map(str, sorted(schema["enum"], key=str)))
     words = _TYPES_IN_WORDS.get(schema.get("type", ""), "as the tool's schema describes")
     return f"{words} (each item {_in_words(schema['items'])})" if schema.get("items") else words
 

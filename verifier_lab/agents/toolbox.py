@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
@@ -74,7 +75,7 @@ def connect(target: Any) -> Iterator[Toolbox]:
             text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
             return Exchange(request, text, result.is_error)
 
-        described = tuple(Tool(name, tool.description or "", tool.input_schema) for name, tool in tools.items())
+        described = tuple(Tool(name, cleandoc(t.description or ""), t.input_schema) for name, t in tools.items())
         try:
             yield Toolbox(tuple(tools), call, described)
             return

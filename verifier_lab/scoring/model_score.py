@@ -182,4 +182,4 @@ class ModelScore:
 
 def prompts_digest(agents: Iterable[AgentDefinition]) -> str:
     """Changes whenever the instructions or the tool descriptions that a model reads would."""
-    return hashlib.sha256(msgspec.json.encode([list(agents), describe_tools()])).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode([list(agents), describe_tools()], order="sorted")).hexdigest()[:16]

@@ -105,5 +105,7 @@ def describe_tools() -> tuple[Tool, ...]:
 
 
 def _served(tools: TissueTools) -> AbstractContextManager[Toolbox]:
-    listed = [{"name": name, "run": getattr(tools, name)} for name in map(short_name, TOOLS)]
-    return connect(load("verifier_lab.serving").make_server(SERVER, listed))
+    server = load("verifier_lab.serving").PlainServer(SERVER)
+    for name in map(short_name, TOOLS):
+        server.add_tool(getattr(tools, name), structured_output=False)
+    return connect(server)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta
+from pydantic import Field, WithJsonSchema
 
 from verifier_lab.errors import BadInput
 from verifier_lab.files import decode_text, read_bytes
@@ -27,31 +27,33 @@ from verifier_lab.tissue.results import FORMAT, ClassificationFile, Folder, Meas
 
 MAX_REPORT_BYTES = 200_000
 
-SlidePath = Annotated[str, Meta(description="Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
+SlidePath = Annotated[str, Field(description="Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
 # These two are advertised as numbers but arrive unchecked, so that "20x" can be read and 45 can get a helpful answer.
 Magnification = Annotated[
     Any,
-    Meta(
-        description="The objective that the image was taken with.",
-        extra_json_schema={"type": "integer", "enum": list(MAGNIFICATIONS)},
-    ),
+    WithJsonSchema({"type": "integer", "enum": list(MAGNIFICATIONS)}),
+    Field(description="The objective that the image was taken with."),
 ]
 Threshold = Annotated[
     Any,
-    Meta(
-        description="Tissue darker than this counts as damaged. A fraction from 0 (black) to 1 (white), not a percent.",
-        extra_json_schema={"type": "number", "minimum": 0, "maximum": 1},
+    WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1}),
+    Field(
+        description="Tissue darker than this counts as damaged. A fraction from 0 (black) to 1 (white), not a percent."
     ),
 ]
-Report = Annotated[
-    str | None,
-    Meta(description="Only if you have no report_file: the whole report, word for word. Do not shorten or correct it."),
+OptionalText = Annotated[str | None, WithJsonSchema({"type": "string"})]  # a small model would choose null
+ReportText = Annotated[
+    OptionalText,
+    Field(
+        default=None,
+        description="Only if you have no report_file: the whole report, word for word. Do not shorten or correct it.",
+    ),
 ]
-ReportPath = Annotated[str | None, Meta(description="The report_file path, if you were given one.")]
-MeasurementPath = Annotated[str, Meta(description="The measurement_file path that analyze_tissue returned.")]
+ReportPath = Annotated[OptionalText, Field(description="The report_file path, if you were given one.")]
+MeasurementPath = Annotated[str, Field(description="The measurement_file path that analyze_tissue returned.")]
 ClassificationPath = Annotated[
-    str | None,
-    Meta(description="The classification_file path that classify_tissue returned. Leave it out if there is none."),
+    OptionalText,
+    Field(description="The classification_file path that classify_tissue returned. Leave it out if there is none."),
 ]
 
 
@@ -100,8 +102,8 @@ class TissueTools:
 
     def check_report(
         self,
-        report: Report = None,
-        measurement_file: MeasurementPath = "",
+        report: ReportText,
+        measurement_file: MeasurementPath,
         classification_file: ClassificationPath = None,
         report_file: ReportPath = None,
     ) -> dict[str, Any]:

@@ -87,7 +87,8 @@ KEY_NAME = (
 )
 SECRET_FIELD = re.compile(rf"(?:{PASSWORD}|{KEY_NAME})$", re.IGNORECASE)
 ASSIGNMENT = re.compile(
-    rf"(?:(?P<password>{PASSWORD})|(?P<name>{KEY_NAME}))(?:\\?[\"']\]?)?(?: *: *(?:str|string)(?= *=))? *(?::=|[:=](?!=)) *"
+    rf"(?:(?P<password>{PASSWORD})|(?P<name>{KEY_NAME}))(?:\\?[\"']\]?)?"
+    r"(?: *: *(?:str|string)(?= *=))? *(?::=|[:=](?!=)) *"
     r"(?P<quote>\\?[\"'])?(?P<private>(?(quote)[^\"'\\\n]{1,400}+|[^\s\"'\\,;&]{1,400}+))",
     re.IGNORECASE,
 )
