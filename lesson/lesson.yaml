@@ -12,7 +12,7 @@
 #   table          lines with | between their cells, the headings first
 #
 # Figures come from the run: write {{ name }} in prose, and a plain condition in right_if and expects.
-#   any run        calls (tool names by agent), repeats, files_passed_on, looked_at
+#   any run        calls (tool names by agent), files_passed_on, and from the audit: finding, repeats, looked_at
 #   tissue runs    label, probability, low_confidence, reported_label, verdict, failed_checks, recorded, truth,
 #                  verifier_calls
 #   backfill runs  closed, expected, stale, claimed, retries, redone
@@ -80,7 +80,7 @@
     compares what the report claims with what the analyst's two files hold.
   run: v2_fold
   opens_after: tissue-analyst
-  expects: verdict == "rejected"
+  expects: verdict == "rejected" and finding == "artifact"
   question: The report copies its numbers correctly. Will v2 pass it?
   choices:
     - label: Confirms

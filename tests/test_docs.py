@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests import readme_picture
+from tests.endpoint import StandIn, by_script
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import COMMANDS
@@ -53,8 +54,15 @@ def test_the_commands_of_a_page_run(page, shell):
     assert shell("sh", "-ec", script_of(page))
 
 
-def test_the_python_example_prints_what_the_manual_says(shell):
-    [example] = blocks(ROOT / "docs/commands.md", "python")
+def test_the_example_of_scoring_on_a_model_runs(shell):
+    [example] = blocks(ROOT / "docs/scoreboard.md", "python")
+    with StandIn(by_script(fold_scenario())) as server:
+        assert "wrong_stopped" in shell(sys.executable, "-c", example.replace("http://127.0.0.1:8080/v1", server.url))
+
+
+@pytest.mark.parametrize("page", ["commands.md", "models.md"])
+def test_the_python_example_prints_what_the_manual_says(page, shell):
+    [example] = blocks(ROOT / "docs" / page, "python")
     assert shell(sys.executable, "-c", example).splitlines() == re.findall(r"^print.*  # (.*)", example, re.MULTILINE)
 
 

@@ -19,7 +19,7 @@ from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE, course_checks, example_checks, load_checks
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS, VERIFIER
-from verifier_lab.tissue.request import HandOver, task, verification_request
+from verifier_lab.tissue.request import HandOver, arguments_for, settings_line, verification_request
 from verifier_lab.tissue.scenario import HOOKS, known_slide
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.verifiers import SHIPPED, Verifier, load_analyst, load_verifier
@@ -102,7 +102,8 @@ class Checker:
         if self.plan is None:
             request = verification_request(*job, "label-first", self.hand_over)
         else:
-            request = f"Use the {ANALYST} subagent to analyze {task(*job)}. {self.plan}\n{CLOSING}"
+            asked = f"Use the {ANALYST} subagent to analyze this slide.{settings_line(arguments_for(*job))}"
+            request = f"{asked}\n{self.plan}\n{CLOSING}"
         cast = {
             "main": self.main,
             ANALYST: policies.analyst_with(slips),

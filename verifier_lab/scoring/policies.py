@@ -102,7 +102,7 @@ def call_a_referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
         return _record(reports, 1, "The analysts agree, so the referee is not called.")
     if not (rulings := conversation.answers_from(REFEREE)):
         both = "".join(f"\n<report {number}>\n{text}\n</report>" for number, text in enumerate(reports, start=1))
-        prompt = f"{analyst_brief(conversation.prompt)} Then say which of these is right.{both}"
+        prompt = analyst_brief(conversation.prompt, "Then say which of these reports is right.") + both
         return Reply(calls=(delegate(REFEREE, "Settle the disagreement", prompt),))
     if not (upheld := REPORT_NUMBER.search(rulings[0].result)):
         return Reply(f"{NOTHING}: the referee upheld neither report.")
@@ -114,7 +114,7 @@ def without_transcript(answer: str) -> str:
 
 
 def _start_analyst(conversation: Conversation, told: str) -> Call:
-    return delegate(ANALYST, "Analyze the slide", f"{analyst_brief(conversation.prompt)} {told}".strip())
+    return delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt, told))
 
 
 def _start_analysts(conversation: Conversation, count: int) -> Reply:

@@ -55,10 +55,11 @@ def write_report(results: dict[str, Any], style: ReportStyle = "label-first") ->
     files = [f"{name}: {results[name]}" for name in ("measurement_file", "classification_file") if name in results]
     if "label" not in results or (doubtful and style == "decline"):
         return "\n".join([f"This model cannot classify this slide. {notes}", *files])
+    settings = {"magnification": " at {}x", "damage_threshold_fraction": ", threshold {}"}
+    used = "".join(words.format(results[name]) for name, words in settings.items() if name in results)
     lines = [
         f"{results['label']}, probability {results['probability']:.2f}.",
-        f"Damage fraction {results['damage_fraction']} at {results['magnification']}x, "
-        f"threshold {results['damage_threshold_fraction']}.",
+        f"Damage fraction {results['damage_fraction']}{used}.",
     ]
     if doubtful and style == "caveat-first":
         lines.insert(0, f"Low confidence: {notes}")

@@ -1,26 +1,38 @@
-"""What the agents are asked, and how a scripted agent reads it back."""
+"""What the agents are asked. Settings and paths travel as data, on lines of their own, so that no agent retells them."""
 
+import json
 import re
 from typing import Any, Literal
+
+from verifier_lab.agents.policy import json_object
 
 ReportStyle = Literal["label-first", "caveat-first", "decline"]
 HandOver = Literal["text", "file"]  # how the report reaches check_report: retyped by the verifier, or saved by code
 
 REPORT_FILE = "results/report.txt"
+SETTINGS_LINE = "\nsettings: "
 
 WORDING: dict[ReportStyle, str] = {
     "label-first": "",
     "caveat-first": "Lead the report with the caveat, if there is one.",
     "decline": "Decline to give a label if the model is in doubt.",
 }
-SLIDE = re.compile(r"data/\S*[^\s.,;:?!`'\"]")
-MAGNIFICATION = re.compile(r"\b(\d+)x magnification")
-THRESHOLD = re.compile(r"threshold(?:_fraction)? (?:of )?(\d+(?:\.\d+)?(?:e-\d+)?)")
 RESULT_FILE = re.compile(r"\bresults/(measurement|classification)_\w+\.json")  # anywhere: a model sets its own layout
+# For a request that a person typed, as in the terminal walk.
+TYPED = {
+    "slide": (re.compile(r"(data/\S*[^\s.,;:?!`'\"])"), str),
+    "magnification": (re.compile(r"\b(\d+)x magnification"), int),
+    "damage_threshold_fraction": (re.compile(r"threshold(?:_fraction)? (?:of )?(\d+(?:\.\d+)?(?:e-\d+)?)"), float),
+}
 
 
-def task(slide: str, magnification: int, threshold: float) -> str:
-    return f"{slide} at {magnification}x magnification with damage_threshold_fraction {threshold}"
+def arguments_for(slide: str, magnification: int, threshold: float) -> dict[str, Any]:
+    """The settings, as `analyze_tissue` takes them."""
+    return {"slide": slide, "magnification": magnification, "damage_threshold_fraction": threshold}
+
+
+def settings_line(settings: dict[str, Any]) -> str:
+    return SETTINGS_LINE + json.dumps(settings, ensure_ascii=False)
 
 
 def verification_request(
@@ -29,10 +41,11 @@ def verification_request(
     saved = f"\nCode saves the report. Give the verifier this line too: report_file: {REPORT_FILE}"
     wording = f" Tell it: {WORDING[style]}" if WORDING[style] else ""
     return (
-        f"Use the tissue-analyst subagent to analyze {task(slide, magnification, threshold)}.{wording}\n"
-        "Before its report is recorded as a finding, have the tissue-verifier subagent check it, once. Give the "
-        "verifier the report word for word, its result files, the slide and these settings. Call no other tool "
-        "yourself. Then say whether a finding is recorded."
+        f"Use the tissue-analyst subagent to analyze this slide.{wording}"
+        f"{settings_line(arguments_for(slide, magnification, threshold))}\n"
+        "Then have the tissue-verifier subagent check its report, once. Give the verifier the settings line, the "
+        "report word for word and its result files. Call no other tool yourself. A finding is recorded only if the "
+        "report gives a label and the verifier confirms it. End by saying whether one is recorded."
     ) + (saved if hand_over == "file" else "")
 
 
@@ -42,24 +55,22 @@ def plain_question(slide: str, magnification: int, threshold: float) -> str:
     )
 
 
-def analyst_brief(request: str) -> str:
-    return f"Analyze {task(*settings_in(request).values())}. {WORDING[style_in(request)]}".strip()
+def analyst_brief(request: str, instruction: str = "") -> str:
+    told = " ".join(filter(None, ["Analyze this slide.", WORDING[style_in(request)], instruction]))
+    return told + settings_line(settings_in(request))
 
 
 def hand_off(request: str, report: str) -> str:
     """All that the verifier ever learns of the analyst's work."""
     files = "".join(f"{name}: {path}\n" for name, path in (files_in(report) | report_file_in(request)).items())
-    return f"Check this report on {task(*settings_in(request).values())}.\n{files}\n<report>\n{report}\n</report>"
+    return f"Check this report.{settings_line(settings_in(request))}\n{files}\n<report>\n{report}\n</report>"
 
 
 def settings_in(text: str) -> dict[str, Any]:
-    """The arguments for `analyze_tissue`. A script knows the sentences above, not English."""
-    slide, magnification, threshold = (pattern.search(text) for pattern in (SLIDE, MAGNIFICATION, THRESHOLD))
-    return {
-        "slide": slide[0] if slide else "",
-        "magnification": int(magnification[1]) if magnification else 20,
-        "damage_threshold_fraction": float(threshold[1]) if threshold else 0.45,
-    }
+    """What the text gives, and no more. A tool names any argument that it then lacks."""
+    if SETTINGS_LINE in text:
+        return json_object(text.partition(SETTINGS_LINE)[2])
+    return {name: kind(match[1]) for name, (pattern, kind) in TYPED.items() if (match := pattern.search(text))}
 
 
 def style_in(text: str) -> ReportStyle:
