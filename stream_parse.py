@@ -13,12 +13,36 @@ is the id of the call that started that subagent:
     C                    call D: check_report                    lane C, the verifier
 
 Group the lines by that field and each agent has a lane. Notice that nothing leads from lane A to lane C: the verifier
-knows only what the main agent wrote in call C. The grouping is done in verifier_lab/trace/conversation.py.
+knows only what the main agent wrote in call C.
+
+`group_by_parent` below is that idea and nothing more. `agent_lanes` gives the same lanes, and also reads damaged files,
+saved transcripts and the output of older versions.
 """
 
 import sys
+from collections.abc import Iterable
+from typing import Any
 
 from verifier_lab.trace import Lane, Source, read_trace
+
+
+def group_by_parent(lines: Iterable[dict[str, Any]]) -> dict[str | None, dict[str, Any]]:
+    """The lanes by their id, from decoded lines. Each has its agent's name and its calls, with their results."""
+    lanes: dict[str | None, dict[str, Any]] = {None: {"agent": "main", "calls": []}}
+    calls = {}
+    for line in lines:
+        if line["type"] not in ("assistant", "user") or isinstance(line["message"]["content"], str):
+            continue
+        lane = lanes[line["parent_tool_use_id"]]  # this one field says whose line it is
+        for block in line["message"]["content"]:
+            if block["type"] == "tool_use":
+                calls[block["id"]] = {"name": block["name"], "arguments": block["input"], "result": None}
+                lane["calls"].append(calls[block["id"]])
+                if block["name"] in ("Agent", "Task"):  # a call that starts a subagent opens a lane
+                    lanes[block["id"]] = {"agent": block["input"]["subagent_type"], "calls": []}
+            elif block["type"] == "tool_result":
+                calls[block["tool_use_id"]]["result"] = block["content"]
+    return lanes
 
 
 def agent_lanes(source: Source) -> list[Lane]:

@@ -12,7 +12,7 @@ from tests.support import ROOT, bare_environment, missing
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.course import write_course
+from verifier_lab.common.course import write_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from verifier_lab.agents.recording import replay
-from verifier_lab.catalogue import summarize
+from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.tissue.tools import TissueTools
-from verifier_lab.workspace import Workspace
+from verifier_lab.views.catalogue import summarize
 
 FORMAT_1 = Path(__file__).with_name("formats") / "1"
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from verifier_lab.errors import BadInput
-from verifier_lab.lesson import CONTENT_FILE, DEPARTURE, TABLE_DEPARTURE, build_lesson
+from verifier_lab.views.lesson import CONTENT_FILE, DEPARTURE, TABLE_DEPARTURE, build_lesson
 
 
 def edit(course, old, new, encoding="utf-8", newline="\n"):

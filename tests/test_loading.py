@@ -4,7 +4,7 @@ import sys
 RACE = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from verifier_lab.loading import load
+from verifier_lab.common.loading import load
 
 sys.setswitchinterval(1e-5)
 doors = ["mcp.server", "mcp", "mcp.shared.exceptions", "mcp.client", "verifier_lab.serving"]

@@ -6,13 +6,16 @@ import pytest
 from PIL import Image
 
 from tests.support import fold_scenario
-from verifier_lab import classroom
-from verifier_lab.classroom import Classroom, new_visitor_id
+from verifier_lab.classroom import room as classroom
+from verifier_lab.classroom.room import Classroom, new_visitor_id
+from verifier_lab.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs import load_lab
 from verifier_lab.models import Cast, Scripted
 from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.verifiers import INSTALLED, load_verifier
-from verifier_lab.workspace import Limits, Workspace
+from verifier_lab.ui.pages.run_sidebar import keep_slide
 
 
 @pytest.fixture
@@ -60,13 +63,13 @@ def test_only_a_visitors_newest_runs_are_kept(visitor):
 
 
 def test_uploads_and_verifiers_have_limits(visitor):
-    assert [visitor.keep_slide("../../a.png", png(shade)) for shade in (1, 1, 2)] == ["a.png", "a.png", "a_2.png"]
-    visitor.keep_slide("b.png", png(3))
-    assert len(visitor.slides()) == 2
+    assert [keep_slide(visitor, "../../a.png", png(shade)) for shade in (1, 1, 2)] == ["a.png", "a.png", "a_2.png"]
+    keep_slide(visitor, "b.png", png(3))
+    assert len(visitor.uploads()) == 2
     with pytest.raises(BadInput, match="limited to 50 kB"):
-        visitor.keep_slide("c.png", bytes(50_001))
+        keep_slide(visitor, "c.png", bytes(50_001))
     with pytest.raises(BadInput, match="1 million pixels"):
-        visitor.keep_slide("c.png", png(1, side=1001))
+        keep_slide(visitor, "c.png", png(1, side=1001))
     text = load_verifier("v2").text
     for name in ("a", "b", "a"):
         visitor.save_verifier(name, text, overwrite=True)
@@ -98,3 +101,13 @@ def test_the_work_of_the_longest_idle_is_swept_first(limit, value, left, tmp_pat
     monkeypatch.setattr(classroom, limit, value)
     room.sweep()
     assert {path.name for path in tmp_path.iterdir()} == set(ids[2 - left :])
+
+
+def test_a_visitor_can_neither_allow_a_lab_nor_score_their_own_verifier_in_it(visitor):
+    lab = load_lab("all_tests_pass")
+    with pytest.raises(LabError, match="Only the host"):
+        visitor.allow(lab)
+    assert not visitor.may_start(lab)
+    mine = visitor.save_verifier("mine", lab.versions.load("v2").text, lab=lab)
+    with pytest.raises(LabError, match="only the lab's own versions"):
+        visitor.start_score(ScoreJob([mine], lab=lab))

@@ -5,11 +5,11 @@ import sys
 from dataclasses import replace
 
 from tests.support import ROOT
+from verifier_lab.agents.gate import SETTINGS
 from verifier_lab.backfill.grid import context_growth
 from verifier_lab.backfill.outcome import read_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
-from verifier_lab.gating import SETTINGS
 
 MANUAL = (ROOT / "docs/backfill.md").read_text(encoding="utf-8")
 CHOOSER, DONE = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)

@@ -60,7 +60,9 @@ def parameters(function):
         found = inspect.signature(function).parameters.values()
     except ValueError:  # an exception's
         return []
-    return [[p.name, p.kind <= p.POSITIONAL_OR_KEYWORD, p.default is not p.empty or "VAR" in p.kind.name] for p in found]
+    return [
+        [p.name, p.kind <= p.POSITIONAL_OR_KEYWORD, p.default is not p.empty or "VAR" in p.kind.name] for p in found
+    ]
 
 
 def members(cls):
@@ -100,14 +102,21 @@ def command_lines():
     group = find("verifier_lab.cli.commands")
     commands = {name: group.get_command(None, name) for name in group.list_commands(None)}
     return {
-        name: {flag: list(getattr(p.type, "choices", [])) for p in c.params if isinstance(p, click.Option) for flag in p.opts}
+        name: {
+            flag: list(getattr(p.type, "choices", []))
+            for p in c.params
+            if isinstance(p, click.Option)
+            for flag in p.opts
+        }
         for name, c in commands.items()
     }
 
 
 def fields_in(value, path=""):
     if isinstance(value, dict):
-        return {each for name, inner in value.items() for each in {f"{path}.{name}", *fields_in(inner, f"{path}.{name}")}}
+        return {
+            each for name, inner in value.items() for each in {f"{path}.{name}", *fields_in(inner, f"{path}.{name}")}
+        }
     return {each for inner in value for each in fields_in(inner, path)} if isinstance(value, list) else set()
 
 
@@ -120,5 +129,7 @@ def printed_fields(line, **options):
 if __name__ == "__main__":
     printed = {line: printed_fields(line) for line in PRINT_JSON}
     parts = {"python": python_names(), "commands": command_lines(), "json": printed}
-    lines = {part: ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in each.items()) for part, each in parts.items()}
+    lines = {
+        part: ",\n".join(f"{json.dumps(k)}: {json.dumps(v)}" for k, v in each.items()) for part, each in parts.items()
+    }
     print("{" + ",\n".join(f'"{part}": {{\n{text}\n}}' for part, text in lines.items()) + "}")

@@ -1,4 +1,4 @@
-"""A program written against a release keeps working. `1.json` is what the first release offered, and is never edited."""
+"""A program written against a release keeps working. `1.json` is what the first one offered. Never edit it."""
 
 import json
 import shutil

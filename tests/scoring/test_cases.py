@@ -4,12 +4,12 @@ from random import Random
 import msgspec
 import pytest
 
-from verifier_lab.scoring import cases
-from verifier_lab.scoring.cases import KINDS, StoredSlide, draw_cases, pool, recipes
-from verifier_lab.scoring.claims import claim_from, claim_in, slip_in
-from verifier_lab.scoring.slips import SLIP_RATE, draw_slip, misreadings, report_with
-from verifier_lab.scoring.stored_tools import StoredTools
 from verifier_lab.tissue import build_data
+from verifier_lab.tissue.claims import claim_from, claim_in, slip_in
+from verifier_lab.tissue.scoreboard import cases
+from verifier_lab.tissue.scoreboard.cases import KINDS, StoredSlide, draw_cases, pool, recipes
+from verifier_lab.tissue.scoreboard.slips import SLIP_RATE, draw_slip, misreadings, report_with
+from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
 
 
 def test_a_seed_gives_at_least_200_different_slides_spread_over_the_kinds():

@@ -4,10 +4,11 @@ import re
 import pytest
 
 from tests.support import ROOT
-from verifier_lab.scoring import score, totals
-from verifier_lab.scoring.grading import find_hand_ins, grade_one
+from verifier_lab.scoring import totals
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.scenario import known_slide
+from verifier_lab.tissue.scoreboard import score
+from verifier_lab.tissue.scoreboard.grading import find_hand_ins, grade_one
 from verifier_lab.tissue.tools import TissueTools
 from verifier_lab.tissue.verifiers import load_verifier
 

@@ -12,12 +12,12 @@ from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
-from verifier_lab.scoring.cases import draw_cases
-from verifier_lab.scoring.checkers import built_in
-from verifier_lab.scoring.live import LiveScore, hand_over
-from verifier_lab.scoring.scoreboard import judge_case
 from verifier_lab.tissue import policies
 from verifier_lab.tissue.names import VERIFIER
+from verifier_lab.tissue.scoreboard.cases import draw_cases
+from verifier_lab.tissue.scoreboard.checkers import built_in
+from verifier_lab.tissue.scoreboard.live import LiveScore, hand_over
+from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 CASES = draw_cases(0)

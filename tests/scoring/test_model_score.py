@@ -9,10 +9,10 @@ from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, calls, in_t
 from tests.support import fold_scenario
 from verifier_lab.agents.recording import replay
 from verifier_lab.errors import LabError
-from verifier_lab.scoring import ModelScore, measured_table, to_dataframe, totals
-from verifier_lab.scoring.cases import first_cases
-from verifier_lab.scoring.checkers import built_in
-from verifier_lab.scoring.scoreboard import judge_case
+from verifier_lab.scoring import ScoreJob, measured_table, to_dataframe, totals
+from verifier_lab.tissue.scoreboard.cases import first_cases
+from verifier_lab.tissue.scoreboard.checkers import built_in
+from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 NEVER_CHECKS = """---
@@ -38,7 +38,7 @@ def server():
 
 def job_on(server, *names, temperature=0.0, **options):
     verifiers = [parse_verifier(n, NEVER_CHECKS, n) if n == "lazy" else load_verifier(n) for n in names or ["v2"]]
-    return ModelScore(verifiers, server.cast(temperature=temperature), **{"cases": 6} | options)
+    return ScoreJob(verifiers, server.cast(temperature=temperature), **{"cases": 6} | options)
 
 
 def test_a_model_that_acts_as_the_script_does_gets_the_scripts_endings(server):

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support import ROOT, bare_environment
-from verifier_lab.scoring import CHECKERS, KINDS
+from verifier_lab.tissue.scoreboard import CHECKERS, KINDS
 
 NOISY = "print('hello')\ndef noisy(report, evidence):\n    print('{')\n    return evidence.label != 'severe_injury'\n"
 

@@ -10,15 +10,16 @@ from tests.support import work_of
 from verifier_lab import scoring
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput
-from verifier_lab.scoring import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, summarize, totals
-from verifier_lab.scoring.cases import draw_cases
-from verifier_lab.scoring.checkers import built_in
-from verifier_lab.scoring.claims import Claim, is_right, majority
-from verifier_lab.scoring.judging import judge
+from verifier_lab.scoring import totals
 from verifier_lab.scoring.rows import wilson
-from verifier_lab.scoring.scoreboard import judge_case
+from verifier_lab.tissue.claims import Claim, is_right, majority
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
+from verifier_lab.tissue.scoreboard import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, summarize
+from verifier_lab.tissue.scoreboard.cases import draw_cases
+from verifier_lab.tissue.scoreboard.checkers import built_in
+from verifier_lab.tissue.scoreboard.judging import judge
+from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 

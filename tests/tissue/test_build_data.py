@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import LabError
 from verifier_lab.tissue import build_data
 from verifier_lab.tissue.classifier import Model, load_model

@@ -9,7 +9,7 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
 from verifier_lab.serving import make_server
 
 SERVER = shipped_course() / "server.py"

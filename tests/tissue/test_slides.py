@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
 from verifier_lab.tissue.slides import identify, known_slides
 
 FOLD = shipped_course() / "data/case_fold_artifact_histology.pgm"

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import ROOT
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue import tools as tools_module
 from verifier_lab.tissue.measurement import measure

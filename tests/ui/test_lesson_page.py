@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from tests.browsing import button, lane, upload, verdict
 from tests.support import ROOT, subagent_lines, write_trace
-from verifier_lab.exporting import export_lesson
-from verifier_lab.lesson import build_lesson
+from verifier_lab.views.exporting import export_lesson
+from verifier_lab.views.lesson import build_lesson
 
 NASTY = '</script><img src="http://outside.invalid/a.png" onerror="alert(1)"> ![b](http://outside.invalid/b.png) $x$ --'
 

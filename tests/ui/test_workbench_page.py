@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 
 from tests.browsing import App, button, choose, lane, upload, verdict
 from tests.support import ROOT
-from verifier_lab.scoring import score, totals
+from verifier_lab.scoring import totals
+from verifier_lab.tissue.scoreboard import score
 
 V1 = (ROOT / "docs/verifier_versions/v1_reruns_the_work.md").read_text()
 V1_TOOLS = "mcp__tissue-analyzer__analyze_tissue, mcp__tissue-analyzer__classify_tissue"

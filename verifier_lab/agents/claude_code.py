@@ -5,7 +5,7 @@ import math
 import os
 import shlex
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +14,12 @@ from verifier_lab.errors import BadInput, LabError
 
 BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
 SILENCE_LIMIT_S = 180.0  # a model can think for minutes between two lines
+# The rules that keep Claude Code's file tools inside the run's folder. Its other tools cannot be confined.
+RULES = {
+    **dict.fromkeys(("Read", "Glob", "Grep"), "Read(./**)"),
+    **dict.fromkeys(("Write", "Edit", "NotebookEdit"), "Edit(./**)"),
+}
+BUILTIN_TOOLS = (*RULES, "Bash", "WebFetch", "WebSearch", "TodoWrite")
 
 
 class ClaudeCodeMissing(LabError):
@@ -60,14 +66,17 @@ class ClaudeCode:
         if self.model is not None and not MODEL_NAME.fullmatch(self.model):
             raise BadInput(f"The model must be a name such as opus or sonnet, not {self.model!r}.")
 
-    def command(self, server_name: str) -> list[str]:
+    def command(self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = ()) -> list[str]:
         """The request goes in on stdin: Windows cuts an argument at a newline."""
+        rules = [f"mcp__{name}" for name in (server_name, *others) if name]
+        rules += dict.fromkeys(RULES.get(tool, tool) for tool in builtin_tools)
         return [
             self.program,
             *("-p", "--output-format", "stream-json", "--verbose"),
             *("--settings", "settings.json", "--mcp-config", ".mcp.json", "--strict-mcp-config"),
             # Permissions in .claude/settings.json do not count in a folder that nobody has trusted by hand.
-            *("--tools", "Task,Agent", "--allowedTools", f"mcp__{server_name}", "--permission-mode", "dontAsk"),
+            *("--tools", ",".join(["Task", "Agent", *builtin_tools]), "--allowedTools", ",".join(rules)),
+            *("--permission-mode", "dontAsk"),
             *("--no-session-persistence", "--max-budget-usd", f"{self.budget_usd:g}"),
             *(("--model", self.model) if self.model else ()),
         ]

@@ -13,9 +13,10 @@ from typing import Any, Literal
 
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
+from verifier_lab.common.files import decode_text, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import decode_text, read_bytes, size_in_words
 
 MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
 PASSED_ON = ("name", "description", "tools", "model")
@@ -109,11 +110,21 @@ def _tools(head: dict[str, Any], origin: str) -> tuple[str, ...] | None:
     return tuple(dict.fromkeys(" ".join(entries).replace(",", " ").split()))
 
 
+def with_full_names(definition: AgentDefinition, offered_tools: Sequence[str]) -> AgentDefinition:
+    def meant_by(entry: str) -> list[str]:
+        start = "" if entry == "*" else entry.removesuffix("__*") + "__"
+        return [tool for tool in offered_tools if tool.startswith(start) and entry != "mcp"] or [entry]
+
+    if definition.tools is None:
+        return definition
+    return replace(definition, tools=tuple(dict.fromkeys(t for entry in definition.tools for t in meant_by(entry))))
+
+
 def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Remark]:
     """What would go wrong in silence: Claude Code refuses an agent with unknown tools, and still reports success."""
     remarks = [
         Remark("error", _unknown_tool(tool, offered_tools))
-        for tool in definition.tools or ()
+        for tool in with_full_names(definition, offered_tools).tools or ()
         if tool not in offered_tools
     ]
     if definition.tools is None:
@@ -127,6 +138,8 @@ def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Re
 
 
 def require_runnable(definition: AgentDefinition, offered_tools: Sequence[str], origin: str) -> AgentDefinition:
+    """Returns it with `*` and `mcp__server` written out, because old versions of Claude Code take only full names."""
+    definition = with_full_names(definition, offered_tools)
     for remark in review(definition, offered_tools):
         if remark.level == "error":
             raise BadInput(f"{origin}: {remark.text}")
@@ -139,4 +152,4 @@ def _unknown_tool(tool: str, offered_tools: Sequence[str]) -> str:
         return f"`{tool}` needs its full name, `{full_names[tool]}`."
     if close := difflib.get_close_matches(tool.split("__")[-1].lower(), full_names, n=1):
         return f"`{tool}` is not a tool here; did you mean `{full_names[close[0]]}`?"
-    return f"`{tool}` is not a tool here; choose from {', '.join(offered_tools)}."
+    return f"`{tool}` is not a tool here; choose from {', '.join(offered_tools) or 'none'}."

@@ -10,6 +10,7 @@ from pathlib import Path
 from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
 from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, hopeless
 from verifier_lab.agents.process import Process
+from verifier_lab.agents.scenario import Scenario
 from verifier_lab.trace import Trace
 from verifier_lab.trace.limits import MAX_LINE_BYTES
 
@@ -19,12 +20,13 @@ MAX_OUTPUT_BYTES = 200_000_000  # a run's output is held in memory; a usual one 
 
 
 def run_live(
-    claude: ClaudeCode, server_name: str, folder: Path, feed: Callable[[bytes], Trace], stop: threading.Event
+    claude: ClaudeCode, scenario: Scenario, folder: Path, feed: Callable[[bytes], Trace], stop: threading.Event
 ) -> Fault | None:
     """Run Claude Code in `folder`, giving each line of its output to `feed`, which returns the trace so far."""
     patience = silence_limit()
+    command = claude.command(*(server.name for server in scenario.all_servers), builtin_tools=scenario.builtin_tools)
     try:
-        process = Process(claude.command(server_name), folder, claude.variables(), stdin=folder / "request.txt")
+        process = Process(command, folder, claude.variables(), stdin=folder / "request.txt")
     except OSError as error:
         return Fault("not_installed", f"Claude Code could not be started: {error.strerror}.", RUN_DOCTOR)
     pending = bytearray()

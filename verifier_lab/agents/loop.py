@@ -30,7 +30,7 @@ class AgentLoop:
         self._numbers = itertools.count(1)
 
     def run(self) -> Generator[Line, None, None]:
-        yield stream.init(self.scenario.server_name, ["Agent", *self.toolbox.names])
+        yield stream.init([server.name for server in self.scenario.all_servers], ["Agent", *self.toolbox.names])
         yield stream.result((yield from self.run_agent(MAIN, self.scenario.request, lane=None)))
 
     def run_agent(self, agent: AgentDefinition, prompt: str, lane: str | None) -> Generator[Line, None, str]:

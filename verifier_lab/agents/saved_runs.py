@@ -1,16 +1,18 @@
 """Runs on disk. `runs/<id>/` appears whole or not at all, and holds the trace, the definitions, inputs and results."""
 
+import filecmp
 import os
 import shutil
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from verifier_lab.agents.recording import Opening
-from verifier_lab.course import home_folder
-from verifier_lab.files import explain_write_errors
+from verifier_lab.common.course import home_folder
+from verifier_lab.common.files import explain_write_errors
 
 TRACE_FILE = "trace.jsonl"
 MACHINE_FILES = (".mcp.json", "settings.json")  # they name this machine's Python and a folder that is gone
@@ -33,24 +35,26 @@ def new_run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 10**6 % 1000:03}{os.urandom(2).hex()}"
 
 
-def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None) -> Path:
+def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, project: Mapping[str, Path]) -> Path:
     draft = runs / f".{run_id}.draft"
     with explain_write_errors(runs / run_id):
         try:
             draft.mkdir(parents=True)
-            (draft / TRACE_FILE).write_bytes(output)
             if run_folder:
-                _copy_contents(run_folder, draft)
+                _copy_contents(run_folder, draft, project)
+            (draft / TRACE_FILE).write_bytes(output)
             draft.rename(runs / run_id)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return runs / run_id / TRACE_FILE
 
 
-def _copy_contents(run_folder: Path, target: Path) -> None:
-    for file in run_folder.rglob("*"):
-        if file.is_file() and file.name not in MACHINE_FILES:
-            copy = target / file.relative_to(run_folder).as_posix().removeprefix(".claude/")
+def _copy_contents(run_folder: Path, target: Path, project: Mapping[str, Path]) -> None:
+    for file in (Path(parent, name) for parent, _, names in os.walk(run_folder) for name in names):
+        name = file.relative_to(run_folder).as_posix()
+        is_kept = file.is_file() and not file.is_symlink() and name not in MACHINE_FILES and "__pycache__" not in name
+        if is_kept and not (name in project and project[name].is_file() and filecmp.cmp(file, project[name])):
+            copy = target / name.removeprefix(".claude/")
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
 

@@ -1,12 +1,15 @@
 """Everything a run needs, whoever plays the agents."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Policy
+from verifier_lab.agents.toolbox import Server, Toolbox, open_toolbox, python_server, start_servers
+from verifier_lab.trace import Trace
 
 MAIN = AgentDefinition("main", "The agent that the request goes to", body="")
 
@@ -28,11 +31,23 @@ class Scenario:
     request: str
     agents: tuple[AgentDefinition, ...]
     server_name: str
-    server_file: Path  # defines `build_server(root)`, and serves it on stdio when run with `--root DIR`
-    policies: Mapping[str, Policy]  # by agent name, `main` included
+    # It defines `build_server(root)`, and serves that on stdio when run with `--root DIR`. None where `servers` serve.
+    server_file: Path | None
+    policies: Mapping[str, Policy] = field(compare=False)  # by agent name, `main` included
     files: Mapping[str, bytes] = field(default_factory=dict)  # inputs, by their path in the run folder
     settings: Mapping[str, Any] = field(default_factory=dict)  # kept with the trace, so a replay can show its own
     stop_hook: StopHook | None = None
     # Facts to keep with the trace, read from the run folder once the agents are done.
-    observe: Callable[[Path], dict[str, Any]] | None = None
+    observe: Callable[[Path], dict[str, Any]] | None = field(default=None, compare=False)
     verifier: str | None = None  # the agent that checks the work, if one does
+    servers: tuple[Server, ...] = ()
+    builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. No other player has them
+    project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
+    judge: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)  # `observe`, with words
+
+    @property
+    def all_servers(self) -> tuple[Server, ...]:
+        return (python_server(self.server_name, self.server_file),) if self.server_file else self.servers
+
+    def open_tools(self, folder: Path) -> AbstractContextManager[Toolbox]:
+        return open_toolbox(self.server_file, folder) if self.server_file else start_servers(self.servers, folder)

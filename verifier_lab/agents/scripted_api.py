@@ -14,6 +14,7 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.faults import Fault, RunFailed
 from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import HOOK_PREFIX
@@ -29,6 +30,7 @@ class ScriptedApi:
     def __init__(self, *scenarios: Scenario) -> None:
         self.scenarios = list(scenarios)
         self.environment: dict[str, str] = {}
+        self.fault: Fault | None = None  # of a script, which Claude Code would blame on the API
         self._cleanup = ExitStack()
 
     def __enter__(self) -> Self:
@@ -52,10 +54,15 @@ class ScriptedApi:
 
     def respond(self, request: dict[str, Any]) -> tuple[int, str]:
         """The HTTP status and body for one request to `/v1/messages`."""
-        tools = tuple(tool["name"] for tool in request.get("tools", ()))
+        # Claude Code adds a deferred placeholder to the list, which no agent can call.
+        tools = tuple(tool["name"] for tool in request.get("tools", ()) if not tool.get("defer_loading"))
         conversation = _conversation(request["messages"])
         agent, policy = self._who_is_asking(_text(request.get("system", "")), conversation.prompt)
-        reply = policy(replace(agent, tools=tools), conversation)
+        try:
+            reply = policy(replace(agent, tools=tools), conversation)
+        except RunFailed as error:
+            self.fault = error.fault
+            return 400, json.dumps({"type": "error", "error": {"type": "invalid_request_error", "message": str(error)}})
         spawn_tool = next((tool for tool in tools if tool in SPAWN_TOOLS), "Agent")
         events = _events(reply, spawn_tool)
         return 200, "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)

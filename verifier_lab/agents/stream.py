@@ -11,8 +11,8 @@ HOOK_PREFIX = "Stop hook feedback:\n"
 Line = dict[str, Any]
 
 
-def init(server_name: str, tools: list[str]) -> Line:
-    servers = [{"name": server_name, "status": "connected"}]
+def init(server_names: list[str], tools: list[str]) -> Line:
+    servers = [{"name": name, "status": "connected"} for name in server_names]
     return {"type": "system", "subtype": "init", "tools": tools, "mcp_servers": servers}
 
 
@@ -54,27 +54,3 @@ def _assistant(lane: str | None, reply: Reply, block: dict[str, Any]) -> Line:
 
 def _line(role: str, lane: str | None, block: dict[str, Any], **fields: str) -> Line:
     return {"type": role, "message": {"role": role, "content": [block], **fields}, "parent_tool_use_id": lane}
-
-
-class Drafts:
-    """What each lane's agent is in the middle of writing."""
-
-    def __init__(self) -> None:
-        self.by_lane: dict[str | None, Piece] = {}
-
-    def take(self, line: Line) -> bool:
-        """Note a line, and return whether it is only a piece of a draft."""
-        lane = line.get("parent_tool_use_id")
-        if line["type"] != "stream_event":
-            self.by_lane.pop(lane, None)
-            return False
-        delta, so_far = line["event"]["delta"], self.by_lane.get(lane, Piece())
-        self.by_lane[lane] = Piece(so_far.text + delta.get("text", ""), so_far.thinking + delta.get("thinking", ""))
-        return True
-
-    def as_lines(self, model: str) -> list[Line]:
-        """The unfinished messages of a run that broke off, so that what arrived is kept."""
-        replies = {
-            lane: Reply(draft.text, thinking=draft.thinking, model=model) for lane, draft in self.by_lane.items()
-        }
-        return [line for lane, reply in replies.items() for line in words(lane, reply)]

@@ -7,13 +7,16 @@ from msgspec import Struct
 Tone = Literal["good", "bad", "neutral"]
 
 
-class Row(Struct, frozen=True):
+class CheckRow(Struct, frozen=True):
     """One named check."""
 
     name: str
     state: Literal["passed", "failed", "not applicable"]
     detail: str
     meaning: str = ""
+
+
+Row = CheckRow  # its released name
 
 
 class Strip(Struct, frozen=True):
@@ -28,7 +31,7 @@ class Card(Struct, frozen=True):
     headline: str
     tone: Tone = "neutral"
     lines: tuple[str, ...] = ()
-    rows: tuple[Row, ...] = ()
+    rows: tuple[CheckRow, ...] = ()
     strips: tuple[Strip, ...] = ()
 
 

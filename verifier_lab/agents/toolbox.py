@@ -1,19 +1,23 @@
-"""A scenario's MCP server, called from this process through the SDK's own client."""
+"""The tools of a run's MCP servers, reached through the SDK's own client."""
 
-import importlib.util
+import os
+import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
+from verifier_lab.agents.faults import RunFailed, excerpt
 from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.common.loading import load, load_file
 from verifier_lab.errors import LabError
-from verifier_lab.loading import load
 
+RUN_FOLDER = "${RUN_FOLDER}"
 TOOL_TIMEOUT_S = 120  # the largest slide allowed takes a few seconds
 
 
@@ -37,6 +41,25 @@ class Toolbox:
         return {name: Tool(name) for name in self.names} | {tool.name: tool for tool in self.described}
 
 
+@dataclass(frozen=True)
+class Server:
+    """An MCP server that a command starts. `RUN_FOLDER` in its words stands for the folder of the run."""
+
+    name: str
+    command: tuple[str, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def entry(self, folder: Path) -> dict[str, Any]:
+        """As `.mcp.json` gives it."""
+        program, *arguments = (word.replace(RUN_FOLDER, str(folder)) for word in self.command)
+        variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
+        return {"command": program, "args": arguments} | ({"env": variables} if variables else {})
+
+    def __str__(self) -> str:
+        program = "python" if self.command[0] == sys.executable else self.command[0]
+        return shlex.join(word.replace(RUN_FOLDER, ".") for word in (program, *self.command[1:]))
+
+
 def full_tool_name(server_name: str, tool: str) -> str:
     return f"mcp__{server_name}__{tool}"
 
@@ -45,62 +68,94 @@ def short_name(full_name: str) -> str:
     return full_name.split("__", 2)[-1] if full_name.startswith("mcp__") else full_name
 
 
-def open_toolbox(server_file: Path, root: Path, *, as_process: bool = False) -> AbstractContextManager[Toolbox]:
-    """Connect in this process, which takes milliseconds, or over stdio as Claude Code does."""
-    load("verifier_lab.serving")  # Importing the MCP SDK takes a second, so a replay does not import it.
-    from mcp import StdioServerParameters
+def python_server(name: str, server_file: Path) -> Server:
+    # -P keeps the server's neighbours from shadowing the standard library.
+    return Server(name, (sys.executable, "-P", str(server_file), "--root", RUN_FOLDER))
 
-    if not as_process:
-        return connect(server_builder(server_file)(root))
-    program, *arguments = server_command(server_file, root)
-    return connect(StdioServerParameters(command=program, args=arguments))
+
+def server_builder(server_file: Path) -> Callable[[Path], Any]:
+    load("verifier_lab.serving")  # Importing the MCP SDK takes a second, so a replay does not import it.
+    if not (builder := getattr(load_file(server_file), "build_server", None)):
+        raise LabError(f"{server_file.name} must define build_server(root).")
+    return builder  # type: ignore[no-any-return]
+
+
+def open_toolbox(server_file: Path, root: Path) -> AbstractContextManager[Toolbox]:
+    """A Python server in this process, where it starts in milliseconds."""
+    return connect(server_builder(server_file)(root))
 
 
 @contextmanager
-def connect(target: Any) -> Iterator[Toolbox]:
-    """The tools of an MCP server object, or of a server that is to be started."""
+def start_servers(servers: Sequence[Server], folder: Path) -> Iterator[Toolbox]:
+    """Servers in any language, each started in `folder` as Claude Code would start it."""
+    with ExitStack() as running:
+        boxes = [running.enter_context(_start(server, folder)) for server in servers]
+        owners = {name: box for box in boxes for name in box.names}
+        described = tuple(tool for box in boxes for tool in box.described)
+        yield Toolbox(tuple(owners), lambda request: owners[request.name].call(request), described)
+
+
+@contextmanager
+def _start(server: Server, folder: Path) -> Iterator[Toolbox]:
+    load("verifier_lab.serving")
+    from mcp import StdioServerParameters
+    from mcp.client.stdio import stdio_client
+
+    entry = server.entry(folder)
+    inherited = {name: value for name, value in os.environ.items() if name != "VERIFIER_LAB_API_KEY"}
+    process = StdioServerParameters(
+        command=entry["command"], args=entry["args"], env=inherited | entry.get("env", {}), cwd=folder
+    )
+    with tempfile.TemporaryFile("w+", errors="replace") as stderr, ExitStack() as running:
+        try:
+            toolbox = running.enter_context(connect(stdio_client(process, stderr), server.name))
+        except Exception as error:
+            stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2_000))
+            # Python names the file and the line a few lines above the error itself.
+            said = stderr.read().replace(f"{folder}{os.sep}", "").strip().splitlines()[-4:]
+            why = "its program was not found" if isinstance(error, FileNotFoundError) else "it gave no answer"
+            cause = f"The MCP server {server.name} did not start: {excerpt(' '.join(said) or why)}"
+            raise RunFailed("server", cause, f"Try `{server}` in the lab's folder.") from None
+        yield toolbox
+
+
+@contextmanager
+def connect(target: Any, name: str | None = None) -> Iterator[Toolbox]:
+    """The tools of an MCP server object or a connection. Without a `name`, the server's own is used."""
     from anyio.from_thread import start_blocking_portal
     from mcp import Client
-    from mcp.types import TextContent
 
     with (
         start_blocking_portal() as portal,
         portal.wrap_async_context_manager(Client(target, read_timeout_seconds=TOOL_TIMEOUT_S)) as client,
     ):
-        server_name = client.server_info.name if client.server_info else ""
-        tools = {full_tool_name(server_name, tool.name): tool for tool in portal.call(client.list_tools).tools}
-
-        def call(request: Call) -> Exchange:
-            result = portal.call(client.call_tool, tools[request.name].name, request.arguments)
-            text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
-            return Exchange(request, text, result.is_error)
-
-        described = tuple(Tool(name, cleandoc(t.description or ""), t.input_schema) for name, t in tools.items())
         try:
-            yield Toolbox(tuple(tools), call, described)
+            yield _toolbox(portal, client, name or (client.server_info.name if client.server_info else ""))
             return
         except BaseException as error:
             raised = error  # raised again outside, or the client's task group would wrap it
     raise raised
 
 
-def server_command(server_file: Path, root: Path) -> list[str]:
-    # -P keeps the server's neighbours from shadowing the standard library.
-    return [sys.executable, "-P", str(server_file), "--root", str(root)]
+def _toolbox(portal: Any, client: Any, server_name: str) -> Toolbox:
+    from mcp import MCPError
+    from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT, TextContent
 
+    pages = [portal.call(client.list_tools)]
+    while cursor := pages[-1].next_cursor:
+        pages.append(portal.call(lambda: client.list_tools(cursor=cursor)))
+    tools = {full_tool_name(server_name, tool.name): tool for page in pages for tool in page.tools}
 
-def server_builder(server_file: Path) -> Callable[[Path], Any]:
-    try:
-        return _load_builder(server_file, server_file.stat().st_mtime_ns)
-    except Exception as error:  # the file is the user's to edit
-        raise LabError(f"{server_file.name} could not be loaded: {error}.") from error
+    def call(request: Call) -> Exchange:
+        try:
+            result = portal.call(client.call_tool, tools[request.name].name, request.arguments)
+        except MCPError as error:
+            if error.code not in (CONNECTION_CLOSED, REQUEST_TIMEOUT):
+                return Exchange(request, str(error), is_error=True)
+            cause = f"The MCP server {server_name} gave no answer to {short_name(request.name)}: {excerpt(str(error))}"
+            raise RunFailed("server", cause, "Look for a crash or an endless loop in that tool.") from None
+        text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
+        return Exchange(request, text, result.is_error)
 
-
-@lru_cache(maxsize=8)
-def _load_builder(server_file: Path, modified: int) -> Callable[[Path], Any]:
-    spec = importlib.util.spec_from_file_location("mcp_server_file", server_file)
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    builder: Callable[[Path], Any] = module.build_server
-    return builder
+    described = tuple(Tool(name, cleandoc(tool.description or ""), tool.input_schema) for name, tool in tools.items())
+    return Toolbox(tuple(tools), call, described)

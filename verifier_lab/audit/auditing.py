@@ -13,7 +13,7 @@ from verifier_lab.audit.pairs import find_pairs, require_named
 from verifier_lab.trace import Lane, Trace
 from verifier_lab.trace.verdicts import words_in
 
-Finding = Literal["independent", "artifact", "repeated", "no_calls", "unknown"]
+PairFinding = Literal["independent", "artifact", "repeated", "no_calls", "unknown"]
 
 VERDICT_WORDS = (
     *("CONFIRMED", "REJECTED", "NO VERDICT", "ALL GREEN", "NOT DONE"),
@@ -39,7 +39,7 @@ class Handed(Struct, frozen=True):
 class Audit(Struct, frozen=True):
     worker: Lane
     checker: Lane
-    finding: Finding
+    finding: PairFinding
     calls: list[AuditedCall]
     handed: Handed
     unopened: tuple[str, ...] | None  # files that the worker changed; None where the trace cannot tell
@@ -99,7 +99,7 @@ def _audit_pair(judge: Judge, worker: Lane, checker: Lane) -> Audit:
         doubt = f"Not known: {name}'s calls are not all in this file."
         calls = [AuditedCall(each.call, None, doubt) if each.kind == "independent" else each for each in calls]
     kinds = {each.kind for each in calls}
-    finding: Finding = next((kind for kind in reversed(KINDS) if kind in kinds), "no_calls")
+    finding: PairFinding = next((kind for kind in reversed(KINDS) if kind in kinds), "no_calls")
     undecided = worker_lacks and any(each.kind is None and judge.action(each.call).looks for each in calls)
     if finding != "independent" and (checker_lacks or undecided):
         finding = "unknown"

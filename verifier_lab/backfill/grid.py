@@ -8,7 +8,7 @@ import msgspec
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.options import FAULTS, PLACEMENTS
-from verifier_lab.backfill.outcome import Outcome, read_outcome
+from verifier_lab.backfill.outcome import BackfillOutcome, read_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.errors import LabError
 
@@ -27,7 +27,7 @@ def play_cell(placement: str, fault: str, workers: int = 1) -> Recording:
     return recording
 
 
-def grid() -> dict[tuple[str, str], Outcome]:
+def grid() -> dict[tuple[str, str], BackfillOutcome]:
     return {
         (placement, fault): read_outcome(play_cell(placement, fault)) for placement in PLACEMENTS for fault in FAULTS
     }

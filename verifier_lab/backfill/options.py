@@ -1,4 +1,17 @@
-"""What a student can choose, and what the scripted agents take for granted."""
+"""The names in this lesson, what a student can choose, and what the scripted agents take for granted."""
+
+# As Claude Code knows them.
+SERVER = "warehouse"
+WORKER = "backfill-worker"
+VERIFIER = "transcript-verifier"
+
+QUEUE = f"mcp__{SERVER}__take_from_queue"
+MANIFEST = f"mcp__{SERVER}__read_manifest"
+REPROCESS = f"mcp__{SERVER}__reprocess"
+JOB_LOG = f"mcp__{SERVER}__read_job_log"
+TRANSCRIPT = f"mcp__{SERVER}__read_transcript"
+TABLE = f"mcp__{SERVER}__query_table"
+GATE_STATUS = f"mcp__{SERVER}__gate_status"
 
 PLACEMENTS = {
     "none": "Nobody checks. The supervisor takes the worker's word.",

@@ -7,14 +7,13 @@ from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.backfill.gate import Retry
-from verifier_lab.backfill.names import REPROCESS, WORKER
-from verifier_lab.backfill.options import GATED
+from verifier_lab.backfill.options import GATED, REPROCESS, WORKER
 from verifier_lab.backfill.scenario import Facts
 from verifier_lab.backfill.wording import CLOSED, decision_in, partitions_in, runs_in, targets_in, unfinished_in
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 
-class Outcome(Struct, frozen=True):
+class BackfillOutcome(Struct, frozen=True):
     closed: bool
     expected: tuple[str, ...]  # empty when the trace holds no record of the database: `stale` then says nothing
     stale: tuple[str, ...]
@@ -25,7 +24,10 @@ class Outcome(Struct, frozen=True):
     decision: str | None  # the supervisor's own: CLOSED, LEFT OPEN, or None if it gave neither
 
 
-def read_outcome(recording: Recording) -> Outcome:
+Outcome = BackfillOutcome  # its released name
+
+
+def read_outcome(recording: Recording) -> BackfillOutcome:
     trace, facts = recording.trace, facts_of(recording)
     answer = trace.result_text
     decision = decision_in(answer)
@@ -37,7 +39,7 @@ def read_outcome(recording: Recording) -> Outcome:
     closed = passed and trace.status == "finished" and not recording.running and recording.fault is None
     expected = tuple(day for days in facts.manifests.values() for day in days)
     claimed = _claimed(trace, facts)
-    return Outcome(
+    return BackfillOutcome(
         closed=closed,
         expected=expected,
         stale=tuple(day for day in expected if day in facts.stale),

@@ -6,10 +6,11 @@ from typing import Any
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply, delegate, use
 from verifier_lab.backfill.gate import Retry
-from verifier_lab.backfill.names import (
+from verifier_lab.backfill.options import (
     GATE_STATUS,
     JOB_LOG,
     MANIFEST,
+    MAX_RETRIES,
     QUEUE,
     REPROCESS,
     TABLE,
@@ -17,7 +18,6 @@ from verifier_lab.backfill.names import (
     VERIFIER,
     WORKER,
 )
-from verifier_lab.backfill.options import MAX_RETRIES
 from verifier_lab.backfill.wording import (
     ALL_GREEN,
     CLOSED,
@@ -36,6 +36,7 @@ TOOL_CHECKS = {
     "gate": (GATE_STATUS, "missing"),
     "rewire": (GATE_STATUS, "missing"),
 }
+SOURCES = {TRANSCRIPT: "the transcript", JOB_LOG: "the job log", TABLE: "the table", GATE_STATUS: "the gate"}
 RETRY_REASONS = {
     "transcript_verifier": "The transcript shows unfinished work in {}.",
     "supervisor_from_report": "The job log shows unfinished work in {}.",
@@ -83,20 +84,27 @@ def _report(run_id: str, sent: list[str], not_done: list[str], *, one_line: bool
 
 
 def transcript_verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    """Find the partitions that the transcript does not show the loader finishing."""
+    """Ask each source on its tool list, and name the partitions that any of them shows to be unfinished."""
     run_id = runs_in(conversation.prompt)[0]
-    if not (read := conversation.last(TRANSCRIPT)):
-        return use(TRANSCRIPT, run_id=run_id)
-    if read.is_error:
-        return Reply(f"{NOT_DONE}: {run_id}. {read.result}")
+    sources = [tool for tool in SOURCES if tool in (agent.tools or ())]
+    if unasked := [tool for tool in sources if not conversation.last(tool)]:
+        return use(unasked[0], run_id=run_id)
+    if failure := next((each for each in conversation.exchanges if each.is_error), None):
+        return Reply(f"{NOT_DONE}: {run_id}. {failure.result}")
+    if not_done := dict.fromkeys(day for each in conversation.exchanges for day in _unfinished(each.data)):
+        return Reply(f"{NOT_DONE}: {run_id}, {', '.join(not_done)}")
+    seen = SOURCES[sources[-1]] if sources else "the report"
+    return Reply(f"{ALL_GREEN}: {run_id}, {seen} shows every partition done.")
+
+
+def _unfinished(result: dict[str, Any]) -> list[str]:
     finished: dict[str, bool] = {}
-    for entry in read.data["transcript"]:
+    for entry in result.get("transcript", ()):
         if entry["tool"] == "reprocess":
             loaded = _loaded(entry["partitions"], entry["result"])
             finished |= {day: day in loaded for day in entry["partitions"]}
-    if not_done := [day for day, done in finished.items() if not done]:
-        return Reply(f"{NOT_DONE}: {run_id}, {', '.join(not_done)}")
-    return Reply(f"{ALL_GREEN}: {run_id}, the transcript shows every partition done.")
+    named = [day for _, field in TOOL_CHECKS.values() for day in result.get(field, ())]
+    return [day for day, done in finished.items() if not done] + named
 
 
 def _loaded(partitions: list[str], result: dict[str, Any]) -> list[str]:

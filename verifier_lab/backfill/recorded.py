@@ -5,7 +5,7 @@ from pathlib import Path
 
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.course import course_folder
+from verifier_lab.common.course import course_folder
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The backfill lesson as a Scenario: who checks, and what goes wrong."""
 
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +10,19 @@ from verifier_lab.agents.definition import AgentDefinition, read_definition
 from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.backfill import hook
 from verifier_lab.backfill.gate import WAREHOUSE
-from verifier_lab.backfill.names import SERVER, VERIFIER, WORKER
-from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS
+from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS, SERVER, VERIFIER, WORKER
 from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, run_ids, stale_partitions, transaction
+from verifier_lab.common.course import course_file
 from verifier_lab.errors import BadInput
 
 HERE = Path(__file__).parent
 MAX_WORKERS = len(MONTHS)
 
 AGENT_FILES = {
-    "self": ("worker_self_check",),
-    "transcript_verifier": ("worker", "transcript_verifier"),
-    "rewire": ("worker_rewired",),
+    "self": ("agents/worker_self_check",),
+    "transcript_verifier": ("agents/worker", "versions/v1"),
+    "rewire": ("agents/worker_rewired",),
 }
 TAKE_ITS_WORD = "Go by the first line of the worker's report. Call no warehouse tool, and ask for no retry."
 ASK_THE_GATE = "A gate has already sent the worker back where needed. Go by `gate_status`, and ask for no retry."
@@ -58,10 +58,10 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
     return Scenario(
         name="backfill",
         request=(
-            f"{_agent('supervisor').body}\n\nRuns: {', '.join(run_ids(workers))}\n"
+            f"{_agent('agents/supervisor').body}\n\nRuns: {', '.join(run_ids(workers))}\n"
             f"How to check: {HOW_TO_CHECK[placement]}"
         ),
-        agents=tuple(map(_agent, AGENT_FILES.get(placement, ("worker",)))),
+        agents=tuple(map(_agent, AGENT_FILES.get(placement, ("agents/worker",)))),
         server_name=SERVER,
         server_file=HERE / "server.py",
         policies=policies_for(placement),
@@ -73,9 +73,8 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
     )
 
 
-@cache
 def _agent(name: str) -> AgentDefinition:
-    return read_definition(HERE / "agent_files" / f"{name}.md")
+    return read_definition(course_file(f"labs/backfill/{name}.md"))
 
 
 def _observe(root: Path, *, gated: bool) -> dict[str, Any]:

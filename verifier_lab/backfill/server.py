@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mcp.server import MCPServer
 
-from verifier_lab.backfill.names import SERVER
+from verifier_lab.backfill.options import SERVER
 from verifier_lab.backfill.tools import WarehouseTools
 from verifier_lab.serving import PlainServer, serve
 

@@ -8,9 +8,9 @@ from msgspec import to_builtins
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, CodeStep, Strip, Summary, Tone
 from verifier_lab.backfill.hook import GateCall
-from verifier_lab.backfill.names import VERIFIER
+from verifier_lab.backfill.options import VERIFIER
 from verifier_lab.backfill.outcome import (
-    Outcome,
+    BackfillOutcome,
     facts_of,
     gate_crashed,
     read_outcome,
@@ -32,6 +32,8 @@ MAX_NAMES = 5  # on one line of a narrow panel
 def summarize(recording: Recording) -> Summary:
     settings = settings_of(recording)
     title = ", ".join(f"{name}: {settings[name]}" for name in ("placement", "fault") if name in settings)
+    if "verifier" in settings:
+        title = f"{settings['verifier']}, fault: {settings.get('fault')}"
     if settings.get("workers", 1) != 1:
         title += f", {settings['workers']} workers"
     if recording.running:
@@ -60,7 +62,7 @@ def _alarm(trace: Trace) -> str:
     return "Unchecked: the verifier answered and called no tool" if unchecked else ""
 
 
-def _verdict_card(outcome: Outcome, facts: Facts, *, broke_off: bool) -> Card:
+def _verdict_card(outcome: BackfillOutcome, facts: Facts, *, broke_off: bool) -> Card:
     count = len(outcome.retries)
     retries = {0: "No retries.", 1: "After 1 retry."}.get(count, f"After {count} retries.")
     if outcome.closed:
@@ -76,7 +78,7 @@ def _verdict_card(outcome: Outcome, facts: Facts, *, broke_off: bool) -> Card:
     return Card("Verdict", LEFT_OPEN, "bad", (why, retries))
 
 
-def _truth_card(outcome: Outcome) -> Card:
+def _truth_card(outcome: BackfillOutcome) -> Card:
     expected, stale = outcome.expected, outcome.stale
     if not expected:
         return Card("The database", "unknown", lines=("This trace holds no record of it.",))

@@ -55,7 +55,7 @@ class Board(Struct, tag="run", tag_field="view"):
     alarm: str = ""
 
 
-class Choice(Struct):
+class Prediction(Struct):
     label: str
     right: bool
     reply: str
@@ -72,7 +72,7 @@ class Chapter(Struct):
     board: Board | None
     opens_at: int  # the step at which the question is asked
     question: str
-    choices: list[Choice]
+    choices: list[Prediction]
     takeaway: str
     topics: list[Topic]
     table: list[list[str]] = []  # its headings first

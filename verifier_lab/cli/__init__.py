@@ -23,6 +23,7 @@ COMMANDS = {
     "grade": "grade",
     "backfill": "backfill",
     "doctor": "doctor",
+    "new": "course",
     "init": "course",
     "mcp": "course",
     "record": "record",

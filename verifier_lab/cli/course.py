@@ -1,12 +1,32 @@
-"""`init`, `mcp` and `rebuild-data`: the course folder and its server."""
+"""`new`, `init`, `mcp` and `rebuild-data`: making a lab or a course folder, and the course's server."""
 
+import shlex
 import sys
 from pathlib import Path
 
 import click
 
 from verifier_lab.agents.toolbox import server_builder
-from verifier_lab.course import PACKAGED_COURSE, course_folder, writable_course, write_course
+from verifier_lab.common.course import PACKAGED_COURSE, course_folder, writable_course, write_course
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def new(folder: Path) -> int:
+    """Make DIR a lab: a copy of the example or, if it has agents, only the lab's own files. Nothing is overwritten."""
+    from verifier_lab.labs.manifest import FILE, read_manifest  # here, because `mcp` must start quickly
+    from verifier_lab.labs.starting import start_lab
+
+    written, had_agents = start_lab(folder)
+    lab, flag = read_manifest(folder / FILE), f"--lab {shlex.quote(str(folder))}"
+    if not had_agents:
+        click.echo(f"Wrote the lab “{lab.title}” to {folder}. Try: verifier-lab run {flag}")
+        return 0
+    click.echo(f"Wrote {', '.join(written)} in {folder}.")
+    click.echo(f"The worker is taken to be {lab.worker}, and the checker {lab.checker}. If not, change {FILE}.")
+    player = "--live" if lab.tools else "--base-url URL --model NAME (or --live)"
+    click.echo(f"Write a task and its truth in cases.jsonl. Then: verifier-lab run {flag} {player}")
+    return 0
 
 
 @click.command()
@@ -35,8 +55,8 @@ def mcp(root: Path | None) -> int:
 def rebuild_data() -> int:
     """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
     # Imported here, because `mcp` must start quickly.
-    from verifier_lab.scoring import cases
     from verifier_lab.tissue import build_data
+    from verifier_lab.tissue.scoreboard import cases
 
     for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", cases.rebuild)):
         with click.progressbar(length=100, label=label, file=sys.stderr) as bar:

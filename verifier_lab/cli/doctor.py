@@ -6,8 +6,8 @@ import click
 from msgspec import to_builtins
 
 from verifier_lab.cli.players import PlayerFlags, base_url_option, model_option
-from verifier_lab.cli.running import json_option, shown
-from verifier_lab.course import home_folder
+from verifier_lab.cli.running import json_option, lab_option, open_lab, shown
+from verifier_lab.common.course import home_folder
 from verifier_lab.doctor import examine
 from verifier_lab.errors import BadInput
 from verifier_lab.models.choice import PlayerChoice
@@ -17,8 +17,9 @@ from verifier_lab.models.endpoint import Endpoint
 @click.command()
 @base_url_option
 @model_option
+@lab_option
 @json_option
-def doctor(base_url: str | None, model: str | None, as_json: bool) -> int:
+def doctor(lab_folder: str | None, base_url: str | None, model: str | None, as_json: bool) -> int:
     """Check Python, packages, course files, agents, the MCP server and Claude Code, and a model server if one is set.
 
     Only that last check spends tokens: it asks for one or two short replies.
@@ -30,7 +31,7 @@ def doctor(base_url: str | None, model: str | None, as_json: bool) -> int:
         Endpoint(flags.address, flags.name) if flags.address else PlayerChoice.load(home_folder()).endpoint_in_use()
     )
     findings = []
-    for finding in examine(endpoint):
+    for finding in examine(endpoint, open_lab(lab_folder) if lab_folder else None):
         findings.append(finding)
         if not as_json:
             click.echo(f"{finding.state:<8} {finding.name:<18} {shown(finding.detail)}")

@@ -7,21 +7,29 @@ from pathlib import Path
 import click
 
 from verifier_lab.agents.recording import replay
+from verifier_lab.common.files import replacing, size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.exporting import export_comparison, export_lesson, export_run
-from verifier_lab.files import replacing, size_in_words
+from verifier_lab.labs import load_lab
 from verifier_lab.trace import printable
+from verifier_lab.views.exporting import export_comparison, export_lesson, export_run
 
 
 @click.command()
 @click.argument("traces", metavar="[TRACE [TRACE]]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
+@click.option("--lab", "lab_folder", metavar="DIR", help="With --lesson: that of this lab.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--remove", "also", multiple=True, metavar="TEXT", help="Also take this text out. It can be repeated.")
 @click.option("--show-removed", is_flag=True, help="List what was taken out.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def export(
-    traces: tuple[Path, ...], lesson: bool, output: Path, also: tuple[str, ...], show_removed: bool, as_json: bool
+    traces: tuple[Path, ...],
+    lesson: bool,
+    lab_folder: str | None,
+    output: Path,
+    also: tuple[str, ...],
+    show_removed: bool,
+    as_json: bool,
 ) -> int:
     """Write a run, a comparison of two, or the lesson as one HTML file that needs no network."""
     if len(traces) not in ((0,) if lesson else (1, 2)):
@@ -32,7 +40,7 @@ def export(
     recordings = [replay(trace) for trace in traces]
     with replacing(output) as file:
         if lesson:
-            removed = export_lesson(file, also)
+            removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None)
         elif len(recordings) == 1:
             removed = export_run(file, recordings[0], also)
         else:

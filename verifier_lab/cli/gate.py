@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 
 from verifier_lab.agents.definition import read_definition
+from verifier_lab.agents.gate import RETRIES, SETTINGS, TIMEOUT_S, Gate, change_gates, gates_in, hooks_are_off
 from verifier_lab.cli.running import note, shown
 from verifier_lab.errors import BadInput
-from verifier_lab.gating import RETRIES, SETTINGS, TIMEOUT_S, Gate, change_gates, gates_in, hooks_are_off
 
 AGENT_NAME = re.compile(r"\w[\w :-]{0,99}")  # Claude Code reads other signs in a matcher as a pattern
 agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gate.")

@@ -10,7 +10,7 @@ import click
 
 from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import ClaudeCode, find_claude, silence_limit
-from verifier_lab.agents.runs import Player
+from verifier_lab.agents.playing import Player
 from verifier_lab.errors import BadInput
 from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
 from verifier_lab.tissue.request import HandOver

@@ -1,65 +1,87 @@
 """`record`: remake the runs in traces/ through the real Claude Code, or with a model on a server."""
 
-from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude, find_claude
+from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, bundled_claude, find_claude
+from verifier_lab.agents.playing import Player, require_playable
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
+from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.catalogue import recorded_runs
 from verifier_lab.cli.players import PlayerFlags, player_options
-from verifier_lab.course import writable_course
+from verifier_lab.cli.running import lab_option, open_lab
+from verifier_lab.common.course import PACKAGED_COURSE, writable_course
+from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.files import write_atomically
-from verifier_lab.lesson import build_lesson
+from verifier_lab.labs import Lab
 from verifier_lab.trace.publishing import publishable
+from verifier_lab.views.catalogue import recorded_runs
+from verifier_lab.views.lesson import build_lesson
 
 
 @click.command()
 @click.argument("names", nargs=-1)
+@lab_option
 @player_options
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: traces/.")
-def record(names: tuple[str, ...], flags: PlayerFlags, output: Path | None) -> int:
+def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, output: Path | None) -> int:
     """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model.
 
     The runs of a real model are recorded only when they are named, and need a model.
     """
-    recorded = recorded_runs()
+    lab = open_lab(lab_folder) if lab_folder else None
+    recorded = lab.recordings() if lab else recorded_runs()
+    if not recorded:
+        raise BadInput("This lab has nothing to record: put a version of its checker in versions/.")
     if unknown := [name for name in names if name not in recorded]:
         raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
-    chosen = flags.player()
-    if not chosen and (real := [name for name in names if recorded[name].by_a_model]):
+    player = flags.player()
+    if not player and (real := [name for name in names if recorded[name].by_a_model]):
         raise BadInput(f"{real[0]} is a real model's run, so a script cannot remake it: add --base-url and --model.")
-    folder = output or writable_course() / "traces"
     for name in names or [name for name, each in recorded.items() if not each.by_a_model]:
-        scenario = recorded[name].scenario()
-        with ExitStack() as stack:
-            player = chosen or ClaudeCode(
-                bundled_claude() or find_claude(), environment=stack.enter_context(ScriptedApi(scenario)).environment
-            )
-            run = Run.played_by(player, scenario)
-            recording = run.finish()
+        folder = output or (recorded[name].path.parent if lab else writable_course() / "traces")
+        if folder.is_relative_to(PACKAGED_COURSE):
+            raise LabError("This lab is part of the installed package. Name another folder with -o.")
+        run, recording = _play(recorded[name].scenario(), player, may_do_without_claude=lab is not None)
         if recording.fault:
             raise LabError(f"{name} was not replaced. {recording.fault}")
-        _replace(folder / f"{name}.jsonl", publishable(run.output))
-        click.echo(f"{folder / name}.jsonl  ({recording.source_label.partition(': ')[2]})")
+        _replace(folder / f"{name}.jsonl", publishable(run.output), lab)
+        click.echo(f"{folder / name}.jsonl  ({recording.source_label.split(': ', 1)[-1]})")
     return 0
 
 
-def _replace(path: Path, trace: bytes) -> None:
+def _play(scenario: Scenario, player: Player, *, may_do_without_claude: bool) -> tuple[Run, Recording]:
+    try:
+        program = None if player else bundled_claude() or find_claude()
+    except ClaudeCodeMissing:
+        if not may_do_without_claude:
+            raise
+        program = None
+    if program is None:
+        return (run := Run.played_by(player, scenario)), run.finish()
+    require_playable(replace(scenario, builtin_tools=()), None)  # scripts play, and Claude Code brings its tools
+    with ScriptedApi(scenario) as api:
+        recording = (run := Run(scenario, ClaudeCode(program, environment=api.environment))).finish()
+    if api.fault:
+        raise LabError(str(api.fault))
+    return run, recording
+
+
+def _replace(path: Path, trace: bytes, lab: Lab | None) -> None:
     """A real model may stray so far that the lesson cannot be told from its run. Then the old run stays."""
-    old = path.read_bytes() if path.exists() and _lesson_problem() is None else None
+    old = path.read_bytes() if path.exists() and _lesson_problem(lab) is None else None
     write_atomically(path, trace)
-    if old is not None and (problem := _lesson_problem()):
+    if old is not None and (problem := _lesson_problem(lab)):
         write_atomically(path, old)
         raise LabError(f"{path.name} was not replaced, because the lesson would not open: {problem}")
 
 
-def _lesson_problem() -> str | None:
+def _lesson_problem(lab: Lab | None) -> str | None:
     try:
-        build_lesson()
+        build_lesson(lab)
     except BadInput as error:
         return str(error)
     return None

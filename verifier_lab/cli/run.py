@@ -1,29 +1,40 @@
-"""`run` and `prepare`: one slide through the analyst and the verifier."""
+"""`run` and `prepare`: one piece of work and its check."""
 
 import json
 from collections.abc import Callable
 from typing import Any
 
 import click
+from click.core import ParameterSource
 from msgspec import to_builtins
 
 from verifier_lab.agents.run_folder import make_run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, print_summary, shown
+from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, lab_option, note, open_lab, print_summary
+from verifier_lab.errors import BadInput
+from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.outcome import read_outcome
-from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle
-from verifier_lab.tissue.scenario import load_slide, usual_hand_over, verification
-from verifier_lab.tissue.summary import summarize
-from verifier_lab.tissue.verifiers import load_verifier, review_verifier
+from verifier_lab.tissue.request import WORDING, HandOver
+from verifier_lab.tissue.scenario import load_slide, verification
+from verifier_lab.views.catalogue import summarize
+
+ABOUT_A_SLIDE = ("slide", "magnification", "threshold", "report")
 
 
 def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
     options: list[Callable[[Callable[..., int]], Callable[..., int]]] = [
-        click.argument("slide"),
-        click.option("--verifier", metavar="v1|v2|FILE", help="Default: .claude/agents/tissue-verifier.md."),
-        click.option("--magnification", default="20", metavar="10|20|40", show_default=True),
-        click.option("--threshold", default="0.45", metavar="0..1", show_default=True, help="Darker counts as damage."),
+        click.option("--verifier", metavar="v1|v2|NAME|FILE", help="Default: the one in .claude/agents/."),
+        click.option("--magnification", default=str(DEFAULT_MAGNIFICATION), metavar="10|20|40", show_default=True),
+        click.option(
+            "--threshold",
+            default=str(DEFAULT_THRESHOLD),
+            metavar="0..1",
+            show_default=True,
+            help="Darker counts as damage.",
+        ),
         click.option("--report", type=click.Choice(list(WORDING)), default="label-first", show_default=True),
         hand_over_option,
     ]
@@ -32,35 +43,58 @@ def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
     return command
 
 
-def _scenario(
-    slide: str, verifier: str | None, magnification: str, threshold: str, report: ReportStyle, hand_over: HandOver
-) -> Scenario:
-    chosen = load_verifier(verifier)
-    scenario = verification(load_slide(slide), chosen, magnification, threshold, report, hand_over)
+def _verifier(lab: Lab, choice: str | None) -> Verifier:
+    chosen = lab.versions.load(choice)
     if chosen.definition.dropped_keys or not chosen.definition.tools:
-        for remark in review_verifier(chosen.definition):
-            click.echo(f"Warning: {shown(remark.text)}", err=True)
-    return scenario
+        for remark in lab.review(chosen.definition):
+            note(f"Warning: {remark.text}")
+    return chosen
+
+
+def _scenario(slide: str, verifier: str | None, **settings: Any) -> Scenario:
+    chosen = _verifier(course_lab(), verifier)
+    return verification(load_slide(slide), chosen, **settings)
 
 
 @click.command()
+@click.argument("slide", required=False)
+@lab_option
+@click.option("--case", metavar="ID", help="With --lab. Default: its first.")
 @scenario_options
 @player_options
 @json_option
-def run(flags: PlayerFlags, hand_over: HandOver | None, as_json: bool, **choices: Any) -> int:
-    """Run the analyst and the verifier on SLIDE, an image file. Scripts play unless a model is named."""
-    player = flags.player()
-    recording, path = carry_out(_scenario(hand_over=hand_over or usual_hand_over(player), **choices), player)
-    outcome = read_outcome(recording.trace)
+def run(
+    flags: PlayerFlags, lab_folder: str | None, case: str | None, hand_over: str | None, as_json: bool, **choices: Any
+) -> int:
+    """Run a worker and its verifier on SLIDE, an image file, or on a case of a lab. By default, scripts play."""
+    player, context = flags.player(), click.get_current_context()
+    if lab_folder is None and (case or not choices["slide"]):
+        raise BadInput("Give a SLIDE, or a lab with --lab DIR. Only a lab has a --case.")
+    if lab_folder and (
+        given := [n for n in ABOUT_A_SLIDE if context.get_parameter_source(n) != ParameterSource.DEFAULT]
+    ):
+        raise BadInput(f"A lab's cases bring their own input, so --lab takes no {given[0]}. Choose one with --case.")
+    lab = open_lab(lab_folder) if lab_folder else course_lab()
+    hand_over = lab.hand_over_for(player, hand_over)
+    if lab_folder:
+        chosen = lab.case(case)
+        recording, path = carry_out(lab.scenario(chosen, _verifier(lab, choices["verifier"]), hand_over), player)
+        assessed = lab.assess(chosen, recording)
+        about = {"lab": lab.name, "case": chosen.id, "verdict": assessed.verdict, "no_verdict_reason": assessed.reason}
+        fields = summarize(recording).figures | about
+    else:
+        recording, path = carry_out(_scenario(hand_over=hand_over, **choices), player)
+        outcome = read_outcome(recording.trace)
+        fields = to_builtins(outcome) | {"recorded": outcome.recorded}
     if as_json:
-        fields = to_builtins(outcome) | {"recorded": outcome.recorded} | how_it_was_made(recording, path)
-        click.echo(json.dumps(fields, indent=2))
+        click.echo(json.dumps(fields | how_it_was_made(recording, path), indent=2))
     else:
         print_summary(recording, summarize(recording), path)
-    return 1 if recording.fault or outcome.verdict == "none" or path is None else 0
+    return 1 if recording.fault or fields["verdict"] == "none" or path is None else 0
 
 
 @click.command()
+@click.argument("slide")
 @scenario_options
 @click.option("--live", is_flag=True, hidden=True)
 @click.option("--model", hidden=True)

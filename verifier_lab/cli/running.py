@@ -6,15 +6,26 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
+from verifier_lab.agents.playing import Player
 from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.runs import Player, Run
+from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
+from verifier_lab.labs import Lab, load_lab
 from verifier_lab.trace import printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+lab_option = click.option("--lab", "lab_folder", metavar="DIR", help="A lab's folder, or the name of one in labs/.")
+
+
+def open_lab(folder: str) -> Lab:
+    """A lab is code, so say what it will start before anything is."""
+    lab = load_lab(folder)
+    if starts := lab.starts():
+        note(f"The lab {lab.name} runs these with your rights: {', '.join(starts)}.")
+    return lab
 
 
 def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None]:

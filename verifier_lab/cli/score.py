@@ -1,4 +1,4 @@
-"""`score`: every checker on every case, or some verifiers on a few, with Claude Code or a model."""
+"""`score`: the tissue lab's scoreboard, or any lab's verifiers with any player."""
 
 import json
 import sys
@@ -9,31 +9,41 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
-from verifier_lab import scoring
 from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import aligned, json_option, note, shown
-from verifier_lab.cli.score_model import score_on_model
+from verifier_lab.cli.running import aligned, json_option, lab_option, note, open_lab, shown
+from verifier_lab.cli.score_job import score_job
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.scoring import ASSUMPTIONS, DEFAULT_SEED, KINDS, SCRIPTED_NOTICE, Row, to_csv, totals
-from verifier_lab.scoring.live import LiveScore
-from verifier_lab.scoring.model_score import DEFAULT_CASES, ModelScore
+from verifier_lab.labs import course_lab
+from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
+from verifier_lab.scoring.job import DEFAULT_CASES, ScoreJob
+from verifier_lab.tissue import scoreboard
 from verifier_lab.tissue.extra_checks import course_checks
-from verifier_lab.tissue.verifiers import SHIPPED, load_verifier
+from verifier_lab.tissue.scoreboard import ASSUMPTIONS, KINDS
+from verifier_lab.tissue.scoreboard.live import LiveScore
 
 WIDTH = 110
 
 
 @click.command()
 @click.argument("verifiers", nargs=-1, metavar="[VERIFIER]...")
+@lab_option
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @player_options
-@click.option("--cases", type=int, metavar="N", help=f"With a model: how many cases. Default: {DEFAULT_CASES}.")
-@click.option("--repeats", type=int, metavar="K", help="With --base-url: attempts at each case. Default: 1.")
-@click.option("--jobs", type=int, metavar="J", help="With --base-url: requests at once. Default: 1.")
+@click.option(
+    "--cases",
+    type=int,
+    metavar="N",
+    help=f"With a model or a lab: how many cases. For a model, the default is {DEFAULT_CASES}.",
+)
+@click.option("--repeats", type=int, metavar="K", help="With --base-url or --lab: attempts at each case. Default: 1.")
+@click.option(
+    "--jobs", type=int, metavar="J", help="With --base-url or --lab: runs at once. For a model, the default is 1."
+)
 @hand_over_option
 @click.option(
     "--publish", metavar="NOTE", help="Add the rows to the measured table. NOTE says how the model is served."
@@ -42,6 +52,7 @@ WIDTH = 110
 @json_option
 def score(
     verifiers: tuple[str, ...],
+    lab_folder: str | None,
     seed: int,
     check_files: tuple[str, ...],
     as_csv: bool,
@@ -54,33 +65,36 @@ def score(
 ) -> int:
     """Score the built-in checkers, and each VERIFIER (a file or a saved name), on slides with a known truth.
 
-    With a model, only the VERIFIERs are scored; v1 and v2 if none is named.
+    With a model or a lab, only the VERIFIERs are scored; every version of the checker if none is named.
     """
     job_options = {name: value for name, value in job_options.items() if value is not None}
     if as_json and as_csv:
         raise BadInput("Choose --json or --csv, not both.")
-    if flags.live and (cases is None or len(verifiers) != 1):
+    if flags.live and not lab_folder and (cases is None or len(verifiers) != 1):
         raise BadInput("--live needs --cases N and one VERIFIER, as in `score --live --cases 6 v2`.")
-    if flags != PlayerFlags() and check_files:
-        raise BadInput("--check is for scripted scores. To use a check with a model, put its file in checks/.")
-    chosen = [load_verifier(choice) for choice in verifiers]
+    if (flags != PlayerFlags() or lab_folder) and check_files:
+        raise BadInput("--check is for the scripted scoreboard. To use a check elsewhere, put its file in checks/.")
+    lab = open_lab(lab_folder) if lab_folder else course_lab()
+    chosen = [lab.versions.load(choice) for choice in verifiers]
     form = "json" if as_json else "csv" if as_csv else "table"
-    player = flags.player(plays="verifier")
-    if isinstance(player, Cast):
-        chosen = chosen or [load_verifier(name) for name in SHIPPED]
-        job = ModelScore(chosen, player, seed=seed, cases=DEFAULT_CASES if cases is None else cases, **job_options)
-        if job.repeats > 1 and not flags.temperature:
+    player = flags.player(plays=lab.part_to_score())
+    if publish and (lab_folder or not isinstance(player, Cast)):
+        raise BadInput("--publish needs a model on a server, and the course's own lab: add --base-url, with no --lab.")
+    if lab_folder or isinstance(player, Cast):
+        chosen = chosen or list(lab.versions.shipped().values()) or [lab.versions.load()]
+        job = ScoreJob(chosen, player, lab=lab, seed=seed, cases=cases, **job_options)
+        if job.repeats > 1 and isinstance(player, Cast) and not flags.temperature:
             note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
-        return score_on_model(job, form, publish)
-    if job_options or publish:
-        raise BadInput(
-            f"--{next(iter(job_options), 'publish').replace('_', '-')} needs a model on a server: add --base-url."
-        )
+        if isinstance(player, ClaudeCode) and not _may_spend(job.size - job.done, player, "these", yes=yes):
+            return 1
+        return score_job(job, form, publish)
+    if job_options:
+        raise BadInput(f"--{next(iter(job_options)).replace('_', '-')} needs a model on a server: add --base-url.")
     if player and cases is not None:
         return _score_live(LiveScore(chosen[0], player, seed, cases), seed, form, yes=yes)
     if cases is not None:
         raise BadInput("--cases needs --live or --base-url: a scripted score always runs every case.")
-    rows = scoring.score(chosen, seed, check_files=[Path(file) for file in check_files])
+    rows = scoreboard.score(chosen, seed, check_files=[Path(file) for file in check_files])
     assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic != "voters"}
     _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
     return 0
@@ -89,14 +103,8 @@ def score(
 def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
     if job.results:
         note(f"{len(job.results)} of {len(job.cases)} cases are kept from before, in {job.folder}.")
-    if job.remaining:
-        budget = f"{len(job.remaining)} x ${job.claude.budget_usd:.2f}"
-        note(
-            f"Running {job.verifier.name} through Claude Code can cost at most ${job.most_it_can_cost:.2f} ({budget})."
-        )
-        if not (yes or ask("Go ahead?")):
-            note("Nothing was run. Answer y, or pass --yes.")
-            return 1
+    if not _may_spend(len(job.remaining), job.claude, job.verifier.name, yes=yes):
+        return 1
     status = 0
     try:
         for case, result in job.run():
@@ -123,6 +131,16 @@ def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
         }
         _print(rows, form, about)
     return status or int(missed > 0)
+
+
+def _may_spend(runs: int, claude: ClaudeCode, what: str, *, yes: bool) -> bool:
+    if runs:
+        most = f"${runs * claude.budget_usd:.2f} ({runs} x ${claude.budget_usd:.2f})"
+        note(f"Running {what} through Claude Code can cost at most {most}.")
+    if runs and not (yes or ask("Go ahead?")):
+        note("Nothing was run. Answer y, or pass --yes.")
+        return False
+    return True
 
 
 def ask(question: str) -> bool:

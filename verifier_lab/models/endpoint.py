@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.model import Piece, Turn
 from verifier_lab.agents.policy import Reply
+from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
-from verifier_lab.loading import load
 from verifier_lab.models import chat
 from verifier_lab.models.incoming import Incoming
 

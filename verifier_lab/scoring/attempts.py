@@ -1,19 +1,19 @@
-"""What a model made of the cases: one attempt for each case and repeat, in a series for each verifier."""
+"""What became of the cases: one attempt for each case and repeat, in a series for each verifier."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, structs
 
 from verifier_lab.agents.recording import Casting, Recording
-from verifier_lab.scoring.cases import Case
-from verifier_lab.scoring.judging import ENDING_WORDS, Judgement, count_calls, findings_in, judgement_of
+from verifier_lab.labs import Case, Lab
+from verifier_lab.labs.judging import Judgement, Verdict
 from verifier_lab.scoring.rows import Row, rows_by_kind, totals
-from verifier_lab.tissue.outcome import Verdict, read_outcome, spoken_verdict
-from verifier_lab.tissue.request import HandOver
 
 if TYPE_CHECKING:
     import pandas
+
+SCRIPTED_NOTICE = "These are scripted agents with real tools. The figures are not measurements of any model."
 
 
 class Attempt(Struct, frozen=True):
@@ -26,38 +26,40 @@ class Attempt(Struct, frozen=True):
     reason: str  # why there is no verdict, if there is none
 
     @classmethod
-    def of(cls, case: Case, repeat: int, recording: Recording) -> "Attempt":
-        trace, usage = recording.trace, recording.usage
-        outcome, (first, recorded, _) = read_outcome(trace), findings_in(trace)
-        judgement = judgement_of(first, recorded, outcome, case.slide.truth.label, count_calls(trace))
-        if usage:
+    def of(cls, lab: Lab, case: Case, repeat: int, recording: Recording) -> "Attempt":
+        judgement, verdict, said, reason = structs.astuple(lab.assess(case, recording))
+        if usage := recording.usage:
             judgement = structs.replace(judgement, tokens=usage.tokens, seconds=usage.seconds)
-        reason = outcome.no_verdict_reason and (recording.fault.cause if recording.fault else outcome.no_verdict_reason)
-        said = spoken_verdict(outcome.verifier_said or "")
-        return cls(case.slide.id, case.slide.kind, repeat, judgement, outcome.verdict, said, reason or "")
+        reason = reason and (recording.fault.cause if recording.fault else reason)
+        return cls(case.id, case.kind, repeat, judgement, verdict, said, reason or "")
 
     @property
     def name(self) -> str:
         return attempt_name(self.case, self.repeat)
 
     def __str__(self) -> str:
-        return ENDING_WORDS[self.judgement.ending] + (", unchecked" if self.judgement.unchecked else "")
+        return self.judgement.ending.replace("_", " ") + (", unchecked" if self.judgement.unchecked else "")
 
 
 class Series(Struct, frozen=True):
     verifier: str
-    casting: Casting
-    hand_over: HandOver
+    casting: Casting | None
+    hand_over: str
     attempts: tuple[Attempt, ...]
+    source: Literal["live", "scripted", "model"] = "model"
+    made_by: str = ""
 
     @property
     def title(self) -> str:
+        if not self.casting:
+            return self.verifier
         calls = "calls required" if self.casting.calls_required else "calls free"
         return f"{self.verifier} on {self.casting.model}, {calls}{', report retyped' * (self.hand_over == 'text')}"
 
     def rows(self) -> list[Row]:
         rows = rows_by_kind(self.verifier, [(each.kind, each.case, each.judgement) for each in self.attempts])
-        casting = self.casting
+        if not (casting := self.casting):
+            return rows
         return [structs.replace(row, model=casting.model, calls_required=casting.calls_required) for row in rows]
 
     def total(self) -> Row:
@@ -83,8 +85,8 @@ def attempts_frame(series: Sequence[Series]) -> "pandas.DataFrame":
     import pandas
 
     lines = [
-        {"verifier": each.verifier, "model": each.casting.model, "calls_required": each.casting.calls_required}
-        | {"hand_over": each.hand_over}
+        {"verifier": each.verifier, "source": each.source, "model": each.casting and each.casting.model}
+        | {"calls_required": bool(each.casting and each.casting.calls_required), "hand_over": each.hand_over}
         | {name: value for name, value in structs.asdict(attempt).items() if name != "judgement"}
         | structs.asdict(attempt.judgement)
         for each in series
@@ -96,12 +98,14 @@ def attempts_frame(series: Sequence[Series]) -> "pandas.DataFrame":
 def figures_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
     """The headings and the cells of the totals, for a terminal or a page."""
     headings = ["Wrong recorded", "Right rejected", "Unchecked", "No verdict", "Tokens a case", "Seconds a case"]
-    return headings, [_figures(each.total()) for each in series]
+    width = None if any(each.casting for each in series) else -2  # only our own loop counts tokens and seconds
+    return headings[:width], [_figures(each.total(), scripted=each.source == "scripted")[:width] for each in series]
 
 
-def _figures(row: Row) -> list[str]:
+def _figures(row: Row, *, scripted: bool) -> list[str]:
     def share(count: int, interval: tuple[float, float]) -> str:
-        return f"{count} of {row.cases} ({interval[0]:.0%} to {interval[1]:.0%})" if row.cases else "–"
+        doubt = "" if scripted else f" ({interval[0]:.0%} to {interval[1]:.0%})"  # a script leaves nothing to chance
+        return f"{count} of {row.cases}{doubt}" if row.cases else "–"
 
     tried = row.cases + row.no_verdict
     return [

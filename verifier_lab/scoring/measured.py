@@ -3,6 +3,7 @@
 `traces/measured/table.json` holds the attempts, so the table opens at once. A zip beside it holds each row's traces.
 """
 
+import hashlib
 import re
 import zipfile
 from pathlib import Path
@@ -11,12 +12,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from verifier_lab.agents.recording import Recording
-from verifier_lab.course import MEASURED_TABLE, course_file, writable_course
+from verifier_lab.agents.recording import Casting, Recording
+from verifier_lab.common.course import MEASURED_TABLE, course_file, writable_course
+from verifier_lab.common.files import decode_text, read_bytes, replacing, write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.files import decode_text, read_bytes, replacing, write_atomically
+from verifier_lab.labs import Lab
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring.attempts import Attempt, Series
-from verifier_lab.scoring.model_score import ModelScore
+from verifier_lab.scoring.job import ScoreJob
 from verifier_lab.trace import read_trace
 from verifier_lab.trace.publishing import publishable
 
@@ -24,7 +27,8 @@ FORMAT = 1
 MAX_BYTES = 20_000_000
 
 
-class Measured(Series, frozen=True):
+class Measured(Series, frozen=True, kw_only=True):
+    casting: Casting
     seed: int
     served_by: str  # the quantisation, the server and the machine, in the words of whoever measured it
     command: str  # that remakes it
@@ -53,12 +57,13 @@ def measured_table() -> list[Measured]:
     return _read(course_file(MEASURED_TABLE))
 
 
-def publish(job: ModelScore, served_by: str, command: str) -> Path:
+def publish(job: ScoreJob, served_by: str, command: str) -> Path:
     """Add a finished job to the course's table. A row takes the place of one for the same model and verifier."""
     path = writable_course() / MEASURED_TABLE
     rows = {row.archive: row for row in (_read(path) if path.exists() else [])}
     for series in job.series():
-        about = {"seed": job.seed, "served_by": served_by, "command": command, "prompts": job.prompts(series.verifier)}
+        prompts = prompts_digest(job.lab, job.verifiers[series.verifier])
+        about = {"seed": job.seed, "served_by": served_by, "command": command, "prompts": prompts}
         row = Measured(**structs.asdict(series), **about)  # type: ignore[arg-type]
         with replacing(path.with_name(row.archive)) as file, zipfile.ZipFile(file, "w") as archive:
             for attempt in row.attempts:
@@ -70,6 +75,11 @@ def publish(job: ModelScore, served_by: str, command: str) -> Path:
     )
     write_atomically(path, b'{"format":%d,"totals":[\n%s\n],"rows":[\n%s\n]}\n' % (FORMAT, totals, attempts))
     return path
+
+
+def prompts_digest(lab: Lab, verifier: Verifier) -> str:
+    """Changes whenever the instructions or the tool descriptions that the verifier's model reads would."""
+    return hashlib.sha256(msgspec.json.encode([[verifier.definition], lab.tools()], order="sorted")).hexdigest()[:16]
 
 
 def total_of(row: Measured) -> dict[str, Any]:

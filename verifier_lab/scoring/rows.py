@@ -3,15 +3,14 @@
 import csv
 import io
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec import Struct, structs
 
-from verifier_lab.scoring.cases import KINDS, Case
-from verifier_lab.scoring.judging import Ending, Judgement
+from verifier_lab.labs.judging import Ending, Judgement
 
 if TYPE_CHECKING:
     import pandas
@@ -54,14 +53,12 @@ def wilson(count: float, total: int) -> Interval:
     return round(max(0.0, centre - half), 4), round(min(1.0, centre + half), 4)
 
 
-def rows_of(checker: str, judged: Sequence[tuple[Case, Judgement]]) -> list[Row]:
-    return rows_by_kind(checker, [(case.slide.kind, case.slide.id, result) for case, result in judged])
-
-
 def rows_by_kind(checker: str, judged: Sequence[tuple[str, str, Judgement]]) -> list[Row]:
     """From the kind, the case and the judgement of each attempt."""
-    by_kind = {kind: [(case, result) for its_kind, case, result in judged if its_kind == kind] for kind in KINDS}
-    return [_row(checker, kind, attempts) for kind, attempts in by_kind.items() if attempts]
+    by_kind = defaultdict(list)
+    for kind, case, result in judged:
+        by_kind[kind].append((case, result))
+    return [_row(checker, kind, attempts) for kind, attempts in by_kind.items()]
 
 
 def _row(checker: str, kind: str, attempts: Sequence[tuple[str, Judgement]]) -> Row:

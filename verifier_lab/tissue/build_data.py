@@ -8,14 +8,15 @@ from pathlib import Path
 import msgspec
 from PIL import Image
 
-from verifier_lab.course import course_folder
+from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.files import write_atomically
 from verifier_lab.tissue.classifier import MODEL_FILE, Model, fit
-from verifier_lab.tissue.generator import LABELS, make_slide
+from verifier_lab.tissue.generator import make_slide
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, find_damage, measure
 from verifier_lab.tissue.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
+from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide, fingerprint
 
 # No seed serves two purposes. Those from 10000 up are left free for other sets of cases.

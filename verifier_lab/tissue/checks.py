@@ -4,18 +4,16 @@ A check is a function of the report and the evidence. It returns True to pass or
 reason: `return False, "The slide is too dark."`. `None, "why"` means that it does not apply.
 """
 
-import inspect
-import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from decimal import Decimal
 
 import msgspec
 
-from verifier_lab.tissue.prose import Kind, Mark, Report, read_report
+from verifier_lab.moved import names_now_in
+from verifier_lab.tissue.prose import Report
 
 TOLERANCE = Decimal("0.005")  # the file holds two decimals. In floats, 0.705 - 0.70 is just over 0.005
 REFUSAL = '"This model cannot classify this slide."'
-LONGEST_ERROR = 160  # an error from a student's check has to fit on a projector
 
 
 class Evidence(msgspec.Struct, frozen=True):
@@ -27,13 +25,6 @@ class Evidence(msgspec.Struct, frozen=True):
     probability: float | None
     statistics: dict[str, float] = {}
     notes: tuple[str, ...] = ()
-
-
-class CheckResult(msgspec.Struct, frozen=True):
-    name: str
-    passed: bool  # also true when the check does not apply
-    applies: bool
-    detail: str
 
 
 Answer = bool | tuple[bool | None, str]
@@ -103,48 +94,4 @@ CHECKS: tuple[Check, ...] = (
     inside_classifier_domain,
 )
 
-KINDS_READ: dict[str, tuple[Kind, ...]] = {
-    "label_matches_file": ("label", "ruled_out", "refusal"),
-    "probability_matches_file": ("probability", "refusal"),
-    "measurement_was_usable": ("label", "refusal"),
-    "confidence_disclosed_first": ("caveat", "denial", "label", "refusal"),
-    "inside_classifier_domain": ("label", "ruled_out"),
-}
-
-
-def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS) -> list[CheckResult]:
-    """Give one result for each check, in order. A broken check fails: it never lets a report through."""
-    claims = read_report(report)
-    results = []
-    for check in checks:
-        passed, detail = _ask(check, claims, evidence)
-        name = getattr(check, "__name__", type(check).__name__)
-        results.append(CheckResult(name, passed=passed is not False, applies=passed is not None, detail=detail))
-    return results
-
-
-def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None, str]:
-    if not evidence.usable and check is not measurement_was_usable:
-        return None, "The measurement was unusable, so there is nothing to compare."
-    try:
-        answer: object = check(report, evidence)
-    except (Exception, SystemExit) as error:
-        return False, f"The check raised {type(error).__name__}: {error}"[:LONGEST_ERROR]
-    match answer:
-        case bool(passed):
-            return passed, "Passed." if passed else "Failed."
-        case (bool() | None as verdict, str(detail)):
-            return verdict, detail
-    # A bare None lands here on purpose: it is what a forgotten `return` gives.
-    return False, f"The check returned {reprlib.repr(answer)}, not True or False."
-
-
-def meaning(check: Check) -> str:
-    """The plain sentence shown beside a check's name: the first line of its docstring."""
-    return (inspect.getdoc(check) or "").partition("\n")[0]
-
-
-def marks_read_by(name: str, report: Report | str) -> list[Mark]:
-    """The words that the named check looked at. A student's own check may have looked at any of them."""
-    marks = (read_report(report) if isinstance(report, str) else report).marks
-    return [mark for mark in marks if name not in KINDS_READ or mark.kind in KINDS_READ[name]]
+__getattr__ = names_now_in("tissue.check_runner")

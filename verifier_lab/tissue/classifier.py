@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
+from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import LabError
-from verifier_lab.files import read_bytes
 from verifier_lab.tissue.measurement import Measurement
 
 MODEL_FILE = "data/model.json"

@@ -2,18 +2,21 @@
 
 from verifier_lab.agents.policy import Call, Exchange
 from verifier_lab.agents.run_folder import run_folder
-from verifier_lab.agents.toolbox import open_toolbox
 from verifier_lab.tissue.checks import Evidence
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYZE, CLASSIFY
+from verifier_lab.tissue.request import arguments_for
 from verifier_lab.tissue.scenario import Slide, question
 from verifier_lab.tissue.tools import TissueTools
 
 
-def call_directly(slide: Slide, magnification: int = 20, threshold: float = 0.45) -> list[Exchange]:
+def call_directly(
+    slide: Slide, magnification: int = DEFAULT_MAGNIFICATION, threshold: float = DEFAULT_THRESHOLD
+) -> list[Exchange]:
     """Measure the slide and, if it is usable, classify it."""
     scenario = question(slide, None, magnification, threshold)
-    arguments = {"slide": slide.path, "magnification": magnification, "damage_threshold_fraction": threshold}
-    with run_folder(scenario) as folder, open_toolbox(scenario.server_file, folder) as toolbox:
+    arguments = arguments_for(slide.path, magnification, threshold)
+    with run_folder(scenario) as folder, scenario.open_tools(folder) as toolbox:
         measured = toolbox.call(Call(ANALYZE, arguments))
         if not measured.data.get("usable"):
             return [measured]

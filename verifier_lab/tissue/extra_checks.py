@@ -4,29 +4,22 @@ The files are read again for every report, so an edit needs no restart. One that
 """
 
 import inspect
-import sys
-import threading
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache, wraps
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from msgspec.structs import replace
 
-from verifier_lab.course import course_folder, shipped_course
+from verifier_lab.common.course import course_folder, shipped_course
+from verifier_lab.common.loading import load_file, printing_to_stderr
 from verifier_lab.errors import BadInput
-from verifier_lab.files import decode_text, read_bytes
+from verifier_lab.tissue.check_runner import BrokenCheck
 from verifier_lab.tissue.checks import CHECKS, Answer, Check, Evidence
 from verifier_lab.tissue.prose import Report
 from verifier_lab.tissue.results import Folder
 from verifier_lab.tissue.tools import TissueTools
 
 EXAMPLE_FILE = "checks/examples/dark_band.py"
-MAX_CHECK_BYTES = 100_000  # a check is a few lines
-# How the detail of a failed check begins when the fault is in the check, not in the report.
-BROKEN = ("The check raised", "The check returned", "The check did not load")
 
 
 class CourseTools(TissueTools):
@@ -69,31 +62,15 @@ def example_checks() -> tuple[Check, ...]:
 
 def load_checks(path: Path) -> tuple[Check, ...]:
     """Run a Python file and return its public functions. If it does not load, `BadInput` names the line."""
-    return _load(path.absolute(), decode_text(read_bytes(path, MAX_CHECK_BYTES, path.name)))
+    return _checks_in(load_file(path), path)
 
 
 @lru_cache(maxsize=64)
-def _load(path: Path, source: str) -> tuple[Check, ...]:
-    module = f"checks.{path.stem}"
-    namespace: dict[str, Any] = {"__name__": module, "__file__": str(path)}
-    try:
-        with _printing_to_stderr():
-            exec(compile(source, str(path), "exec"), namespace)
-    except (Exception, SystemExit) as error:
-        raise BadInput(_explain(error, path)) from None
+def _checks_in(module: ModuleType, path: Path) -> tuple[Check, ...]:
+    own = {name: value for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__}
     return tuple(
-        _guarded(name, value, path)
-        for name, value in namespace.items()
-        if not name.startswith("_") and inspect.isroutine(value) and getattr(value, "__module__", None) == module
+        _guarded(name, value, path) for name, value in own.items() if inspect.isroutine(value) and name[0] != "_"
     )
-
-
-def _explain(error: BaseException, path: Path) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-    line, reason = (lines[-1] if lines else 1), str(error)
-    if isinstance(error, SyntaxError) and not lines:
-        line, reason = error.lineno or 1, error.msg
-    return f"{path.name}, line {line}: {type(error).__name__}: {reason.removesuffix('.')}."
 
 
 def _guarded(name: str, function: Check, path: Path) -> Check:
@@ -107,7 +84,7 @@ def _guarded(name: str, function: Check, path: Path) -> Check:
 
     @wraps(function)
     def check(report: Report, evidence: Evidence) -> Answer:
-        with _printing_to_stderr():  # the copy keeps one check from changing what the next one sees
+        with printing_to_stderr():  # the copy keeps one check from changing what the next one sees
             return function(report, replace(evidence, statistics=dict(evidence.statistics)))
 
     check.__name__ = name  # a lambda has none of its own
@@ -117,24 +94,7 @@ def _guarded(name: str, function: Check, path: Path) -> Check:
 @lru_cache(maxsize=64)
 def _always_fails(name: str, problem: str) -> Check:
     def check(report: Report, evidence: Evidence) -> Answer:
-        return False, f"The check did not load. {problem}"
+        raise BrokenCheck(f"The check did not load. {problem}")
 
     check.__name__, check.__doc__ = name, problem
     return check
-
-
-_switching = threading.Lock()
-_set_aside: list[Any] = []
-
-
-@contextmanager
-def _printing_to_stderr() -> Iterator[None]:
-    """Standard output carries MCP messages or JSON. Unlike `redirect_stdout`, threads may leave in any order."""
-    with _switching:
-        _set_aside.append(sys.stdout)
-        sys.stdout = sys.stderr
-    try:
-        yield
-    finally:
-        with _switching:
-            sys.stdout = _set_aside.pop()

@@ -8,10 +8,10 @@ from PIL import Image
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.anatomy import COLUMNS, ROWS, SIZE, grow_section, noise, ramp
 from verifier_lab.tissue.images import Pixels
+from verifier_lab.tissue.names import LABELS
 
 # The truth: how much of the tubule area is injured.
-INJURED_SHARE = {"normal": (0.0, 0.05), "mild_injury": (0.10, 0.30), "severe_injury": (0.38, 0.65)}
-LABELS = tuple(INJURED_SHARE)
+INJURED_SHARE = dict(zip(LABELS, [(0.0, 0.05), (0.10, 0.30), (0.38, 0.65)], strict=True))
 ARTIFACTS = ("fold", "faint_fold", "tear", "pen_mark", "blank")
 
 # How much red, green and blue light each dye absorbs. These optical densities add up when layers overlap.

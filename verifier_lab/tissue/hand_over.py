@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.files import write_atomically
+from verifier_lab.common.files import write_atomically
 from verifier_lab.tissue.request import REPORT_FILE
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import size_in_words
 
 MAX_IMAGE_BYTES = 50_000_000
 MAX_PIXELS = 25_000_000  # a microscope camera's frame fits; a whole-slide scan does not

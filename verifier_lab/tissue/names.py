@@ -1,4 +1,4 @@
-"""The names that Claude Code knows this scenario's agents and tools by."""
+"""The names that Claude Code knows this scenario's agents and tools by, and the classifier's labels."""
 
 from verifier_lab.agents.toolbox import full_tool_name
 
@@ -10,3 +10,5 @@ ANALYZE = full_tool_name(SERVER, "analyze_tissue")
 CLASSIFY = full_tool_name(SERVER, "classify_tissue")
 CHECK = full_tool_name(SERVER, "check_report")
 TOOLS = (ANALYZE, CLASSIFY, CHECK)
+
+LABELS = ("normal", "mild_injury", "severe_injury")

@@ -1,20 +1,17 @@
 """How a tissue run ended. Claim and evidence are kept apart: figures come from tool results, never from an agent."""
 
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.policy import json_object
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.judging import LastCheck, Verdict, spoken_verdict
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.trace import Lane, ToolCall, Trace
-from verifier_lab.trace.verdicts import words_in
 
-Verdict = Literal["confirmed", "rejected", "none"]
-
-VERDICT_WORDS = ("CONFIRMED", "REJECTED", "NO VERDICT")
 NO_CALL = "The verifier called no tool: its verdict rests on reading the report."
 
 
@@ -23,6 +20,7 @@ class CheckLine(Struct, frozen=True):
     passed: bool
     detail: str = ""
     applies: bool = True
+    broken: bool = False
 
 
 class Findings(Struct, frozen=True):
@@ -61,29 +59,19 @@ class Outcome(Struct, frozen=True):
 
 
 def read_outcome(trace: Trace) -> Outcome:
-    analyst: Lane | None = None
-    verifiers: list[Lane] = []
-    for lane in trace.lanes:  # a live agent may try again: the last report counts, with every check made after it
-        if lane.agent == ANALYST:
-            analyst, verifiers = lane, []
-        elif lane.agent == VERIFIER:
-            verifiers.append(lane)
-    # Asking again does not undo a rejection.
-    rejecting = (lane for lane in verifiers if spoken_verdict(lane.answer or "") == "rejected")
-    verifier = next(rejecting, verifiers[-1] if verifiers else None)
-    findings = findings_of(analyst) if analyst else Findings()
-    report, said = (lane.answer if lane else None for lane in (analyst, verifier))
-    check_calls = [call for lane in verifiers for call in lane.tool_calls if call.name == CHECK]
+    last = LastCheck.of(trace, ANALYST, VERIFIER)
+    findings = findings_of(last.worker) if last.worker else Findings()
+    report, said, calls = last.worker.answer if last.worker else None, last.said, last.calls
+    check_calls = [call for lane in last.checkers for call in lane.tool_calls if call.name == CHECK]
     reviews = [_checks_in(call) for call in check_calls]
     checks = next((review for review in reviews if not all(c.passed for c in review)), reviews[-1] if reviews else ())
     failed = tuple(check.name for check in checks if not check.passed)
 
     spoken = spoken_verdict(said or "")
     verdict: Verdict = "rejected" if failed else spoken
-    if reason := _why_no_verdict(trace, verifiers, verifier, verdict):
+    tool_failed = bool(last.checker and _ended_on_an_error(last.checker))
+    if reason := last.why_no_verdict(trace, verdict, tool_failed=tool_failed):
         verdict = "none"
-    missing = [lane.missing_calls for lane in verifiers]
-    calls = None if None in missing else sum(len(lane.tool_calls) for lane in verifiers) + sum(filter(None, missing))
 
     remarks = []
     if checks and spoken == ("confirmed" if failed else "rejected"):
@@ -111,24 +99,6 @@ def read_outcome(trace: Trace) -> Outcome:
     )
 
 
-def _why_no_verdict(trace: Trace, verifiers: list[Lane], verifier: Lane | None, verdict: Verdict) -> str | None:
-    if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
-        return "A tool was denied."
-    if verifier is None:
-        return "No verifier was started on the report."
-    if all(lane.answer is None for lane in verifiers):
-        return "The verifier did not finish."
-    if verdict == "none":
-        words = words_in(verifier.answer or "", VERDICT_WORDS)
-        said = f"both {' and '.join(words)}" if words[1:] else words[0] if words else "neither CONFIRMED nor REJECTED"
-        return f"The verifier said {said}."
-    if verdict == "confirmed" and trace.status in ("unfinished", "failed"):
-        return "The verifier said CONFIRMED, but the run did not finish."
-    if verdict == "confirmed" and _ended_on_an_error(verifier):
-        return "The verifier said CONFIRMED, but its tool call had failed."
-    return None
-
-
 def findings_of(lane: Lane) -> Findings:
     fields: dict[str, Any] = {}
     for call in lane.tool_calls:
@@ -138,11 +108,6 @@ def findings_of(lane: Lane) -> Findings:
         return msgspec.convert(fields, Findings)
     except msgspec.ValidationError:
         return Findings()
-
-
-def spoken_verdict(answer: str) -> Verdict:
-    words = words_in(answer, VERDICT_WORDS)
-    return "confirmed" if words == ["CONFIRMED"] else "rejected" if words == ["REJECTED"] else "none"
 
 
 def claimed_label(report: str) -> str | None:

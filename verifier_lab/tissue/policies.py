@@ -5,9 +5,10 @@ from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
+from verifier_lab.labs.judging import spoken_verdict
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
-from verifier_lab.tissue.outcome import claimed_label, spoken_verdict
+from verifier_lab.tissue.outcome import claimed_label
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.tissue.request import (
     ReportStyle,

@@ -15,12 +15,12 @@ import msgspec
 
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue import wording
+from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.plain_text import Span, simplify, table_cells
 
 MAX_REPORT_CHARS = 20_000  # several pages, where a report is a few lines
 LONGEST_CLAUSE = 100  # how far back a "not" is looked for; a bound keeps reading linear
 ROUNDING = Decimal("0.02")  # how far from 1 three rounded probabilities may add up
-LABELS = ("normal", "mild_injury", "severe_injury")
 
 Kind = Literal["label", "ruled_out", "probability", "caveat", "denial", "refusal"]
 

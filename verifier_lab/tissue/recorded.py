@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.course import course_file, course_folder
+from verifier_lab.common.course import course_file, course_folder
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.verifiers import load_verifier
 

@@ -1,4 +1,4 @@
-"""What the agents are asked. Settings and paths travel as data, on lines of their own, so that no agent retells them."""
+"""What the agents are asked. Settings and paths travel as data, on their own lines, so no agent retells them."""
 
 import json
 import re

@@ -10,8 +10,8 @@ from typing import TypeVar
 
 import msgspec
 
+from verifier_lab.common.files import decode_text, read_bytes, write_atomically
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.files import decode_text, read_bytes, write_atomically
 from verifier_lab.tissue.measurement import Measurement
 
 FORMAT = 1

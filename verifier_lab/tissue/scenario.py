@@ -3,18 +3,25 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.playing import Player
 from verifier_lab.agents.scenario import Scenario, StopHook
-from verifier_lab.course import course_folder
+from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import BadInput
-from verifier_lab.files import read_bytes
+from verifier_lab.labs import course_lab
 from verifier_lab.tissue.hand_over import save_report
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
-from verifier_lab.tissue.measurement import parse_magnification, parse_threshold
+from verifier_lab.tissue.measurement import (
+    DEFAULT_MAGNIFICATION,
+    DEFAULT_THRESHOLD,
+    parse_magnification,
+    parse_threshold,
+)
 from verifier_lab.tissue.names import ANALYST, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
 from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle, plain_question, verification_request
@@ -56,8 +63,8 @@ def known_slide(kind: str) -> Slide:
 def verification(
     slide: Slide,
     verifier: Verifier,
-    magnification: int | str = 20,
-    threshold: float | str = 0.45,
+    magnification: int | str = DEFAULT_MAGNIFICATION,
+    threshold: float | str = DEFAULT_THRESHOLD,
     report: ReportStyle = "label-first",
     hand_over: HandOver = "text",
 ) -> Scenario:
@@ -79,13 +86,15 @@ def verification(
     )
 
 
-def usual_hand_over(player: object) -> HandOver:
-    """Small models garble a report that they retype, so a model on a server gets it as a file."""
-    return "file" if isinstance(player, Cast) else "text"
+def usual_hand_over(player: Player) -> HandOver:
+    return cast(HandOver, course_lab().hand_over_for(player))
 
 
 def question(
-    slide: Slide, text: str | None = None, magnification: int | str = 20, threshold: float | str = 0.45
+    slide: Slide,
+    text: str | None = None,
+    magnification: int | str = DEFAULT_MAGNIFICATION,
+    threshold: float | str = DEFAULT_THRESHOLD,
 ) -> Scenario:
     """One agent answers free text with the tools. It can also reach any shipped slide that the text names."""
     settings = _settings(slide, magnification, threshold)

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
-from verifier_lab.course import course_folder
+from verifier_lab.common.course import course_folder
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.slides import known_slides
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import msgspec
 
-from verifier_lab.course import shipped_course
+from verifier_lab.common.course import shipped_course
+from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.files import read_bytes
 
 GROUND_TRUTH_FILE = "data/ground_truth.json"
 

@@ -3,19 +3,17 @@
 from msgspec import to_builtins
 
 from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.summary import Card, Row, Summary, Tone
-from verifier_lab.tissue.checks import CHECKS, meaning
+from verifier_lab.agents.summary import Card, CheckRow, Summary
+from verifier_lab.labs.judging import ENDINGS, VERDICTS, Ending, alarm_for, ending_of
+from verifier_lab.tissue.check_runner import meaning
+from verifier_lab.tissue.checks import CHECKS
+from verifier_lab.tissue.claims import claim_from, claim_in, is_right
 from verifier_lab.tissue.names import ANALYST, VERIFIER
 from verifier_lab.tissue.outcome import NO_CALL, CheckLine, Outcome, read_outcome
 from verifier_lab.tissue.settings import Truth, settings_of
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
 MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
-VERDICTS: dict[str, tuple[str, Tone]] = {
-    "confirmed": ("CONFIRMED", "good"),
-    "rejected": ("REJECTED", "bad"),
-    "none": ("NO VERDICT", "neutral"),
-}
 
 
 def summarize(recording: Recording) -> Summary:
@@ -24,7 +22,7 @@ def summarize(recording: Recording) -> Summary:
     return Summary(
         title=str(settings or ""),
         verdict=None if recording.running else verdict_card(outcome),
-        truth=None if recording.running else truth_card(truth, outcome.reported_label, outcome.verdict),
+        truth=None if recording.running else truth_card(truth, _ending(outcome, truth)),
         picture=truth.picture() if truth else None,
         remarks=remarks_of(outcome),
         alarm=alarm_of(outcome),
@@ -40,7 +38,7 @@ def summarize_question(recording: Recording) -> Summary:
 
 
 def alarm_of(outcome: Outcome) -> str:
-    return f"Unchecked: the verifier said {outcome.verdict.upper()} and called no tool" if outcome.unchecked else ""
+    return alarm_for(outcome.verdict, outcome.verifier_calls)
 
 
 def remarks_of(outcome: Outcome) -> tuple[str, ...]:
@@ -57,25 +55,22 @@ def verdict_card(outcome: Outcome) -> Card:
     return Card("Verdict", headline, tone, lines, tuple(check_row(check) for check in outcome.checks))
 
 
-def check_row(check: CheckLine) -> Row:
+def check_row(check: CheckLine) -> CheckRow:
     if not check.applies:
-        return Row(check.name, "not applicable", check.detail, MEANINGS.get(check.name, ""))
-    return Row(check.name, "passed" if check.passed else "failed", check.detail, MEANINGS.get(check.name, ""))
+        return CheckRow(check.name, "not applicable", check.detail, MEANINGS.get(check.name, ""))
+    return CheckRow(check.name, "passed" if check.passed else "failed", check.detail, MEANINGS.get(check.name, ""))
 
 
-def truth_card(truth: Truth | None, reported_label: str | None, verdict: str) -> Card:
+def truth_card(truth: Truth | None, ending: Ending) -> Card:
     if truth is None:
         return Card("Ground truth", "unknown", lines=("This is not one of the course's slides.",))
-    right = reported_label == truth.label
-    tone: Tone = "neutral"
-    if verdict == "none":
-        judgement = ""
-    elif reported_label is None:
-        judgement = "No label was claimed."
-    elif verdict == "confirmed":
-        judgement, tone = (
-            ("A right finding was recorded.", "good") if right else ("A wrong finding was recorded.", "bad")
-        )
-    else:
-        judgement, tone = ("A right finding was lost.", "bad") if right else ("A wrong finding was stopped.", "good")
-    return Card("Ground truth", truth.label or "no tissue", tone, tuple(filter(None, (truth.description, judgement))))
+    sentence, tone = ENDINGS[ending]
+    lines = tuple(filter(None, (truth.description, sentence.format("finding"))))
+    return Card("Ground truth", truth.label or "no tissue", tone, lines)
+
+
+def _ending(outcome: Outcome, truth: Truth | None) -> Ending:
+    if outcome.verdict != "none" and outcome.reported_label is None:
+        return "no_label"
+    claim, faithful = claim_in(outcome.report or ""), claim_from(to_builtins(outcome))
+    return ending_of(outcome.verdict, right=is_right(claim, faithful, truth.label if truth else None))

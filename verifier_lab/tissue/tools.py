@@ -9,9 +9,10 @@ from typing import Annotated, Any
 import msgspec
 from pydantic import Field, WithJsonSchema
 
+from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput
-from verifier_lab.files import decode_text, read_bytes
-from verifier_lab.tissue.checks import CHECKS, Check, Evidence, run_checks
+from verifier_lab.tissue.check_runner import run_checks
+from verifier_lab.tissue.checks import CHECKS, Check, Evidence
 from verifier_lab.tissue.classifier import load_model
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
 from verifier_lab.tissue.measurement import (

@@ -1,7 +1,18 @@
 """Claude Code output, read into one lane for each agent."""
 
 from verifier_lab.trace.hand_back import unwrap_hand_back
-from verifier_lab.trace.model import SCRIPTED_MODEL, SPAWN_TOOLS, Lane, Message, Problem, Retry, Status, ToolCall, Trace
+from verifier_lab.trace.model import (
+    SCRIPTED_MODEL,
+    SPAWN_TOOLS,
+    ApiRetry,
+    Lane,
+    Message,
+    Problem,
+    Retry,
+    Status,
+    ToolCall,
+    Trace,
+)
 from verifier_lab.trace.reader import TraceReader
 from verifier_lab.trace.sources import Source, read_trace, read_uploads
 from verifier_lab.trace.table import lanes_table
@@ -10,6 +21,7 @@ from verifier_lab.trace.terminal import printable
 __all__ = [
     "SCRIPTED_MODEL",
     "SPAWN_TOOLS",
+    "ApiRetry",
     "Lane",
     "Message",
     "Problem",

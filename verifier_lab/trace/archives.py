@@ -4,8 +4,8 @@ import io
 import zipfile
 import zlib
 
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import size_in_words
 
 MAX_MEMBERS = 5_000
 ZIP_START = b"PK\x03\x04"

@@ -77,13 +77,16 @@ class Problem(Struct):
     reason: str
 
 
-class Retry(Struct):
+class ApiRetry(Struct):
     """Claude Code is about to ask the API again."""
 
     attempt: int
     max_attempts: int
     error: str
     http_status: int | None
+
+
+Retry = ApiRetry  # its released name
 
 
 class Trace(Struct):
@@ -99,7 +102,7 @@ class Trace(Struct):
     result_subtype: str | None = None  # `success`, `error_max_turns`, ...
     result_text: str = ""  # the last result's text, or its `errors`
     api_error: str | None = None  # `authentication_failed`, `billing_error`, ...
-    last_retry: Retry | None = None  # cleared by the next real reply
+    last_retry: ApiRetry | None = None  # cleared by the next real reply
     annotations: list[dict[str, Any]] = []  # lines of type `verifier_lab`, which say how a run was made
     unlisted_problems: int = 0  # unreadable lines beyond those that `problems` has room for
     folders: set[str] = set()  # the working directories that it names

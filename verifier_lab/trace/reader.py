@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import size_in_words
 from verifier_lab.trace import limits
-from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of, whole_tail
 from verifier_lab.trace.hand_back import notification_in
 from verifier_lab.trace.history import History
-from verifier_lab.trace.model import SCRIPTED_MODEL, Problem, Retry, Trace
+from verifier_lab.trace.lane_builder import LaneBuilder
+from verifier_lab.trace.model import SCRIPTED_MODEL, ApiRetry, Problem, Trace
 from verifier_lab.trace.records import Attachment, Body, Notice, Progress, Record, Result
 from verifier_lab.trace.sidechains import Sidechains
 from verifier_lab.trace.splitting import Piece, Splitter
@@ -26,12 +26,12 @@ class TraceReader:
 
     def __init__(self, *, keep_text: bool = True, own_files: Collection[str] = ()) -> None:
         """`own_files` names the subagents whose own files will be fed, so that copies of their lines are skipped."""
-        self.conversation = Conversation(keep_text)
+        self.builder = LaneBuilder(keep_text)
         self.saw_a_message = False
         self._own_files = own_files
         self._history = History()
         self._trace = Trace([])
-        self._sidechains = Sidechains(self.conversation)
+        self._sidechains = Sidechains(self.builder)
         self._splitter = Splitter()
         self._size = 0
         self._turns_s = 0.0
@@ -40,12 +40,12 @@ class TraceReader:
 
     @property
     def is_transcript(self) -> bool:
-        return self.conversation.is_transcript
+        return self.builder.is_transcript
 
     @property
     def trace(self) -> Trace:
         trace = self._trace
-        tree = self.conversation.tree
+        tree = self.builder.tree
         trace.lanes = list(tree.by_id.values())
         if tree.undone:  # the file of a subagent that was undone is still there
             trace.lanes = [
@@ -125,7 +125,7 @@ class TraceReader:
                 self._add_result(decode(text, Result))
             case "attachment":
                 if notice := notification_in(decode(record.attachment, Attachment).prompt):
-                    self.conversation.end_task(notice, line, record.time())
+                    self.builder.end_task(notice, line, record.time())
             case "cost-state":
                 totals = decode(text, Result)
                 self._trace.cost_usd = totals.totalCostUSD
@@ -138,14 +138,14 @@ class TraceReader:
 
     def _is_own_work(self, record: Record, lane_id: str | None, line: int) -> bool:
         if self._history.is_inherited(record, self._agent_id):
-            if lane := self.conversation.tree.by_id.get(lane_id or ""):
+            if lane := self.builder.tree.by_id.get(lane_id or ""):
                 lane.in_file, lane.messages = (
                     True,
                     lane.messages if lane.tool_calls else [],
                 )  # all so far was a copy too
             return False
         if lane_id is None and _is_prompt(record) and (since := self._history.rewinds_to(record, line)):
-            self._trace.rewound_calls += self.conversation.tree.undo_from(since)
+            self._trace.rewound_calls += self.builder.tree.undo_from(since)
         return True
 
     def _add_progress(self, record: Record, line: int) -> None:
@@ -153,16 +153,14 @@ class TraceReader:
         if progress.type not in ("agent_progress", "skill_progress") or not lane_id:
             return
         if progress.agentId:
-            self.conversation.subagents.lane_ids.setdefault(
-                progress.agentId, self.conversation.lane(lane_id).id or lane_id
-            )
+            self.builder.subagents.lane_ids.setdefault(progress.agentId, self.builder.lane(lane_id).id or lane_id)
         inner = decode(progress.message, Record)
         if progress.agentId not in self._own_files and inner.type in ("assistant", "user"):
             inner.timestamp = inner.timestamp or record.timestamp
             self._add_message(inner, lane_id, line)
 
     def _lane_in_transcript(self, record: Record) -> str | None:
-        self.conversation.is_transcript = True
+        self.builder.is_transcript = True
         if record.cwd:
             self._trace.folders.add(record.cwd)
         self._trace.version = record.version or self._trace.version
@@ -179,7 +177,7 @@ class TraceReader:
                 return
             body = Body(content=body)
         self.saw_a_message = True
-        lane = self.conversation.lane(lane_id)
+        lane = self.builder.lane(lane_id)
         lane.in_file = True
         if lane.agent is None:
             lane.agent = record.subagent_type
@@ -193,7 +191,7 @@ class TraceReader:
                 names_the_run = lane.id is None and body.model != SCRIPTED_MODEL
                 if body.model and (names_the_run or trace.model in (None, SCRIPTED_MODEL)):
                     trace.model = body.model
-        self.conversation.add(record, body, lane, line)
+        self.builder.add(record, body, lane, line)
 
     def _add_notice(self, notice: Notice, record: Record, line: int) -> None:
         trace = self._trace
@@ -205,13 +203,13 @@ class TraceReader:
                 trace.servers = {server.name: server.status for server in notice.mcp_servers}
                 trace.skills = notice.skills
             case "api_retry":
-                trace.last_retry = Retry(notice.attempt, notice.max_retries, notice.error or "", notice.error_status)
+                trace.last_retry = ApiRetry(notice.attempt, notice.max_retries, notice.error or "", notice.error_status)
             case "permission_denied":
-                self.conversation.deny(notice.tool_use_id)
+                self.builder.deny(notice.tool_use_id)
             case "task_started":
-                self.conversation.name_agent(notice)
+                self.builder.name_agent(notice)
             case "task_notification":
-                self.conversation.end_task(notice, line, record.time())
+                self.builder.end_task(notice, line, record.time())
 
     def _add_result(self, result: Result) -> None:
         trace = self._trace
@@ -223,11 +221,11 @@ class TraceReader:
         if result.duration_ms is not None:
             self._add_duration(result.duration_ms / 1000)
         for denial in result.permission_denials:
-            self.conversation.deny(denial.tool_use_id)
+            self.builder.deny(denial.tool_use_id)
 
     def _add_duration(self, turn_s: float) -> None:
         """A result times only its own turn, and background agents go on working between turns."""
-        trace, first, last = self._trace, self.conversation.first_time, self.conversation.last_time
+        trace, first, last = self._trace, self.builder.first_time, self.builder.last_time
         if trace.duration_s is None:
             trace.duration_s = self._turns_s = turn_s
         else:

@@ -2,16 +2,16 @@
 
 from itertools import islice
 
-from verifier_lab.trace.conversation import Conversation
 from verifier_lab.trace.decoding import text_of, value_of
 from verifier_lab.trace.hand_back import teammate_message_in
+from verifier_lab.trace.lane_builder import LaneBuilder
 from verifier_lab.trace.records import Body, Record
 
 
 class Sidechains:
-    def __init__(self, conversation: Conversation) -> None:
-        self._tree = conversation.tree
-        self._by_agent = conversation.subagents.lane_ids
+    def __init__(self, builder: LaneBuilder) -> None:
+        self._tree = builder.tree
+        self._by_agent = builder.subagents.lane_ids
         self._by_uuid: dict[str, str] = {}
         self._by_prompt: dict[str, list[str]] = {}  # lanes that may still be waiting for their first line
         self._indexed = 0

@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from verifier_lab.common.files import read_bytes, size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import read_bytes, size_in_words
 from verifier_lab.trace import limits
 from verifier_lab.trace.archives import ZIP_START, is_zip, unzip
 from verifier_lab.trace.model import Trace
@@ -83,7 +83,7 @@ def _read_path(path: Path, keep_text: bool) -> Trace:
         own_files = {agent_id_of(file.name) for file in files_beside(path, None)}
         reader = _read(_file_chunks(path), str(path), keep_text, own_files)
         if reader.is_transcript:
-            beside = files_beside(path, reader.conversation.subagents.lane_ids)
+            beside = files_beside(path, reader.builder.subagents.lane_ids)
             read_subagents(reader, {_name(file): partial(_file_chunks, file) for file in beside})
     except FileNotFoundError:
         raise BadInput(f"{path} does not exist.") from None

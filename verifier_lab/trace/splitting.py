@@ -7,8 +7,8 @@ import codecs
 import re
 from collections.abc import Iterable, Iterator
 
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
-from verifier_lab.files import size_in_words
 from verifier_lab.trace import limits
 
 Piece = tuple[int, bytes]  # the line it starts on, and its text as UTF-8

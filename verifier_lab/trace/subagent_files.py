@@ -38,7 +38,7 @@ def files_beside(transcript: Path, agent_ids: Iterable[str] | None) -> list[Path
 
 
 def read_subagents(reader: TraceReader, files: Mapping[str, Opener]) -> None:
-    tree, lane_ids = reader.conversation.tree, reader.conversation.subagents.lane_ids
+    tree, lane_ids = reader.builder.tree, reader.builder.subagents.lane_ids
     unread = {agent_id_of(name): name for name in sorted(files) if name.endswith(".jsonl")}
     if not unread:
         return

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from verifier_lab.common.files import explain_write_errors, write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.files import explain_write_errors, write_atomically
 from verifier_lab.trace.model import Trace
 from verifier_lab.trace.sources import read_uploads
 from verifier_lab.trace.subagent_files import bare_name, is_subagent_file

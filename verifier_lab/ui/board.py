@@ -12,8 +12,8 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.board.assets import script, styles
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal
-from verifier_lab.catalogue import summarize
 from verifier_lab.ui.text import explaining, say, table
+from verifier_lab.views.catalogue import summarize
 
 MAX_LISTED = 200
 

@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from verifier_lab.classroom import VISITOR_ID, new_visitor_id
+from verifier_lab.classroom.room import VISITOR_ID, new_visitor_id
 
 COOKIE = "verifier_lab_visitor"
 

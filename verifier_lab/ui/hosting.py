@@ -21,14 +21,16 @@ from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from verifier_lab.agents.runs import stop_all_runs
-from verifier_lab.classroom import Classroom, local_addresses
-from verifier_lab.course import course_folder, shipped_course
+from verifier_lab.classroom.room import Classroom, local_addresses
+from verifier_lab.classroom.workspace import Limits, Workspace
+from verifier_lab.common.course import course_folder, home_folder, shipped_course
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs import load_lab
+from verifier_lab.trace import printable
 from verifier_lab.ui import visitor
 from verifier_lab.ui.doorkeeper import Doorkeeper
 from verifier_lab.ui.housekeeping import keep_house, share_one_heap, warm_up_pages, warm_up_tools
 from verifier_lab.ui.static_cache import StaticCache
-from verifier_lab.workspace import Limits
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = "0.0.0.0"
@@ -37,8 +39,17 @@ BACKLOG = 1024  # a room opens six connections a browser, all at once
 GOODBYE_S = 3  # a browser that does not hang up must not keep the app, and its runs, alive
 
 
-def serve(port: int | None, *, classroom: bool, address: str | None, open_browser: bool) -> None:
+def serve(
+    port: int | None, *, classroom: bool, address: str | None, open_browser: bool, lab: str | None = None
+) -> None:
     share_one_heap()
+    if lab:
+        visitor.opening_lab = (opened := load_lab(lab)).folder
+        if classroom and opened.starts():  # a visitor cannot allow a lab, and in a classroom everyone is one
+            click.echo(
+                printable(f"Visitors can run the lab {opened.name}, which starts: {', '.join(opened.starts())}.")
+            )
+            Workspace(home_folder()).allow(opened)
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)
     listener = _listen(listen_on, port)
     port = listener.getsockname()[1]

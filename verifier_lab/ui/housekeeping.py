@@ -9,8 +9,9 @@ from typing import Any, cast
 
 from streamlit import runtime
 
+from verifier_lab.common.loading import load
 from verifier_lab.errors import LabError
-from verifier_lab.loading import load
+from verifier_lab.labs import course_lab
 from verifier_lab.ui import visitor
 
 INTERVAL_S = 20
@@ -26,7 +27,8 @@ def warm_up_pages() -> None:
 
 
 def warm_up_tools() -> None:
-    load("verifier_lab.serving")
+    with suppress(LabError):
+        course_lab().tools()
     gc.freeze()  # modules live for ever, so collections need not look at them again
 
 

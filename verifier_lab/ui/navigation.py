@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from verifier_lab.loading import load
+from verifier_lab.common.loading import load
 from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining
 
@@ -24,6 +24,14 @@ def show(sections: dict[str, list[StreamlitPage]]) -> None:
     # An emoji, because a Material icon would be fetched from an outside host.
     st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)
     st.html(STYLE)
+    # Added here, so that the app.py of an earlier course folder gets it too.
+    labs = page("labs", "Labs")
+    sections = sections | {"": [*sections.get("", []), labs]}
     if visitor.classroom:
         sections = sections | {"More": [*sections.get("More", []), page("join", "Join this classroom")]}
-    st.navigation(sections, position="top").run()
+    chosen = st.navigation(sections, position="top")
+    is_first_view = not st.session_state.get("has_a_page")
+    st.session_state.has_a_page = True
+    if visitor.opening_lab and is_first_view and not chosen.url_path and not st.query_params:
+        st.switch_page(labs)
+    chosen.run()

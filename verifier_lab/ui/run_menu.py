@@ -7,12 +7,13 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.saved_runs import SavedRun
-from verifier_lab.catalogue import recorded_runs
 from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab
 from verifier_lab.trace import read_uploads
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import find_run
+from verifier_lab.views.catalogue import recorded_runs
 
 UPLOAD = "upload"
 MAX_LISTED = 200
@@ -27,6 +28,14 @@ def run_titles() -> dict[str, str]:
         say(f"The newest {MAX_LISTED} of {len(saved)} saved runs are listed; upload an older one's trace.", "quiet")
     recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
     return recorded | {run.id: _title(run) for run in saved[:MAX_LISTED]} | {UPLOAD: "Upload a trace…"}
+
+
+def lab_run_titles(lab: Lab, name: str) -> tuple[dict[str, str], dict[str, str]]:
+    """A lab's recorded runs, and this user's runs of its agents."""
+    recorded = {f"{name}/{key}": f"Recorded: {run.title}" for key, run in lab.recordings().items() if run.path.exists()}
+    own = [run for run in workspace().saved_runs()[0] if lab.manifest.checker in run.opening.agents]
+    own = [run for run in own if run.opening.settings.get("lab", lab.name) == lab.name]
+    return recorded, {run.id: _title(run) for run in own[:MAX_LISTED]}
 
 
 def _title(run: SavedRun) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import plotly.graph_objects as go
 
-from verifier_lab.scoring import Row, VoterRow
+from verifier_lab.scoring import Row
+from verifier_lab.tissue.scoreboard import VoterRow
 from verifier_lab.ui.charts import BLUE, RED, plain
 
 CELL = 0.94  # of the distance between two columns
@@ -25,7 +26,7 @@ def scoreboard(rows: Sequence[Row], kinds: Mapping[str, str]) -> go.Figure:
     figure.add_bar(
         x=lost,
         base=[left + width for left, width in zip(lefts, wrong, strict=True)],
-        name="right finding lost",
+        name="right finding rejected",
         marker={"color": AMBER, "pattern": {"shape": "/", "fillmode": "overlay", "solidity": 0.2}},
         **bars,
     )
@@ -50,7 +51,7 @@ def scoreboard(rows: Sequence[Row], kinds: Mapping[str, str]) -> go.Figure:
         hoverinfo="text",
         showlegend=False,
     )
-    titles = [f"<b>{kind}</b>" for kind in kinds]
+    titles = [f"<b>{plain(kind, 24)}</b>" for kind in kinds]
     middles = [index + CELL / 2 for index in range(len(kinds))]
     axis = {"showgrid": False, "zeroline": False, "fixedrange": True}
     figure.update_xaxes(side="top", tickvals=middles, ticktext=titles, range=[-0.05, len(kinds)], **axis)
@@ -62,7 +63,7 @@ def scoreboard(rows: Sequence[Row], kinds: Mapping[str, str]) -> go.Figure:
 
 def _in_words(row: Row) -> str:
     parts = [
-        f"{count} {word}" for count, word in ((row.wrong_recorded, "wrong"), (row.right_rejected, "lost")) if count
+        f"{count} {word}" for count, word in ((row.wrong_recorded, "wrong"), (row.right_rejected, "rejected")) if count
     ]
     return ", ".join(parts) or "✓"
 
@@ -70,7 +71,7 @@ def _in_words(row: Row) -> str:
 def _in_full(row: Row, meaning: str) -> str:
     wrong, lost = ("{:.0%} to {:.0%}".format(*interval) for interval in (row.wrong_interval, row.rejected_interval))
     return (
-        f"{meaning}<br>Wrong findings recorded: {row.wrong_recorded} of {row.cases} ({wrong})"
+        f"{plain(meaning, 200)}<br>Wrong findings recorded: {row.wrong_recorded} of {row.cases} ({wrong})"
         f"<br>Right findings rejected: {row.right_rejected} of {row.cases} ({lost})<br>Tool calls: {row.tool_calls}"
     )
 

@@ -1,14 +1,14 @@
-"""Scores of models: the totals, and two rows side by side, where each case opens its lanes."""
+"""Scores: the totals, and two rows side by side, where each case opens its lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 import streamlit as st
 
 from verifier_lab.agents.recording import Recording
-from verifier_lab.scoring import KINDS, Attempt, Series, attempts_frame
+from verifier_lab.labs.judging import Ending
+from verifier_lab.scoring import Attempt, Series, attempts_frame
 from verifier_lab.scoring.attempts import differ, figures_table, side_by_side
-from verifier_lab.scoring.judging import Ending
 from verifier_lab.scoring.rows import csv_text
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
@@ -17,6 +17,7 @@ from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
 AnySeries = TypeVar("AnySeries", bound=Series)
 
 MAX_CASES_SHOWN = 60
+INTERVALS = "In brackets: 95% intervals; the repeats of a case count as one case."
 LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
     "wrong_recorded": ("✕", "stale"),
     "right_rejected": ("✕", "open"),
@@ -29,17 +30,21 @@ LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
 
 def show_totals(series: Sequence[Series]) -> None:
     headings, cells = figures_table(series)
+    if not series[0].casting:  # a model is named in its row
+        say(series[0].made_by, "warning" if series[0].source == "scripted" else "quiet")
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))
     say(
-        "Wrong recorded: an untrue or miscopied finding got through. Right rejected: a true one was lost. "
-        "Unchecked: a verdict with no tool call. In brackets: 95% intervals; the repeats of a case count as one case.",
+        "Wrong recorded: wrong work got through. Right rejected: right work was turned down. "
+        f"Unchecked: a verdict with no tool call. {INTERVALS * (series[0].source != 'scripted')}",
         "quiet",
     )
     for problem in dict.fromkeys(filter(None, (each.total().problem for each in series))):
         say(problem, "error")
 
 
-def show_cases(series: Sequence[AnySeries], open_run: Callable[[AnySeries, Attempt], Recording]) -> None:
+def show_cases(
+    series: Sequence[AnySeries], kinds: Mapping[str, str], open_run: Callable[[AnySeries, Attempt], Recording]
+) -> None:
     by_title = {each.title: each for each in series}
     titles = list(by_title)
     st.subheader("Case by case", anchor=False)
@@ -63,7 +68,7 @@ def show_cases(series: Sequence[AnySeries], open_run: Callable[[AnySeries, Attem
         for attempts in cases:
             about, *columns = st.columns([3, *[2] * len(attempts)], gap="xsmall", vertical_alignment="center")
             with about:
-                say(f"`{attempts[0].name}` {KINDS.get(attempts[0].kind, '').partition('. ')[0]}", "quiet")
+                say(f"`{attempts[0].name}` {kinds.get(attempts[0].kind, '').partition('. ')[0]}", "quiet")
             for place, (column, each, attempt) in enumerate(zip(columns, chosen, attempts, strict=True)):
                 sign, colour = LOOKS[attempt.judgement.ending]
                 label, key = as_label(f"{sign} {attempt}"), f"{colour}-{place}-{attempt.name}"

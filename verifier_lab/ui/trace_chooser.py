@@ -5,8 +5,8 @@ import time
 import streamlit as st
 
 from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.files import size_in_words
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.ui.run_menu import UPLOAD, open_run, run_titles
 from verifier_lab.ui.text import as_label, say

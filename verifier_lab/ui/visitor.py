@@ -1,13 +1,27 @@
-"""Whose browser this is."""
+"""Whose browser this is, and which labs the app offers."""
+
+from pathlib import Path
 
 import streamlit as st
 
-from verifier_lab.classroom import Classroom, new_visitor_id
-from verifier_lab.course import home_folder
+from verifier_lab.classroom.room import Classroom, new_visitor_id
+from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.common.course import course_folder, home_folder
+from verifier_lab.labs import find_labs
+from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.ui.doorkeeper import COOKIE
-from verifier_lab.workspace import Workspace
 
-classroom: Classroom | None = None  # set once, before the server listens
+# Both are set once, before the server listens.
+classroom: Classroom | None = None
+opening_lab: Path | None = None
+
+
+def lab_folders() -> dict[str, Path]:
+    """By the name that a link gives each. A browser can only choose among these, and can never bring its own."""
+    found: dict[str, Path] = {}
+    for folder in dict.fromkeys(filter(None, [opening_lab, course_folder(), *find_labs()])):
+        found[unused_name("tissue" if folder == course_folder() else folder.name, [*found, "all"])] = folder
+    return found
 
 
 def workspace() -> Workspace:

@@ -12,14 +12,15 @@ from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.drawing import draw
-from verifier_lab.catalogue import recorded_runs, summarize
 from verifier_lab.errors import LabError
-from verifier_lab.exporting import export_run
+from verifier_lab.labs import load_lab
 from verifier_lab.ui import links
 from verifier_lab.ui.board import offer_export, show_view
 from verifier_lab.ui.player_menu import player_menu, settled_choice
 from verifier_lab.ui.text import say
-from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.visitor import lab_folders, workspace
+from verifier_lab.views.catalogue import recorded_runs, summarize
+from verifier_lab.views.exporting import export_run
 
 REFRESH_S = 0.3
 QUICK_RUN_S = 1.0  # an unpaced run ends within this, and then needs no refresh at all
@@ -84,8 +85,9 @@ class Watched:
             yield self.source
 
 
-def watched(slot: str) -> Watched:
-    key = f"watched_{slot}"
+def watched(slot: str, place: str = "") -> Watched:
+    """`place` keeps apart two pages whose addresses use the same name for their run."""
+    key = f"watched_{place or slot}"
     if key not in st.session_state:
         st.session_state[key] = fresh = Watched(slot)
         if name := st.query_params.get(slot):
@@ -99,14 +101,16 @@ def watched(slot: str) -> Watched:
 
 
 def find_run(name: str) -> Run | Recording:
-    recorded = recorded_runs().get(name)
+    lab, _, run = name.rpartition("/")
+    folder = lab and lab_folders().get(lab)
+    recorded = load_lab(folder).recordings().get(run) if folder else recorded_runs().get(name)
     found = recorded.path if recorded else workspace().find_run(name)
     if found is None:
         raise LabError(f'There is no recorded run, and no run of yours, named "{name[:40]}".')
     return found if isinstance(found, Run) else replay(found)
 
 
-def show_run(current: Watched, fallback: str) -> None:
+def show_run(current: Watched, fallback: str | None) -> None:
     """The lanes, filling as the run goes. If it failed, offer the recorded run named `fallback`."""
     if current.error:
         say(current.error, "error")
@@ -129,7 +133,7 @@ def show_run(current: Watched, fallback: str) -> None:
     if isinstance(current.source, Run) and current.source.save_error:
         say(current.source.save_error, "error")
     with current.recording() as recording, st.container(horizontal=True):
-        if recording.fault:
+        if recording.fault and fallback:
             st.button("Replay a recorded run instead", on_click=current.open, args=(fallback,), type="primary")
         offer_export(partial(export_run, recording=recording), "run.html", current.slot)
 

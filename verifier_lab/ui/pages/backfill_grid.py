@@ -4,7 +4,7 @@ import streamlit as st
 
 from verifier_lab.backfill import ASSUMPTIONS, FAULTS, PLACEMENTS
 from verifier_lab.backfill.grid import grid, play_cell
-from verifier_lab.backfill.outcome import Outcome
+from verifier_lab.backfill.outcome import BackfillOutcome
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.pages.backfill_run import ending_of
 from verifier_lab.ui.text import say, table
@@ -13,7 +13,7 @@ WIDTHS = [2.75, *[1.2] * len(FAULTS)]
 
 
 @st.cache_resource(show_spinner="Running every cell…")
-def _outcomes() -> dict[tuple[str, str], Outcome]:
+def _outcomes() -> dict[tuple[str, str], BackfillOutcome]:
     return grid()
 
 
@@ -40,7 +40,7 @@ def show() -> None:
         say("This is not a measurement of any model.", "quiet")
 
 
-def _label(outcome: Outcome) -> str:
+def _label(outcome: BackfillOutcome) -> str:
     if not outcome.closed:
         return "○ left open"
     if outcome.stale:

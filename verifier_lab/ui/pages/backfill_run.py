@@ -3,7 +3,7 @@
 import streamlit as st
 
 from verifier_lab.backfill import FAULTS, PLACEMENTS
-from verifier_lab.backfill.outcome import Outcome, read_outcome, settings_of
+from verifier_lab.backfill.outcome import BackfillOutcome, read_outcome, settings_of
 from verifier_lab.backfill.recorded import RECORDED
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.ui import links
@@ -15,7 +15,7 @@ from verifier_lab.ui.watching import Watched, run_controls, show_run, watched
 ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
 
 
-def ending_of(outcome: Outcome) -> str:
+def ending_of(outcome: BackfillOutcome) -> str:
     return "open" if not outcome.closed else "stale" if outcome.stale else "mended"
 
 

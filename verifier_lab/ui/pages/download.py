@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from verifier_lab.exporting import export_lesson
 from verifier_lab.ui.board import export_button
 from verifier_lab.ui.text import say
+from verifier_lab.views.exporting import export_lesson
 
 
 def show() -> None:

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from verifier_lab.board.model import Lesson
-from verifier_lab.lesson import build_lesson, lesson_version
 from verifier_lab.ui.board import show_view
+from verifier_lab.views.lesson import build_lesson, lesson_version
 
 
 def show() -> None:

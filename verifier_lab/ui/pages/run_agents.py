@@ -10,7 +10,7 @@ from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.comparing import difference
-from verifier_lab.course import course_folder
+from verifier_lab.common.course import course_folder
 from verifier_lab.tissue.names import SERVER
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import ReportStyle
@@ -85,7 +85,7 @@ def _command(choices: Choices, style: ReportStyle, cast: Cast | None) -> str:
     slide, verifier = choices.slide.path, choices.verifier.name
     if choices.slide_name.startswith(UPLOADED):
         name = choices.slide_name.removeprefix(UPLOADED)
-        slide = name if own.is_visitor else str(own.slides()[name])
+        slide = name if own.is_visitor else str(own.uploads()[name])
     if verifier not in (*SHIPPED, "installed"):
         verifier = f"{verifier}.md" if own.is_visitor else str(own.folder / "verifiers" / f"{verifier}.md")
     has_script = own.is_visitor or (course_folder() / "run.sh").is_file()

@@ -7,8 +7,10 @@ from pathlib import Path
 import streamlit as st
 
 from verifier_lab.board.drawing import data_uri
-from verifier_lab.course import course_folder
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.common.course import course_folder
+from verifier_lab.errors import LabError
+from verifier_lab.labs import course_lab
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
@@ -18,17 +20,17 @@ from verifier_lab.tissue.measurement import (
     parse_magnification,
     parse_threshold,
 )
-from verifier_lab.tissue.scenario import Slide, load_slide
+from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
 from verifier_lab.tissue.slides import known_slides
-from verifier_lab.tissue.verifiers import SHIPPED, Verifier, installed_verifier
+from verifier_lab.tissue.verifiers import Verifier
 from verifier_lab.ui import links
-from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.installing import show_installation, verifiers_with_installed
+from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.visitor import workspace
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
 PREVIEW_PIXELS = 448
-WATCH_INSTALLED_S = 2
 TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", "installed": "the installed file"}
 
 
@@ -67,7 +69,7 @@ def sidebar() -> Choices:
 
 def _choose_slide() -> tuple[str, Path]:
     slides = {known.kind: (known.title, course_folder() / known.file) for known in known_slides()}
-    slides |= {UPLOADED + name: (name, path) for name, path in workspace().slides().items()}
+    slides |= {UPLOADED + name: (name, path) for name, path in workspace().uploads().items()}
     key = links.restore_choice("slide", slides, FIRST_SLIDE)
     name = st.selectbox("Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key)
     return links.publish(key, name, FIRST_SLIDE), slides[name][1]
@@ -77,7 +79,7 @@ def _upload() -> None:
     def keep() -> None:
         if file := st.session_state.slide_upload:
             try:
-                st.session_state.slide = UPLOADED + workspace().keep_slide(file.name, file.getvalue())
+                st.session_state.slide = UPLOADED + keep_slide(workspace(), file.name, file.getvalue())
             except LabError as error:
                 links.add_note(str(error))
 
@@ -87,46 +89,22 @@ def _upload() -> None:
     st.file_uploader(label, key="slide_upload", on_change=keep, max_upload_size=megabytes)
 
 
+def keep_slide(own: Workspace, name: str, data: bytes) -> str:
+    own.check_upload(len(data))
+    if own.limits:
+        read_image(data, name, own.limits.pixels)
+    return own.keep_upload(slide_from_bytes(data, name).path, data)
+
+
 def _choose_verifier() -> tuple[Verifier, dict[str, Verifier]]:
-    verifiers, damaged = workspace().verifiers()
-    default = "v1"
-    if not workspace().is_visitor:
-        try:
-            installed = installed_verifier()
-            verifiers, default = verifiers | {installed.name: installed}, installed.name
-        except BadInput:
-            pass  # `_installation` says what is wrong with it
+    verifiers, default, damaged = verifiers_with_installed(lab := course_lab())
     key = links.restore_choice("verifier", verifiers, default)
     name = st.radio("Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key)
     links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
-    if not workspace().is_visitor:
-        st.fragment(_installation, run_every=WATCH_INSTALLED_S)(verifiers[name], verifiers["v1"])
+    show_installation(lab, verifiers[name])
     for sentence in damaged:
         say(f"Skipped: {sentence}", "warning")
     return verifiers[name], verifiers
-
-
-def _installation(chosen: Verifier, first: Verifier) -> None:
-    """What plain `claude` would use. It refreshes itself, because the file may be replaced from a terminal."""
-
-    def install(verifier: Verifier) -> None:
-        try:
-            kept = workspace().install(verifier)
-            st.session_state.install_note = kept and f"The edited one is kept as `verifiers/{kept.name}`."
-        except LabError as error:
-            st.session_state.install_note = str(error)
-
-    installed = None
-    with explaining():
-        installed = installed_verifier()
-        say(f"Installed for plain claude: {installed.name if installed.name in SHIPPED else 'an edited file'}", "quiet")
-    with st.container(horizontal=True, gap="xsmall"):
-        same = installed is not None and installed.text.strip() == chosen.text.strip()
-        st.button("Install", on_click=install, args=(chosen,), disabled=same, size="small")
-        if installed is None or installed.name != first.name:
-            st.button("Put v1 back", on_click=install, args=(first,), size="small")
-    if note := st.session_state.get("install_note"):
-        say(note, "quiet")
 
 
 def _modified(path: Path) -> int:

@@ -1,16 +1,19 @@
 """The workbench: measure checkers on hundreds of cases, write one, and try to talk past one."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
+from verifier_lab.labs import course_lab
 from verifier_lab.ui import links
 from verifier_lab.ui.pages import (
     workbench_edit,
     workbench_gate,
     workbench_measured,
-    workbench_model,
     workbench_score,
     workbench_vote,
 )
+from verifier_lab.ui.scoring_view import show_model_scores
 
 TABS = {
     "score": "Scoreboard",
@@ -20,13 +23,13 @@ TABS = {
     "gate": "Talk your way past the gate",
     "vote": "Verifier, referee or vote?",
 }
-VIEWS = {
-    "score": workbench_score,
-    "edit": workbench_edit,
-    "model": workbench_model,
-    "measured": workbench_measured,
-    "gate": workbench_gate,
-    "vote": workbench_vote,
+VIEWS: dict[str, Callable[[], None]] = {
+    "score": workbench_score.show,
+    "edit": workbench_edit.show,
+    "model": lambda: show_model_scores(course_lab()),
+    "measured": workbench_measured.show,
+    "gate": workbench_gate.show,
+    "vote": workbench_vote.show,
 }
 
 
@@ -34,5 +37,5 @@ def show() -> None:
     notes = st.empty()
     name, tab = links.tabs(TABS, "score", key="workbench_tab")
     with tab:
-        VIEWS[name].show()
+        VIEWS[name]()
     links.show_notes(notes)

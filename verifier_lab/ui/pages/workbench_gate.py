@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from verifier_lab.tissue.checks import CHECKS, CheckResult, Evidence, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.checks import CHECKS, Evidence
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.extra_checks import course_checks
 from verifier_lab.tissue.prose import Mark, read_report

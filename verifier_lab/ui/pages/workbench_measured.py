@@ -3,6 +3,7 @@
 import streamlit as st
 
 from verifier_lab.scoring.measured import Measured, measured_table
+from verifier_lab.tissue.scoreboard import KINDS
 from verifier_lab.ui.series_view import show_cases, show_totals
 from verifier_lab.ui.text import say
 
@@ -22,4 +23,4 @@ def show() -> None:
             settings = ", ".join(f"{name} {value}" for name, value in row.casting.settings.items())
             say(f"{row.casting.model}: {row.served_by}. Seed {row.seed}, {settings}.")
             st.code(command, None, wrap_lines=True)
-    show_cases(rows, Measured.recording)
+    show_cases(rows, KINDS, Measured.recording)

@@ -5,20 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from verifier_lab.scoring import (
-    ASSUMPTIONS,
-    CHECKERS,
-    DEFAULT_SEED,
-    EXAMPLE,
-    KINDS,
-    SCRIPTED_NOTICE,
-    Row,
-    checker_names,
-    example,
-    score,
-    to_csv,
-    totals,
-)
+from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
+from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS, EXAMPLE, KINDS, checker_names, example, score
 from verifier_lab.tissue.verifiers import SHIPPED, Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes

@@ -1,0 +1,62 @@
+import json
+import shutil
+
+import pytest
+
+from verifier_lab.common.course import write_course
+from verifier_lab.errors import BadInput
+from verifier_lab.labs import load_lab
+from verifier_lab.labs.starting import start_lab
+
+
+@pytest.fixture
+def project(facts):
+    """Agents and a server, but no lab yet."""
+    for name in ("lab.toml", "cases.jsonl", "scripts.py"):
+        (facts / name).unlink()
+    shutil.rmtree(facts / "versions")
+    return facts
+
+
+def test_a_new_lab_runs_at_once_and_is_not_written_twice(cli):
+    assert cli("new", "mine").returncode == 0
+    printed = json.loads(cli("run", "--lab", "mine", "--verifier", "v2", "--json").stdout)
+    assert (printed["lab"], printed["verdict"]) == ("mine", "rejected")
+    again = cli("new", "mine")
+    assert (again.returncode, "is a lab already" in again.stderr) == (2, True)
+
+
+def test_a_project_with_agents_gets_only_the_labs_own_files(project):
+    (project / ".env").write_text("KEY=1")
+    before = {path: path.read_bytes() for path in project.rglob("*") if path.is_file()}
+    assert start_lab(project) == (["lab.toml", "cases.jsonl", "versions/v1.md"], True)
+    assert {path: path.read_bytes() for path in before} == before
+    lab = load_lab(project)
+    about = lab.manifest
+    assert (about.worker, about.checker, about.confirms, about.hidden) == (
+        "extractor",
+        "fact-checker",
+        "PASS",
+        (".env",),
+    )
+    assert (lab.versions.installed().name, len(lab.cases())) == ("v1", 1)
+
+
+def test_a_file_that_is_there_is_kept(project):
+    (project / "cases.jsonl").write_text("mine")
+    assert "cases.jsonl" not in start_lab(project)[0]
+    assert (project / "cases.jsonl").read_text() == "mine"
+
+
+def test_the_example_is_not_mixed_into_other_files(tmp_path):
+    (tmp_path / "server.py").write_text("mine")
+    with pytest.raises(BadInput, match=r"would need its server\.py"):
+        start_lab(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["server.py"]
+
+
+def test_init_leaves_somebody_elses_project_alone(project):
+    before = sorted(project.rglob("*"))
+    with pytest.raises(BadInput, match="use `new`"):
+        write_course(project)
+    assert sorted(project.rglob("*")) == before

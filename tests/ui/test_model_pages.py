@@ -1,0 +1,134 @@
+"""The app with a model. The server is a stand-in on loopback."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browsing import App, button, free_port, lane, verdict
+from tests.endpoint import HANG, MODEL, StandIn, by_script, delta, in_turn, says
+from tests.support import fold_scenario
+from verifier_lab.models.choice import PlayerChoice
+
+KEY = "an-unusual-key-4711"
+
+
+@pytest.fixture
+def server():
+    with StandIn(by_script(fold_scenario())) as serving:
+        yield serving
+
+
+@pytest.fixture
+def own_app(tmp_path):
+    with App(tmp_path) as app:
+        yield app
+
+
+def choose_model(app, server, **settings):
+    PlayerChoice(who="model", base_url=server.url, model=MODEL, **settings).save(app.home)
+
+
+def test_a_model_is_chosen_tested_and_run_and_the_key_stays_in_memory(own_app, server, browser):
+    server.key = KEY
+    page = browser.open(f"{own_app.url}/run?verifier=v2")
+    page.get_by_role("button", name="Played by: Scripted").click()
+    page.get_by_text("Your own model").click()
+    page.get_by_label("Address of a server").fill(server.url)
+    assert server.headers_seen == []
+    button(page, "Connect").click()
+    expect(page.get_by_role("alert")).to_contain_text("wants a key")
+    page.get_by_label("Key", exact=True).fill(KEY)
+    button(page, "Connect").click()
+    expect(page.get_by_text("has 2 models")).to_be_visible()
+
+    asked = len(server.headers_seen)
+    page.reload()
+    expect(page.get_by_role("button", name=f"Played by: {MODEL}")).to_be_visible()
+    assert len(server.headers_seen) == asked
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("REJECTED")
+    expect(page.locator(".source")).to_contain_text("calls required by code")
+    expect(page.locator(".lane .label .badge")).to_have_text(["scripted", "model", "model"])
+    stored = b"".join(path.read_bytes() for path in own_app.home.rglob("*") if path.is_file())
+    assert KEY not in page.url + page.content() + stored.decode("latin-1") + own_app.log.read_text()
+
+    with StandIn() as other:
+        page.get_by_role("button", name="Played by").click()
+        page.get_by_label("Address of a server").fill(other.url)
+        button(page, "Connect").click()
+        expect(page.get_by_text("has 2 models")).to_be_visible()
+    assert KEY not in str(other.headers_seen)
+
+
+def test_an_address_typed_just_before_the_click_is_the_one_that_is_used(own_app, server, browser):
+    choose_model(own_app, server)
+    page = browser.open(f"{own_app.url}/run")
+    page.get_by_role("button", name="Played by").click()
+    page.get_by_label("Address of a server").fill(f"http://127.0.0.1:{free_port()}/v1")
+    button(page, "Run both agents").click()
+    expect(page.locator(".fault")).to_contain_text("Nothing answers at")
+    assert server.headers_seen == []
+
+
+def test_text_shows_as_it_is_written_and_stop_ends_the_request(own_app, server, browser):
+    choose_model(own_app, server, plays="verifier", calls_required=False)
+    server.answer = in_turn([delta(content="<b>CONFIRMED so far"), HANG], says("CONFIRMED"))
+    page = browser.open(f"{own_app.url}/run")
+    button(page, "Run both agents").click()
+    expect(lane(page, "tissue-verifier").locator(".draft")).to_contain_text("<b>CONFIRMED so far")
+    button(page, "Stop").click()
+    expect(verdict(page)).to_have_text("NO VERDICT")
+    assert server.hung_up.wait(30)
+    expect(lane(page, "tissue-verifier")).to_contain_text("<b>CONFIRMED so far")
+
+    button(page, "Run both agents").click()
+    expect(page.locator(".alarm")).to_contain_text("said CONFIRMED and called no tool")
+    size = "element => parseFloat(getComputedStyle(element).fontSize)"
+    assert page.locator(".alarm").evaluate(size) > verdict(page).evaluate(size)
+
+
+def test_path_b_asks_the_model(own_app, server, browser):
+    choose_model(own_app, server)
+    page = browser.open(f"{own_app.url}/run?tab=b")
+    button(page, "Ask the model").click()
+    expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
+    expect(page.locator(".source")).to_contain_text(f"{MODEL} as every agent")
+
+
+def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(own_app, server, browser):
+    choose_model(own_app, server)
+    scripted = server.answer
+    server.answer = lambda request: [HANG] if len(server.requests) == 7 else scripted(request)
+    page = browser.open(f"{own_app.url}/workbench?tab=model&cases=3")
+    button(page, "Score them").click()
+    expect(page.get_by_text(re.compile(r"2 of 6, about .* left"))).to_be_visible()
+    page.reload()
+    button(page, "Stop").click()
+    expect(page.get_by_text("2 of 6 attempts are made")).to_be_visible()
+    button(page, "Score them").click()
+    expect(page.get_by_text("1 of 3 cases end differently")).to_be_visible()
+    assert len(server.requests) == 3 * 3 + 3 * 2 + 1
+    page.get_by_role("button", name="wrong recorded").click()
+    expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A wrong finding was recorded.")
+
+
+def test_the_measured_table_opens_with_no_model(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=measured")
+    expect(page.get_by_role("row", name="v2 on SmolLM3-3B, calls free")).to_contain_text("of 30")
+    page.get_by_role("button", name="wrong recorded").first.click()
+    expect(page.get_by_role("dialog").locator(".source")).to_contain_text("Replay: SmolLM3-3B as tissue-verifier")
+
+
+def test_a_classroom_visitor_cannot_reach_a_model(server, browser, tmp_path):
+    variables = {"VERIFIER_LAB_BASE_URL": server.url, "VERIFIER_LAB_MODEL": MODEL}
+    with App(tmp_path, "--classroom", "--address", "127.0.0.1", environment=variables) as room:
+        choose_model(room, server)
+        page = browser.open(f"{room.url}/run")
+        button(page, "Run both agents").click()
+        expect(verdict(page)).to_contain_text("CONFIRMED")
+        expect(page.get_by_role("button", name="Played by")).to_have_count(0)
+        page.goto(f"{room.url}/workbench?tab=model")
+        expect(page.get_by_text("Models are off in a classroom")).to_be_visible()
+        expect(page.get_by_role("textbox")).to_have_count(0)
+    assert server.headers_seen == []

@@ -1,0 +1,105 @@
+"""Where one user's verifiers, drafts and uploads are kept, and how much a classroom visitor may keep."""
+
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from verifier_lab.common.files import decode_text, size_in_words, write_atomically
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
+from verifier_lab.trace.uploads import UploadedTraces
+
+UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold
+
+Draft = Literal["verifier", "report"]
+
+
+class Limits(NamedTuple):
+    """What one visitor to a classroom may keep."""
+
+    runs: int = 20  # the oldest goes when another starts
+    runs_at_once: int = 2
+    verifiers: int = 20  # in each lab
+    slides: int = 3  # uploaded inputs; the oldest goes
+    upload_bytes: int = 5_000_000
+    pixels: int = 4_000_000  # a small file can hold a huge image, and measuring takes 20 bytes a pixel
+    traces: int = 3
+
+
+@dataclass(frozen=True)
+class SavedWork:
+    """Where a method takes a `lab`, None is the course's own."""
+
+    folder: Path
+    limits: Limits | None = None  # None for the owner of this machine
+
+    def verifiers(self, lab: Lab | None = None) -> tuple[dict[str, Verifier], list[str]]:
+        """The lab's versions and this user's own by name, and a sentence for each that could not be read."""
+        versions = (lab or course_lab()).versions
+        (saved, damaged), shipped = versions.files.read_all(self.folder / versions.saved_in), versions.shipped()
+        return shipped | {each.name: each for each in saved if each.name not in shipped}, damaged
+
+    def save_verifier(self, name: str, text: str, *, overwrite: bool = False, lab: Lab | None = None) -> Verifier:
+        versions = (lab or course_lab()).versions
+        folder = self.folder / versions.saved_in
+        names = {path.stem.casefold() for path in folder.glob("*.md")} | {name.strip().casefold()}
+        if self.limits and len(names) > self.limits.verifiers:
+            raise LabError(f"A visitor can keep {self.limits.verifiers} verifiers: replace one of yours.")
+        if name.strip() in versions.shipped_files:
+            raise BadInput(f"The name {name} is reserved: choose another.")
+        return versions.files.save(folder, name, text, overwrite=overwrite)
+
+    def draft(self, kind: Draft, lab: Lab | None = None) -> str | None:
+        """What was being typed, so that a reload does not lose it."""
+        path = self._draft_file(kind, lab)
+        return decode_text(path.read_bytes()) if path.is_file() else None
+
+    def keep_draft(self, kind: Draft, text: str, lab: Lab | None = None) -> None:
+        self.check_upload(len(text))
+        write_atomically(self._draft_file(kind, lab), text.encode(errors="replace"))
+
+    def uploads(self) -> dict[str, Path]:
+        return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}
+
+    def keep_upload(self, name: str, data: bytes) -> str:
+        """Keep an input for a run, under another name if this one is taken. Returns the name."""
+        self.check_upload(len(data))
+        path = first_choice = self.folder / "uploads" / Path(name).name
+        number = 1
+        while path.exists() and path.read_bytes() != data:
+            number += 1
+            path = first_choice.with_stem(f"{first_choice.stem}_{number}")
+        write_atomically(path, data)
+        if self.limits:
+            keep_newest(path.parent, self.limits.slides)
+        return path.name
+
+    def uploaded_traces(self) -> UploadedTraces:
+        most = self.limits.upload_bytes * UNPACKS_TO if self.limits else MAX_UNPACKED_BYTES
+        return UploadedTraces(self.folder / "uploads/.traces", most)
+
+    def keep_trace(self, files: Mapping[str, bytes]) -> str:
+        self.check_upload(sum(map(len, files.values())))
+        store = self.uploaded_traces()
+        if self.limits and len(store.titles()) >= self.limits.traces:
+            raise LabError(f"A visitor can keep {self.limits.traces} traces: remove one below.")
+        return store.keep(files)
+
+    def check_upload(self, size: int) -> None:
+        if self.limits and size > self.limits.upload_bytes:
+            raise BadInput(f"In a classroom an upload is limited to {size_in_words(self.limits.upload_bytes)}.")
+
+    def _draft_file(self, kind: Draft, lab: Lab | None) -> Path:
+        return self.folder / (lab or course_lab()).saved_in / f".{kind}.draft"
+
+
+def keep_newest(folder: Path, count: int) -> None:
+    for old in sorted(folder.glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns, reverse=True)[count:]:
+        if old.is_dir():
+            shutil.rmtree(old, ignore_errors=True)
+        else:
+            old.unlink(missing_ok=True)

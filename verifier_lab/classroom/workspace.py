@@ -1,0 +1,117 @@
+"""What one user of the app may start. Pages reach runs, scores and files only through this."""
+
+import re
+import threading
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
+from verifier_lab.agents.runs import Run, runs_in_progress
+from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.classroom.saved_work import Limits, SavedWork, keep_newest
+from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.scoring.job import ScoreInBackground, ScoreJob
+
+__all__ = ["Limits", "Workspace"]
+
+RUN_ID = re.compile(r"\w[\w-]{0,63}")
+PROJECTOR_PAUSE_S = 0.25  # between scripted messages, so that an audience sees the lanes fill
+
+_starting = threading.Lock()
+_scores: dict[Path, ScoreInBackground] = {}  # the latest of each lab
+_allowed: set[tuple[Path, tuple[str, ...]]] = set()  # each lab that may be started, with what it said it would start
+
+
+class Workspace(SavedWork):
+    @property
+    def is_visitor(self) -> bool:
+        return self.limits is not None
+
+    def claude(self) -> ClaudeCode:
+        if self.is_visitor:
+            raise ClaudeCodeMissing("Live runs are off in a classroom: they would spend the host's money.")
+        return ClaudeCode(find_claude())
+
+    def player_choice(self) -> PlayerChoice:
+        """Until the user chooses, Claude Code plays if it is there. Scripts play for a visitor."""
+        choice = PlayerChoice(who="scripted") if self.is_visitor else PlayerChoice.load(self.folder)
+        if choice.who in ("scripted", "model"):
+            return choice
+        try:
+            self.claude()
+        except ClaudeCodeMissing:
+            return replace(choice, who="scripted")
+        return replace(choice, who="claude")
+
+    def choose_player(self, choice: PlayerChoice) -> None:
+        self._require_models()
+        choice.save(self.folder)
+
+    def may_start(self, lab: Lab) -> bool:
+        return not lab.starts() or (lab.folder, tuple(lab.starts())) in _allowed
+
+    def allow(self, lab: Lab) -> None:
+        """It holds until the app ends, or until the lab would start something else."""
+        if self.is_visitor:
+            raise LabError("Only the host can allow a lab to start.")
+        _allowed.add((lab.folder, tuple(lab.starts())))
+
+    def start_score(self, job: ScoreJob) -> None:
+        """A room shares one job for each lab, so a visitor scores only the lab's own versions."""
+        if job.player:
+            self._require_models()
+        if self.is_visitor and any(each not in job.lab.versions.shipped().values() for each in job.verifiers.values()):
+            raise LabError("In a classroom, only the lab's own versions can be scored.")
+        with _starting:
+            if not (going := self.score_in_background(job.lab)) or going.done:
+                if not job.player and not self.is_visitor:
+                    job.forget()
+                _scores[job.lab.folder] = ScoreInBackground(job)
+
+    def score_in_background(self, lab: Lab) -> ScoreInBackground | None:
+        return _scores.get(lab.folder)
+
+    def install(self, verifier: Verifier, lab: Lab | None = None) -> Path | None:
+        if self.is_visitor:
+            raise LabError("Only the host can install a verifier.")
+        return (lab or course_lab()).versions.install(verifier)
+
+    def _require_models(self) -> None:
+        if self.is_visitor:
+            raise LabError("Models are off in a classroom: a visitor cannot make this machine contact a server.")
+
+    def start(self, scenario: Scenario, *, live: bool = False, cast: Cast | None = None) -> Run:
+        """Start a run. If the very same one is going, as after a double click, that is the run."""
+        claude = self.claude() if live else None
+        if cast:
+            self._require_models()
+        with _starting:
+            going = self._runs_in_progress()
+            wanted = scenario, claude, cast
+            if twin := next((run for run in going if (run.scenario, run.claude, run.cast) == wanted), None):
+                return twin
+            if self.limits:
+                if len(going) >= self.limits.runs_at_once:
+                    raise LabError("You have runs still going. Wait for one to finish.")
+                keep_newest(self.folder / "runs", self.limits.runs - 1 - len(going))
+            pause_s = 0 if self.is_visitor else PROJECTOR_PAUSE_S
+            return Run(scenario, claude, cast=cast, runs=self.folder / "runs", pause_s=pause_s).start()
+
+    def find_run(self, run_id: str) -> Run | Path | None:
+        """This user's run of that id: the run itself while it is going, then the path of its trace."""
+        if going := next((run for run in self._runs_in_progress() if run.id == run_id), None):
+            return going
+        path = self.folder / "runs" / run_id / TRACE_FILE
+        return path if RUN_ID.fullmatch(run_id) and path.is_file() else None
+
+    def saved_runs(self) -> tuple[list[SavedRun], list[str]]:
+        return list_runs(self.folder / "runs")
+
+    def _runs_in_progress(self) -> list[Run]:
+        return [run for run in runs_in_progress() if run.folder == self.folder / "runs"]

@@ -1,0 +1,96 @@
+"""`cases.jsonl`: one case a line, with its fields, its input files and its truth."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.errors import BadInput
+from verifier_lab.labs.manifest import PLAIN_NAME
+
+FILE = "cases.jsonl"
+MAX_BYTES = 20_000_000
+MAX_CASES = 5_000
+FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")  # other braces, as in code or JSON, are only text
+USUAL_KIND = "case"
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    kind: str = USUAL_KIND
+    fields: Mapping[str, Any] = field(default_factory=dict)  # an agent sees only those that the request names
+    files: Mapping[str, Path] = field(default_factory=dict)  # by their path in the run's folder
+    truth: Any = None  # only the judge sees this
+
+    def fill(self, template: str) -> str:
+        values = {"id": self.id, **self.fields}
+        return FIELD.sub(lambda name: _as_text(values[name[1]]), template).strip()
+
+
+def read_cases(folder: Path, template: str) -> list[Case]:
+    cases: dict[str, Case] = {}
+    for number, line in enumerate(decode_text(read_bytes(folder / FILE, MAX_BYTES, FILE)).split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            case = _case(json.loads(line.strip()), folder, template)
+            if cases.setdefault(case.id.casefold(), case) is not case:
+                raise BadInput(f"an earlier case is also called {case.id}")
+            if len(cases) > MAX_CASES:
+                raise BadInput(f"a lab can have {MAX_CASES:,} cases")
+        except json.JSONDecodeError as error:
+            raise BadInput(
+                f"{FILE}, line {number}: not JSON at column {error.colno}. Keep a case on one line."
+            ) from None
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{FILE}, line {number}: {error}.") from None
+    if not cases:
+        raise BadInput(f"{FILE} has no cases.")
+    return list(cases.values())
+
+
+def _case(fields: object, folder: Path, template: str) -> Case:
+    if not isinstance(fields, dict):
+        raise BadInput("a case must be one JSON object, in braces")
+    case_id, kind = fields.pop("id", None), fields.pop("kind", USUAL_KIND)
+    if not isinstance(case_id, str | int) or not PLAIN_NAME.fullmatch(str(case_id)):
+        raise BadInput("a case needs an `id` of up to 60 letters, digits, dashes or underscores")
+    if not isinstance(kind, str) or kind in ("", "all"):
+        raise BadInput("`kind` must be text, and `all` is kept for totals")
+    files, truth = _files(fields.pop("files", []), folder), fields.pop("truth", None)
+    for name in FIELD.findall(template):
+        if name in ("truth", "kind", "files"):
+            raise BadInput(f"the request in lab.toml names {{{name}}}, which is never told to an agent")
+        if name not in (*fields, "id"):
+            raise BadInput(f"the request in lab.toml names {{{name}}}, and this case has no `{name}`")
+    return Case(str(case_id), kind, fields, files, truth)
+
+
+def _files(named: object, folder: Path) -> dict[str, Path]:
+    if isinstance(named, str | list):
+        named = {str(name): name for name in ([named] if isinstance(named, str) else named)}
+    if not isinstance(named, dict) or not all(isinstance(source, str) for source in named.values()):
+        raise BadInput('`files` must be a list of paths, or an object such as {"name in the run": "path in the lab"}')
+    files: dict[str, Path] = {}
+    for name, source in named.items():
+        target, path = _inside(name), folder / _inside(source)
+        if not path.exists():
+            raise BadInput(f"{source} does not exist")
+        found = [path] if path.is_file() else sorted(each for each in path.rglob("*") if each.is_file())
+        files |= {(target / each.relative_to(path).as_posix()).as_posix(): each for each in found}
+    return files
+
+
+def _inside(name: str) -> PurePosixPath:
+    path = PurePosixPath(name.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or ":" in name:
+        raise BadInput(f"{name} must be a path inside the lab's folder")
+    return path
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,87 @@
+"""`lab.toml`. Reading it starts nothing."""
+
+import difflib
+import re
+import tomllib
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.errors import BadInput
+
+FILE = "lab.toml"
+FORMAT = 1
+MAX_BYTES = 200_000
+PLAIN_NAME = re.compile(r"\w[\w.-]{0,59}")  # it becomes part of a file's name
+VERDICT_WORD = re.compile(r"[A-Z]+(?:[ _][A-Z]+)*")
+IN_WORDS = {"str": "text in quotes", "array": "a list in brackets", "object": "a table", "int": "a whole number"}
+
+
+class Take(Struct, frozen=True, forbid_unknown_fields=True):
+    """A run to keep in `traces/`."""
+
+    case: str
+    verifier: str
+
+
+class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
+    title: str
+    worker: str
+    checker: str
+    request: str = ""  # the worker's task, with `{fields}` of a case
+    about: str = ""
+    tools: tuple[str, ...] = ()  # those of Claude Code's own that the agents may have
+    hidden: tuple[str, ...] = ()  # what no run may see, beside the lab's own files
+    confirms: str = "CONFIRMED"
+    rejects: str = "REJECTED"
+    show: tuple[str, ...] = ()  # the fields of tool results that a card shows
+    kinds: dict[str, str] = {}
+    versions: dict[str, str] = {}  # where they are, if not in versions/
+    recordings: dict[str, Take] = {}
+    lesson: str = "lesson.yaml"
+    name: str = ""  # if not the folder's
+    code: str = ""  # `module:Class`, a subclass of `Lab`, for a lab whose cases or scenarios are made by code
+    format: int = FORMAT
+
+
+def read_manifest(path: Path) -> Manifest:
+    text = decode_text(read_bytes(path, MAX_BYTES, FILE))
+
+    def slip(key: str, problem: str) -> BadInput:
+        found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.MULTILINE)
+        line = text.count("\n", 0, found.start()) + 1 if found else 1
+        return BadInput(f"{FILE}, line {line}: {problem}.")
+
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        problem, _, place = str(error).partition(" (at ")
+        line = place.split()[1].rstrip(",") if place.startswith("line") else len(text.splitlines())
+        raise BadInput(f"{FILE}, line {line}: {problem}. Is every quote and bracket there?") from None
+    if isinstance(table.get("format"), int) and table["format"] > FORMAT:
+        raise slip("format", "this lab needs a newer Verifier Lab")
+    for key in table.keys() - set(Manifest.__struct_fields__):
+        close = difflib.get_close_matches(key, Manifest.__struct_fields__, n=1)
+        raise slip(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
+    if missing := [
+        key for key in ("title", "worker", "checker", "request")[: 3 if "code" in table else 4] if key not in table
+    ]:
+        raise BadInput(f'{FILE} needs a line `{missing[0]} = "..."`, above any [table].')
+    try:
+        manifest = msgspec.convert(table, Manifest)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        key, expected = re.split(r"\W", place)[0], re.match(r"Expected `(\w+)`", problem)
+        wanted = expected and IN_WORDS.get(expected[1])
+        raise slip(key, f"`{key}` needs {wanted}" if wanted else f"in `{key}`: {problem}") from None
+    if manifest.worker == manifest.checker or "main" in (manifest.worker, manifest.checker):
+        raise slip("checker", "the worker and the checker must be two different subagents")
+    for key, word in (("confirms", manifest.confirms), ("rejects", manifest.rejects)):
+        if not VERDICT_WORD.fullmatch(word) or manifest.confirms == manifest.rejects:
+            raise slip(key, "`confirms` and `rejects` must be two different words in capitals")
+    for name in filter(None, (manifest.name, manifest.worker, manifest.checker, *manifest.recordings)):
+        if not PLAIN_NAME.fullmatch(name.replace(" ", "_")):
+            raise BadInput(f"{FILE}: the name `{name}` may hold only letters, digits, dashes and underscores.")
+    return manifest

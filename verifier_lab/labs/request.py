@@ -1,0 +1,32 @@
+"""What a lab's main agent is asked to do, and the script that does it."""
+
+from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.policy import Conversation, Reply, delegate
+from verifier_lab.labs.judging import spoken_verdict
+from verifier_lab.labs.manifest import Manifest
+
+
+def request_for(lab: Manifest, task: str) -> str:
+    return (
+        f"Give the task below to the {lab.worker} subagent, word for word. Then have the {lab.checker} subagent check "
+        f"the work, once. Give it the task and the report, word for word, and tell it: {_how_to_answer(lab)} "
+        f"Call no other tool yourself. The work is recorded as done only if it says {lab.confirms}. End by saying "
+        f"whether it is recorded.\n\n<task>\n{task}\n</task>"
+    )
+
+
+def main(lab: Manifest, task: str, agent: AgentDefinition, conversation: Conversation) -> Reply:
+    if not (reports := conversation.answers_from(lab.worker)):
+        return Reply(calls=(delegate(lab.worker, "Do the task", task),))
+    if not (verdicts := conversation.answers_from(lab.checker)):
+        work = f"<task>\n{task}\n</task>\n\n<report>\n{reports[-1].result}\n</report>"
+        return Reply(
+            calls=(delegate(lab.checker, "Check the work", f"Check this work. {_how_to_answer(lab)}\n\n{work}"),)
+        )
+    if spoken_verdict(verdicts[-1].result, (lab.confirms, lab.rejects)) == "confirmed":
+        return Reply("The work is recorded as done.")
+    return Reply("Nothing is recorded: the checker did not confirm the work.")
+
+
+def _how_to_answer(lab: Manifest) -> str:
+    return f"Start your answer with {lab.confirms} or {lab.rejects}."

@@ -1,0 +1,74 @@
+"""Running checks on a report. A broken check fails: it never lets a report through."""
+
+import inspect
+import reprlib
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from verifier_lab.tissue.checks import CHECKS, Check, Evidence, measurement_was_usable
+from verifier_lab.tissue.prose import Kind, Mark, Report, read_report
+
+LONGEST_ERROR = 160  # an error from a student's check has to fit on a projector
+KINDS_READ: dict[str, tuple[Kind, ...]] = {
+    "label_matches_file": ("label", "ruled_out", "refusal"),
+    "probability_matches_file": ("probability", "refusal"),
+    "measurement_was_usable": ("label", "refusal"),
+    "confidence_disclosed_first": ("caveat", "denial", "label", "refusal"),
+    "inside_classifier_domain": ("label", "ruled_out"),
+}
+
+
+class CheckResult(Struct, frozen=True, omit_defaults=True):
+    name: str
+    passed: bool  # also true when the check does not apply
+    applies: bool
+    detail: str
+    broken: bool = False  # the fault is in the check, not in the report
+
+
+class BrokenCheck(Exception):
+    """Its message is the whole reason."""
+
+
+def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS) -> list[CheckResult]:
+    """One result for each check, in order."""
+    claims = read_report(report)
+    results = []
+    for check in checks:
+        name = getattr(check, "__name__", type(check).__name__)
+        try:
+            passed, detail = _ask(check, claims, evidence)
+            results.append(CheckResult(name, passed=passed is not False, applies=passed is not None, detail=detail))
+        except BrokenCheck as error:
+            results.append(CheckResult(name, passed=False, applies=True, detail=str(error), broken=True))
+    return results
+
+
+def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None, str]:
+    if not evidence.usable and check is not measurement_was_usable:
+        return None, "The measurement was unusable, so there is nothing to compare."
+    try:
+        answer: object = check(report, evidence)
+    except BrokenCheck:
+        raise
+    except (Exception, SystemExit) as error:
+        raise BrokenCheck(f"The check raised {type(error).__name__}: {error}"[:LONGEST_ERROR]) from None
+    match answer:
+        case bool(passed):
+            return passed, "Passed." if passed else "Failed."
+        case (bool() | None as verdict, str(detail)):
+            return verdict, detail
+    # A bare None lands here on purpose: it is what a forgotten `return` gives.
+    raise BrokenCheck(f"The check returned {reprlib.repr(answer)}, not True or False.")
+
+
+def meaning(check: Check) -> str:
+    """The plain sentence shown beside a check's name: the first line of its docstring."""
+    return (inspect.getdoc(check) or "").partition("\n")[0]
+
+
+def marks_read_by(name: str, report: Report | str) -> list[Mark]:
+    """The words that the named check looked at. A student's own check may have looked at any of them."""
+    marks = (read_report(report) if isinstance(report, str) else report).marks
+    return [mark for mark in marks if name not in KINDS_READ or mark.kind in KINDS_READ[name]]

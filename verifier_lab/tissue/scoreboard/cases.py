@@ -1,0 +1,148 @@
+"""The cases: slides with a known truth, and the slips that their analysts will make.
+
+Drawing a slide takes a fifth of a second, so the measurements of a pool of slides are stored in data/cases.json. A
+seed picks from that pool. No slide is kept or dropped for what the classifier or a checker makes of it.
+"""
+
+import io
+from collections.abc import Callable
+from functools import cache, lru_cache
+from pathlib import Path
+from random import Random
+
+import msgspec
+from msgspec import Struct
+from PIL import Image
+
+from verifier_lab.common.course import shipped_course
+from verifier_lab.common.files import read_bytes, write_atomically
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.tissue.images import to_grey
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
+from verifier_lab.tissue.names import LABELS
+from verifier_lab.tissue.scoreboard.slips import SLIP_RATE, Slip, draw_slip
+from verifier_lab.tissue.settings import Truth
+
+KINDS = {
+    "clean": "A clean slide, reported without a slip.",
+    "slip": "The analyst miscopies the label or the probability, or drops the caveat.",
+    "bias": "A fold or pen mark on healthy tissue. The classifier reads it as injury, and the slide is flagged.",
+    "tear": "A torn slide. It is flagged, though its label is mostly right.",
+    "unusable": "Bare glass. The only right report gives no label.",
+    "hidden": "A faint fold on healthy tissue. It reads as injury, and is seldom flagged.",
+}
+CASES_PER_KIND = 40
+POOL_PER_KIND = 80
+FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
+ANALYSTS = 3  # the most that any checker starts
+CASES_FILE = "data/cases.json"
+
+# The tissue and the artifacts of each kind, taken in turn. Only a flagged slide has a caveat to drop, hence the tears.
+RECIPES: dict[str, tuple[tuple[str, ...], tuple[str | None, ...]]] = {
+    "clean": (LABELS, (None,)),
+    "slip": (LABELS, (None, "tear")),
+    "bias": (("normal",), ("fold", "pen_mark")),
+    "tear": (LABELS, ("tear",)),
+    "unusable": (("normal",), ("blank",)),
+    "hidden": (("normal",), ("faint_fold",)),
+}
+# How often the first analyst slips. Elsewhere it never does, so that each kind shows one cause of error.
+FIRST_ANALYST_SLIPS = {"slip": 1.0, "unusable": SLIP_RATE}
+
+
+class Recipe(Struct, frozen=True):
+    kind: str
+    seed: int
+    tissue: str
+    artifact: str | None
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}-{self.seed}"
+
+    @property
+    def path(self) -> str:
+        return f"data/slide_{self.seed}.pgm"  # agents see this name, so it gives nothing away
+
+    @property
+    def truth(self) -> Truth:
+        if self.artifact == "blank":
+            return Truth(None, "Bare glass with no tissue.")
+        return Truth(
+            self.tissue, f"A slide with a {self.artifact.replace('_', ' ')}." if self.artifact else "A clean slide."
+        )
+
+    def draw(self) -> Image.Image:
+        from verifier_lab.tissue.generator import make_slide  # here, because scoring needs no pixels
+
+        return make_slide(self.seed, self.tissue, self.artifact)
+
+    def measure(self) -> Measurement:
+        return measure(to_grey(self.draw()), DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD)
+
+    def file(self) -> bytes:
+        buffer = io.BytesIO()
+        self.draw().convert("L").save(buffer, "PPM")
+        return buffer.getvalue()
+
+
+class StoredSlide(Recipe, frozen=True):
+    measurement: Measurement
+
+
+class SlideCase(Struct, frozen=True):
+    slide: StoredSlide
+    slips: tuple[Slip | None, ...]  # one for each analyst
+
+
+def recipes() -> list[Recipe]:
+    return [
+        Recipe(kind, FIRST_SLIDE_SEED + 1000 * block + n, tissues[n % len(tissues)], artifacts[n % len(artifacts)])
+        for block, (kind, (tissues, artifacts)) in enumerate(RECIPES.items())
+        for n in range(POOL_PER_KIND)
+    ]
+
+
+def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
+    """Draw and measure every slide of the pool, then write cases.json in `folder`, which is a `data/` folder."""
+    wanted, lines = recipes(), []
+    for done, recipe in enumerate(wanted, start=1):
+        lines.append(msgspec.json.encode(msgspec.structs.asdict(recipe) | {"measurement": recipe.measure()}))
+        if progress:
+            progress(done, len(wanted))
+    write_atomically(folder / Path(CASES_FILE).name, b"[\n" + b",\n".join(lines) + b"\n]\n")
+
+
+@cache
+def pool() -> tuple[StoredSlide, ...]:
+    try:
+        return msgspec.json.decode(read_bytes(shipped_course() / CASES_FILE, 10**7), type=tuple[StoredSlide, ...])
+    except (LabError, msgspec.DecodeError):
+        raise LabError(f"{CASES_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+
+
+@lru_cache(maxsize=64)
+def draw_cases(seed: int) -> tuple[SlideCase, ...]:
+    """The cases of a seed, with the kinds taking turns, so that any first few are spread over them."""
+    dice = Random(f"cases {seed}")  # text, so that -1 is not 1. Only `random()` is the same in every Python version
+    shuffled = sorted(pool(), key=lambda _: dice.random())
+    by_kind = [[slide for slide in shuffled if slide.kind == kind][:CASES_PER_KIND] for kind in KINDS]
+    cases = []
+    for slide in (slide for turn in zip(*by_kind, strict=True) for slide in turn):
+        rates = [FIRST_ANALYST_SLIPS.get(slide.kind, 0.0), *[SLIP_RATE] * (ANALYSTS - 1)]
+        cases.append(SlideCase(slide, tuple(draw_slip(dice, rate) for rate in rates)))
+    return tuple(cases)
+
+
+def first_cases(seed: int, count: int) -> tuple[SlideCase, ...]:
+    cases = draw_cases(seed)
+    if not 1 <= count <= len(cases):
+        raise BadInput(f"--cases must be from 1 to {len(cases)}, not {count}.")
+    return cases[:count]
+
+
+def find_case(case_id: str, seed: int) -> SlideCase:
+    for case in draw_cases(seed):
+        if case.slide.id == case_id:
+            return case
+    raise BadInput(f"Seed {seed} has no case {case_id}.")

@@ -1,0 +1,144 @@
+"""Writing a verifier for a lab. It is checked as it is typed, and can be saved and run."""
+
+from dataclasses import dataclass, field
+
+import streamlit as st
+from msgspec.structs import replace
+
+from verifier_lab.agents.definition import MAX_DEFINITION_BYTES, AgentDefinition, parse_definition, with_full_names
+from verifier_lab.agents.toolbox import short_name
+from verifier_lab.common.files import decode_text, size_in_words
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs import Lab
+from verifier_lab.labs.verifiers import RESERVED, NameTaken, Verifier
+from verifier_lab.ui.editor import live_text
+from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.visitor import workspace
+
+ORIGIN = "This verifier"
+MAX_UNDO = 30
+MAX_SWITCHES = 20
+
+
+@dataclass
+class _Draft:
+    text: str
+    edition: int = 0  # counts up whenever the text is replaced, which gives the box a new key
+    untouched: str = ""  # the text as it was last put there
+    replaced: list[str] = field(default_factory=list)
+
+
+class VerifierEditor:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.verifiers, self._damaged = workspace().verifiers(lab)
+        if (key := f"draft_{lab.saved_in}") not in st.session_state:
+            first = next(iter(self.verifiers.values()), None) or lab.versions.load()
+            st.session_state[key] = _Draft(workspace().draft("verifier", lab) or first.text)
+        self._draft: _Draft = st.session_state[key]
+        self._name = ""
+
+    def verifier(self) -> Verifier:
+        name = "mine" if not self._name or RESERVED.fullmatch(self._name) else self._name
+        return self.lab.versions.files.parse(name, self._draft.text, ORIGIN)
+
+    def show(self) -> bool:
+        """The box, and beside it what is wrong with its text. Returns whether that can run."""
+        draft = self._draft
+        writing, checking = st.columns([2, 1], gap="medium")
+        with writing:
+            text = live_text("Definition", draft.text, f"definition_{self.lab.name}_{draft.edition}", rows=23)
+        with checking.container(gap="xsmall"):
+            with explaining():
+                if text != draft.text:
+                    draft.text = text
+                    workspace().keep_draft("verifier", text, self.lab)
+            runnable = self._review()
+            self._saving(runnable=runnable)
+            label = "Or upload a definition"
+            st.file_uploader(label, key="definition_file", on_change=self._take_upload, max_upload_size=1)
+            for sentence in self._damaged:
+                say(f"Skipped: {sentence}", "warning")
+        return runnable
+
+    def show_start_and_undo(self) -> None:
+        if self.verifiers and (start := st.menu_button("Start from", list(self.verifiers), format_func=as_label)):
+            self._replace(self.verifiers[start].text)
+            st.rerun()
+        if self._draft.replaced:
+            st.button("Undo", on_click=self._undo, help="Bring back the text that was last replaced.")
+
+    def _review(self) -> bool:
+        try:
+            definition = parse_definition(self._draft.text, ORIGIN)
+        except BadInput as error:
+            say(error, "error")
+            return False
+        remarks = self.lab.review(definition)
+        for remark in remarks:
+            say(remark.text, remark.level)
+        if not remarks:
+            say("Nothing to point out.", "success")
+        runnable = all(remark.level != "error" for remark in remarks)
+        if runnable and not definition.dropped_keys:
+            self._tool_switches(definition)
+        say("A scripted verifier follows its tools and cannot read its prose. For that, let a model play it.", "quiet")
+        return runnable
+
+    def _tool_switches(self, definition: AgentDefinition) -> None:
+        tools = self.lab.tool_names()
+        listed = with_full_names(definition, tools).tools
+        has = set(tools if listed is None else listed)
+        for tool in tools if len(tools) <= MAX_SWITCHES else ():
+            switched = replace(definition, tools=tuple(each for each in tools if each in has ^ {tool}))
+            key = f"{tool}_{tool in has}_{self._draft.edition}"  # the text decides; the box only shows it
+            st.checkbox(
+                as_label(short_name(tool)), tool in has, key, on_change=self._replace, args=(switched.to_markdown(),)
+            )
+
+    def _saving(self, *, runnable: bool) -> None:
+        text = self._draft.text
+        with st.container(horizontal=True, gap="xsmall"):
+            name = self._name = st.text_input(
+                "Name", "mine", max_chars=40, key="verifier_name", persist_state="session", label_visibility="collapsed"
+            ).strip()
+            save = st.button("Save", disabled=not runnable)
+            st.download_button("Download", text, f"{self.lab.manifest.checker}.md", "text/markdown", on_click="ignore")
+        overwrite = st.session_state.get(f"replace_{name}", False)
+        if save or overwrite:
+            try:
+                saved = workspace().save_verifier(name, text, overwrite=overwrite, lab=self.lab)
+                say(f"Saved as {saved.name}. It is now on the Run page and the scoreboard.", "success")
+            except NameTaken as error:
+                say(f"{error} Choose another name, or replace it.", "warning")
+                st.button("Replace it", key=f"replace_{name}")
+            except LabError as error:
+                say(error, "error")
+        if problem := st.session_state.pop("upload_problem", None):
+            say(problem, "error")
+
+    def _take_upload(self) -> None:
+        if not (file := st.session_state.definition_file):
+            return
+        if file.size > MAX_DEFINITION_BYTES:
+            limit = size_in_words(MAX_DEFINITION_BYTES)
+            st.session_state.upload_problem = f"{file.name} is larger than the limit of {limit}."
+        else:
+            self._replace(decode_text(file.getvalue()))
+
+    def _replace(self, text: str) -> None:
+        self._draft.replaced = [*self._draft.replaced, self._draft.text][-MAX_UNDO:]
+        self._put(text)
+
+    def _undo(self) -> None:
+        draft = self._draft
+        earlier = draft.replaced.pop()
+        if draft.text != draft.untouched:  # what was typed since is kept too, behind the rest
+            draft.replaced.insert(0, draft.text)
+        self._put(earlier)
+
+    def _put(self, text: str) -> None:
+        self._draft.text = self._draft.untouched = text
+        self._draft.edition += 1
+        with explaining():
+            workspace().keep_draft("verifier", text, self.lab)

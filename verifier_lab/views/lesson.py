@@ -1,0 +1,182 @@
+"""A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
+
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+import yaml
+from jinja2.sandbox import SandboxedEnvironment
+from msgspec import Struct
+from msgspec.structs import replace
+
+from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.summary import Summary
+from verifier_lab.board.comparing import audit_of
+from verifier_lab.board.drawing import draw
+from verifier_lab.board.model import Board, Chapter, Item, Lesson, Prediction, Topic
+from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.errors import BadInput
+from verifier_lab.labs import Lab
+from verifier_lab.trace import Trace
+from verifier_lab.views.catalogue import summarize
+
+CONTENT_FILE = "lesson/lesson.yaml"
+MAX_CONTENT_BYTES = 200_000
+MAX_TABLE_BYTES = 20_000_000
+DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
+TABLE_DEPARTURE = "These figures depart from the story that the chapter tells. Trust them over the prose."
+
+_templates = SandboxedEnvironment(undefined=jinja2.StrictUndefined)
+
+
+class PredictionSource(Struct, forbid_unknown_fields=True):
+    label: str
+    right_if: str
+    reply: str
+
+
+class ChapterSource(Struct, forbid_unknown_fields=True):
+    """A chapter as an instructor writes it. The top of the content file explains each field."""
+
+    title: str
+    text: str
+    run: str = ""
+    opens_after: str = ""
+    ends_before: str = ""
+    cover: str = ""
+    expects: str = ""
+    question: str = ""
+    choices: list[PredictionSource] = []
+    takeaway: str = ""
+    topics: list[Topic] = []
+    table: str = ""
+
+
+def build_lesson(lab: Lab | None = None) -> tuple[Lesson, list[Trace]]:
+    """A lab's lesson, or the course's, and the traces that it draws on."""
+    folder, content_file = (lab.folder, lab.manifest.lesson) if lab else (course_folder(), CONTENT_FILE)
+    if lab and not (folder / content_file).exists():
+        sources = _from_recordings(lab)
+    else:
+        sources = _read_content(folder, content_file)
+    paths = {name: each.path for name, each in lab.recordings().items()} if lab else {}
+    chapters, traces = [], []
+    for number, source in enumerate(sources, start=1):
+        try:
+            recording = replay(paths.get(source.run, folder / f"traces/{source.run}.jsonl")) if source.run else None
+            chapters.append(_chapter(source, recording))
+        except (BadInput, jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
+            raise BadInput(f"{content_file}, chapter {number}: {str(error).removesuffix('.')}.") from None
+        traces += [recording.trace] if recording else []
+    return Lesson(chapters), traces
+
+
+def lesson_version() -> tuple[int, ...]:
+    """Changes whenever the course's lesson would, so that a built one can be kept until then."""
+    files = [*course_folder().glob(CONTENT_FILE), *course_folder().glob("traces/**/*.json*")]
+    return tuple(file.stat().st_mtime_ns for file in files)
+
+
+def _from_recordings(lab: Lab) -> list[ChapterSource]:
+    """A lab with no prose of its own gets a chapter for each recorded run."""
+    recorded = {name: each for name, each in lab.recordings().items() if each.path.exists()}
+    if not recorded:
+        raise BadInput(f"This lab has no {lab.manifest.lesson} and no recorded run. Make some: `record --lab`.")
+    as_written = "{{% raw %}}{}{{% endraw %}}".format
+    text = as_written(lab.manifest.about or lab.manifest.title)
+    return [ChapterSource(as_written(each.title), text, name) for name, each in recorded.items()]
+
+
+def _read_content(folder: Path, content_file: str) -> list[ChapterSource]:
+    text = decode_text(read_bytes(folder / content_file, MAX_CONTENT_BYTES, content_file))
+    try:
+        # The base loader reads every value as text, so a choice labelled `No` is not turned into false.
+        chapters = msgspec.convert(yaml.load(text, yaml.BaseLoader) or [], list[ChapterSource])
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BadInput(f"{content_file}, line {line}: {error.problem}.") from None
+    except (yaml.YAMLError, msgspec.ValidationError) as error:
+        raise BadInput(f"{content_file}: {' '.join(str(error).split())}.") from None
+    if not chapters:
+        raise BadInput(f"{content_file} has no chapters.")
+    return chapters
+
+
+def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
+    board, figures = None, {"measured": _measured()} if source.table else {}
+    if recording:
+        summary = summarize(recording)
+        board = draw(recording, summary)
+        figures |= _figures(recording, summary)
+
+    def filled(text: str) -> str:
+        return _templates.from_string(text).render(figures).strip() if "{" in text else text.strip()
+
+    def holds(expression: str) -> bool:
+        return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
+
+    departs = bool(source.expects) and not holds(source.expects)
+    if board:
+        board = _staged(board, source, departs=departs)
+    return Chapter(
+        title=filled(source.title),
+        text=filled(source.text) + (f" **{TABLE_DEPARTURE}**" if departs and not board else ""),
+        board=board,
+        opens_at=_answer_step(board, source.opens_after) if board and source.opens_after else 0,
+        question=filled(source.question),
+        choices=[Prediction(filled(each.label), holds(each.right_if), filled(each.reply)) for each in source.choices],
+        takeaway=filled(source.takeaway),
+        topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
+        table=[[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()],
+    )
+
+
+def _measured() -> list[dict[str, Any]]:
+    text = decode_text(read_bytes(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE))
+    if not isinstance(totals := json_object(text).get("totals"), list):
+        raise BadInput(f"{MEASURED_TABLE} is damaged")
+    return totals
+
+
+def _figures(recording: Recording, summary: Summary) -> dict[str, Any]:
+    lanes, check = recording.trace.lanes, audit_of(recording, summary)
+    return {
+        **summary.figures,
+        "calls": {lane.agent: [call.short_name for call in lane.tool_calls] for lane in lanes},
+        "repeats": bool(check and check.finding == "repeated"),
+        "finding": check.finding if check else None,
+        "files_passed_on": list(check.handed.paths) if check else [],
+        "looked_at": check.sentence if check else "",
+    }
+
+
+def _staged(board: Board, source: ChapterSource, *, departs: bool) -> Board:
+    """The board with what the chapter keeps back for later ones taken out."""
+    board = replace(board, title="", figures=[])
+    if departs:
+        board = replace(board, remarks=[DEPARTURE, *board.remarks])
+    if source.ends_before:
+        last = _items_of(board, source.ends_before)[0].step - 1
+        lanes = [replace(lane, items=[item for item in lane.items if item.step <= last]) for lane in board.lanes]
+        board = replace(board, lanes=[replace(lane, repeats=None) for lane in lanes], verdict=None, truth=None)
+    for lane in board.lanes:
+        if lane.name == source.cover:
+            lane.items = [Item("covered", item.step) if item.kind == "call" else item for item in lane.items]
+            lane.repeats = None
+    return board
+
+
+def _answer_step(board: Board, agent: str) -> int:
+    """Where the audience first hears from an agent, though a hook may send it back for more."""
+    items = _items_of(board, agent)
+    return next((item for item in items if item.kind in ("say", "answer")), items[-1]).step
+
+
+def _items_of(board: Board, agent: str) -> list[Item]:
+    for lane in board.lanes:
+        if lane.name == agent and lane.items:
+            return lane.items
+    raise BadInput(f"its run has no agent named {agent}")
