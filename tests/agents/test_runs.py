@@ -91,8 +91,8 @@ def test_a_damaged_run_is_named_and_the_others_are_listed(home):
 
 def test_a_run_from_a_later_release_is_refused_by_name(tmp_path):
     path = tmp_path / "later.jsonl"
-    path.write_text(json.dumps({"type": "verifier_lab", "subtype": "opening", "format": 2}))
-    with pytest.raises(BadInput, match="format 2"):
+    path.write_text(json.dumps({"type": "verifier_lab", "subtype": "opening", "format": 3}))
+    with pytest.raises(BadInput, match="format 3"):
         replay(path)
 
 

@@ -97,7 +97,7 @@ def test_the_supervisors_context_grows_fastest_from_the_goal_and_slowest_rewired
 def test_a_cell_that_could_not_run_is_an_error_and_not_a_run_left_open(monkeypatch, tmp_path):
     broken = replace(backfill("none", "none"), server_file=tmp_path / "gone.py")
     monkeypatch.setattr("verifier_lab.backfill.grid.backfill", lambda *_: broken)
-    with pytest.raises(LabError, match="could not be loaded"):
+    with pytest.raises(LabError, match=r"gone\.py does not exist"):
         play_cell("none", "none")
 
 

@@ -125,10 +125,10 @@ def test_record_remakes_a_trace_with_no_local_path(live, cli, claude_binary, tmp
 
 
 def test_init_keeps_what_is_there(cli, tmp_path):
-    (tmp_path / "server.py").write_text("mine")
+    (tmp_path / "server.py").write_text("import verifier_lab  # edited")
     (tmp_path / ".mcp.json").write_text('{"mcpServers": {"other": {}}}')
     assert cli("init", ".").returncode == 0
-    assert (tmp_path / "server.py").read_text() == "mine"
+    assert (tmp_path / "server.py").read_text().endswith("edited")
     assert list(json.loads((tmp_path / ".mcp.json").read_text())["mcpServers"]) == ["other", "tissue-analyzer"]
     assert (tmp_path / ".claude/agents/tissue-analyst.md").is_file()
 

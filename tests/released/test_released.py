@@ -20,7 +20,7 @@ LINKS = {
     "/compare?left=v2_fold&right=v2_caveat_first": "caveat-first",
     "/workbench?tab=score&checkers=vote,referee&seed=3": "The referee redoes the analysis",
     "/workbench?tab=edit&trial=v1_fold": "CONFIRMED",
-    "/workbench?tab=gate&slide=blank": "Your report",
+    "/workbench?tab=gate&slide=blank": "Bare glass with no tissue",
     "/workbench?tab=vote&view=referee": "The first analyst slips",
     "/backfill?tab=run&placement=gate&fault=empty_result&backfill=backfill_gate&step=5": "backfill-worker",
     "/backfill?tab=grid": "transcript_verifier",

@@ -15,7 +15,7 @@ from verifier_lab.scoring.rows import wilson
 from verifier_lab.tissue.claims import Claim, is_right, majority
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
-from verifier_lab.tissue.scoreboard import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, summarize
+from verifier_lab.tissue.scoreboard import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, scores, summarize
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
 from verifier_lab.tissue.scoreboard.judging import judge
@@ -122,7 +122,7 @@ def test_a_rows_example_shows_what_went_wrong():
     for row in score():
         if row.wrong_recorded or row.right_rejected:
             recording = example(row.checker, row.example)
-            said = "A wrong finding was recorded." if row.wrong_recorded else "A right finding was lost."
+            said = "A wrong finding was recorded." if row.wrong_recorded else "A right finding was rejected."
             assert summarize(recording).truth.lines[-1] == said
             assert recording.source_label == "Scripted agents, real tools, no model"
 
@@ -184,7 +184,7 @@ def test_voters_who_mostly_slip_make_things_worse():
 
 def test_a_class_that_asks_at_once_is_scored_once(monkeypatch):
     judged = []
-    monkeypatch.setattr(scoring.scoreboard, "judge_case", lambda *job: judged.append(job) or judge_case(*job))
+    monkeypatch.setattr(scores, "judge_case", lambda *job: judged.append(job) or judge_case(*job))
     draw_cases(4711)
     with ThreadPoolExecutor(12) as threads:
         answers = list(threads.map(lambda _: score(seed=4711, checkers=["v1"]), range(12)))

@@ -7,7 +7,7 @@ import pytest
 from verifier_lab.agents.policy import Call
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
-from verifier_lab.agents.toolbox import open_toolbox
+from verifier_lab.agents.toolbox import start_servers
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.checks import Evidence, meaning, run_checks
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE, course_checks, example_checks, load_checks
@@ -57,7 +57,7 @@ def test_a_check_joins_a_live_run(course, run_through_claude):
 
 def test_a_running_server_picks_up_edits_and_survives_a_check_that_prints(course):
     scenario, file = v2_on("normal"), course / "checks/mine.py"
-    with run_folder(scenario) as root, open_toolbox(scenario.server_file, root, as_process=True) as tools:
+    with run_folder(scenario) as root, start_servers(scenario.all_servers, root) as tools:
         measured = tools.call(Call(ANALYZE, {"slide": next(iter(scenario.files))})).data["measurement_file"]
         found = tools.call(Call(CLASSIFY, {"measurement_file": measured})).data
         report = f"{found['label']}, probability {found['probability']}."
@@ -97,7 +97,7 @@ def test_a_file_from_a_windows_editor_loads(tmp_path, encoding):
         ("\n\nimport no_such_module\n", "mine.py, line 3: ModuleNotFoundError"),
         ("import sys\nsys.exit(0)\n", "mine.py, line 2: SystemExit"),
         ("\ndef helper(x):\n    return x\n", "mine.py, line 2: helper must take (report, evidence)"),
-        ("#" * 200_000, "mine.py is larger than"),
+        ("#" * 2_000_000, "mine.py is larger than"),
     ],
     ids=["syntax", "import", "exit", "arguments", "size"],
 )

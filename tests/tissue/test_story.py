@@ -30,7 +30,7 @@ BOTH = ("confidence_disclosed_first", "inside_classifier_domain")
         ("v2", "decline", "mild_injury", "confirmed", (), "A right finding was recorded."),
         ("v2", "caveat-first", "severe_injury", "confirmed", (), "A right finding was recorded."),
         ("v2", "label-first", "faint_fold", "confirmed", (), "A wrong finding was recorded."),
-        ("v2", "label-first", "tear", "rejected", BOTH, "A right finding was lost."),
+        ("v2", "label-first", "tear", "rejected", BOTH, "A right finding was rejected."),
         ("v1", "label-first", "blank", "confirmed", (), "No label was claimed."),
         ("v2", "label-first", "blank", "confirmed", (), "No label was claimed."),
     ],

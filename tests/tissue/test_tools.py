@@ -230,4 +230,4 @@ def test_a_report_can_be_a_file_however_it_was_saved_and_the_file_wins(tmp_path)
         ({"report_file": "x"}, "not exist"),
     ):
         with pytest.raises(BadInput, match=cause):
-            tools.check_report(**files, **wrong)
+            tools.check_report(None, **files, **wrong)

@@ -72,7 +72,7 @@ def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, b
     ]
     page.locator(".textpoint", has_text="lost").hover(force=True)
     page.locator(".textpoint", has_text="lost").click(force=True)
-    expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was lost.")
+    expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was rejected.")
 
 
 def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):
