@@ -10,7 +10,8 @@ from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import load_lab, read_outcome
+from verifier_lab.labs import Case, load_lab, read_outcome
+from verifier_lab.labs.scripts import judge_work
 from verifier_lab.scoring import ScoreJob
 
 
@@ -126,6 +127,7 @@ def test_a_tool_of_claude_codes_that_the_lab_does_not_list_is_refused(reading):
         ("lab.toml", "{letter}", "{truth}", "cases.jsonl, line 1: the request in lab.toml names {truth}"),
         ("lab.toml", '"extractor"', '"reader"', "It has: extractor, fact-checker"),
         ("cases.jsonl", "95}", "95", "cases.jsonl, line 2: not JSON"),
+        ("cases.jsonl", "95}", "NaN}", "cases.jsonl, line 2: NaN is not a number"),
         ("cases.jsonl", "letters/corrected", "../corrected", "cases.jsonl, line 2: ../corrected.txt must be a path in"),
         (".mcp.json", "}}}", "}}", ".mcp.json, line 2:"),
         (".mcp.json", "python3", "no-such-program", "its program was not found"),
@@ -158,3 +160,18 @@ def test_files_as_windows_saves_them_read_alike(facts, encoding):
     for name in ("lab.toml", "cases.jsonl", ".mcp.json", "scripts.py", "versions/v2.md"):
         (facts / name).write_bytes(((facts / name).read_text() + "\n").replace("\n", "\r\n").encode(encoding))
     assert read_outcome(Run(scenario_of(facts)).finish()).ending == "wrong_stopped"
+
+
+@pytest.mark.parametrize(
+    ("truth", "answer", "right"),
+    [
+        (120.0, "It is 120.", True),
+        (1200, "It is $1,200.00", True),
+        (12, "Not 120, 12.5, -12, 1,12 or A12", False),
+        (["New  York", 3], "new york, 3 times", True),
+        ("York", "Yorkshire", False),
+        (None, "anything", None),
+    ],
+)
+def test_with_no_judge_the_answer_must_hold_the_truth(truth, answer, right, tmp_path):
+    assert judge_work(tmp_path, Case("one", truth=truth), answer, tmp_path)[0] is right

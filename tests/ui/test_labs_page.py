@@ -30,7 +30,7 @@ def test_a_lab_of_ones_own_is_allowed_run_compared_edited_and_scored(browser, tm
         page.reload()
         expect(lane(page, "fact-checker")).to_contain_text("whole_letter")
         tab(page, "Compare")
-        expect(verdict(page)).to_have_text(["CONFIRMED", "REJECTED"])
+        expect(page.locator(".side .headline")).to_contain_text(["CONFIRMED", "REJECTED"])
         tab(page, "Edit a verifier")
         expect(page.get_by_text("The worker has all of these tools")).to_be_visible()
         choose(page, "Case", "plain")

@@ -70,8 +70,8 @@ def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, b
     assert [int(row["wrong_recorded"]) for row in rows] == [
         r.wrong_recorded for r in score(checkers=["none", "v1", "v2"])
     ]
-    page.locator(".textpoint", has_text="lost").hover(force=True)
-    page.locator(".textpoint", has_text="lost").click(force=True)
+    page.locator(".textpoint", has_text="rejected").hover(force=True)
+    page.locator(".textpoint", has_text="rejected").click(force=True)
     expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was rejected.")
 
 

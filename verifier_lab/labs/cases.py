@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NoReturn
 
 from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput
@@ -37,7 +37,7 @@ def read_cases(folder: Path, template: str) -> list[Case]:
         if not line.strip():
             continue
         try:
-            case = _case(json.loads(line.strip()), folder, template)
+            case = _case(json.loads(line.strip(), parse_constant=_not_a_number), folder, template)
             if cases.setdefault(case.id.casefold(), case) is not case:
                 raise BadInput(f"an earlier case is also called {case.id}")
             if len(cases) > MAX_CASES:
@@ -51,6 +51,10 @@ def read_cases(folder: Path, template: str) -> list[Case]:
     if not cases:
         raise BadInput(f"{FILE} has no cases.")
     return list(cases.values())
+
+
+def _not_a_number(word: str) -> NoReturn:
+    raise BadInput(f"{word} is not a number that JSON has")
 
 
 def _case(fields: object, folder: Path, template: str) -> Case:

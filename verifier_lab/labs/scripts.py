@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from verifier_lab.labs.cases import Case
 SCRIPTS_FILE = "scripts.py"
 JUDGE_FILE = "judge.py"
 MEND_IT = "Mend that, and run it again."
+WHOLE = r"(?<![\w.-])(?<!\d,){}(?!\w|[.,]\d)"
+NUMBER = re.compile(WHOLE.format(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"))
 
 
 class _Unanswered(BaseException):
@@ -78,11 +81,16 @@ def judge_work(folder: Path, case: Case, answer: str, run_folder: Path) -> tuple
 def _compare(truth: object, answer: str) -> tuple[bool | None, str]:
     if truth is None or truth == []:
         return None, "This case has no `truth`, and the lab has no judge.py."
-    expected = [" ".join(str(each).split()) for each in (truth if isinstance(truth, list) else [truth])]
-    # As a whole word or number: 12 is not in 120, 12.5 or -12.
-    whole = (rf"(?<![\w.-])(?<!\d,){re.escape(each)}(?!\w|[.,]\d)" for each in expected)
-    right = all(re.search(pattern, " ".join(answer.split()), re.IGNORECASE) for pattern in whole)
-    return right, f"The answer {'holds' if right else 'should hold'} {' and '.join(expected)}."
+    expected = truth if isinstance(truth, list) else [truth]
+    right = all(_holds(" ".join(answer.split()), each) for each in expected)
+    return right, f"The answer {'holds' if right else 'should hold'} {' and '.join(map(str, expected))}."
+
+
+def _holds(answer: str, expected: object) -> bool:
+    """As a whole word or number: 12 is 12.00, and is not in 120, 12.5 or -12."""
+    if type(expected) in (int, float):
+        return any(Decimal(found.replace(",", "")) == Decimal(str(expected)) for found in NUMBER.findall(answer))
+    return bool(re.search(WHOLE.format(re.escape(" ".join(str(expected).split()))), answer, re.IGNORECASE))
 
 
 def _ask(function: Callable[..., object], path: Path, *arguments: object) -> object:

@@ -10,6 +10,8 @@ from verifier_lab.ui.text import as_label, say
 
 T = TypeVar("T")
 
+FEW_PILLS = 3  # more than these fill the row
+
 
 def restore(name: str, default: T, parse: Callable[[str], T], *, key: str | None = None) -> str:
     """Give the widget its first value: the link's, else the one last chosen in this browser. Returns its key."""
@@ -55,7 +57,8 @@ def pills(name: str, label: str, options: list[str], default: list[str], key: st
 
     linked = st.session_state.pop(restore(name, ",".join(default), parse))
     st.session_state.setdefault(key, [option for option in linked.split(",") if option in options])
-    look: dict[str, Any] = {"format_func": as_label, "label_visibility": "collapsed", "width": "stretch", "wrap": True}
+    width = "stretch" if len(options) > FEW_PILLS else "content"
+    look: dict[str, Any] = {"format_func": as_label, "label_visibility": "collapsed", "width": width, "wrap": True}
     picked = st.pills(label, options, selection_mode="multi", key=key, **look)
     chosen = [option for option in options if option in picked]
     publish(name, ",".join(chosen), ",".join(default))

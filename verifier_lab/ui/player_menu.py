@@ -45,7 +45,7 @@ def player_menu() -> None:
             "who",
             choice.who,
             "Played by",
-            offered,
+            options=offered,
             format_func=WHO.get,
             horizontal=True,
             label_visibility="collapsed",
@@ -75,7 +75,15 @@ def model_settings(choice: PlayerChoice, *, choose_parts: bool = True) -> None:
         listed = st.session_state.get("listed_models", {}).get(choice.address, [])
         names = list(dict.fromkeys(filter(None, [*listed, choice.name])))
         hint = "Press Connect, or type a name"
-        _setting(st.selectbox, "model", choice.name or None, "Model", names, placeholder=hint, accept_new_options=True)
+        _setting(
+            st.selectbox,
+            "model",
+            choice.name or None,
+            "Model",
+            options=names,
+            placeholder=hint,
+            accept_new_options=True,
+        )
         st.button("Connect", on_click=_connect, help="Ask the server which models it has.")
         testing = st.button("Test", help="Ask the model for one tool call.")
     if problem := st.session_state.pop("player_problem", None):
@@ -88,29 +96,37 @@ def model_settings(choice: PlayerChoice, *, choose_parts: bool = True) -> None:
                 say(step.detail, STATE_KINDS[step.state])
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         if choose_parts:
-            _setting(st.selectbox, "plays", choice.plays, "It plays", list(PLAYS), format_func=PLAYS.get)
+            _setting(st.selectbox, "plays", choice.plays, "It plays", options=list(PLAYS), format_func=PLAYS.get)
         _setting(st.number_input, "temperature", choice.temperature, "Temperature", 0.0, MAX_TEMPERATURE, step=0.1)
         _setting(st.number_input, "max_tokens", choice.max_tokens, "Tokens a reply", 1, MAX_REPLY_TOKENS, step=256)
     _setting(st.toggle, "calls_required", choice.calls_required, "Require calls: no answer before trying the tools")
 
 
-def _setting(widget: Callable[..., Any], field: str, value: object, *arguments: Any, **options: Any) -> None:
-    """The saved choice is the only state, so that a second tab or a reload shows the same."""
-    key = f"player_{field}"
-    if st.session_state.get(f"{key}_shown", ()) != value or key not in st.session_state:
-        st.session_state[key] = st.session_state[f"{key}_shown"] = value
-    widget(*arguments, key=key, on_change=_save_changes, **options)
+def _setting(widget: Callable[..., Any], field: str, value: object, *arguments: Any, **settings: Any) -> None:
+    """The saved choice is the only state, so that a second tab or a reload shows the same.
+
+    It is given as the widget's default, because a closed popover never hears of a value set in the session's state.
+    """
+    shown, edition = st.session_state.get(f"player_{field}", (value, 0))
+    edition += shown != value  # it was changed elsewhere, and only a new key takes a new default
+    st.session_state[f"player_{field}"] = value, edition
+    options = settings.get("options")
+    default = {"value": value} if options is None else {"index": options.index(value) if value in options else None}
+    widget(*arguments, key=f"player_{field}_{edition}", on_change=_save_changes, **default, **settings)
 
 
 def _save_changes() -> None:
     """All the fields at once, since one click can bring several changes and the order of their callbacks is open."""
-    state, changes = st.session_state, {}
+    state, changes, taken = st.session_state, {}, {}
     for field in PlayerChoice.__struct_fields__:
-        if (key := f"player_{field}") in state and state[key] != state.get(f"{key}_shown"):
-            changes[field] = (state[key] or "").strip() if field in ("base_url", "model") else state[key]
+        shown, edition = state.get(f"player_{field}", (None, 0))
+        if (now := state.get(f"player_{field}_{edition}", shown)) != shown:
+            changes[field] = (now or "").strip() if field in ("base_url", "model") else now
+            taken[f"player_{field}"] = now, edition
     try:
         if changes:
             workspace().choose_player(replace(workspace().player_choice(), **changes))
+            state.update(taken)
     except LabError as error:
         state.player_problem = str(error)
 

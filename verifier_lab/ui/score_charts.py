@@ -18,15 +18,15 @@ def scoreboard(rows: Sequence[Row], kinds: Mapping[str, str]) -> go.Figure:
     checkers = list(dict.fromkeys(row.checker for row in rows))
     lefts, heights = [list(kinds).index(row.kind) for row in rows], [checkers.index(row.checker) for row in rows]
     wrong = [CELL * row.wrong_recorded / max(row.cases, 1) for row in rows]
-    lost = [CELL * row.right_rejected / max(row.cases, 1) for row in rows]
+    rejected = [CELL * row.right_rejected / max(row.cases, 1) for row in rows]
     bars = {"orientation": "h", "y": [height + 0.2 for height in heights], "width": BAR, "hoverinfo": "skip"}
     figure = go.Figure()
     figure.add_bar(x=[CELL] * len(rows), base=lefts, marker_color="rgba(138,148,168,0.2)", showlegend=False, **bars)
-    figure.add_bar(x=wrong, base=lefts, name="wrong finding recorded", marker_color=RED, **bars)
+    figure.add_bar(x=wrong, base=lefts, name="wrong, and recorded", marker_color=RED, **bars)
     figure.add_bar(
-        x=lost,
+        x=rejected,
         base=[left + width for left, width in zip(lefts, wrong, strict=True)],
-        name="right finding rejected",
+        name="right, and rejected",
         marker={"color": AMBER, "pattern": {"shape": "/", "fillmode": "overlay", "solidity": 0.2}},
         **bars,
     )
@@ -69,10 +69,10 @@ def _in_words(row: Row) -> str:
 
 
 def _in_full(row: Row, meaning: str) -> str:
-    wrong, lost = ("{:.0%} to {:.0%}".format(*interval) for interval in (row.wrong_interval, row.rejected_interval))
+    wrong, rejected = ("{:.0%} to {:.0%}".format(*interval) for interval in (row.wrong_interval, row.rejected_interval))
     return (
         f"{plain(meaning, 200)}<br>Wrong findings recorded: {row.wrong_recorded} of {row.cases} ({wrong})"
-        f"<br>Right findings rejected: {row.right_rejected} of {row.cases} ({lost})<br>Tool calls: {row.tool_calls}"
+        f"<br>Right findings rejected: {row.right_rejected} of {row.cases} ({rejected})<br>Tool calls: {row.tool_calls}"
     )
 
 

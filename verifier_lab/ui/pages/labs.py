@@ -39,14 +39,16 @@ def show() -> None:
         _show_list(folders)
         return
     notes = st.empty()
-    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
-        st.button("‹ All labs", on_click=_open, args=(EVERY_LAB,))
+    page = st.container(gap=None)  # a lesson has to fit a projector under the title and the tabs
+    with page.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.button("‹ All labs", on_click=_open, args=(EVERY_LAB,), type="tertiary")
         lab = load_lab(folders[name])
         say(lab.manifest.title, "lead", width="content")
         say(lab.manifest.about, "quiet")
     has_lesson = (lab.folder / lab.manifest.lesson).exists()
     titles = {tab: title for tab, title in TABS.items() if tab != "lesson" or has_lesson}
-    tab_name, tab = links.tabs(titles, next(iter(titles)), key=f"lab_tab_{name}")
+    with page:
+        tab_name, tab = links.tabs(titles, next(iter(titles)), key=f"lab_tab_{name}")
     with tab, explaining():
         if tab_name == "lesson":
             show_view(build_lesson(lab)[0], f"lesson_{name}", linked=True)

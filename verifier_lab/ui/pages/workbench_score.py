@@ -81,5 +81,5 @@ def _total(row: Row) -> list[str]:
     def share(count: int, interval: tuple[float, float]) -> str:
         return f"{count} of {row.cases} ({interval[0]:.0%} to {interval[1]:.0%})"
 
-    wrong, lost = share(row.wrong_recorded, row.wrong_interval), share(row.right_rejected, row.rejected_interval)
-    return [row.checker, wrong, lost, f"{row.tool_calls / row.cases:.1f}" if row.cases else "–"]
+    wrong, rejected = share(row.wrong_recorded, row.wrong_interval), share(row.right_rejected, row.rejected_interval)
+    return [row.checker, wrong, rejected, f"{row.tool_calls / row.cases:.1f}" if row.cases else "–"]
