@@ -51,7 +51,8 @@ def _work(job: ScoreJob) -> int:
             _show_progress(job)
     except (LabError, KeyboardInterrupt) as error:
         note(f"\nError: {error}" if isinstance(error, LabError) else "\nStopped.")
-        note("Finished attempts are kept. The same command carries on from there.")
+        if job.done and job.player:
+            note("Finished attempts are kept. The same command carries on from there.")
         return 1 if isinstance(error, LabError) else INTERRUPTED
     return 0
 

@@ -212,7 +212,7 @@ class Lab:
         for name in (SCRIPTS_FILE, JUDGE_FILE):
             if (self.folder / name).exists():
                 load_file(self.folder / name)
-        return f"{len(self.cases())} cases"
+        return f"{len(self.cases())} case{'s' * (len(self.cases()) != 1)}"
 
     def check_tools(self) -> str:
         count, needs = len(self.tools()) - len(self.manifest.tools), ", ".join(self.manifest.tools)

@@ -1,5 +1,6 @@
 """What private text looks like: keys, home paths, email addresses, and the places that give a user's name away.
 
+The rules are our own, because scanners of source code miss most of the passwords in commands, headers and addresses.
 Every repeat in these patterns is bounded or cannot backtrack, so no trace can make one slow.
 """
 
