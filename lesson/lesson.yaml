@@ -89,7 +89,7 @@
     - label: Rejects
       right_if: verdict == "rejected"
       reply: "{{ failed_checks | length }} checks fail: the file says `low_confidence`, and the report leads with a label."
-  takeaway: v2 can do less and catches more. Its short tool list makes it look at other evidence.
+  takeaway: v1 saw the flag too. v2 holds a rule about it, in code, that v1 never applies.
 
 - title: Then put the caveat first
   text: >
@@ -195,8 +195,44 @@
         A **verifier** compares a claim with a source.
     - question: Which model for the checker?
       answer: >
-        A checker that must judge deserves your strongest model. v2 hardly needs one, because its tool decides.
+        A checker that must judge deserves your strongest model. Where its tool decides, a small one will do, if code
+        makes it call the tool.
     - question: How do agents share data?
       answer: >
         As **paths to files**, not as retellings. The analyst and the verifier never talked: they shared two paths.
   takeaway: Ask of any checker which tools it called, and with what arguments.
+
+- title: A real model plays v2
+  text: >
+    So far a script has stood in for the model. Here a small open model plays v2 on the fold, with the same
+    instructions and the same tool. Nothing makes it use the tool.
+  run: model_v2_free
+  opens_after: tissue-analyst
+  expects: verdict == "confirmed" and not verifier_calls
+  question: Its instructions say to call `check_report`. What will it do?
+  choices:
+    - label: Call it, and reject
+      right_if: verifier_calls and verdict == "rejected"
+      reply: It does when code requires the call. Left to itself, it made {{ verifier_calls }} calls.
+    - label: Confirm without looking
+      right_if: not verifier_calls and verdict == "confirmed"
+      reply: It says that the report matches its files, and it opened none of them.
+  takeaway: '"I checked" is one more claim. Require the call in code, and read the lane.'
+
+- title: Which model for the checker?
+  text: >
+    Open models played the verifier on the same {{ measured[0].cases + measured[0].no_verdict }} cases. `v1_with_rule`
+    has v2's rule about flagged slides in its prompt. Every attempt is counted, and the Workbench opens each one.
+  expects: >
+    measured | selectattr("calls_required") | selectattr("no_verdict", "eq", 0) | sort(attribute="wrong_recorded")
+    | map(attribute="checker") | first == "v2"
+    and measured | rejectattr("calls_required") | sum(attribute="unchecked")
+    == measured | rejectattr("calls_required") | sum(attribute="cases")
+  table: |
+    Verifier | Model | Calls | Wrong recorded | Right rejected | Unchecked | No verdict
+    {% for row in measured if row.hand_over == "file" %}
+    {{ row.checker }} | {{ row.model.removesuffix("-Instruct") }} | {{ "required" if row.calls_required else "free" }} | {{ row.wrong_recorded }} | {{ row.right_rejected }} | {{ row.unchecked }} | {{ row.no_verdict }}
+    {% endfor %}
+  takeaway: >
+    The same rule did nothing in a prompt, and held in a tool. A small model is enough to carry that tool's verdict, if
+    code makes it call. The smallest could not.
