@@ -234,5 +234,5 @@
     {{ row.checker }} | {{ row.model.removesuffix("-Instruct") }} | {{ "required" if row.calls_required else "free" }} | {{ row.wrong_recorded }} | {{ row.right_rejected }} | {{ row.unchecked }} | {{ row.no_verdict }}
     {% endfor %}
   takeaway: >
-    The same rule did nothing in a prompt, and held in a tool. A small model is enough to carry that tool's verdict, if
-    code makes it call. The smallest could not.
+    For the 3B model, the rule did nothing in a prompt and held in a tool, once code required the call.
+    The smaller models could not report a tool's result.

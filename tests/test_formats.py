@@ -4,10 +4,12 @@ from pathlib import Path
 
 from verifier_lab.agents.recording import replay
 from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.tools import TissueTools
 from verifier_lab.views.catalogue import summarize
 
 FORMAT_1 = Path(__file__).with_name("formats") / "1"
+FORMAT_2 = FORMAT_1.with_name("2")  # its lab, `facts`, is run in tests/labs
 
 
 def test_runs_of_format_1_open_whole():
@@ -35,3 +37,14 @@ def test_result_files_of_format_1_can_still_be_checked():
     classification, measurement = (f"results/{path.name}" for path in sorted(root.glob("results/*")))
     checked = TissueTools(root).check_report("Low confidence. mild_injury, 70%.", measurement, classification)
     assert checked["failed"] == ["inside_classifier_domain"]
+
+
+def test_a_models_run_a_labs_run_and_the_choice_of_player_open_whole():
+    saved, damaged = Workspace(FORMAT_2).saved_runs()
+    runs = {run.id: replay(run.path) for run in saved}
+    assert (damaged, [summarize(run).verdict.headline for run in runs.values()]) == ([], ["REJECTED"] * 2)
+    casting = runs["model"].casting
+    assert (casting.model, casting.calls_required, runs["model"].usage.tokens > 0) == ("SmolLM3-3B", True, True)
+    assert summarize(runs["lab"]).truth.headline == "The work is wrong"
+    choice = PlayerChoice.load(FORMAT_2)
+    assert (choice.who, choice.name, choice.address) == ("model", "SmolLM3-3B", "http://127.0.0.1:8080/v1")
