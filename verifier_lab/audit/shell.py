@@ -63,16 +63,18 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str], bool]
 
 
 def _simple(words: list[str], folder: str) -> Action:
-    if launcher := LAUNCHERS.match(" ".join(words)):
+    if launcher := LAUNCHERS.match(line := " ".join(words)):
         words = words[launcher[0].count(" ") :]
     if not words or words[0].startswith("#"):
         return Action()
     program, rest = words[0].rpartition("/")[2], words[1:]
     if program not in KNOWN:
-        kept = [word.removeprefix("./") for word in rest if word not in NOISE and not word.startswith(NOISE_STARTS)]
+        if "-" in line or "/" in line:  # or no word has a flag or a path to tidy
+            kept = (word for word in rest if word not in NOISE and not word.startswith(NOISE_STARTS))
+            rest = [word.removeprefix("./").rstrip("/") for word in kept]
         # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
         where = "" if folder.startswith(("/", "~")) else folder
-        key = " ".join([where, program.replace("python3", "python"), *sorted(word.rstrip("/") for word in kept)])
+        key = " ".join([where, program.replace("python3", "python"), *sorted(rest)])
         return Action((Look("command", key),), (SOME_FILE,) if "--fix" in rest else ())
     operands = [word for word in rest if not word.startswith("-") and not word.isdigit()]
     files = [_inside(folder, word) for word in operands]

@@ -1,5 +1,6 @@
 """`verifier-lab lanes`: which agent called which tools, in any Claude Code run."""
 
+import gc
 import json
 import os
 import sys
@@ -23,6 +24,7 @@ def lanes(file: str, as_json: bool, show_all: bool, with_calls: bool) -> None:
 
     FILE is the output of `claude -p --output-format stream-json --verbose`, a saved transcript, or - for stdin.
     """
+    gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     trace = read_trace(sys.stdin.buffer if file == "-" else file, keep_text=with_calls)
     casting = _casting(trace)
     try:

@@ -58,6 +58,9 @@ def whole_tail(line: bytes) -> bytes | None:
     return None
 
 
+_decode_text = msgspec.json.Decoder(str).decode
+
+
 def decode(data: bytes | Raw, shape: type[Shape]) -> Shape:
     """Read JSON as `shape`. A field of the wrong type is left at its default."""
     try:
@@ -78,6 +81,14 @@ def value_of(data: bytes | Raw) -> Any:
         return msgspec.json.decode(next(mend(b'{"value": %b}' % text)))["value"]
     except Unreadable:
         return None
+
+
+def text_in(data: Raw) -> str:
+    """The words in a field that is still JSON. Most are one string, which needs none of the care of `value_of`."""
+    try:
+        return _decode_text(data)
+    except REFUSED:
+        return text_of(value_of(data))
 
 
 def text_of(content: Any) -> str:

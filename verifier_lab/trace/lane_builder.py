@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from verifier_lab.trace.decoding import decode, text_of, value_of
+from verifier_lab.trace.decoding import decode, text_in, text_of, value_of
 from verifier_lab.trace.hand_back import notification_in, task_output_in, teammate_message_in
 from verifier_lab.trace.model import SPAWN_TOOLS, Lane, Message, ToolCall
 from verifier_lab.trace.records import NOTHING, Block, Body, HandBack, Notice, Record
@@ -64,13 +64,13 @@ class LaneBuilder:
                 if record.type == "assistant":
                     self.subagents.last_words[lane.id] = block.text
                 if self._keep_text or record.type == "user":
-                    self._add_words(record, text_of(value_of(block.text)), lane, line, time)
+                    self._add_words(record, text_in(block.text), lane, line, time)
             elif block.type.endswith("tool_use"):  # `server_tool_use` is a call that the API ran itself
                 self._add_call(block, body, lane, line, time)
             elif block.type.endswith("tool_result"):
                 self._add_result(block, record, lane, line, time)
             elif block.type == "thinking" and self._keep_text:
-                lane.thinking.append(Message("agent", text_of(value_of(block.thinking)), line, time))
+                lane.thinking.append(Message("agent", text_in(block.thinking), line, time))
 
     def deny(self, tool_use_id: str | None) -> None:
         if call := self._calls.get(tool_use_id or ""):
@@ -86,8 +86,9 @@ class LaneBuilder:
         self.subagents.end_task(notice, line, time, self._calls.get(notice.tool_use_id or ""))
 
     def _add_words(self, record: Record, text: str, lane: Lane, line: int, time: float | None) -> None:
-        sender, text = teammate_message_in(text) or (None, text)
-        if record.type == "assistant":
+        is_agents_own = record.type == "assistant"
+        sender, text = (not is_agents_own and teammate_message_in(text)) or (None, text)
+        if is_agents_own:
             message = Message("agent", text, line, time)
         elif notice := notification_in(text):
             self.end_task(notice, line, time)
@@ -154,7 +155,7 @@ class LaneBuilder:
         if not (self._keep_text or block.is_error or about_an_agent):
             call.result, call.result_line, call.result_time = "", line, time
             return
-        text = text_of(value_of(block.content))
+        text = text_in(block.content)
         if block.is_error:
             call.is_error = True
             decision = bytes(record.tool_result_meta) + bytes(record.permissionDecision)
