@@ -195,7 +195,7 @@
         A **verifier** compares a claim with a source.
     - question: Which model for the checker?
       answer: >
-        A checker that must judge deserves your strongest model. Where its tool decides, a small one will do, if code
+        A checker that must judge deserves your strongest model. Where its tool decides, a small one can do, if code
         makes it call the tool.
     - question: How do agents share data?
       answer: >
@@ -203,9 +203,7 @@
   takeaway: Ask of any checker which tools it called, and with what arguments.
 
 - title: A real model plays v2
-  text: >
-    So far a script has stood in for the model. Here a small open model plays v2 on the fold, with the same
-    instructions and the same tool. Nothing makes it use the tool.
+  text: So far, scripts have played. Now a small open model gets v2's instructions and its tool, and is left to itself.
   run: model_v2_free
   opens_after: tissue-analyst
   expects: verdict == "confirmed" and not verifier_calls
@@ -231,7 +229,10 @@
   table: |
     Verifier | Model | Calls | Wrong recorded | Right rejected | Unchecked | No verdict
     {% for row in measured if row.hand_over == "file" %}
-    {{ row.checker }} | {{ row.model.removesuffix("-Instruct") }} | {{ "required" if row.calls_required else "free" }} | {{ row.wrong_recorded }} | {{ row.right_rejected }} | {{ row.unchecked }} | {{ row.no_verdict }}
+    {{ row.checker }} | {{ row.model.removesuffix("-Instruct") }} | {{ "required" if row.calls_required else "free" }}
+    {%- for count in (row.wrong_recorded, row.right_rejected, row.unchecked) %}
+    {{- " | %d of %d" % (count, row.cases) if row.cases else " | –" }}
+    {%- endfor %} | {{ row.no_verdict }}
     {% endfor %}
   takeaway: >
     For the 3B model, the rule did nothing in a prompt and held in a tool, once code required the call.

@@ -17,7 +17,7 @@ MARGIN = 24
 def draw(chromium, url, output):
     shots = []
     for name in ("v1_fold", "v2_fold"):
-        page = Browser(chromium).open(f"{url}/traces?trace={name}", height=900, device_scale_factor=1.25)
+        page = Browser(chromium).open(f"{url}/traces?trace={name}&tab=lanes", height=900, device_scale_factor=1.25)
         page.locator(".truth img").evaluate("image => image.decode().then(() => document.fonts.ready).then(() => {})")
         shots.append(Image.open(io.BytesIO(page.locator(".board").screenshot())))
     sheet = Image.new("RGB", (shots[0].width + 2 * MARGIN, sum(shot.height for shot in shots) + 4 * MARGIN), "white")
