@@ -46,6 +46,8 @@ def assert_works(program, tmp_path, environment=None):
     run(*program, "export", "--lesson", "-o", "lesson.html", cwd=elsewhere, environment=bare)
     assert "Would you record this finding?" in (elsewhere / "lesson.html").read_text()
     run(*program, "doctor", cwd=elsewhere, environment=bare)
+    run(*program, "new", mine := elsewhere / "mine", cwd=elsewhere, environment=bare)
+    assert "CONFIRMED" in run(*program, "run", "--lab", mine, cwd=elsewhere, environment=bare)
     with ScriptedApi(fold_scenario("v2")) as api:
         live = bare | api.environment | {"VERIFIER_LAB_CLAUDE": bundled_claude()}
         printed = run(*program, "run", FOLD, "--verifier", "v2", "--live", "--json", cwd=elsewhere, environment=live)

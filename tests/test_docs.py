@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests import readme_picture
-from tests.endpoint import StandIn, by_script
+from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import COMMANDS
@@ -56,7 +56,14 @@ def test_the_commands_of_a_page_run(page, shell):
 
 def test_the_example_of_scoring_on_a_model_runs(shell):
     [example] = blocks(ROOT / "docs/scoreboard.md", "python")
-    with StandIn(by_script(fold_scenario())) as server:
+
+    def answer(request):
+        """A script would not classify a blank slide, and a server that forces a call makes it."""
+        chunks = by_script(fold_scenario())(request)
+        is_forced = request.get("tool_choice") == "required" and "tool_calls" not in json.dumps(chunks)
+        return calls("classify_tissue", {}) if is_forced else chunks
+
+    with StandIn(answer) as server:
         assert "wrong_stopped" in shell(sys.executable, "-c", example.replace("http://127.0.0.1:8080/v1", server.url))
 
 
