@@ -24,6 +24,7 @@ def test_a_lab_of_ones_own_is_allowed_run_compared_edited_and_scored(browser, tm
         button(page, "Allow this lab").click()
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text("CONFIRMED")
+        expect(page.get_by_role("button", name="Export as HTML").first).to_be_visible()  # the run has ended
         page.get_by_role("radio", name="v2").click()
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text("REJECTED")

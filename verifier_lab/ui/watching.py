@@ -38,6 +38,7 @@ class Watched:
     from_link: bool = False
     showing: int = 0  # counts up, so that replaying the same run again resets its player
     error: str | None = None
+    was_running: bool = False  # when this drawing began. If it ends midway, the controls above are out of date
 
     @property
     def running(self) -> bool:
@@ -96,6 +97,7 @@ def watched(slot: str, place: str = "") -> Watched:
             except LabError as error:
                 links.add_note(f"The link's run could not be opened. {error}")
     current: Watched = st.session_state[key]
+    current.was_running = current.running
     links.publish(slot, current.link)
     return current
 
@@ -117,7 +119,7 @@ def show_run(current: Watched, fallback: str | None) -> None:
         current.error = None
     if current.source is None:
         return
-    was_running = current.running
+    was_running = current.was_running
 
     @st.fragment(run_every=REFRESH_S if was_running else None)
     def lanes() -> None:
