@@ -14,7 +14,7 @@ from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
 from verifier_lab.cli.running import aligned, json_option, lab_option, note, open_lab, shown
-from verifier_lab.cli.score_job import score_job
+from verifier_lab.cli.score_job import score_job, warn_of_broken_checks
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
@@ -22,6 +22,7 @@ from verifier_lab.scoring.job import DEFAULT_CASES, ScoreJob
 from verifier_lab.tissue import scoreboard
 from verifier_lab.tissue.extra_checks import course_checks
 from verifier_lab.tissue.scoreboard import ASSUMPTIONS, KINDS
+from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
 from verifier_lab.tissue.scoreboard.live import LiveScore
 
 WIDTH = 110
@@ -122,10 +123,7 @@ def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
             "source": "live",
             "made_by": job.made_by,
             "seed": seed,
-            "assumptions": {
-                "analyst": f"The analyst is scripted. {ASSUMPTIONS['none']}",
-                "slips": ASSUMPTIONS["slips"],
-            },
+            "assumptions": SCRIPTED_ANALYST,
             "cost_usd": round(sum(costs), 4) if costs else None,
             "traces": {case_id: result.trace for case_id, result in job.results.items()},
         }
@@ -153,9 +151,7 @@ def ask(question: str) -> bool:
 
 
 def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
-    for total in totals(rows):
-        if total.problem:
-            note(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
+    warn_of_broken_checks(rows)
     checks = [check.__name__ for check in course_checks()]
     if form == "json":
         figures = {"extra_checks": checks, "rows": to_builtins(rows), "totals": to_builtins(totals(rows))}

@@ -12,7 +12,7 @@ from msgspec import to_builtins
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.running import aligned, note, shown
 from verifier_lab.errors import LabError
-from verifier_lab.scoring import to_csv, totals
+from verifier_lab.scoring import Row, to_csv, totals
 from verifier_lab.scoring.attempts import Series, differ, figures_table, side_by_side
 from verifier_lab.scoring.job import ScoreJob
 from verifier_lab.scoring.measured import publish
@@ -28,9 +28,7 @@ def score_job(job: ScoreJob, form: str, served_by: str | None) -> int:
     if not (series := job.series()):
         return status
     rows = job.rows()
-    for total in totals(rows):
-        if total.problem:
-            note(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
+    warn_of_broken_checks(rows)
     if form == "json":
         click.echo(json.dumps(_as_json(job, series), indent=2))
     elif form == "csv":
@@ -40,6 +38,12 @@ def score_job(job: ScoreJob, form: str, served_by: str | None) -> int:
     if served_by and not status:
         note(f"Added to {publish(job, served_by, shlex.join(['./run.sh', *sys.argv[1:]]))}.")
     return status or int(any(row.no_verdict for row in rows))
+
+
+def warn_of_broken_checks(rows: Sequence[Row]) -> None:
+    for total in totals(rows):
+        if total.problem:
+            note(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
 
 
 def _work(job: ScoreJob) -> int:

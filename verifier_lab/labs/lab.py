@@ -142,7 +142,7 @@ class Lab:
 
     def starts(self) -> list[str]:
         """The lab's own code that using it will run."""
-        own = [f"`{name}`" for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()]
+        own = [f"`{name}`" for name in self._own_code()]
         shell = ["any command that an agent gives to Bash"] * ("Bash" in self.manifest.tools)
         return [*(f"`{server}`" for server in self.servers), *own, *shell]
 
@@ -197,10 +197,9 @@ class Lab:
 
     def fingerprint(self, case: Case) -> bytes:
         """Changes whenever anything but the verifier and the player could change a run of this case."""
-        own = {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
         about = self.manifest
         settings = case, about.request, about.confirms, about.rejects, about.tools, self.servers, self.worker()
-        return self._stamp({**self._project, **own, **case.files}) + repr(settings).encode()
+        return self._stamp({**self._project, **self._own_code(), **case.files}) + repr(settings).encode()
 
     def about_scores(self, player: Player) -> dict[str, Any]:
         """For `score --json`."""
@@ -209,9 +208,8 @@ class Lab:
     # For `doctor`.
 
     def check_files(self) -> str:
-        for name in (SCRIPTS_FILE, JUDGE_FILE):
-            if (self.folder / name).exists():
-                load_file(self.folder / name)
+        for path in self._own_code().values():
+            load_file(path)
         return f"{len(self.cases())} case{'s' * (len(self.cases()) != 1)}"
 
     def check_tools(self) -> str:
@@ -228,6 +226,9 @@ class Lab:
         private = {path for case in self._cases for path in case.files.values()}
         private |= {*self.versions.shipped_files.values(), *(home_folder() / name for name in HOME_ENTRIES)}
         return project_files(self.folder, (self.manifest.lesson, *self.manifest.hidden), private)
+
+    def _own_code(self) -> dict[str, Path]:
+        return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
 
     def _judge(self, case: Case, folder: Path, trace: Trace) -> dict[str, Any]:
         worker = LastCheck.of(trace, self.manifest.worker, self.manifest.checker).worker

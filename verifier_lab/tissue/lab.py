@@ -32,7 +32,7 @@ from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import HandOver
 from verifier_lab.tissue.scenario import known_slide, question
-from verifier_lab.tissue.scoreboard.assumptions import ASSUMPTIONS
+from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
 from verifier_lab.tissue.scoreboard.cases import KINDS, SlideCase, draw_cases
 from verifier_lab.tissue.scoreboard.checkers import of_verifier
 from verifier_lab.tissue.scoreboard.judging import judge
@@ -102,9 +102,9 @@ class TissueLab(Lab):
         return self._common_fingerprint + msgspec.json.encode(case.truth)
 
     def about_scores(self, player: Player) -> dict[str, Any]:
-        analyst = {"analyst": f"The analyst is scripted. {ASSUMPTIONS['none']}", "slips": ASSUMPTIONS["slips"]}
         is_scripted = player is None or (isinstance(player, Cast) and player.plays == "verifier")
-        return {"assumptions": analyst if is_scripted else {}, "extra_checks": [c.__name__ for c in course_checks()]}
+        checks = [check.__name__ for check in course_checks()]
+        return {"assumptions": SCRIPTED_ANALYST if is_scripted else {}, "extra_checks": checks}
 
     def check_files(self) -> str:
         for slide in known_slides():

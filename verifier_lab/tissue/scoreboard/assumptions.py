@@ -37,3 +37,5 @@ ASSUMPTIONS = {
         "A vote is an error unless a majority gives the right finding."
     ),
 }
+# What still holds when a model plays the verifier alone.
+SCRIPTED_ANALYST = {"analyst": f"The analyst is scripted. {ASSUMPTIONS['none']}", "slips": ASSUMPTIONS["slips"]}
