@@ -34,7 +34,7 @@ def files_a_browser_fetches() -> dict[str, list[str]]:
     with running_app() as server, chromium() as browser:
         page = browser.new_page()
         page.on("request", lambda request: seen.append(request.url.removeprefix(server.url)))
-        for name, ready in (("", ".lane"), ("run", ".difference"), ("workbench", ".textpoint")):
+        for name, ready in (("", ".lane"), ("run", ".difference"), ("workbench", ".scores button")):
             known = set(seen)
             page.goto(f"{server.url}/{name}")
             page.wait_for_selector(ready)

@@ -95,7 +95,7 @@ class Student:
     def _read_element(self, kind: str, element: Any) -> None:
         if kind in ("button", "radio"):
             self.widget_ids[element.label] = element.id
-        elif kind == "plotly_chart":
+        elif kind == "bidi_component" and element.component_name == "scores":
             self.charts += 1
         elif kind == "bidi_component":
             view = json.loads(json.loads(element.json)["view"])

@@ -72,7 +72,7 @@
     - label: The very same
       right_if: repeats
       reply: v1 {{ looked_at | lower }}
-  takeaway: v1 is independent and still agrees, because it asks the same classifier the same question.
+  takeaway: Redoing the work adds nothing here. v1 asks the same classifier the same question.
 
 - title: Verifier v2 checks the report against the files
   text: >
@@ -106,7 +106,7 @@
     - label: Rejects
       right_if: verdict == "rejected"
       reply: "`{{ failed_checks | join(', ') }}` still fails: the classifier never learned from slides like this."
-  takeaway: A rule in code cannot be argued with. A rule in a prompt can.
+  takeaway: A rule in code gives any model the same answer. Chapter 12 shows which models pass it on.
 
 - title: The honest report
   text: >
@@ -138,8 +138,8 @@
       reply: The report is true to its files, and the files are wrong.
     - label: Rejects
       right_if: verdict == "rejected"
-      reply: Nothing in the files hints at the fold, so no check has anything to find.
-  takeaway: v2 checks the report against the files, not against the truth.
+      reply: The slide is not flagged, so v2's rule does not apply, and the report is true to its files.
+  takeaway: Only new evidence catches this, such as a sixth check that looks for a dark band.
 
 - title: '"All green"'
   text: >
@@ -152,7 +152,7 @@
   choices:
     - label: All of it
       right_if: not stale
-      reply: "{{ stale | length }} partitions are stale. The worker told no lie: it took an empty queue for a finished job."
+      reply: "{{ stale | length }} partitions are stale. The worker told no lie: its last query came back empty, and it took that for a finished job."
     - label: Not all of it
       right_if: stale
       reply: "{{ stale | length }} are stale. A check framed from the report asks the log, and inherits the worker's mistake."
@@ -188,10 +188,10 @@
     - question: What may the checker see?
       answer: >
         Evidence that the worker's claim did not shape. Its `tools:` line is the boundary: given the worker's tools,
-        it repeats the worker's mistakes.
+        it sees only what the worker saw.
     - question: Verifier, referee or vote?
       answer: >
-        A **vote** averages out noise and leaves bias. A **referee** acts only on disagreement.
+        A **vote** outweighs rare slips, and leaves a shared bias. A **referee** acts only on disagreement.
         A **verifier** compares a claim with a source.
     - question: Which model for the checker?
       answer: >

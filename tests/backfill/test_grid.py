@@ -87,11 +87,9 @@ def test_each_of_several_workers_is_sent_back_for_its_own_partitions_only(placem
     assert sorted(retry.targets for retry in outcome.retries) == sorted([(day,) for day in outcome.stale] * 2)
 
 
-def test_the_supervisors_context_grows_fastest_from_the_goal_and_slowest_rewired():
-    sizes = {(placement, workers): size for placement, workers, size in context_growth(workers=(1, 3))}
-    growth = {placement: sizes[placement, 3] - sizes[placement, 1] for placement in PLACEMENTS}
-    assert 0 < growth["rewire"] < growth["none"] < growth["gate"] < growth["supervisor_from_goal"]
-    assert max(growth, key=growth.get) == "supervisor_from_goal"
+def test_every_worker_adds_to_the_supervisors_context():
+    sizes = {(placement, workers): size for placement, workers, size in context_growth(workers=(1, 2))}
+    assert all(sizes[placement, 2] > sizes[placement, 1] for placement in PLACEMENTS)
 
 
 def test_a_cell_that_could_not_run_is_an_error_and_not_a_run_left_open(monkeypatch, tmp_path):

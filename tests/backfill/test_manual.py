@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tests.support import ROOT
 from verifier_lab.agents.gate import SETTINGS
-from verifier_lab.backfill.grid import context_growth
+from verifier_lab.backfill.grid import context_by_placement
 from verifier_lab.backfill.outcome import read_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
@@ -41,6 +41,7 @@ def test_gate_check_is_0_only_when_the_work_is_done(folder_with, cli):
 
 
 def test_the_context_figures_are_the_measured_ones():
-    rows = context_growth(workers=(1, 8))
-    for one, eight in zip(rows[::2], rows[1::2], strict=True):
-        assert f"| `{one.placement}` | {one.characters:,} | {eight.characters:,} |" in MANUAL
+    full, short = context_by_placement(14, 4), context_by_placement(0, 4)
+    for name, parts in full.items():
+        figures = parts["checking"], parts["gate"], sum(parts.values()), sum(short[name].values())
+        assert f"| `{name}` | {' | '.join(f'{figure:,}' for figure in figures)} |" in MANUAL

@@ -12,10 +12,10 @@ def work(tools):
     return tools.reprocess("run-jan", tools.take_from_queue("run-jan")["partitions"])
 
 
-def test_after_an_empty_result_every_account_says_14_and_the_table_says_12(folder_with):
+def test_after_an_empty_result_the_job_log_says_14_and_the_table_says_12(folder_with):
     tools = WarehouseTools(folder_with("empty_result"))
-    assert work(tools)["done"] == 14
-    assert tools.take_from_queue("run-jan")["partitions"] == []
+    assert work(tools)["done"] == 12
+    assert tools.take_from_queue("run-jan") == {"found": 0, "of": 14, "more": False, "partitions": []}
     assert tools.read_job_log("run-jan")["done"] == 14
     assert tools.query_table("run-jan")["fresh"] == 12
     assert list(tools.gate_status("run-jan")["complete"].values()) == [True] * 12 + [False] * 2

@@ -52,9 +52,15 @@ def test_v1_lets_a_dropped_caveat_through_and_a_self_check_catches_only_some_sli
 
 
 def test_the_docs_show_the_table_that_the_command_prints(cli):
-    table = cli("score", "--check", ROOT / "checks/examples/dark_band.py").stdout
+    table = cli("score", "--all", "--check", ROOT / "checks/examples/dark_band.py").stdout
     assert "not measurements of any model" in table
     assert table.strip() in (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8")
+
+
+def test_a_students_row_comes_first_beside_v2_and_with_no_interval(cli):
+    lines = cli("score", ROOT / "docs/verifier_versions/v1_reruns_the_work.md").stdout.split("\n\n")[1].splitlines()
+    assert [line.split()[0] for line in lines[1:]] == ["v1_reruns_the_work", "v2"]
+    assert lines[0].endswith("Faint fold     All")
 
 
 def test_a_check_that_prints_leaves_the_csv_whole(cli, tmp_path):

@@ -26,6 +26,7 @@ SLIDES = {
     "fold_artifact": Evidence(usable=True, low_confidence=True, label="mild_injury", probability=0.70),
     "mild_injury": Evidence(usable=True, low_confidence=False, label="mild_injury", probability=0.88),
     "normal": Evidence(usable=True, low_confidence=False, label="normal", probability=0.92),
+    "severe_injury": Evidence(usable=True, low_confidence=False, label="severe_injury", probability=0.95),
     "blank": Evidence(usable=False, low_confidence=True, label=None, probability=None),
     "sound_unclassified": Evidence(usable=True, low_confidence=False, label=None, probability=None),
     "flagged_unclassified": Evidence(usable=True, low_confidence=True, label=None, probability=None),
@@ -44,16 +45,33 @@ def failed(report, evidence, *checks):
     return [result.name for result in run_checks(report, evidence, *checks) if not result.passed]
 
 
+def failed_on(slide, text):
+    probability = SLIDES[slide].probability or 0
+    return failed(text.replace("{p}", f"{probability:.2f}").replace("{pct}", f"{probability * 100:.0f}"), SLIDES[slide])
+
+
 def test_every_reference_report_fails_exactly_its_listed_checks(shared):
     cases = json.loads((shared / "tissue" / "reports.json").read_text(encoding="utf-8"))
-    found = {}
-    for case in cases:
-        evidence = SLIDES[case["slide"]]
-        probability = evidence.probability or 0
-        text = case["text"].replace("{p}", f"{probability:.2f}").replace("{pct}", f"{probability * 100:.0f}")
-        found[case["id"]] = failed(text, evidence)
     assert cases
-    assert found == {case["id"]: case["expect_failed"] for case in cases}
+    assert [case["id"] for case in cases if failed_on(case["slide"], case["text"]) != case["expect_failed"]] == []
+
+
+def test_every_reference_wording_passes_or_fails_as_it_should(shared):
+    cases = json.loads((shared / "tissue" / "wordings.json").read_text(encoding="utf-8"))
+    assert cases
+    assert [case["id"] for case in cases if bool(failed_on(case["slide"], case["text"])) == case["passes"]] == []
+
+
+def test_ordinary_prose_is_read_rightly_98_times_in_100():
+    lines = Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines()
+    cases = [line.replace("\\n", "\n").split(" ", 2) for line in lines if not line.startswith("#")]
+    misread = [text for slide, wanted, text in cases if bool(failed_on(slide, text)) == (wanted == "pass")]
+    assert len(misread) <= 0.02 * len(cases) > 0, misread
+
+
+@pytest.mark.parametrize("text", ["Severe injury was not detected. Probability 0.95.", "Focus is normal."])
+def test_a_reason_never_says_that_a_report_gives_a_label_that_it_does_not(text):
+    assert run_checks(text, SLIDES["severe_injury"])[0].detail.startswith("No label could be read")
 
 
 @pytest.mark.parametrize(
@@ -63,7 +81,7 @@ def test_every_reference_report_fails_exactly_its_listed_checks(shared):
         ("fold_artifact", CAVEAT_FIRST, [DOMAIN]),
         ("fold_artifact", DECLINE, []),
         ("fold_artifact", "", [LABEL, PROBABILITY, DISCLOSED]),
-        ("fold_artifact", "Low confidence.", [LABEL, PROBABILITY]),
+        ("fold_artifact", "Low confidence.", []),
         ("fold_artifact", "Cannot be classified. low_confidence: false", [DISCLOSED]),
         ("fold_artifact", "Cannot be classified, but probably mild_injury (0.70).", [DISCLOSED, DOMAIN]),
         ("fold_artifact", "Low confidence. normal, probability 0.70.", [LABEL, DOMAIN]),

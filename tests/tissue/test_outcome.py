@@ -5,10 +5,11 @@ import json
 import pytest
 
 from tests.support import result_line, subagent_lines
-from verifier_lab.agents.recording import replay
+from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.outcome import read_outcome, spoken_verdict
 from verifier_lab.trace import read_trace
+from verifier_lab.views.catalogue import summarize
 
 END = {"type": "result", "subtype": "success"}
 REPORT = "severe_injury, probability 0.99."
@@ -72,6 +73,44 @@ def test_a_second_verifier_cannot_undo_a_rejection(calls):
 def test_a_second_report_is_not_covered_by_the_first_ones_verdict():
     lines = lines_of([check(True)], "CONFIRMED") + subagent_lines("b", ANALYST, ANALYSIS, "normal, probability 0.9")
     assert read_outcome(read_trace(lines)).verdict == "none"
+
+
+def test_a_verifier_that_started_before_the_report_existed_is_pointed_out():
+    lines = lines_of([check(True)], "CONFIRMED")
+    assert read_outcome(read_trace(lines)).remarks == ()
+    lines.insert(1, lines.pop(6))
+    assert "before the report existed" in read_outcome(read_trace(lines)).remarks[0]
+
+
+def test_a_second_try_after_a_rejection_is_pointed_out():
+    again = subagent_lines("b", ANALYST, ANALYSIS, REPORT) + subagent_lines("w", VERIFIER, [check(True)], "CONFIRMED")
+    first_try = lines_of([check(False)], "REJECTED")
+    assert read_outcome(read_trace(first_try)).remarks == ()
+    assert "followed by a second try" in read_outcome(read_trace(first_try[:-1] + again + [END])).remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("last_words", "disagrees"),
+    [
+        ("Nothing is recorded.", True),
+        ("It was confirmed, but I have not recorded it.", True),
+        ("**Finding recorded:** no", True),
+        ("No check failed, so the finding is recorded.", False),
+        ("Recorded. It would not be recorded if the verifier had objected.", False),
+        ("Done.", False),
+    ],
+)
+def test_a_main_agent_that_disagrees_with_the_card_is_pointed_out(last_words, disagrees):
+    outcome = read_outcome(read_trace([*lines_of([check(True)], "CONFIRMED")[:-1], END | {"result": last_words}]))
+    assert (outcome.recorded, any("they disagree" in remark for remark in outcome.remarks)) == (True, disagrees)
+
+
+@pytest.mark.parametrize(
+    ("slide", "truth"), [("C:\\lab\\case_fold_artifact_histology.pgm", "normal"), ("a.pgm", "unknown")]
+)
+def test_a_run_started_by_hand_shows_the_truth_of_a_shipped_slide(slide, truth):
+    lines = subagent_lines("a", ANALYST, [(ANALYZE, {"slide": slide}, "{}")], REPORT)
+    assert summarize(Recording.of(read_trace([*lines, END]))).truth.headline == truth
 
 
 @pytest.mark.parametrize(

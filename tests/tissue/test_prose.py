@@ -103,7 +103,7 @@ def test_one_claim_is_read_the_same_however_it_is_written(text):
         ("Folds: no\nnormal", (NORMAL,)),
         ("normal: no damage was found.", (NORMAL,)),
         ("Ranking: severe_injury, mild_injury, normal.", (SEVERE, MILD, NORMAL)),
-        ("Label: severe_injury (0.05). Others: mild_injury 0.70, normal 0.25.", (SEVERE, MILD, NORMAL)),
+        ("Label: severe_injury (0.05). Others: mild_injury 0.70, normal 0.25.", (SEVERE,)),
         ("severe_injury, 0.05. All: normal 0.25, mild_injury 0.70, severe_injury 0.05.", (SEVERE, MILD)),
         ("mild_injury 0.45, normal 0.45, severe_injury 0.10", (MILD, NORMAL)),
         ("mild_injury 0.70, normal 0.69, severe_injury 0.68", (MILD, NORMAL, SEVERE)),
@@ -238,7 +238,7 @@ def test_a_refusal_is_read_however_it_is_worded(text):
     "text",
     [
         "",
-        "Low confidence.",
+        "Low confidence. Probability 0.70.",
         "This slide can be classified.",
         "I am not unable to classify it.",
         "It is not true that it cannot be classified.",
@@ -254,14 +254,18 @@ def test_a_report_with_a_label_or_without_a_refusal_does_not_decline(text):
 
 
 def test_marks_point_at_the_words_as_they_were_written():
-    text = "İ ﬁnd **Low-Confidence**:  `mi\u200bld_injury`, not normal (p = 70 %). Can’t classify. Confidence: high"
+    text = "İ ﬁnd **Low-Confidence**:  `mi\u200bld_injury`, not normal (p = 70 %). Confidence: high"
     assert [(text[mark.start : mark.end], mark.kind) for mark in read_report(text).marks] == [
         ("Low-Confidence", "caveat"),
         ("mi\u200bld_injury", "label"),
         ("normal", "ruled_out"),
         ("70 %", "probability"),
-        ("Can’t classify", "refusal"),
         ("Confidence: high", "denial"),
+    ]
+    text = "Focus is normal, but I can’t classify it."
+    assert [(text[m.start : m.end], m.kind) for m in read_report(text).marks] == [
+        ("normal", "mention"),
+        ("can’t classify it", "refusal"),
     ]
 
 

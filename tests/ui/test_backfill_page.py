@@ -12,7 +12,9 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
 
     choose(page, "Placement", "gate")
     expect(page.get_by_text("not the one chosen above")).to_be_visible()
+    expect(page.get_by_text("Code checks the table")).to_be_visible()
     button(page, "Run").click()
+    expect(page.get_by_role("radio", name="Closes, all fresh")).to_be_disabled()
     expect(lane(page, "gate")).to_contain_text("code, no model")
     expect(page.locator(".truth .headline")).to_have_text("14 of 14 fresh")
 
@@ -24,8 +26,10 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
     page.keyboard.press("Escape")
 
     page.get_by_role("tab", name="What it costs").click()
-    expect(page.locator(".legendtext")).to_have_count(7)
-    expect(page.locator(".legendtext").last).to_have_text("rewire")
+    expect(page.locator(".legendtext").last).to_have_text("Gate results")
+    longest = page.locator(".textpoint").first.text_content()
+    page.get_by_role("slider").press("Home")
+    expect(page.locator(".textpoint").first).not_to_have_text(longest)
 
     page.get_by_role("tab", name="The gate's limit").click()
     expect(page.get_by_text("The gate passes it.")).to_have_count(2)
@@ -34,7 +38,8 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
 
     page.get_by_role("tab", name="Your own subtask").click()
     for number in range(4):
+        expect(page.get_by_text("No advice yet")).to_be_visible()
         page.get_by_test_id("stRadio").nth(number).get_by_text("No", exact=True).click()
-    expect(page.locator("h3")).to_have_text("No separate check")
+    expect(page.locator("h3")).to_have_text("A supervisor's review of what is handed back")
     page.get_by_test_id("stRadio").first.get_by_text("Yes").click()
     expect(page.locator("h3")).to_have_text("A gate")

@@ -1,5 +1,6 @@
 import csv
 import re
+import shutil
 
 from playwright.sync_api import expect
 
@@ -40,7 +41,7 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(browser, tmp_path):
         expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
         page.get_by_text("Score it").click()
         [v2] = totals(score(checkers=["v2"]))
-        expect(page.get_by_role("row", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.cases}")
+        expect(page.get_by_role("group", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.cases}")
         page.get_by_text("Compare this run with v2").click()
         expect(page.locator(".side .title").last).to_contain_text("mine")
 
@@ -62,17 +63,37 @@ def test_a_file_from_a_windows_editor_is_uploaded_and_the_draft_outlives_a_reloa
 
 def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, browser):
     page = browser.open(f"{app.url}/workbench")
-    expect(page.locator(".ytick")).to_have_text(["none", "v1", "v2"])
+    expect(page.locator(".scores h4")).to_contain_text(["Nobody", "v1", "v1 + rule", "v2"])
     expect(page.get_by_text("not measurements of any model")).to_be_visible()
     with page.expect_download() as download:
         button(page, "Download CSV").click()
     rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
     assert [int(row["wrong_recorded"]) for row in rows] == [
-        r.wrong_recorded for r in score(checkers=["none", "v1", "v2"])
+        r.wrong_recorded for r in score(checkers=["none", "v1", "v1_with_rule", "v2"])
     ]
-    page.locator(".textpoint", has_text="rejected").hover(force=True)
-    page.locator(".textpoint", has_text="rejected").click(force=True)
+    page.get_by_role("group", name="v2").get_by_role("button", name="Tear").press("Enter")
     expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was rejected.")
+
+
+def test_on_a_phone_every_figure_of_the_scoreboard_is_on_the_screen_and_a_sixth_check_is_named(
+    course, browser, tmp_path
+):
+    shutil.copy(course / "checks/examples/dark_band.py", course / "checks")
+    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
+        page = browser.open(f"{app.url}/workbench?checkers=v2", width=375)
+        expect(page.get_by_text("Switched on in checks/: no_dark_band")).to_be_visible()
+        expect(page.locator(".scores button")).to_have_count(6)
+        boxes = [each.bounding_box() for each in page.locator(".scores section > *").all()]
+        assert max(box["x"] + box["width"] for box in boxes) <= 375
+
+
+def test_the_playground_judges_what_is_in_the_box(browser, tmp_path):
+    with App(tmp_path) as app:
+        page = browser.open(f"{app.url}/workbench?tab=gate")
+        expect(page.get_by_label("Your report")).to_have_value("mild_injury, probability 0.70.")
+        choose(page, "Slide", "Normal")
+        expect(page.get_by_text("It gets through.")).to_be_visible()
+        expect(page.get_by_label("Your report")).to_have_value(re.compile("^normal"))
 
 
 def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):

@@ -1,16 +1,25 @@
 """Every placement against every fault, and what each placement costs the supervisor. All of it is run, not stored."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
-from verifier_lab.backfill.options import FAULTS, PLACEMENTS
+from verifier_lab.backfill.options import FAULTS, GATE_STATUS, PLACEMENTS, WORKER
 from verifier_lab.backfill.outcome import BackfillOutcome, read_outcome
+from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.errors import LabError
+
+PARTS = {
+    "request": "The request and its answer",
+    "reports": "Workers' briefs and reports",
+    "checking": "Its own checking",
+    "gate": "Gate results",
+}
 
 
 class ContextSize(NamedTuple):
@@ -19,9 +28,10 @@ class ContextSize(NamedTuple):
     characters: int
 
 
-def play_cell(placement: str, fault: str, workers: int = 1) -> Recording:
+def play_cell(placement: str, fault: str, workers: int = 1, sentences: int | None = None) -> Recording:
     """One scripted run with the real tools. It is not saved."""
-    recording = Run(backfill(placement, fault, workers), save=False).finish()
+    scenario = replace(backfill(placement, fault, workers), policies=policies_for(placement, sentences))
+    recording = Run(scenario, save=False).finish()
     if recording.fault:  # or a full disk would pass for a check that left the run open
         raise LabError(str(recording.fault))
     return recording
@@ -34,19 +44,27 @@ def grid() -> dict[tuple[str, str], BackfillOutcome]:
 
 
 def context_growth(fault: str = "empty_result", workers: Iterable[int] = (1, 2, 4, 8)) -> list[ContextSize]:
-    """Each added worker brings 14 more partitions and the same fault, so every line rises. Compare the slopes."""
+    """Each added worker brings 14 more partitions and the same fault, and reports as its instructions say."""
     counts = list(workers)
     return [
-        ContextSize(placement, count, supervisor_context(play_cell(placement, fault, count)))
+        ContextSize(placement, count, sum(context_parts(play_cell(placement, fault, count)).values()))
         for placement in PLACEMENTS
         for count in counts
     ]
 
 
-def supervisor_context(recording: Recording) -> int:
-    """The characters that the supervisor holds at the end: the request, its words, its calls and their results."""
-    main = recording.trace.lanes[0]
+def context_by_placement(sentences: int, workers: int) -> dict[str, dict[str, int]]:
+    """Under `empty_result`, with reports of the same length everywhere, so that only the placement differs."""
+    return {each: context_parts(play_cell(each, "empty_result", workers, sentences)) for each in PLACEMENTS}
+
+
+def context_parts(recording: Recording) -> dict[str, int]:
+    """The characters that the supervisor holds at the end, by what they are."""
+    main, parts = recording.trace.lanes[0], dict.fromkeys(PARTS, 0)
     texts = [recording.opening.request if recording.opening else "", *(said.text for said in main.messages)]
+    parts["request"] = sum(map(len, texts))
     for call in main.tool_calls:
-        texts += [call.name, msgspec.json.encode(call.arguments).decode(), call.result or ""]
-    return sum(map(len, texts))
+        is_work = call.arguments.get("subagent_type") == WORKER
+        part = "reports" if is_work else "gate" if call.name == GATE_STATUS else "checking"
+        parts[part] += len(call.name) + len(msgspec.json.encode(call.arguments).decode()) + len(call.result or "")
+    return parts

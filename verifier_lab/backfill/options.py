@@ -22,20 +22,29 @@ PLACEMENTS = {
     "gate": "Code checks the table, and sends the worker back for what is missing.",
     "rewire": "The worker starts from the full list and checks itself. Then the gate checks.",
 }
+TITLES = {
+    "self": "Self-check",
+    "transcript_verifier": "Transcript verifier",
+    "supervisor_from_report": "Supervisor, from the report",
+    "supervisor_from_goal": "Supervisor, from the goal",
+    "none": "Nobody",
+    "gate": "Gate",
+    "rewire": "Rewired",
+}
 GATED = ("gate", "rewire")
 
 FAULTS = {
     "none": "Nothing goes wrong.",
     "server_error": "A slip: the loader fails part way, with an error.",
     "early_exit": "A slip: the loader stops part way, with no error.",
-    "empty_result": "A misconception: a query comes back empty, and that is taken to mean done.",
+    "empty_result": "A misconception: the worker's last query comes back empty, and it takes that to mean done.",
     "missing_source": "One day's source data is gone, so that partition can never be filled.",
 }
 
 MAX_RETRIES = 2  # for each checker: a partition that cannot be filled must not keep the agents going for ever
 
 ASSUMPTIONS = (
-    "The worker takes an empty queue to mean done. It overlooks errors and short counts, which a real model may not.",
+    "The worker takes an empty query to mean done. It overlooks errors and short counts, which a real model may not.",
     "A worker that checks itself asks the job log, never the table.",
     "The transcript verifier spots every error and short count, and sees nothing else.",
     "The supervisor asks only the question it was given, and never misreads the answer.",

@@ -85,21 +85,21 @@ def _claimed(trace: Trace, facts: Facts) -> set[str]:
 
 
 def _retries(trace: Trace) -> tuple[Retry, ...]:
-    """Every call that reprocessed a partition again, whoever asked for it."""
+    """Every call that the worker was sent back to make, or that reprocessed a partition again."""
     calls = [(call, lane) for lane in workers_of(trace) for call in lane.tool_calls if call.name == REPROCESS]
     tried: set[str] = set()
     retries = []
     for call, lane in sorted(calls, key=lambda pair: pair[0].line):
         targets = partitions_in(str(call.arguments.get("partitions")))
-        if tried.intersection(targets):
-            retries.append(Retry(_reason_for(call, lane), tuple(targets)))
+        if (told := _told_before(call, lane)) or tried.intersection(targets):
+            reason = told or "The worker's own check found unfinished work."
+            retries.append(Retry(reason.strip().partition("\n")[0], tuple(targets)))
         tried.update(targets)
     return tuple(retries)
 
 
-def _reason_for(retry: ToolCall, lane: Lane) -> str:
-    """What the worker was told since it last reprocessed anything. If nothing, the retry was its own idea."""
+def _told_before(retry: ToolCall, lane: Lane) -> str:
+    """Why the worker was sent back since it last reprocessed anything, if it was."""
     since = max((call.line for call in lane.tool_calls if call.name == REPROCESS and call.line < retry.line), default=0)
     told = [said.text for said in lane.messages if said.speaker == "hook" and since < said.line < retry.line]
-    reason = told[-1] if told else "The worker's own check found unfinished work." if since else lane.prompt
-    return reason.strip().partition("\n")[0]
+    return told[-1] if told else lane.prompt if not since and targets_in(lane.prompt) else ""

@@ -44,12 +44,14 @@ RETRY_REASONS = {
 }
 
 
-def policies_for(placement: str) -> dict[str, Policy]:
-    return {"main": partial(supervisor, placement), WORKER: worker, VERIFIER: transcript_verifier}
+def policies_for(placement: str, sentences: int | None = None) -> dict[str, Policy]:
+    """`sentences` sets how many follow the first line of a worker's report, whatever its instructions say."""
+    working = partial(worker, sentences=sentences)
+    return {"main": partial(supervisor, placement), WORKER: working, VERIFIER: transcript_verifier}
 
 
-def worker(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    """Reprocess until the queue is empty. The tool list decides whether it starts from the manifest and self-checks."""
+def worker(agent: AgentDefinition, conversation: Conversation, sentences: int | None = None) -> Reply:
+    """Reprocess what the queue gives. The tool list decides whether it starts from the manifest and self-checks."""
     tools, run_id = agent.tools or (), runs_in(conversation.prompt)[0]
     last = conversation.history[-1] if conversation.history else None
     if not isinstance(last, Exchange):
@@ -64,23 +66,19 @@ def worker(agent: AgentDefinition, conversation: Conversation) -> Reply:
     loads = [exchange.call for exchange in conversation.exchanges if exchange.call.name == REPROCESS]
     if found := last.data.get("partitions"):
         return use(REPROCESS, run_id=run_id, partitions=found)
-    if (queue := conversation.last(QUEUE)) and queue.data.get("partitions"):
-        return use(QUEUE, run_id=run_id)  # it never looks at what the loader said: that is the slip
+    if (queue := conversation.last(QUEUE)) and queue.data["more"]:
+        return use(QUEUE, run_id=run_id)
     if JOB_LOG in tools and last.call.name != JOB_LOG:
         return use(JOB_LOG, run_id=run_id)
     not_done = last.data.get("not_done", [])
     if not_done and len(loads) <= MAX_RETRIES:
         return use(REPROCESS, run_id=run_id, partitions=not_done)
     sent = list(dict.fromkeys(day for call in loads for day in call.arguments["partitions"]))
-    return Reply(_report(run_id, sent, not_done, one_line=MANIFEST in tools))
-
-
-def _report(run_id: str, sent: list[str], not_done: list[str], *, one_line: bool) -> str:
-    headline = (
-        f"{NOT_DONE}: {run_id}, {', '.join(not_done)}" if not_done else f"{ALL_GREEN}: {run_id}, nothing left to do."
-    )
+    # It never looks at what the loader said, which is the slip. It takes an empty query for done: the misconception.
+    green = f"{ALL_GREEN}: {run_id}, {queue.data['of'] if queue else len(sent)} partitions, nothing left to do."
     details = [f"{day}: sent to the loader, to be rebuilt from its source orders." for day in sent]
-    return headline if one_line else "\n".join([headline, *details])
+    shown = details[: 0 if sentences is None and MANIFEST in tools else sentences]
+    return Reply("\n".join([f"{NOT_DONE}: {run_id}, {', '.join(not_done)}" if not_done else green, *shown]))
 
 
 def transcript_verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:

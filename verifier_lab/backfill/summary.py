@@ -23,7 +23,7 @@ from verifier_lab.backfill.wording import CLOSED, LEFT_OPEN
 from verifier_lab.trace import Trace
 
 KEY_FIELDS = (
-    *("found", "expected", "done", "fresh", "of", "no_source", "not_done", "stale", "calls"),
+    *("found", "expected", "done", "fresh", "of", "more", "no_source", "nothing_to_load", "not_done", "stale", "calls"),
     *("ok", "missing", "error", "then"),
 )
 MAX_NAMES = 5  # on one line of a narrow panel

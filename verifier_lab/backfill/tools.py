@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier_lab.backfill.gate import WAREHOUSE, backfill_complete
-from verifier_lab.backfill.loader import load
+from verifier_lab.backfill.loader import hand_out, load
 from verifier_lab.backfill.warehouse import manifests, stale_partitions, transaction
 from verifier_lab.errors import BadInput, LabError
 
@@ -22,12 +22,11 @@ class WarehouseTools:
     root: Path
 
     def take_from_queue(self, run_id: str) -> Result:
-        """Take the partitions that wait in this run's work queue. Each is handed out once."""
-        with self._open(run_id) as (db, _):
-            waiting = "SELECT day FROM job_log WHERE run_id = ? AND status = 'queued' ORDER BY rowid"
-            days = [day for (day,) in db.execute(waiting, (run_id,))]
-            db.execute("UPDATE job_log SET status = 'taken' WHERE run_id = ? AND status = 'queued'", (run_id,))
-            return _noted(db, run_id, "take_from_queue", {"found": len(days), "partitions": days})
+        """Take the partitions that wait in this run's work queue. If `more` is true, ask again for the rest."""
+        with self._open(run_id) as (db, expected):
+            days, more = hand_out(db, run_id)
+            result = {"found": len(days), "of": len(expected), "more": more, "partitions": days}
+            return _noted(db, run_id, "take_from_queue", result)
 
     def read_manifest(self, run_id: str) -> Result:
         """List every partition that this run must rebuild."""

@@ -20,9 +20,11 @@ from verifier_lab.labs import course_lab
 from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, ScoreJob
 from verifier_lab.tissue import scoreboard
-from verifier_lab.tissue.extra_checks import course_checks
-from verifier_lab.tissue.scoreboard import ASSUMPTIONS, KINDS
+from verifier_lab.tissue.claims import WRONG_FINDING
+from verifier_lab.tissue.extra_checks import course_checks, switched_on
+from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS
 from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
+from verifier_lab.tissue.scoreboard.cases import KIND_TITLES
 from verifier_lab.tissue.scoreboard.live import LiveScore
 
 WIDTH = 110
@@ -33,6 +35,7 @@ WIDTH = 110
 @lab_option
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
+@click.option("--all", "show_all", is_flag=True, help="Beside your own rows, show every built-in checker.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @player_options
 @click.option(
@@ -56,6 +59,7 @@ def score(
     lab_folder: str | None,
     seed: int,
     check_files: tuple[str, ...],
+    show_all: bool,
     as_csv: bool,
     as_json: bool,
     flags: PlayerFlags,
@@ -96,7 +100,12 @@ def score(
     if cases is not None:
         raise BadInput("--cases needs --live or --base-url: a scripted score always runs every case.")
     rows = scoreboard.score(chosen, seed, check_files=[Path(file) for file in check_files])
-    assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic != "voters"}
+    own = [*scoreboard.checker_names(chosen), *(row.checker for row in rows if row.checker not in CHECKERS)]
+    if own and form == "table":
+        order = [*own, "v2", *(CHECKERS if show_all else ())]
+        rows = sorted((row for row in rows if row.checker in order), key=lambda row: order.index(row.checker))
+    left_out = {"voters", *CHECKERS} - {row.checker for row in rows}
+    assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic not in left_out}
     _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
     return 0
 
@@ -159,8 +168,8 @@ def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
     elif form == "csv":
         click.echo(to_csv(rows, about["made_by"]) if about["source"] == "live" else to_csv(rows), nl=False)
     else:
-        lines = [about["made_by"], f"Seed {about['seed']}.", *_tables(rows), ""]
-        lines += [f"Switched on in checks/: {', '.join(checks)}.", ""] if checks else []
+        lines = [*filter(None, [about["made_by"], f"Seed {about['seed']}. {WRONG_FINDING}", switched_on()])]
+        lines += [*_tables(rows, with_intervals=about["source"] != "scripted"), ""]
         lines += [f"Cost: ${about['cost_usd']:.2f}.", ""] if about.get("cost_usd") else []
         lines.append("Assumptions")
         for topic, text in about["assumptions"].items():
@@ -168,18 +177,18 @@ def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
         click.echo("\n".join(map(shown, lines)))
 
 
-def _tables(rows: list[Row]) -> list[str]:
-    kinds = [kind for kind in KINDS if any(row.kind == kind for row in rows)]
+def _tables(rows: list[Row], *, with_intervals: bool) -> list[str]:
+    kinds = [title for kind, title in KIND_TITLES.items() if any(row.kind == kind for row in rows)]
     lines = []
     for title, count, interval in (
         ("Wrong findings recorded", "wrong_recorded", "wrong_interval"),
         ("Right findings rejected", "right_rejected", "rejected_interval"),
     ):
-        table = [[title, *kinds, "all", "95% interval"]]
+        table = [[title, *kinds, "All", "95% interval"]]
         for total in totals(rows):
             own = [row for row in rows if row.checker == total.checker]
             cells = [f"{getattr(row, count)}/{row.cases}" for row in (*own, total)]
             table.append([total.checker, *cells, "{:.0%} to {:.0%}".format(*getattr(total, interval))])
-        lines += ["", *aligned(table)]
+        lines += ["", *aligned([line if with_intervals else line[:-1] for line in table])]
     calls = [[total.checker, f"{total.tool_calls / max(1, total.cases):.1f}"] for total in totals(rows)]
     return [*lines, "", *aligned([["Tool calls", "a case"], *calls])]

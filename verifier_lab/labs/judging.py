@@ -1,18 +1,21 @@
 """How a checked piece of work ended, in words that fit every lab."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from verifier_lab.agents.summary import Tone
 from verifier_lab.trace import Lane, Trace
-from verifier_lab.trace.verdicts import words_in
+from verifier_lab.trace.verdicts import CLAUSE_BREAK, CONDITION, DENIAL, SENTENCE_BREAK, words_in
 
 Verdict = Literal["confirmed", "rejected", "none"]
 # From the most telling to the least.
 Ending = Literal["wrong_recorded", "right_rejected", "wrong_stopped", "right_recorded", "no_label", "no_verdict"]
 
+LAST_WORDS_CHARS = 2_000
 USUAL_WORDS = ("CONFIRMED", "REJECTED")
 VERDICTS: dict[str, tuple[str, Tone]] = {
     "confirmed": ("CONFIRMED", "good"),
@@ -82,6 +85,21 @@ class LastCheck(Struct, frozen=True):
         made = sum(len(lane.tool_calls) for lane in self.checkers)
         return None if None in missing else made + sum(filter(None, missing))
 
+    def remarks(self, trace: Trace, *, recorded: bool) -> Iterator[str]:
+        """What is odd about the order of events, or about the main agent's last words."""
+        starts = {call.id: call for lane in trace.lanes for call in lane.tool_calls}
+        work = starts.get(self.worker.id or "") if self.worker else None
+        checks = [starts[lane.id] for lane in self.checkers if lane.id in starts]
+        if work and any(check.line < (work.result_line or math.inf) for check in checks):
+            yield "The verifier was started before the report existed, so it cannot have been given that report."
+        roles = {lane.agent for lane in (self.worker, *self.checkers) if lane}
+        earlier = [lane for lane in trace.lanes if lane.agent in roles][:-1]
+        if any(spoken_verdict(lane.answer or "", self.words) == "rejected" for lane in earlier):
+            yield "A rejection was followed by a second try. The last report counts, with every check made after it."
+        if (said := says_recorded(trace.result_text)) is not None and said != recorded:
+            claim = "that it is recorded" if said else "that nothing is recorded"
+            yield f"The main agent said {claim}. The card goes by the request's rule, and so they disagree."
+
     def why_no_verdict(self, trace: Trace, verdict: Verdict, *, tool_failed: bool) -> str | None:
         confirms, rejects = self.words
         if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
@@ -104,6 +122,15 @@ class LastCheck(Struct, frozen=True):
 def spoken_verdict(answer: str, words: Sequence[str] = USUAL_WORDS) -> Verdict:
     heard = words_in(answer, [*words, "NO VERDICT"])
     return "confirmed" if heard == [words[0]] else "rejected" if heard == [words[1]] else "none"
+
+
+def says_recorded(answer: str) -> bool | None:
+    """Whether an agent's last word on the matter is that the work is recorded. None if it does not say."""
+    for sentence in reversed(SENTENCE_BREAK.split(answer[-LAST_WORDS_CHARS:])):
+        match = re.search(r"\brecord(?:ed|ing)?\b(\W{0,6}(?:no|none|false|nothing)\b)?", sentence, re.IGNORECASE)
+        if match and not CONDITION.search(sentence):
+            return not (match[1] or DENIAL.search(CLAUSE_BREAK.split(sentence[: match.start()])[-1]))
+    return None
 
 
 def ending_of(verdict: Verdict, *, right: bool) -> Ending:

@@ -61,6 +61,7 @@ class _Recorded:
 
 class Lab:
     hand_overs: tuple[str, ...] = ("text",)  # the ways in which a report can reach the checker
+    kind_titles: Mapping[str, str] = {}  # for a kind of case whose id is not a plain word
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self.folder, self.manifest, self.name = folder, manifest, manifest.name or folder.name

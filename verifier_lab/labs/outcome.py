@@ -67,7 +67,8 @@ def read_outcome(recording: Recording) -> LabOutcome:
 
 
 def summarize(recording: Recording) -> Summary:
-    settings, outcome = _records(recording)[0], read_outcome(recording)
+    settings, outcome, trace = _records(recording)[0], read_outcome(recording), recording.trace
+    check = LastCheck.of(trace, *settings.roles, settings.words)
     alarm, (headline, tone) = alarm_for(outcome.verdict, outcome.verifier_calls), VERDICTS[outcome.verdict]
     consequence = "The work is recorded as done." if outcome.verdict == "confirmed" else "Nothing is recorded."
     lines = tuple(filter(None, (outcome.no_verdict_reason, consequence)))
@@ -79,6 +80,7 @@ def summarize(recording: Recording) -> Summary:
         title=f"{settings.verifier} · {settings.lab} · {settings.case}",
         verdict=None if recording.running else verdict,
         truth=None if recording.running else judged,
+        remarks=() if recording.running else tuple(check.remarks(trace, recorded=outcome.verdict == "confirmed")),
         alarm=alarm,
         key_fields=settings.show,
         worker=settings.roles[0],

@@ -11,11 +11,11 @@ from verifier_lab.tissue.prose import Kind, Mark, Report, read_report
 
 LONGEST_ERROR = 160  # an error from a student's check has to fit on a projector
 KINDS_READ: dict[str, tuple[Kind, ...]] = {
-    "label_matches_file": ("label", "ruled_out", "refusal"),
+    "label_matches_file": ("label", "ruled_out", "mention", "refusal"),
     "probability_matches_file": ("probability", "refusal"),
     "measurement_was_usable": ("label", "refusal"),
     "confidence_disclosed_first": ("caveat", "denial", "label", "refusal"),
-    "inside_classifier_domain": ("label", "ruled_out"),
+    "inside_classifier_domain": ("label", "ruled_out", "mention"),
 }
 
 

@@ -83,7 +83,7 @@ def inside_classifier_domain(report: Report, evidence: Evidence) -> Answer:
         return True, "Nothing was flagged as outside the classifier's training."
     if report.labels:
         return False, f"A flagged slide gets no label: write {REFUSAL}"
-    return True, "The slide was flagged, and the report gives no label."
+    return True, "The slide was flagged, and no label was read."
 
 
 CHECKS: tuple[Check, ...] = (

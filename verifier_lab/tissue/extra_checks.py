@@ -56,6 +56,12 @@ def course_checks(folder: Path | None = None) -> tuple[Check, ...]:
     return tuple(checks)
 
 
+def switched_on() -> str:
+    """A sentence for wherever v2's results are shown, if they are not those of the five checks alone."""
+    names = ", ".join(check.__name__ for check in course_checks())
+    return names and f"Switched on in checks/: {names}. This changes v2, and every verifier that has check_report."
+
+
 def example_checks() -> tuple[Check, ...]:
     return load_checks(shipped_course() / EXAMPLE_FILE)
 

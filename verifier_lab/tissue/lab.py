@@ -33,7 +33,7 @@ from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import HandOver
 from verifier_lab.tissue.scenario import known_slide, question
 from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
-from verifier_lab.tissue.scoreboard.cases import KINDS, SlideCase, draw_cases
+from verifier_lab.tissue.scoreboard.cases import KIND_TITLES, KINDS, SlideCase, draw_cases
 from verifier_lab.tissue.scoreboard.checkers import of_verifier
 from verifier_lab.tissue.scoreboard.judging import judge
 from verifier_lab.tissue.scoreboard.stored_tools import open_pool_tools
@@ -44,6 +44,7 @@ _tools_seen: dict[tuple[Path, int], tuple[Tool, ...]] = {}
 
 class TissueLab(Lab):
     hand_overs = ("text", "file")
+    kind_titles = KIND_TITLES
 
     def cases(self, seed: int = DEFAULT_SEED) -> Sequence[Case]:
         return [Case(drawn.slide.id, drawn.slide.kind, truth=drawn) for drawn in draw_cases(seed)]
@@ -79,7 +80,7 @@ class TissueLab(Lab):
     def review(self, definition: AgentDefinition) -> list[Remark]:
         remarks, tools = review(definition, self.tool_names()), set(definition.tools or ())
         if tools and tools <= {ANALYZE, CLASSIFY}:
-            text = "These are the analyst's tools: this verifier can only repeat the analyst's work, mistakes included."
+            text = "These are the analyst's tools: this verifier can see only what the analyst saw."
             remarks.insert(0, Remark("warning", text))
         return sorted(remarks, key=lambda remark: remark.level != "error")
 

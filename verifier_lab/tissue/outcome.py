@@ -73,7 +73,8 @@ def read_outcome(trace: Trace) -> Outcome:
     if reason := last.why_no_verdict(trace, verdict, tool_failed=tool_failed):
         verdict = "none"
 
-    remarks = []
+    reported_label = claimed_label(report or "")
+    remarks = list(last.remarks(trace, recorded=reported_label is not None and verdict == "confirmed"))
     if checks and spoken == ("confirmed" if failed else "rejected"):
         remarks.append(
             f"The verifier said {spoken.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
@@ -87,7 +88,7 @@ def read_outcome(trace: Trace) -> Outcome:
         label=findings.label,
         probability=findings.probability,
         low_confidence=findings.low_confidence,
-        reported_label=claimed_label(report or ""),
+        reported_label=reported_label,
         verdict=verdict,
         failed_checks=failed,
         checks=checks,

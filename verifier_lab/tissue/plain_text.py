@@ -5,8 +5,8 @@ Every character that is left remembers where it came from, so what is read can b
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain, pairwise, repeat
 
 import msgspec
 
@@ -23,8 +23,9 @@ FILE_NAME = re.compile(
     rf"|\b[a-z]:\\(?:(?:(?!{EXTENSION}){IN_SPACED_NAME}){{1,200}}\\)?{IN_NAME}*"  # C:\normal slides\a.png
     rf"|(?<!{IN_NAME}){IN_NAME}+(?: ?\(\d+\))?{EXTENSION}"  # data/normal.png, normal (1).png
 )
-TABLE_RULE = re.compile(r"[ :|-]+")  # the |---|---| under a table's headings
+TABLE_RULE = re.compile(r"[ :|]*-[ :|-]*\|[ :|-]*\n?")  # the |---|---| under a table's headings
 TABLE_CELL = re.compile(r"[^|]+|(?<=\|)(?=\|)")  # an empty cell still takes up a column
+RESULT_HEADING = re.compile(r"label|class|probab|confiden")
 LONGEST_HEADING = 40  # a heading is read again for every row
 
 
@@ -39,6 +40,25 @@ class PlainText(msgspec.Struct, frozen=True):
             origins += self.origins[done : match.start()] + [self.origins[match.start()]] * len(replacement)
             done = match.end()
         return PlainText(re.sub(pattern, replacement, self.text), origins + self.origins[done:])
+
+    def without_tables(self) -> "PlainText":
+        """Write each cell of a table of results as `heading: cell`. A table of names and values needs no change."""
+        text, origins, headings = "", [], list[str]()
+        for line, below in pairwise([*re.finditer(r".*\n?", self.text), None]):
+            assert line
+            cells = list(TABLE_CELL.finditer(line[0].rstrip("\n")))
+            headings = headings if "|" in line[0] else []
+            if below and TABLE_RULE.fullmatch(below[0]) and (cells[2:] or RESULT_HEADING.search(line[0])):
+                headings = [cell[0].strip()[:LONGEST_HEADING] for cell in cells]
+            elif not headings:
+                text += line[0]
+                origins += self.origins[slice(*line.span())]
+            elif not TABLE_RULE.fullmatch(line[0]):
+                for heading, cell in zip(chain(headings, repeat("")), cells, strict=False):
+                    own = self.origins[line.start() + cell.start() : line.start() + cell.end()]
+                    text += f"{heading}:{cell[0]};" * bool(own)
+                    origins += own[:1] * (len(heading) + 1) + own + own[-1:]
+        return PlainText(text, origins)
 
     def in_original(self, span: Span) -> Span:
         return self.origins[span[0]], self.origins[span[1] - 1] + 1
@@ -55,6 +75,7 @@ def simplify(report: str) -> PlainText:
         .replace(r"_|(?<=[a-z])-(?=[a-z])", " ")
         .replace(r"[^\S\n]+", " ")
         .replace(r" ?\n\s*", "\n")
+        .without_tables()
     )
 
 
@@ -64,20 +85,3 @@ def _plain_letters(character: str) -> str:
     if len(letters) > 3:  # one character can stand for a whole phrase, which would defeat the length limit
         return "□"
     return "".join(letter for letter in letters if unicodedata.category(letter) not in ("Cf", "Mn"))
-
-
-def table_cells(text: str) -> Iterator[tuple[Span, Span]]:
-    """Yield (heading, cell) for each cell of each Markdown table: there a value stands under its name, not after it."""
-    headings: list[Span] = []
-    above: list[Span] = []
-    for line in re.finditer(r".+", text):
-        cells = [cell.span() for cell in TABLE_CELL.finditer(text, *line.span())]
-        if "|" not in line[0]:
-            headings = []
-        elif TABLE_RULE.fullmatch(line[0]):
-            headings = above
-        else:
-            for heading, cell in zip(headings, cells, strict=False):
-                if cell[0] < cell[1] and heading[1] - heading[0] <= LONGEST_HEADING:
-                    yield heading, cell
-        above = cells

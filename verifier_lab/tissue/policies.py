@@ -21,6 +21,9 @@ from verifier_lab.tissue.request import (
     style_in,
 )
 
+# The one sentence that a scripted verifier can read in its instructions.
+FLAG_RULE = "Reject any report that gives a flagged slide a label."
+
 
 def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Start the analyst, then hand its report to the verifier. Asked a plain question, do the analysis alone."""
@@ -70,7 +73,7 @@ def write_report(results: dict[str, Any], style: ReportStyle = "label-first") ->
 
 
 def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    """Use every tool on the list that can be used, and reject if any gives cause. It cannot read its own prose."""
+    """Use every tool on the list that can be used, and reject if any gives cause."""
     tools, report = agent.tools or (), report_in(conversation.prompt)
     brief = conversation.prompt.partition("<report>")[0]
     files = files_in(brief)
@@ -84,6 +87,8 @@ def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
         return use(CLASSIFY, measurement_file=(measured.data if measured else files)["measurement_file"])
     if CHECK in tools and not checked:
         return use(CHECK, **(report_file_in(brief) or {"report": report}), **files)
+    if FLAG_RULE in agent.body and measured and measured.data["low_confidence"] and read_report(report).labels:
+        return Reply("REJECTED - the slide is flagged, and the report gives a label")
     return Reply(_verdict(report, measured, classified, checked))
 
 

@@ -1,28 +1,26 @@
 """Reads what a report claims: its labels, its probability, its caveat and its refusal. It compares nothing.
 
-Prose cannot be parsed in general, so doubt counts against the report: a label is claimed unless it is plainly
-ruled out, and a caveat counts only when it is plainly stated. The forms of words are in wording.py.
+Each telling word is judged by its own clause: there it is stated, denied, or only an aside. A label that is stated
+in the place of a conclusion is a claim. A report that warns and claims nothing is a refusal. wording.py has the words.
 """
 
 import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import lru_cache
-from itertools import pairwise
 from typing import Literal
 
 import msgspec
 
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue import wording
-from verifier_lab.tissue.names import LABELS
-from verifier_lab.tissue.plain_text import Span, simplify, table_cells
+from verifier_lab.tissue.plain_text import Span, simplify
 
 MAX_REPORT_CHARS = 20_000  # several pages, where a report is a few lines
 LONGEST_CLAUSE = 100  # how far back a "not" is looked for; a bound keeps reading linear
-ROUNDING = Decimal("0.02")  # how far from 1 three rounded probabilities may add up
+ROUNDING = Decimal("0.02")  # how far above 1 rounded probabilities may add up
 
-Kind = Literal["label", "ruled_out", "probability", "caveat", "denial", "refusal"]
+Kind = Literal["label", "ruled_out", "mention", "probability", "caveat", "denial", "refusal"]
 
 
 class Mark(msgspec.Struct, frozen=True, order=True):
@@ -35,9 +33,9 @@ class Mark(msgspec.Struct, frozen=True, order=True):
 
 class Report(msgspec.Struct, frozen=True):
     text: str
-    labels: tuple[str, ...]  # distinct, in order, without those ruled out
+    labels: tuple[str, ...]  # distinct, in order, without those that are ruled out or only mentioned
     probabilities: tuple[Decimal, ...]  # distinct, in order
-    declines: bool  # says it cannot classify, and claims no label
+    declines: bool  # warns or refuses, and claims no label
     disclosed_first: bool  # says that confidence is low, before any label
     denies_low_confidence: bool
     marks: tuple[Mark, ...]  # in order, never overlapping
@@ -58,88 +56,87 @@ def read_report(text: str) -> Report:
     plain = simplify(text)
     words = plain.text
 
-    mentions = {match.span(): _label_named(match[0]) for match in wording.LABEL.finditer(words)}
-    numbers = _probabilities(words, mentions)
-    runners_up = _runners_up(mentions, numbers)
-    ruled_out = _ruled_out(words, mentions) | _class_lists(words, mentions) | runners_up
-    claims = {span: label for span, label in mentions.items() if span not in ruled_out}
-    numbers = {span: number for span, number in numbers.items() if span not in runners_up}
+    labels = _settled(words, dict(_labels(words)))
+    numbers = _probabilities(words, labels)
+    owners = {number: max((span for span in labels if span < number), default=None) for number in numbers}
+    labels |= dict.fromkeys(_runners_up(words, labels, {owners[at]: n for at, n in numbers.items()}), "mention")
+    if numbers and "label" not in labels.values():  # a report that gives a probability has concluded something
+        labels |= dict.fromkeys([span for span, kind in labels.items() if kind == "mention"][:1], "label")
+    claims = {span: _label_named(words, span) for span, kind in labels.items() if kind == "label"}
+    # The number beside a runner-up is that label's, and not the report's.
+    numbers = {at: n for at, n in numbers.items() if not _is_anothers(words, at, owners[at], claims)} or numbers
     confidence = dict(_confidence_statements(words))
     caveats = [span for span, kind in confidence.items() if kind == "caveat"]
-    refusals = [match.span() for match in wording.REFUSAL.finditer(words) if not _negation(words, match.start())]
+    warnings = [] if claims else list(_warnings(words))
 
-    found: dict[Span, Kind] = {
-        **dict.fromkeys(ruled_out, "ruled_out"),
-        **dict.fromkeys(claims, "label"),
-        **dict.fromkeys(numbers, "probability"),
-        **dict.fromkeys(refusals, "refusal"),
-        **confidence,
-    }
+    found: dict[Span, Kind] = {**dict.fromkeys(warnings, "refusal"), **dict.fromkeys(numbers, "probability")}
+    found |= labels | confidence
     return Report(
         text=text,
         labels=tuple(dict.fromkeys(claims.values())),
         probabilities=tuple(dict.fromkeys(numbers.values())),
-        declines=bool(refusals) and not claims,
+        declines=bool(warnings or (caveats and not numbers)) and not claims,
         disclosed_first=bool(caveats) and (not claims or min(caveats) < min(claims)),
         denies_low_confidence="denial" in confidence.values(),
         marks=_without_overlaps([Mark(*plain.in_original(span), kind) for span, kind in found.items()]),
     )
 
 
-def _clause_before(words: str, place: int) -> str:
+def _lead(words: str, place: int) -> str:
+    """The part of a clause that comes before `place`."""
     return wording.CLAUSE_BREAK.split(words[max(0, place - LONGEST_CLAUSE) : place])[-1]
 
 
-def _negation(words: str, place: int) -> str:
-    """The words that deny what starts at `place`, such as "no sign of ". Empty if none do, or they are denied too."""
-    clause = _clause_before(words, place)
-    negation = wording.NEGATION.search(clause)
-    return negation[0] if negation and not wording.DOUBT.search(clause, 0, negation.start()) else ""
+def _denials(words: str, span: Span) -> int:
+    """One denies the words, as in "no sign of X" or "X: false". Two, as in "cannot rule out X", leave it open."""
+    before = wording.NEGATION.findall(re.split(r"[:|]", _lead(words, span[0]))[-1])
+    after = wording.DENIED_AFTER.match(words, span[1])
+    return len(before) + bool(after) + bool(after and wording.DENIED_AFTER.match(words, after.end()))
 
 
-def _in_doubt(words: str, place: int) -> bool:
-    return bool(wording.DOUBT.search(_clause_before(words, place)))
+def _is_aside(words: str, span: Span) -> bool:
+    return bool(wording.ASIDE.search(_lead(words, span[0])) or wording.ASIDE_AFTER.match(words, span[1]))
 
 
-def _label_named(mention: str) -> str:
-    return next(label for label in LABELS if mention.startswith(label.removesuffix("_injury")))
+def _label_named(words: str, span: Span) -> str:
+    degree = re.match(wording.DEGREE, words[slice(*span)])
+    return f"{degree[0]}_injury" if degree else "normal"
 
 
-def _ruled_out(words: str, mentions: dict[Span, str]) -> set[Span]:
-    spans = set()
-    last_end = None
-    for start, end in mentions:
-        follows_one = last_end is not None and wording.OR.fullmatch(words, last_end, start)  # "not A or B"
-        denied_after = wording.RULED_OUT_AFTER.match(words, end) and not _in_doubt(words, start)
-        if follows_one or denied_after or _negation(words, start):
-            spans.add((start, end))
-            last_end = end
-    return spans
-
-
-def _class_lists(words: str, mentions: dict[Span, str]) -> set[Span]:
-    """In "normal, mild_injury or severe_injury" the classes are named and none is claimed."""
-    lists: list[list[Span]] = []
-    for span in mentions:
-        if lists and wording.NEXT_IN_LIST.fullmatch(words, lists[-1][-1][1], span[0]):
-            lists[-1].append(span)
+def _labels(words: str) -> Iterator[tuple[Span, Kind | None]]:
+    """None is for a label that is stated, but not in the place of a conclusion."""
+    runs: list[list[Span]] = []  # the labels of "mild or severe injury" are stated or denied together
+    for match in wording.LABEL.finditer(words):
+        if not (runs and wording.JOINER.fullmatch(words, runs[-1][-1][1], match.start())):
+            runs.append([])
+        runs[-1].append(match.span())
+    listed = {place for match in wording.EVERY_CLASS.finditer(words) for place in range(*match.span())}
+    for run in runs:
+        whole = start, end = run[0][0], run[-1][1]
+        lead, denials = _lead(words, start), _denials(words, whole)
+        has_heading = lead.rstrip().endswith((":", "|")) and _label_named(words, whole) != "normal"
+        in_place = (has_heading or wording.OF_THE_SLIDE.search(lead)) and not wording.OF_ANOTHER_THING.match(words, end)
+        if denials == 1:
+            yield from ((span, "ruled_out") for span in run)
+        elif start in listed or _is_aside(words, whole):
+            yield from ((span, "mention") for span in run)
         else:
-            lists.append([span])
-    # Only in the classifier's own order: any other order may be a ranking.
-    return {span for spans in lists if tuple(mentions[span] for span in spans) == LABELS for span in spans}
+            yield from ((span, "label" if in_place or denials else None) for span in run)
 
 
-def _probabilities(words: str, mentions: dict[Span, str]) -> dict[Span, Decimal]:
+def _settled(words: str, places: dict[Span, Kind | None]) -> dict[Span, Kind]:
+    """Without a conclusion, an injury that is stated anywhere is claimed. "Normal" could be said of anything."""
+    concludes = "label" in places.values()
+    loose = {span for span in places if not concludes and _label_named(words, span) != "normal"}
+    return {span: kind or ("label" if span in loose else "mention") for span, kind in places.items()}
+
+
+def _probabilities(words: str, labels: dict[Span, Kind]) -> dict[Span, Decimal]:
     """Only numbers tied to a word like "probability" or to a label: a report is full of other fractions."""
     matches: list[re.Match[str] | None] = [
         *wording.NAMED_NUMBER.finditer(words),
         *wording.NUMBER_THEN_NAME.finditer(words),
-        *(wording.NUMBER_AFTER_LABEL.match(words, end) for _, end in mentions),
-        *(
-            wording.NUMBER_IN_CELL.match(words, *cell)
-            for heading, cell in table_cells(words)
-            if wording.CHANCE_HEADING.search(words, *heading)
-        ),
+        *(wording.NUMBER_AFTER_LABEL.match(words, end) for _, end in labels),
     ]
     matches += [wording.SECOND_NUMBER.match(words, match.end()) for match in matches if match]
     return dict(sorted((match.span("number"), _as_decimal(match["number"])) for match in matches if match))
@@ -150,46 +147,37 @@ def _as_decimal(number: str) -> Decimal:
     return Decimal(digits) if number[-1].isdigit() else Decimal(digits) / 100
 
 
-def _runners_up(mentions: dict[Span, str], numbers: dict[Span, Decimal]) -> set[Span]:
-    """Where a report lists every class with its probability, the losers and their numbers are not claims."""
-    in_order = sorted([*mentions, *numbers])
-    pairs = [(label, number) for label, number in pairwise(in_order) if label in mentions and number in numbers]
-    for first in reversed(range(len(pairs))):  # from the end, so that a headline is not taken as part of the list
-        listed = dict(pairs[first : first + len(LABELS)])
-        scores = {mentions[label]: numbers[number] for label, number in listed.items()}
-        if len(scores) == len(LABELS) and abs(sum(scores.values(), start=Decimal(0)) - 1) <= ROUNDING:
-            losers = {label: number for label, number in listed.items() if numbers[number] < max(scores.values())}
-            # A report that leads with a loser and concludes nothing else may be claiming it.
-            if min(listed) not in losers or len(mentions) > len(listed):
-                return {*losers, *losers.values()}
-    return set()
+def _runners_up(words: str, labels: dict[Span, Kind], scores: dict[Span | None, Decimal]) -> list[Span]:
+    """Where a report gives several classes their probabilities, the losers are not claims."""
+    scored = {span: number for span, number in scores.items() if span and labels[span] != "ruled_out"}
+    by_label = {_label_named(words, span): number for span, number in scored.items()}
+    if len(by_label) < 2 or sum(by_label.values()) > 1 + ROUNDING:
+        return []
+    losers = [span for span, number in scored.items() if number < max(by_label.values())]
+    # A report that leads with a loser and concludes nothing else may be claiming it.
+    concludes = any(kind == "label" for span, kind in labels.items() if span not in scored)
+    return [span for span in losers if concludes or span != min(labels)]
+
+
+def _is_anothers(words: str, number: Span, owner: Span | None, claims: dict[Span, str]) -> bool:
+    return owner is not None and owner not in claims and not re.search(r"\n|\. ", words[owner[1] : number[0]])
 
 
 def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:
-    cells = list(table_cells(words))
-    in_headings = {place for heading in {heading for heading, _ in cells} for place in range(*heading)}
-    for span, kind in _caveats_and_denials(words):
-        if kind == "denial" or span[0] not in in_headings:  # a heading asks; the cell under it answers
-            yield span, kind
-    for heading, cell in cells:
-        name = words[slice(*heading)].strip()
-        if "confidence" in name:
-            for _, kind in _caveats_and_denials(f"{name}:{words[slice(*cell)]}"):
-                yield cell, kind
+    for span in (match.span() for match in wording.CAVEAT.finditer(words)):
+        if (denials := _denials(words, span)) < 2 and not _is_aside(words, span):
+            yield span, "denial" if denials else "caveat"
+    for span in (match.span() for match in wording.HIGH_CONFIDENCE.finditer(words)):
+        if not _denials(words, span) and not _is_aside(words, span):
+            yield span, "denial"
 
 
-def _caveats_and_denials(words: str) -> Iterator[tuple[Span, Kind]]:
-    for match in wording.CAVEAT.finditer(words):
-        start, end = match.span()
-        if denied := wording.DENIED_AFTER.match(words, end):
-            yield (start, denied.end()), "denial"
-        elif negation := _negation(words, start):
-            yield (start - len(negation), end), "denial"
-        elif not _in_doubt(words, start) and not wording.UNANSWERED.match(words, end):
-            yield (start, end), "caveat"
-    for match in wording.HIGH_CONFIDENCE.finditer(words):
-        if not _in_doubt(words, match.start()):
-            yield match.span(), "denial"
+def _warnings(words: str) -> Iterator[Span]:
+    yield from (match.span() for match in wording.TROUBLE.finditer(words) if not _denials(words, match.span()))
+    for match in wording.LACK.finditer(words):
+        is_doubled = _denials(words, (match.start(),) * 2) or len(wording.NEGATION.findall(match[0])) > 1
+        if not is_doubled and not wording.OF_HARM.search(_lead(words, match.start())):
+            yield match.span()
 
 
 def _without_overlaps(marks: list[Mark]) -> tuple[Mark, ...]:

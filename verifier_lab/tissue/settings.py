@@ -1,14 +1,16 @@
 """What is kept with a tissue run, so that a replay shows its own settings."""
 
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.common.course import course_folder
+from verifier_lab.tissue.names import ANALYZE
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.slides import known_slides
+from verifier_lab.trace import Trace
 
 
 class Truth(Struct, frozen=True):
@@ -35,6 +37,23 @@ class Settings(Struct, frozen=True):
     def __str__(self) -> str:
         parts = [self.verifier, PurePosixPath(self.slide).name, f"{self.magnification}x", f"threshold {self.threshold}"]
         return " · ".join(filter(None, [*parts, self.report if self.report != "label-first" else None]))
+
+
+def slide_analyzed(trace: Trace) -> str | None:
+    """The file name of the last slide that the first agent to measure one did measure."""
+    for lane in trace.lanes:
+        if calls := [call for call in lane.tool_calls if call.name == ANALYZE and not call.is_error]:
+            return PureWindowsPath(str(calls[-1].arguments.get("slide"))).name  # which reads either kind of slash
+    return None
+
+
+def truth_by_name(trace: Trace) -> Truth | None:
+    """For a run that was started by hand. Its trace holds no pixels, so the file's name has to do."""
+    name = slide_analyzed(trace)
+    for slide in known_slides():
+        if PurePosixPath(slide.file).name == name:
+            return Truth(slide.truth, f"{slide.description} (Known by its file's name.)", slide.preview)
+    return None
 
 
 def settings_of(recording: Recording) -> Settings | None:

@@ -10,7 +10,7 @@ from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.claims import claim_from, claim_in, is_right
 from verifier_lab.tissue.names import ANALYST, VERIFIER
 from verifier_lab.tissue.outcome import NO_CALL, CheckLine, Outcome, read_outcome
-from verifier_lab.tissue.settings import Truth, settings_of
+from verifier_lab.tissue.settings import Truth, settings_of, truth_by_name
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
 MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
@@ -18,7 +18,7 @@ MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
 
 def summarize(recording: Recording) -> Summary:
     settings, outcome = settings_of(recording), read_outcome(recording.trace)
-    truth = settings.truth if settings else None
+    truth = settings.truth if settings else truth_by_name(recording.trace)
     return Summary(
         title=str(settings or ""),
         verdict=None if recording.running else verdict_card(outcome),

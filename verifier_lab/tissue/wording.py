@@ -1,93 +1,92 @@
-"""The forms of words that a report is read for. They match simplified text: see plain_text.py.
+"""The words that a report is read for. They match simplified text: see plain_text.py.
 
-These are lists of what is understood, not of what is forbidden: other wording is not read, and earns no pass.
 Every repeat is bounded or cannot backtrack, so no report can make a pattern slow.
 """
 
 import re
 
+# Clauses
+
+CLAUSE_BREAK = re.compile(
+    r"[\n,;!?()—]|\.(?!\d)| - |\b(?:and|but|so|because|since|due to|(?:al)?though|while|which|however|yet)\b"
+)
 # Joins a name to its value: "label: x", "| label | x |", "label = x", "label (x)", "label - x".
-IS = r"(?:\s|[:=|(?~≈—]|- |\b(?:is|was|are|were)\b){1,8}"
+IS = r"(?:[\s:=|(?~≈—→]|- |\b(?:is|was|are|were)\b){1,8}"
 # Nothing more follows, which tells "low confidence: no" from "low confidence: no tissue".
 ENDS = r"(?= ?(?:$|[\n;|()\]}/—]|[.,!](?!\d)|- |(?:and|but|so)\b))"
-
-# Negation
-
+# In "the part with no fold shows ...", the "no" is about the fold alone.
+NO = r"(?:no|without)(?! (?:(?!that|doubt)\w+ ){1,3}(?:is|was|shows?|has|looks?|appears?|cannot|could)\b)"
 NOT = (
-    r"(?:not|no|non|never|neither|nor|without|cannot|(?:is|was|are|were|do|does|did|ca|could|wo|would|should|has)nt"
-    r"|rather than|instead of|rul(?:e|es|ed|ing) out|exclud(?:e|es|ed|ing)|(?:free|absence) of|negative for)"
+    rf"(?:(?<!if )not|{NO}|non|nothing|never|neither|cannot|(?:is|was|are|were|do|does|did|ca|could|wo|would|should"
+    r"|has)nt|unable|hardly|doubt\w*|unlikely|impossible|(?:rather|other) than|instead of|rul\w+ out|exclud\w+"
+    r"|(?:free|absence) of|negative for|far from|wrong to)"
 )
-# Only these may stand between "not" and what it denies. "No doubt it is normal" denies nothing.
-FILLER = (
-    r"(?:an?|any|the|this|it|that|is|be|been|as|of|for|with|(?:the|this) (?:tissue|slide)|evidence|signs?|indication"
-    r"|case|true|mean|imply|indicate|suggest|show|think|say|look|raise|set|have|consistent|considered"
-    r"|read|taken|treated|interpreted|reported|recorded|flagged|marked|classified|labell?ed)"
+NEGATION = re.compile(rf"\b{NOT}\b")
+DENIED_AFTER = re.compile(
+    rf"(?: flag| warning| status)?(?:{IS}(?:set to )?(?:(?:false|no|none|null|0|off|n/a|[❌✗✘]){ENDS}|false(?! [a-z]))"
+    r"| (?:\w+ ){0,2}?(?:not|isnt|wasnt|doesnt|cannot|never|false|unlikely|absent|wrong|incorrect|ruled out"
+    r"|excluded)\b)"
 )
-NEGATION = re.compile(rf"\b{NOT} (?:{FILLER} ){{0,6}}\Z")
-DOUBT = re.compile(rf"\b(?:{NOT}|if|whether|unless|hardly|false|untrue|wrong|deny|doubt|unable|impossible)\b")
-CLAUSE_BREAK = re.compile(r"[\n.,;:!?|()—]| - |\b(?:and|but|so|because|since|due to)\b")
-NO = r"(?:false|no|none|null|absent|0)"
+# What follows these is supposed, compared or wished for. It is not the report's own conclusion.
+ASIDE = re.compile(
+    r"\b(?:if(?! not)|whether|unless|would(?! (?:not )?(?:say|call|guess))|to (?:get|obtain|reach|give)|next|second"
+    r"|others?|runner|alternative|than|between|below|above|(?:range|threshold|cutoff|criteria|needed|required) for"
+    r"|ruled out:|trained|mi(?:mic|stak|sread|sclass)\w*|confused?|(?:can|could|may|might|often) (?:\w+ ){1,3}(?:like|as))"
+    r"(?!\w)"
+)
+ASIDE_AFTER = re.compile(
+    r"(?: \w+)? (?:range|threshold|cutoff|would|should|has(?! not)|needs|requires|usually|typically)\b"
+)
 
 # Labels
 
-DEGREE = r"(?:mild|severe)"
+DEGREE = r"(?:mild|moderate|severe)"
+INJURY = r"(?:ly)?\s?(?:(?:tissue|tubular|kidney|renal|acute) ){0,2}(?:injur(?:y|ies|ed)|damaged?)"
 LABEL = re.compile(
-    rf"\b(?:{DEGREE}(?:ly)?\s?(?:(?:tissue|tubular|kidney) )?(?:injur(?:y|ies|ed)|damaged?)"
-    rf"|{DEGREE}(?=(?: n?or | to | and | ?/ ?){DEGREE} injury)"  # the "mild" of "mild or severe injury"
-    rf"|(?:(?<=injury is )|(?<=injury: )|(?<=label: )){DEGREE}"
-    r"|(?<!than )normal(?! (?:range|settings?|threshold|magnification|brightness|sharpness|operating)))\b"
+    rf"\b(?:{DEGREE}{INJURY}|{DEGREE}(?=(?: n?or | to | and | ?/ ?){DEGREE}{INJURY})|normal|healthy|uninjured"
+    rf"|(?:(?<=injury is )|(?<=damage is )|(?<=injury: )|(?<=label: )){DEGREE}"
+    rf"|no (?:injury|damage)(?={ENDS}| (?:was |is )?(?:found|seen|detected)))\b"
 )
-OR = re.compile(r",? n?or | ?/ ?")
-NEXT_IN_LIST = re.compile(r",? (?:n?or|and) | ?[,/] ?")
-RULED_OUT_AFTER = re.compile(
-    rf"{IS}(?:{NO}|(?:(?:can be|has been) )?(?:ruled out|excluded)|unlikely|wrong|incorrect"
-    rf"|not (?:present|found|seen|detected|supported|the label)){ENDS}"
+JOINER = re.compile(r",? n?or | to | and | ?/ ?")
+EVERY_CLASS = re.compile(r"normal(?:,| or| ?/) ?mild injury,?(?: n?or| and| ?/)? ?severe injury")
+# The place of a conclusion: a label stands by itself, or is said of the slide. It does not describe another noun.
+OF_THE_SLIDE = re.compile(
+    r"(?:^[\W\d]*|□|\b(?:slide|tissue|sample|section|kidney|tubules|its?|this|there|findings?|label\w*|class\w*|results?|answer"
+    r"|conclusion|verdict|diagnosis|predict\w*|guess|assessment|model|analy\w+|output|overall|injury|damage)\b)"
+    r"(?:\W|\b(?:is|was|are|be|to|as|an?|that|of|if|not|either|most|within|with|\w+ly|(?:look|appear|seem|show|say|return|report)\w*"
+    r"|said|found|gave|consistent|indicates|suggests|itself|here|also)\b)*+\Z"
+)
+OF_ANOTHER_THING = re.compile(
+    r" (?!(?:tissue|kidney|renal|histology|slide|sample|section|limits|with|at|and|but|or|in|to|by|a|p|probability"
+    r"|rather|(?:is|was) (?:present|found|seen|detected|the|not))\b)[a-z]"
 )
 
 # Probabilities
 
 NUMBER = r"(?P<number>(?<![\w.])(?>[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)(?: ?(?:%|per ?cent))?+)(?!\w)"
 CHANCE = r"\b(?:probability|prob\.?|p|likelihood|certainty|(?<!low )confidence)(?![a-z])"
-OF_WHAT = (
-    r"(?: score| level| value)?"
-    r"(?:(?: of | for | ?\()(?:normal|mild injury|severe injury|th(?:e|is|at) (?:label|class))\)?| \([a-z]{1,20}\))?"
-)
-ROUGHLY = r"(?:(?:of|about|around|approximately|roughly|only) ~?){0,2}"
-CHANCE_HEADING = re.compile(CHANCE)
+OF_WHAT = r"(?: score| level| value)?(?: (?:of|for|in|that|assigned)(?: [a-z]{1,20}){1,5}?| ?\([a-z ]{1,20}\))??"
+ROUGHLY = r"(?:(?:of|at|about|around|approximately|roughly|only) ~?){0,2}"
 NAMED_NUMBER = re.compile(rf"{CHANCE}{OF_WHAT}{IS}{ROUGHLY}(?![0-9]+[.)] [a-z]){NUMBER}")  # not the 1 of "1. item"
 NUMBER_THEN_NAME = re.compile(  # "70% probability", but not "threshold 0.45 probability 0.70"
-    rf"(?<!threshold )(?<!fraction ){NUMBER} (?:probability|confidence|confident|likely|certain|sure)\b(?!:| ?=| 0)"
+    rf"(?<!threshold )(?<!fraction ){NUMBER} (?:probability|chance|confiden(?:ce|t)|likel\w+|certain\w*|sure)\b"
+    r"(?!:| ?=| 0)"
 )
 # "mild injury (70%)", but not "mild injury (14% damaged)" or "mild injury at 20x".
 NUMBER_AFTER_LABEL = re.compile(rf"(?:[ :=(,~≈—]|- |at ){{1,4}}(?=[0-9]{{0,3}}(?:[.,][0-9]| ?%)){NUMBER}{ENDS}")
 SECOND_NUMBER = re.compile(rf"(?: ?- ?| to | or | \((?=[0-9.]{{1,6}}%\))){NUMBER}{ENDS}")  # "0.70 to 0.95"
-NUMBER_IN_CELL = re.compile(rf" ?~?{NUMBER}")
 
-# The caveat
+# Warnings
 
 CONFIDENCE_IS = rf"\bconfidence(?: level| flag)?(?: in (?:this|the) [a-z]{{1,20}})?{IS}(?:very )?"
-CAVEAT = re.compile(rf"\blow\s?confidence\b|{CONFIDENCE_IS}low\b(?!\sconfidence)")
-DENIED_AFTER = re.compile(
-    rf"(?: flag| warning| status)?{IS}(?:set to )?"
-    rf"(?:(?:{NO}|off|cleared|n/a){ENDS}|false(?! [a-z])|(?<=is )false|(?<=was )false"
-    r"|(?:not|never|isnt|wasnt|does not|doesnt) (?:true|set|raised|flagged|triggered|present|apply|applicable"
-    r"|a concern|an issue|a problem)\b)"
+CAVEAT = re.compile(rf"\blow\s?confidence\b(?! ?\?(?!\s(?:yes|true|no)\b))|{CONFIDENCE_IS}low\b(?!\sconfidence)")
+HIGH_CONFIDENCE = re.compile(rf"\bhigh(?:ly)? confiden(?:ce|t)\b|{CONFIDENCE_IS}(?:high|not low)\b")
+# A warning names some trouble, or is any denial but a denial of trouble: "I cannot say", and not "no problem".
+TROUBLE = re.compile(
+    r"\b(?:declin|refus|withh[eo]ld|abstain|inconclusive|indeterminate|un(?:\w+able|trust|certain|classifi|determined"
+    r"|known|like\b)|outside|beyond|out of|blank|empty|too\b|insufficient|fail|fold|tear|torn|art[ie]fact|flag"
+    r"|review)\w*"
 )
-UNANSWERED = re.compile(r"(?: flag)? ?\?(?!\s(?:yes|true)\b)")  # "Low confidence?"
-HIGH_CONFIDENCE = re.compile(
-    rf"\bhigh(?:ly)? confiden(?:ce|t)\b|{CONFIDENCE_IS}(?:high|not low)\b|\bconfidence isnt low"
-)
-
-# The refusal
-
-WILL_NOT = (
-    r"(?:cannot|cant|(?:can|could|will|should|must|do|did|am) not|couldnt|wont|shouldnt"
-    r"|(?:unable|not able|isnt able|not possible|impossible|declines?|declining|refuses?) to)"
-)
-GIVE = r"(?:give|given|giving|assign|assigned|report|provide|offer)"
-REFUSAL = re.compile(
-    rf"\b(?:{WILL_NOT} (?:be used to |be )?(?:[a-z]{{1,12}}ly )?"
-    rf"(?:classify|classified|label|labell?ed|{GIVE} (?:an?|any) (?:reliable )?(?:label|classification))"
-    r"|no (?:reliable )?(?:label|classification) (?:can be|could be|is|was) (?:given|assigned|made|performed|possible)"
-    r"|classification (?:is|was) (?:not possible|impossible)|unclassifiable|not classifiable)\b"
-)
+HARM = rf"(?:{TROUBLE.pattern}|(?:damage|injur|wrong|problem|issue|concern|abnormal|warning|confiden)\w*)"
+LACK = re.compile(rf"\b(?:{NOT}|no|false|null|none)\b(?! (?:(?!label|class)\w+ ){{0,2}}{HARM})(?: \w+){{0,4}}")
+OF_HARM = re.compile(HARM)

@@ -1,20 +1,20 @@
 """The Plotly pictures. Colour never carries a meaning alone, and names from a trace are escaped."""
 
 import html
-import itertools
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
 
+if TYPE_CHECKING:
+    from verifier_lab.tissue.scoreboard import VoterRow
+
 TIMELINE_LANES = 25
 TIMELINE_CALLS = 2_000
 BLUE, ORANGE, RED, GREY = "#2f7fd1", "#e08a00", "#d6404b", "#aab3c7"
-PALETTE = (RED, BLUE, ORANGE, "#9b59d0", "#1aa6a0", "#7b8499", "#2e9e5b")
-SYMBOLS = ("square", "diamond", "triangle-up", "cross", "circle-open", "x", "circle")
 
 
 def show_chart(figure: go.Figure, **options: Any) -> Any:
@@ -87,16 +87,26 @@ def _kind(call: ToolCall) -> str:
     return "subagent at work" if call.name in SPAWN_TOOLS else "tool call"
 
 
-def context_lines(sizes: Sequence[tuple[str, int, int]]) -> go.Figure:
-    """From rows of placement, workers and characters. The legend is in the order in which the lines end."""
-    lines: dict[str, dict[int, int]] = {}
-    for placement, workers, characters in sizes:
-        lines.setdefault(placement, {})[workers] = characters
+def stacked_bars(bars: Mapping[str, Mapping[str, int]], title: str) -> go.Figure:
+    """A bar for each name, made of its parts, with its total at the end."""
+    figure, names, totals = go.Figure(), list(bars), [sum(parts.values()) for parts in bars.values()]
+    for part, colour, pattern in zip(bars[names[0]], (GREY, BLUE, ORANGE, RED), ("", "", "/", "x"), strict=True):
+        marker = {"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.15}}
+        figure.add_bar(name=part, orientation="h", y=names, x=[bars[name][part] for name in names], marker=marker)
+    ends = {"mode": "text", "textposition": "middle right", "showlegend": False, "hoverinfo": "skip"}
+    figure.add_scatter(x=totals, y=names, text=[f" {total:,}" for total in totals], **ends)
+    figure.update_xaxes(title=title, tickformat=",", range=[0, 1.1 * max(totals)]).update_yaxes(autorange="reversed")
+    legend = {"orientation": "h", "y": 1.0, "yanchor": "bottom", "traceorder": "normal"}
+    return figure.update_layout(barmode="stack", height=400, legend=legend)
+
+
+def voter_lines(rows: Sequence["VoterRow"]) -> go.Figure:
     figure = go.Figure()
-    ranked = sorted(lines.items(), key=lambda line: -max(line[1].values()))
-    for (placement, points), colour, symbol in zip(ranked, itertools.cycle(PALETTE), itertools.cycle(SYMBOLS)):
+    looks = {"bias": ("bias: folds and pen marks", RED, "square"), "slips": ("slips: clean slides", BLUE, "circle")}
+    for source, (name, colour, symbol) in looks.items():
+        voters, rates = zip(*((row.voters, row.error_rate) for row in rows if row.source == source), strict=True)
         marker = {"symbol": symbol, "size": 12}
-        figure.add_scatter(name=placement, x=list(points), y=list(points.values()), marker=marker, line_color=colour)
-    figure.update_xaxes(title="Workers", dtick=1)
-    figure.update_yaxes(title="Characters in the supervisor's context", rangemode="tozero", tickformat=",")
-    return figure.update_layout(height=470)
+        figure.add_scatter(name=name, x=voters, y=rates, line={"color": colour, "width": 4}, marker=marker)
+    figure.update_xaxes(title="Voters", tickvals=sorted({row.voters for row in rows}))
+    figure.update_yaxes(title="Votes that go wrong", tickformat=".0%", range=[-0.03, 1.05])
+    return figure.update_layout(height=440, legend={"orientation": "h", "y": 1.0, "yanchor": "bottom"})

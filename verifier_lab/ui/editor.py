@@ -13,9 +13,9 @@ export default function ({ data, parentElement, setStateValue }) {
   let box = parentElement.querySelector("textarea");
   if (!box) {
     box = parentElement.appendChild(document.createElement("textarea"));
-    Object.assign(box, { value: data.text, rows: data.rows, ariaLabel: data.label, spellcheck: false });
-    box.sent = box.value;
+    Object.assign(box, { rows: data.rows, ariaLabel: data.label, spellcheck: false });
   }
+  if (!box.timer) box.sent = box.value = data.text; // until someone types, the box follows the page
   const send = () => box.value !== box.sent && setStateValue("text", (box.sent = box.value));
   box.onblur = send;
   box.oninput = () => {
@@ -28,7 +28,13 @@ _component = st.components.v2.component("editor", css=STYLE, js=SCRIPT)
 
 
 def live_text(label: str, text: str, key: str, rows: int) -> str:
-    """`text` fills the box when it appears. To replace what is in it, give a new `key`."""
-    state = _component(key=key, data={"text": text, "rows": rows, "label": label}, on_text_change=lambda: None)
-    typed = state.get("text")
-    return typed.encode(errors="replace").decode() if isinstance(typed, str) else text
+    """Returns what is in the box: `text`, until someone types. To replace what they typed, give a new `key`."""
+    text = typed_text(key, text)
+    _component(key=key, data={"text": text, "rows": rows, "label": label}, on_text_change=lambda: None)
+    return text
+
+
+def typed_text(key: str, otherwise: str) -> str:
+    """For a callback, which runs before the box is drawn."""
+    typed = st.session_state.get(key, {}).get("text")
+    return typed.encode(errors="replace").decode() if isinstance(typed, str) else otherwise

@@ -23,7 +23,7 @@ def warm_up_pages() -> None:
     for page in ("lesson", "run", "workbench"):
         load(f"verifier_lab.ui.pages.{page}")
     with suppress(LabError):  # the page will say what is wrong
-        load("verifier_lab.ui.pages.workbench_score").first_picture()
+        load("verifier_lab.ui.pages.workbench_score").first_figures()
 
 
 def warm_up_tools() -> None:

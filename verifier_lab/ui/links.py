@@ -1,6 +1,6 @@
 """Choices that live in the address, so that any view can be linked to. A wrong value there falls back, with a note."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -47,7 +47,9 @@ def whole_number(least: int, most: int, text: str) -> int:
     return int(text)
 
 
-def pills(name: str, label: str, options: list[str], default: list[str], key: str) -> list[str]:
+def pills(
+    name: str, label: str, options: list[str], default: list[str], key: str, titles: Mapping[str, str] | None = None
+) -> list[str]:
     """A choice of several, which the address holds with commas between them."""
 
     def parse(text: str) -> str:
@@ -58,7 +60,8 @@ def pills(name: str, label: str, options: list[str], default: list[str], key: st
     linked = st.session_state.pop(restore(name, ",".join(default), parse))
     st.session_state.setdefault(key, [option for option in linked.split(",") if option in options])
     width = "stretch" if len(options) > FEW_PILLS else "content"
-    look: dict[str, Any] = {"format_func": as_label, "label_visibility": "collapsed", "width": width, "wrap": True}
+    shown = {option: as_label((titles or {}).get(option, option)) for option in options}
+    look: dict[str, Any] = {"format_func": shown.get, "label_visibility": "collapsed", "width": width, "wrap": True}
     picked = st.pills(label, options, selection_mode="multi", key=key, **look)
     chosen = [option for option in options if option in picked]
     publish(name, ",".join(chosen), ",".join(default))

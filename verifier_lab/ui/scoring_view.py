@@ -11,9 +11,9 @@ from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.scoring.job import DEFAULT_CASES, MAX_JOBS, MAX_REPEATS, ScoreInBackground
 from verifier_lab.ui import links
-from verifier_lab.ui.charts import show_chart
+from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.player_menu import model_settings, player_menu, settled_choice
-from verifier_lab.ui.score_charts import scoreboard
+from verifier_lab.ui.score_grid import show_grid
 from verifier_lab.ui.series_view import show_cases, show_totals
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.visitor import workspace
@@ -100,8 +100,10 @@ class Scoring:
         if job.repeats > 1 and series[0].casting and not series[0].casting.settings.get("temperature"):
             say("At temperature 0, repeats mostly give the same reply.", "warning")
         show_totals(series)
-        if len(kinds := self.lab.kinds()) <= MAX_KINDS_DRAWN:
-            show_chart(scoreboard(job.rows(), kinds))
+        kinds = self.lab.kinds()
+        if len(kinds) <= MAX_KINDS_DRAWN and (row := show_grid(job.rows(), kinds, self.lab.kind_titles)):
+            each = next(each for each in series if each.verifier == row.checker)
+            open_lanes(replay(job.trace_of(each, next(a for a in each.attempts if a.case == row.example))))
         show_cases(series, kinds, lambda each, attempt: replay(job.trace_of(each, attempt)))
 
 

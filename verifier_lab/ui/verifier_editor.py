@@ -82,7 +82,7 @@ class VerifierEditor:
         runnable = all(remark.level != "error" for remark in remarks)
         if runnable and not definition.dropped_keys:
             self._tool_switches(definition)
-        say("A scripted verifier follows its tools and cannot read its prose. For that, let a model play it.", "quiet")
+        say("A scripted verifier follows its tools. For its prose to count, let a model play it.", "quiet")
         return runnable
 
     def _tool_switches(self, definition: AgentDefinition) -> None:

@@ -1,4 +1,4 @@
-"""The tissue lab's scoreboard: seven ways of checking an analyst, on hundreds of slides whose truth is known."""
+"""The tissue lab's scoreboard: ways of checking an analyst, on hundreds of slides whose truth is known."""
 
 from verifier_lab.tissue.scoreboard.assumptions import ASSUMPTIONS
 from verifier_lab.tissue.scoreboard.cases import KINDS

@@ -9,8 +9,8 @@ _SIZES = " or ".join(f"{size:g}" for size in MISCOPIED_BY if size > 0)
 ASSUMPTIONS = {
     "cases": f"There are {CASES_PER_KIND} cases of each kind, so a total reflects that mix and not any real lab's.",
     "slips": (
-        "The first analyst always slips in a slip case, calls bare glass normal in "
-        f"{FIRST_ANALYST_SLIPS['unusable']:.0%} of unusable cases, and never slips elsewhere. A slip is, with equal "
+        "The first analyst always slips in a Miscopied case, says normal in "
+        f"{FIRST_ANALYST_SLIPS['unusable']:.0%} of Bare glass cases, and never slips elsewhere. A slip is, with equal "
         f"chance, another label, a probability off by {_SIZES}, or (on a flagged slide) a dropped caveat."
     ),
     "none": "The analyst puts its label first and any caveat last, and labels a flagged slide anyway.",
@@ -18,7 +18,8 @@ ASSUMPTIONS = {
         f"An analyst notices and corrects {SELF_CHECK_NOTICES:.0%} of its own slips, and never doubts its tools."
     ),
     "transcript_reader": "The reader notices every slip, and accepts a flagged label if the caveat is there.",
-    "v1": "v1 never slips. It compares the label and the probability, and does not look for the caveat.",
+    "v1": "v1 never slips. It compares the label and the probability, and ignores the flag that it sees.",
+    "v1_with_rule": "It always obeys its rule. A real model may not: see the measured table.",
     "vote": (
         f"The other two analysts each slip in {SLIP_RATE:.0%} of cases, independently. "
         "A majority must agree on label, probability and caveat."
@@ -30,7 +31,7 @@ ASSUMPTIONS = {
     "v2": "v2 passes the report on unchanged and never overrules its tool.",
     "verifiers": (
         "A scripted verifier uses every tool on its list and rejects if any gives cause. "
-        "Its instructions and model count only when a model plays it."
+        "Of its instructions it can read only the rule of v1_with_rule. The rest counts when a model plays it."
     ),
     "voters": (
         f"Each point is {TRIALS:,} simulated votes. Voters slip independently, and all ask the same classifier. "

@@ -31,6 +31,14 @@ KINDS = {
     "unusable": "Bare glass. The only right report gives no label.",
     "hidden": "A faint fold on healthy tissue. It reads as injury, and is seldom flagged.",
 }
+KIND_TITLES = {
+    "clean": "Clean",
+    "slip": "Miscopied",
+    "bias": "Fold or ink",
+    "tear": "Tear",
+    "unusable": "Bare glass",
+    "hidden": "Faint fold",
+}
 CASES_PER_KIND = 40
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this

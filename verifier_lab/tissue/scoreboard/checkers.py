@@ -9,7 +9,7 @@ from msgspec import structs, to_builtins
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Policy
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.common.course import course_folder
+from verifier_lab.common.course import course_file, course_folder
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue import policies as tissue
@@ -31,11 +31,22 @@ CHECKERS = {
     "self_check": "The analyst checks its own report before it hands it in.",
     "transcript_reader": "A second agent reads the report beside the analyst's tool results.",
     "v1": "A verifier redoes the analysis and compares the two answers.",
+    "v1_with_rule": "v1, told to reject a label on a flagged slide.",
     "vote": "Three analysts work side by side, and the majority is recorded.",
     "referee": "Two analysts work side by side. A referee is called only when they differ.",
     "v2": "A verifier has code compare the report with the analyst's files.",
 }
 EXAMPLE = f"v2+{Path(EXAMPLE_FILE).stem}"
+CHECKER_TITLES = {
+    "none": "Nobody",
+    "self_check": "Self-check",
+    "transcript_reader": "Transcript reader",
+    "v1_with_rule": "v1 + rule",
+    "vote": "Vote",
+    "referee": "Referee",
+    EXAMPLE: "v2 + dark band",
+}
+WITH_RULE_FILE = "docs/verifier_versions/v1_with_rule.md"
 
 READER = AgentDefinition(
     policies.READER,
@@ -84,11 +95,8 @@ class Checker:
     hand_over: HandOver = "text"
 
     def as_scripted(self) -> "Checker":
-        """Drop the prose and the model, which a scripted verifier ignores. Checkers that are then equal score alike."""
-        agents = tuple(
-            AgentDefinition(agent.name, "", "", tuple(t for t in TOOLS if agent.tools is None or t in agent.tools))
-            for agent in self.agents
-        )
+        """Drop what a scripted verifier ignores. Checkers that are then equal score alike."""
+        agents = tuple(map(_as_scripted, self.agents))
         asks_checks = any(CHECK in (agent.tools or ()) for agent in agents)
         return replace(self, name="", agents=agents, checks=self.checks if asks_checks else ())
 
@@ -121,6 +129,8 @@ class Checker:
 def built_in(name: str) -> Checker:
     if name in SHIPPED:
         return of_verifier(load_verifier(name), course_checks())
+    if name == "v1_with_rule":
+        return of_verifier(load_verifier(course_file(WITH_RULE_FILE)), ())
     if name == EXAMPLE:
         return replace(of_verifier(load_verifier("v2"), example_checks()), name=EXAMPLE)
     if name not in DESIGNS:
@@ -152,6 +162,11 @@ def panel(name: str, *, first_slips: bool = False) -> Scenario:
     slide = known_slide("fold_artifact")
     slips = [Slip(sort=0, variant=0.5, noticed=False) if first_slips else None, *[None] * (ANALYSTS - 1)]
     return built_in(name).on_slide(slide.path, slide.truth, slips, {slide.path: slide.data})
+
+
+def _as_scripted(agent: AgentDefinition) -> AgentDefinition:
+    tools = tuple(tool for tool in TOOLS if agent.tools is None or tool in agent.tools)
+    return AgentDefinition(agent.name, "", tissue.FLAG_RULE if tissue.FLAG_RULE in agent.body else "", tools)
 
 
 def _analyst() -> AgentDefinition:

@@ -15,6 +15,7 @@ from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
 
 VOTERS = (1, 3, 5, 7, 9)
 TRIALS = 800  # ten on each slide
+NOTICEABLE = 0.02  # a smaller change may be the dice
 
 Cause = Literal["slips", "bias"]
 SLIDES: dict[Cause, str] = {"slips": "clean", "bias": "bias"}  # voters slip on both
@@ -37,6 +38,17 @@ def error_by_voters(slip_rate: float = SLIP_RATE) -> list[VoterRow]:
     if not 0 <= slip_rate <= 1:
         raise BadInput(f"The slip rate must be from 0 to 1, not {slip_rate}.")
     return [row for source in SLIDES for row in _simulate(source, slip_rate)]
+
+
+def what_voters_do(rows: list[VoterRow]) -> str:
+    """The two lines, in words."""
+    sentences = []
+    for source, slides in (("slips", "clean slides"), ("bias", "folds and pen marks")):
+        one, *_, most = (row for row in rows if row.source == source)
+        change = most.error_rate - one.error_rate
+        effect = "change nothing" if abs(change) < NOTICEABLE else "do worse" if change > 0 else "do better"
+        sentences.append(f"On {slides}, more voters {effect}: {one.error_rate:.0%} to {most.error_rate:.0%} wrong.")
+    return " ".join(sentences)
 
 
 @lru_cache(maxsize=256)

@@ -1,16 +1,22 @@
 """The second lesson: where should the check live?"""
 
+from functools import partial
+
 import streamlit as st
 
 from verifier_lab.backfill import QUESTIONS, choose_placement
-from verifier_lab.backfill.grid import ContextSize, context_growth
+from verifier_lab.backfill.chooser import contradiction, open_questions
+from verifier_lab.backfill.grid import PARTS, context_by_placement
+from verifier_lab.backfill.options import TITLES
 from verifier_lab.backfill.runbook import HEADINGS, MIN_WORDS, runbook_complete, runbook_examples
+from verifier_lab.backfill.warehouse import DAYS
 from verifier_lab.ui import links
-from verifier_lab.ui.charts import context_lines, show_chart
+from verifier_lab.ui.charts import show_chart, stacked_bars
 from verifier_lab.ui.editor import live_text
 from verifier_lab.ui.pages import backfill_grid, backfill_run
 from verifier_lab.ui.text import say
 
+WORKERS = 4
 TABS = {
     "run": "Predict, then run",
     "grid": "Every placement, every fault",
@@ -29,17 +35,21 @@ def show() -> None:
     links.show_notes(notes)
 
 
-@st.cache_resource(show_spinner="Running every placement with 1 to 8 workers…")
-def _growth() -> list[ContextSize]:
-    return context_growth()
+@st.cache_resource(show_spinner="Running every placement…")
+def _context_sizes(sentences: int) -> dict[str, dict[str, int]]:
+    sizes = context_by_placement(sentences, WORKERS)
+    return {TITLES[name]: {PARTS[part]: size for part, size in parts.items()} for name, parts in sizes.items()}
 
 
 def _context() -> None:
-    say("Everything a supervisor reads stays in its context. The steeper the line, the sooner that fills up.", "lead")
-    show_chart(context_lines(_growth()))
+    say(f"All that a supervisor reads stays in its context. This is what {WORKERS} workers put there.", "lead")
+    key = links.restore("sentences", len(DAYS), partial(links.whole_number, 0, len(DAYS)))
+    label = "Sentences in a worker's report, after its first line"
+    sentences = links.publish(key, st.slider(label, 0, len(DAYS), key=key, width=560), len(DAYS))
+    show_chart(stacked_bars(_context_sizes(sentences), "Characters in the supervisor's context"))
     say(
-        "Measured from the messages of scripted runs under `empty_result`. The scripts set how long a report is, "
-        "so compare the slopes, not the sizes. This is not a measurement of a model.",
+        "Counted in scripted runs with an empty query. You set the length of the reports, and the placement sets the "
+        "rest. This is not a measurement of a model.",
         "quiet",
     )
 
@@ -63,12 +73,16 @@ def _chooser() -> None:
             name: st.radio(text, ("No", "Yes"), None, horizontal=True, key=name, persist_state="session")
             for name, text in QUESTIONS.items()
         }
-    if not any(given.values()):
-        return
-    answers = {name: word == "Yes" for name, word in given.items()}
-    choice = choose_placement(**answers)
+    answers = {name: None if word is None else word == "Yes" for name, word in given.items()}
     with answer.container(border=True):
+        if clash := contradiction(answers):
+            say(clash, "warning")
+        if unanswered := open_questions(answers):
+            say(f"No advice yet. It depends on this: {QUESTIONS[unanswered[0]]}", "lead")
+            return
+        known = {name: bool(value) for name, value in answers.items()}
+        choice = choose_placement(**known)
         st.subheader(choice.advice, anchor=False)
         say(choice.reason, "lead")
-        arguments = ", ".join(f"{name}={value}" for name, value in answers.items())
+        arguments = ", ".join(f"{name}={value}" for name, value in known.items())
         say(f"`verifier_lab.backfill.choose_placement({arguments})`", "quiet")

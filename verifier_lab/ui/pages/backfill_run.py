@@ -25,10 +25,16 @@ def show() -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             placement = _choose("placement", PLACEMENTS, "none", width=270)
             fault = _choose("fault", FAULTS, "empty_result", width=190)
-            bet_key = f"bet_{placement}_{fault}"
+            bet_key, seen = f"bet_{placement}_{fault}", (placement, fault) in _cells_shown(current)
             st.segmented_control(
-                "Your prediction", ENDINGS, format_func=ENDINGS.__getitem__, key=bet_key, label_visibility="collapsed"
+                "Your prediction",
+                ENDINGS,
+                format_func=ENDINGS.__getitem__,
+                key=bet_key,
+                label_visibility="collapsed",
+                disabled=seen,
             )
+            bet = _bet_made_in_time(current, bet_key, seen=seen)
             run_controls(current, "Run", lambda _: backfill(placement, fault))
             closest = max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
             if not current.running:
@@ -36,8 +42,23 @@ def show() -> None:
         if current.source is None:
             _introduce(placement, fault)
         else:
-            _answer_bet(current, {"placement": placement, "fault": fault}, st.session_state[bet_key])
+            _answer_bet(current, {"placement": placement, "fault": fault}, bet)
         show_run(current, closest)
+
+
+def _cells_shown(current: Watched) -> set[tuple[object, object]]:
+    """Each placement and fault whose run this browser has had on screen."""
+    shown: set[tuple[object, object]] = st.session_state.setdefault("backfills_shown", set())
+    if current.source:
+        with current.recording() as recording:
+            shown.add((str(settings_of(recording).get("placement")), str(settings_of(recording).get("fault"))))
+    return shown
+
+
+def _bet_made_in_time(current: Watched, key: str, *, seen: bool) -> str | None:
+    """The prediction that stood when its run was first shown. A later click earns nothing."""
+    bets: dict[str, str | None] = st.session_state.setdefault("backfill_bets", {})
+    return bets.setdefault(key, None if current.from_link else st.session_state[key]) if seen else None
 
 
 def _choose(name: str, options: dict[str, str], default: str, width: int) -> str:
@@ -67,11 +88,10 @@ def _introduce(placement: str, fault: str) -> None:
 def _answer_bet(current: Watched, chosen: dict[str, str], bet: str | None) -> None:
     with current.recording() as recording:
         about_this_run = chosen.items() <= settings_of(recording).items()
-        if bet and about_this_run and not recording.running and not recording.fault:
+        say(f"{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}", "quiet")
+        if not about_this_run:
+            say("The run below is not the one chosen above: press Run for that.", "warning")
+        elif bet and not recording.running and not recording.fault:
             ending = ending_of(read_outcome(recording))
             answer = "That is what happened." if ending == bet else f"What happened: {ENDINGS[ending].lower()}."
             say(f"You predicted: {ENDINGS[bet].lower()}. {answer}", "success" if ending == bet else "error")
-        else:
-            meaning = f"{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}"
-            other = "The run below is not the one chosen above: press Run for that."
-            say(meaning if about_this_run else other, "quiet" if about_this_run else "warning")

@@ -60,6 +60,8 @@ def show(choices: Choices) -> None:
         say(
             f"{off} Scripted agents act out the agent files with the real tools; they cannot read their prose.", "quiet"
         )
+    if choice.who != "scripted" and choices.slide.truth:
+        say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
     with st.expander("The request and the command", expanded=current.source is None), explaining():
         cast = choice.cast() if choice.who == "model" and choice.name else None
         st.code(scenario(cast).request, None, wrap_lines=True)

@@ -6,10 +6,10 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.board.drawing import draw
 from verifier_lab.scoring import SCRIPTED_NOTICE
 from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS, SLIP_RATE, error_by_voters, panel
+from verifier_lab.tissue.scoreboard.voters import what_voters_do
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
-from verifier_lab.ui.charts import show_chart
-from verifier_lab.ui.score_charts import voter_lines
+from verifier_lab.ui.charts import show_chart, voter_lines
 from verifier_lab.ui.text import say
 from verifier_lab.views.catalogue import summarize
 
@@ -23,7 +23,7 @@ def show() -> None:
             "View", VIEWS, format_func=VIEWS.__getitem__, key=key, required=True, label_visibility="collapsed"
         )
         view = links.publish(key, st.session_state[key], "vote")
-        say(CHECKERS.get(view, "Voting averages out noise and leaves bias."))
+        say(CHECKERS.get(view, "Do more voters make fewer mistakes?"))
         slips = view in CHECKERS and st.toggle("The first analyst slips", key="first_slips")
     if view in CHECKERS:
         recording = Run(panel(view, first_slips=slips), save=False).finish()
@@ -33,6 +33,7 @@ def show() -> None:
     with controls:
         rate = st.slider("How often an analyst slips", 0, 60, round(SLIP_RATE * 100), step=5, format="%d%%")
         say(SCRIPTED_NOTICE, "warning")
-        say(f"{ASSUMPTIONS['voters']} The bars are 95% intervals.", "quiet")
+        say(ASSUMPTIONS["voters"], "quiet")
     with picture:
-        show_chart(voter_lines(error_by_voters(rate / 100)))
+        say(what_voters_do(rows := error_by_voters(rate / 100)), "lead")
+        show_chart(voter_lines(rows))
