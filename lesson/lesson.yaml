@@ -5,8 +5,10 @@
 #   opens_after    an agent: the question is asked once it has reported
 #   ends_before    an agent: the chapter stops once it has been started
 #   cover          an agent whose tool calls stay hidden
+#   evidence       a tool, or `hook`: its last step is shown again, large, beside the answer
 #   expects        what the prose takes for granted. If a new recording differs, the chapter says so.
-#   question       the prediction, with its choices. Each has a label, a right_if and a reply.
+#   question       the prediction, with its choices. Each has a label, and may have a right_if and a reply.
+#                  A chapter needs no run to ask one. In a class, it is put to the vote.
 #   takeaway       shown at the end
 #   topics         a list of questions and answers, for a chapter with no run
 #   table          lines with | between their cells, the headings first
@@ -33,7 +35,7 @@
       reply: It gets less than that, only the report, the settings and {{ files_passed_on | length }} file paths.
     - label: The report and its files
       right_if: files_passed_on
-      reply: The report, the settings and {{ files_passed_on | length }} file paths. Click any card to read it all.
+      reply: The report, the settings and {{ files_passed_on | length }} file paths, and none of the analyst's calls.
   takeaway: The two never talk. All that the verifier knows comes through this hand-off.
 
 - title: Verifier v1 does the work again
@@ -147,6 +149,7 @@
     Its supervisor, the main agent, checks that claim against the job log.
   run: backfill_supervisor_from_report
   opens_after: backfill-worker
+  evidence: take_from_queue
   expects: closed and stale
   question: The supervisor checks. Is the table fresh?
   choices:
@@ -164,6 +167,7 @@
     whenever the worker tries to stop.
   run: backfill_gate
   opens_after: backfill-worker
+  evidence: hook
   expects: closed and not stale and retries
   question: What will be done again?
   choices:

@@ -4,15 +4,18 @@ from functools import cache
 from pathlib import Path
 
 WEB = Path(__file__).with_name("web")
-SCRIPTS = ("dom", "cards", "verdict", "arrows", "lanes", "controls", "player", "compare", "lesson", "mount")
-STYLES = ("base", "board", "compare", "lesson")
+SCRIPTS = (
+    *("dom", "cards", "verdict", "arrows", "lanes", "controls", "spotlight", "player", "compare"),
+    *("following", "leading", "lesson", "mount"),
+)
+STYLES = ("base", "board", "compare", "lesson", "room")
 
 
 @cache
-def script() -> str:
-    return "\n".join((WEB / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS)
+def script(names: tuple[str, ...] = SCRIPTS) -> str:
+    return "\n".join((WEB / f"{name}.js").read_text(encoding="utf-8") for name in names)
 
 
 @cache
-def styles() -> str:
-    return "\n".join((WEB / f"{name}.css").read_text(encoding="utf-8") for name in STYLES)
+def styles(names: tuple[str, ...] = STYLES) -> str:
+    return "\n".join((WEB / f"{name}.css").read_text(encoding="utf-8") for name in names)

@@ -76,6 +76,7 @@ class Chapter(Struct):
     takeaway: str
     topics: list[Topic]
     table: list[list[str]] = []  # its headings first
+    evidence_at: int = 0  # the step that is shown again beside the answer
 
 
 class Lesson(Struct, tag="lesson", tag_field="view"):

@@ -1,65 +1,97 @@
-"""A room of visitors on one machine. Each has a temporary folder, which goes when the app ends."""
+"""A class: its instructor's key, its votes and each visitor's work. All of it is kept until the class is ended."""
 
 import ipaddress
 import re
 import secrets
 import shutil
 import socket
-import threading
-import time
-from dataclasses import dataclass, field
+import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
+from verifier_lab.classroom.polls import SCHEMA, Polls
 from verifier_lab.classroom.workspace import Limits, Workspace
-from verifier_lab.errors import LabError
+from verifier_lab.common.files import explain_write_errors
+from verifier_lab.errors import BadInput, LabError
 
+FOLDER = "classroom"
+FORMAT = 1
 VISITOR_ID = re.compile(r"[0-9a-f]{32}")
-MAX_VISITORS = 300
 MAX_BYTES = 2 * 10**9  # for the whole room
-IDLE_S = 4 * 3600  # longer than any class
 
 
 def new_visitor_id() -> str:
     return secrets.token_hex(16)
 
 
-@dataclass
 class Classroom:
-    folder: Path
-    url: str
-    _last_seen: dict[str, float] = field(default_factory=dict)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    """Opens the class in `folder`, or begins one. Only one program at a time can have it open."""
+
+    def __init__(self, folder: Path, url: str = "") -> None:
+        self.folder, self.url, self._is_full = folder, url, False
+        self._db = _open_database(folder / "class.db")
+        self.polls = Polls(self._db)
+        self.key: str = self._db.execute("SELECT key FROM class").fetchone()[0]
+
+    @property
+    def port(self) -> int | None:
+        """The one that it was last served on, which is in the students' links."""
+        port: int | None = self._db.execute("SELECT port FROM class").fetchone()[0]
+        return port
+
+    def serve_at(self, address: str, port: int) -> None:
+        self.url = f"http://{address}:{port}"
+        with self._db:
+            self._db.execute("UPDATE class SET port = ?", (port,))
 
     def workspace(self, visitor_id: str) -> Workspace:
         if not VISITOR_ID.fullmatch(visitor_id):
             raise LabError("Your visitor cookie is damaged. Reload the page.")
-        with self._lock:
-            if visitor_id not in self._last_seen and len(self._last_seen) >= MAX_VISITORS:
-                raise LabError(
-                    f"This classroom is full, with {MAX_VISITORS} visitors. Ask the host for the lesson file."
-                )
-            self._last_seen[visitor_id] = time.monotonic()
-        return Workspace(self.folder / visitor_id, Limits())
+        return Workspace(self.folder / "visitors" / visitor_id, Limits(room_is_full=self._is_full))
 
-    def sweep(self) -> None:
-        """Remove the work of those who left long ago, and then of the longest idle while the room holds too much."""
-        with self._lock:
-            longest_idle_first = sorted(self._last_seen.items(), key=lambda visitor: visitor[1])
-        sizes = {visitor_id: _size_of(self.folder / visitor_id) for visitor_id, _ in longest_idle_first}
-        for visitor_id, seen in longest_idle_first:
-            if time.monotonic() - seen > IDLE_S or sum(sizes.values()) > MAX_BYTES:
-                with self._lock:
-                    del self._last_seen[visitor_id], sizes[visitor_id]
-                shutil.rmtree(self.folder / visitor_id, ignore_errors=True)
+    def measure(self) -> None:
+        """A room that holds too much takes no more. Nothing is removed to make space."""
+        with suppress(OSError):  # a visitor is changing it, and the next count will do
+            self._is_full = sum(path.stat().st_size for path in self.folder.rglob("*")) > MAX_BYTES
+
+    def contents(self) -> str:
+        rounds, visitors = self.polls.rounds(every_lecture=True), self.folder / "visitors"
+        patterns = {"runs": "*/runs/[!.]*", "verifiers": "*/verifiers/**/*.md", "drafts": "*/verifiers/**/.*.draft"}
+        patterns |= {"slides": "*/uploads/[!.]*", "traces": "*/uploads/.traces/*"}
+        work = ", ".join(f"{name}: {len(list(visitors.glob(pattern)))}" for name, pattern in patterns.items())
+        votes = f"Votes: {sum(each['answered'] for each in rounds)}. Rounds: {len(rounds)}."
+        return f"{votes} Visitors with saved work: {len(list(visitors.glob('*')))} ({work})."
+
+    def close(self) -> None:
+        self._db.close()
+
+    def end(self) -> None:
+        self.close()
+        with explain_write_errors(self.folder):
+            shutil.rmtree(self.folder)
 
 
-def _size_of(folder: Path) -> int:
+def _open_database(path: Path) -> sqlite3.Connection:
+    with explain_write_errors(path):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    db = sqlite3.connect(path, timeout=0)
     try:
-        return sum(path.stat().st_size for path in folder.rglob("*"))
-    except OSError:  # its visitor is changing it; the next sweep will count it
-        return 0
+        # The lock lasts as long as the program does. A commit outlives a killed program without waiting for the disk.
+        db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        if (version := db.execute("PRAGMA user_version").fetchone()[0]) == 0:
+            settings = f"CREATE TABLE class AS SELECT '{secrets.token_hex(16)}' AS key, NULL AS port"
+            db.executescript(f"BEGIN; {SCHEMA}; {settings}; PRAGMA user_version = {FORMAT}; COMMIT")
+    except sqlite3.Error as error:
+        db.close()
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise LabError("This class is being served already. Use that app, or end it with Ctrl-C.") from None
+        raise LabError(f"{path} cannot be opened: {error}. If it is damaged, move it away to begin anew.") from None
+    if version > FORMAT:
+        db.close()
+        raise BadInput(f"{path} was saved in format {version}: open it with a newer Verifier Lab.")
+    return db
 
 
 def local_addresses() -> list[str]:

@@ -1,6 +1,5 @@
 """Where one user's verifiers, drafts and uploads are kept, and how much a classroom visitor may keep."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
 from verifier_lab.trace.uploads import UploadedTraces
 
+MAX_EARLIER_DRAFTS = 50
 UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold
 
 Draft = Literal["verifier", "report"]
@@ -21,13 +21,14 @@ Draft = Literal["verifier", "report"]
 class Limits(NamedTuple):
     """What one visitor to a classroom may keep."""
 
-    runs: int = 20  # the oldest goes when another starts
+    runs: int = 20  # the oldest goes when another starts, and the page says so first
     runs_at_once: int = 2
     verifiers: int = 20  # in each lab
-    slides: int = 3  # uploaded inputs; the oldest goes
+    slides: int = 3
     upload_bytes: int = 5_000_000
     pixels: int = 4_000_000  # a small file can hold a huge image, and measuring takes 20 bytes a pixel
     traces: int = 3
+    room_is_full: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class SavedWork:
         return shipped | {each.name: each for each in saved if each.name not in shipped}, damaged
 
     def save_verifier(self, name: str, text: str, *, overwrite: bool = False, lab: Lab | None = None) -> Verifier:
+        self.check_upload(len(text))
         versions = (lab or course_lab()).versions
         folder = self.folder / versions.saved_in
         names = {path.stem.casefold() for path in folder.glob("*.md")} | {name.strip().casefold()}
@@ -62,6 +64,19 @@ class SavedWork:
         self.check_upload(len(text))
         write_atomically(self._draft_file(kind, lab), text.encode(errors="replace"))
 
+    def earlier_drafts(self, lab: Lab | None = None) -> list[Path]:
+        """The verifier drafts that other text has replaced, oldest first."""
+        return sorted(self._draft_file("verifier", lab).parent.glob(".earlier/[0-9]*[0-9].draft"))
+
+    def set_draft_aside(self, text: str, lab: Lab | None = None, *, as_oldest: bool = False) -> None:
+        self.check_upload(len(text))
+        earlier = self.earlier_drafts(lab)
+        numbers = [int(path.stem) for path in earlier] or [10**8]
+        name = f".earlier/{numbers[0] - 1 if as_oldest else numbers[-1] + 1:012}.draft"
+        write_atomically(self._draft_file("verifier", lab).parent / name, text.encode(errors="replace"))
+        for old in earlier[: 1 - MAX_EARLIER_DRAFTS]:
+            old.unlink(missing_ok=True)
+
     def uploads(self) -> dict[str, Path]:
         return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}
 
@@ -73,10 +88,14 @@ class SavedWork:
         while path.exists() and path.read_bytes() != data:
             number += 1
             path = first_choice.with_stem(f"{first_choice.stem}_{number}")
+        if self.limits and len({*self.uploads(), path.name}) > self.limits.slides:
+            raise LabError(f"A visitor can keep {self.limits.slides} slides: choose one of yours, and remove it.")
         write_atomically(path, data)
-        if self.limits:
-            keep_newest(path.parent, self.limits.slides)
         return path.name
+
+    def remove_upload(self, name: str) -> None:
+        if path := self.uploads().get(name):
+            path.unlink(missing_ok=True)
 
     def uploaded_traces(self) -> UploadedTraces:
         most = self.limits.upload_bytes * UNPACKS_TO if self.limits else MAX_UNPACKED_BYTES
@@ -90,16 +109,10 @@ class SavedWork:
         return store.keep(files)
 
     def check_upload(self, size: int) -> None:
+        if self.limits and self.limits.room_is_full:
+            raise LabError("The class's folder is full, so nothing more can be kept. Tell the instructor.")
         if self.limits and size > self.limits.upload_bytes:
             raise BadInput(f"In a classroom an upload is limited to {size_in_words(self.limits.upload_bytes)}.")
 
     def _draft_file(self, kind: Draft, lab: Lab | None) -> Path:
         return self.folder / (lab or course_lab()).saved_in / f".{kind}.draft"
-
-
-def keep_newest(folder: Path, count: int) -> None:
-    for old in sorted(folder.glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns, reverse=True)[count:]:
-        if old.is_dir():
-            shutil.rmtree(old, ignore_errors=True)
-        else:
-            old.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """What one user of the app may start. Pages reach runs, scores and files only through this."""
 
 import re
+import shutil
 import threading
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_
 from verifier_lab.agents.runs import Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.classroom.saved_work import Limits, SavedWork, keep_newest
+from verifier_lab.classroom.saved_work import Limits, SavedWork
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.verifiers import Verifier
@@ -35,7 +36,7 @@ class Workspace(SavedWork):
 
     def claude(self) -> ClaudeCode:
         if self.is_visitor:
-            raise ClaudeCodeMissing("Live runs are off in a classroom: they would spend the host's money.")
+            raise ClaudeCodeMissing("Live runs are off in a classroom: only the instructor can start one.")
         return ClaudeCode(find_claude())
 
     def player_choice(self) -> PlayerChoice:
@@ -99,9 +100,21 @@ class Workspace(SavedWork):
             if self.limits:
                 if len(going) >= self.limits.runs_at_once:
                     raise LabError("You have runs still going. Wait for one to finish.")
-                keep_newest(self.folder / "runs", self.limits.runs - 1 - len(going))
+                self.check_upload(0)
+                for old in self.runs_that_would_go():
+                    shutil.rmtree(old, ignore_errors=True)
             pause_s = 0 if self.is_visitor else PROJECTOR_PAUSE_S
             return Run(scenario, claude, cast=cast, runs=self.folder / "runs", pause_s=pause_s).start()
+
+    def runs_that_would_go(self) -> list[Path]:
+        """Those that starting one more would remove."""
+        if not self.limits:
+            return []
+        return self.run_folders()[self.limits.runs - 1 - len(self._runs_in_progress()) :]
+
+    def run_folders(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.folder.glob("runs/[!.]*/"), reverse=True)
 
     def find_run(self, run_id: str) -> Run | Path | None:
         """This user's run of that id: the run itself while it is going, then the path of its trace."""

@@ -13,6 +13,7 @@ from verifier_lab.trace import printable
 # Each command, and the module here that defines it.
 COMMANDS = {
     "app": "app",
+    "end-class": "app",
     "run": "run",
     "prepare": "run",
     "lanes": "lanes",

@@ -1,14 +1,20 @@
-"""`app`: the Streamlit app."""
+"""`app` and `end-class`: the Streamlit app, and the end of the class that it served."""
+
+import codecs
+from contextlib import closing
+from pathlib import Path
 
 import click
 
+from verifier_lab.common.course import home_folder
+from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
 
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), metavar="N", help="Default: 8501, or the next that is free.")
-@click.option("--classroom", is_flag=True, help="Serve the local network. Nobody there can start Claude Code.")
-@click.option("--address", metavar="IP", help="With --classroom, listen on this address alone.")
+@click.option("--classroom", is_flag=True, help="Serve a class on the local network, with live votes.")
+@click.option("--address", metavar="IP", help="With --classroom, the one address for students.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--lab", "lab_folder", metavar="DIR", help="Open on this lab, not on the lesson.")
 def app(lab_folder: str | None, port: int | None, classroom: bool, address: str | None, no_browser: bool) -> int:
@@ -18,4 +24,29 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
     from verifier_lab.ui.hosting import serve  # here, so that --help does not load Streamlit
 
     serve(port, classroom=classroom, address=address, open_browser=not no_browser, lab=lab_folder)
+    return 0
+
+
+@click.command("end-class")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="First save the votes as CSV.")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def end_class(output: Path | None, yes: bool) -> int:
+    """Remove the class's votes, its visitors' work and your link. The next --classroom begins a new class."""
+    from verifier_lab.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner
+    from verifier_lab.cli.running import ask, note
+
+    if not (folder := home_folder() / FOLDER).is_dir():
+        raise BadInput(f"There is no class in {home_folder()}.")
+    if output and output.resolve().is_relative_to(folder.resolve()):
+        raise BadInput(f"{output} would be removed with the class: name a file outside {folder}.")
+    with closing(Classroom(folder)) as room:
+        note(f"This removes {folder} for good. {room.contents()}")
+        if output:
+            room.polls.close()
+            write_atomically(output, codecs.BOM_UTF8 + room.polls.as_csv().encode())
+        if not (yes or ask("End the class?")):
+            note("Nothing was removed.")
+            return 1
+        room.end()
+    click.echo("The class is ended.")
     return 0

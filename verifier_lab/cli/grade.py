@@ -5,8 +5,7 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.cli.running import shown
-from verifier_lab.cli.score import ask
+from verifier_lab.cli.running import ask, shown
 from verifier_lab.common.files import replacing
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.scoreboard.grading import TIME_LIMIT_S, find_hand_ins, grade_one, grades_csv, problem_of

@@ -1,5 +1,6 @@
 """What the commands that start a run have in common."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,6 +74,15 @@ def shown(text: object) -> str:
 def note(text: str) -> None:
     """Say something on stderr, which keeps stdout for results."""
     click.echo("\n".join(map(shown, text.split("\n"))), err=True)
+
+
+def ask(question: str) -> bool:
+    """Ask on stderr, which keeps stdout for results. No answer is a no."""
+    click.echo(f"{question} [y/N] ", nl=False, err=True)
+    answer = sys.stdin.readline()
+    if not sys.stdin.isatty():
+        click.echo(err=True)
+    return answer.strip().lower() in ("y", "yes")
 
 
 def aligned(table: Sequence[Sequence[str]]) -> list[str]:

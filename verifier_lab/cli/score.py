@@ -1,7 +1,6 @@
 """`score`: the tissue lab's scoreboard, or any lab's verifiers with any player."""
 
 import json
-import sys
 import textwrap
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import aligned, json_option, lab_option, note, open_lab, shown
+from verifier_lab.cli.running import aligned, ask, json_option, lab_option, note, open_lab, shown
 from verifier_lab.cli.score_job import score_job, warn_of_broken_checks
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import course_lab
@@ -148,15 +147,6 @@ def _may_spend(runs: int, claude: ClaudeCode, what: str, *, yes: bool) -> bool:
         note("Nothing was run. Answer y, or pass --yes.")
         return False
     return True
-
-
-def ask(question: str) -> bool:
-    """Ask on stderr, which keeps stdout for results. No answer is a no."""
-    click.echo(f"{question} [y/N] ", nl=False, err=True)
-    answer = sys.stdin.readline()
-    if not sys.stdin.isatty():
-        click.echo(err=True)
-    return answer.strip().lower() in ("y", "yes")
 
 
 def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:

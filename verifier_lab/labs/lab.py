@@ -34,7 +34,7 @@ from verifier_lab.labs.versions import AGENTS, Versions, agent_file, agents_in
 from verifier_lab.trace import Trace
 
 DEFAULT_SEED = 0
-HOME_ENTRIES = ("runs", "verifiers", "uploads", "player.json")
+HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json")
 
 _tools_seen: dict[Path, tuple[bytes, tuple[Tool, ...]]] = {}  # by lab, because asking its servers takes a second
 

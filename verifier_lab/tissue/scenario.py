@@ -101,6 +101,8 @@ def question(
     text = plain_question(slide.path, settings.magnification, settings.threshold) if text is None else text.strip()
     if not 0 < len(text) <= MAX_QUESTION_CHARS:
         raise BadInput(f"The question must be 1 to {MAX_QUESTION_CHARS:,} characters long.")
+    if text.startswith("/"):
+        raise BadInput("Claude Code would take a question that starts with / for a command. Begin with a word.")
     named = [known_slide(known.kind) for known in known_slides() if PurePosixPath(known.file).name in text]
     return Scenario(
         name="tissue-question",

@@ -10,7 +10,7 @@ from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.claims import claim_from, claim_in, is_right
 from verifier_lab.tissue.names import ANALYST, VERIFIER
 from verifier_lab.tissue.outcome import NO_CALL, CheckLine, Outcome, read_outcome
-from verifier_lab.tissue.settings import Truth, settings_of, truth_by_name
+from verifier_lab.tissue.settings import Truth, settings_of, slide_analyzed, truth_by_name
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
 MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
@@ -34,7 +34,8 @@ def summarize(recording: Recording) -> Summary:
 
 
 def summarize_question(recording: Recording) -> Summary:
-    return Summary(title=str(settings_of(recording) or ""), key_fields=KEY_FIELDS)
+    """The title names what the agent chose to measure, which need not be what the sidebar held."""
+    return Summary(title=slide_analyzed(recording.trace) or "No slide measured", key_fields=KEY_FIELDS)
 
 
 def alarm_of(outcome: Outcome) -> str:

@@ -31,8 +31,8 @@ DENIED_AFTER = re.compile(
 ASIDE = re.compile(
     r"\b(?:if(?! not)|whether|unless|would(?! (?:not )?(?:say|call|guess))|to (?:get|obtain|reach|give)|next|second"
     r"|others?|runner|alternative|than|between|below|above|(?:range|threshold|cutoff|criteria|needed|required) for"
-    r"|ruled out:|trained|mi(?:mic|stak|sread|sclass)\w*|confused?|(?:can|could|may|might|often) (?:\w+ ){1,3}(?:like|as))"
-    r"(?!\w)"
+    r"|ruled out:|trained|mi(?:mic|stak|sread|sclass)\w*|confused?"
+    r"|(?:can|could|may|might|often) (?:\w+ ){1,3}(?:like|as))(?!\w)"
 )
 ASIDE_AFTER = re.compile(
     r"(?: \w+)? (?:range|threshold|cutoff|would|should|has(?! not)|needs|requires|usually|typically)\b"

@@ -23,15 +23,16 @@ export default function ({ data, parentElement }) {
   if (parentElement.drawn === data.view) return;
   parentElement.drawn = data.view;
   const read = data.resume ? queryLink.read : () => new URLSearchParams();
-  mount(parentElement, JSON.parse(data.view), { link: data.linked ? { read, write: queryLink.write } : null });
+  mount(parentElement, JSON.parse(data.view), { link: data.linked ? { ...queryLink, read } : null, leads: data.leads });
 }
 """
 _component = st.components.v2.component("board", css=styles(), js=script() + ENTRY)
 
 
-def show_view(view: Struct, key: str, *, linked: bool = False, resume: bool = True) -> None:
+def show_view(view: Struct, key: str, *, linked: bool = False, resume: bool = True, leads: bool = False) -> None:
     """A `linked` view keeps its step in the address and, if it may `resume`, starts from the step there."""
-    _component(key=key, data={"view": msgspec.json.encode(view).decode(), "linked": linked, "resume": resume})
+    options = {"linked": linked, "resume": resume, "leads": leads}
+    _component(key=key, data={"view": msgspec.json.encode(view).decode(), **options})
 
 
 class Export(Protocol):

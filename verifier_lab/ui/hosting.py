@@ -2,35 +2,34 @@
 
 import asyncio
 import errno
-import os
 import socket
 import sys
-import tempfile
 import threading
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from typing import Any
 
 import click
+import segno
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from verifier_lab.agents.runs import stop_all_runs
-from verifier_lab.classroom.room import Classroom, local_addresses
+from verifier_lab.classroom.room import FOLDER, Classroom, local_addresses
 from verifier_lab.classroom.workspace import Limits, Workspace
 from verifier_lab.common.course import course_folder, home_folder, shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import load_lab
 from verifier_lab.trace import printable
 from verifier_lab.ui import visitor
-from verifier_lab.ui.doorkeeper import Doorkeeper
+from verifier_lab.ui.access import AccessCheck
 from verifier_lab.ui.housekeeping import keep_house, share_one_heap, warm_up_pages, warm_up_tools
 from verifier_lab.ui.static_cache import StaticCache
+from verifier_lab.ui.voting import VotingRoutes
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = "0.0.0.0"
@@ -45,49 +44,61 @@ def serve(
     share_one_heap()
     if lab:
         visitor.opening_lab = (opened := load_lab(lab)).folder
-        if classroom and opened.starts():  # a visitor cannot allow a lab, and in a classroom everyone is one
+        if classroom and opened.starts():  # a visitor cannot allow a lab
             click.echo(
                 printable(f"Visitors can run the lab {opened.name}, which starts: {', '.join(opened.starts())}.")
             )
             Workspace(home_folder()).allow(opened)
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)
-    listener = _listen(listen_on, port)
-    port = listener.getsockname()[1]
     reachable_at = local_addresses() if listen_on == EVERY_ADDRESS else [listen_on]
-    hosts = ["localhost", LOOPBACK, *reachable_at]
-    options = _shipped_options() | {"server.address": listen_on, "server.port": port}
-    url = f"http://{reachable_at[0] if classroom else 'localhost'}:{port}"
+    hosts, options = ["localhost", LOOPBACK, *reachable_at], _shipped_options()
     with ExitStack() as cleanup:
-        if classroom:
-            name = socket.gethostname().lower()
-            hosts += [name, f"{name}.local"]
-            os.environ["VERIFIER_LAB_CLAUDE"] = "off"  # a second lock, behind the workspace's own
-            folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="verifier-lab-classroom-"))
-            visitor.classroom = Classroom(Path(folder), url)
+        room = cleanup.enter_context(closing(Classroom(home_folder() / FOLDER))) if classroom else None
+        listeners = [_listen(listen_on, port, room.port if room else None)]
+        port = listeners[0].getsockname()[1]
+        url = f"http://localhost:{port}"
+        if room:
+            listeners += [_listen(LOOPBACK, port)] if listen_on not in (LOOPBACK, EVERY_ADDRESS) else []
+            hosts += [name := socket.gethostname().lower(), f"{name}.local"]
+            visitor.classroom, url = room, f"http://{LOOPBACK}:{port}/lead/{room.key}"
+            _open_room(room, reachable_at, port)
             options |= {"server.maxUploadSize": Limits().upload_bytes // 10**6}
             options |= {"client.showErrorDetails": "none"}  # a traceback would show the host's paths
-            warm_up_pages()  # before the room arrives all at once
-            warm_up_tools()
 
         @asynccontextmanager
         async def lifespan(_: st.App) -> AsyncIterator[None]:
-            _announce(url, reachable_at[1:] if classroom else None)
+            click.echo(f"{'Your link, to lead the class:' if room else 'Verifier Lab is at'} {url}  (Ctrl-C ends it)")
             if open_browser and sys.stdout.isatty():
-                threading.Thread(target=webbrowser.open, args=(url + "/join" * classroom,), daemon=True).start()
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
             chores = asyncio.create_task(keep_house())
             yield
             chores.cancel()
             await asyncio.to_thread(stop_all_runs)
 
-        doorkeeper = Middleware(Doorkeeper, hosts=hosts, gives_cookies=classroom)
-        load_config_options(options | {"server.allowedHosts": hosts})
-        app = st.App(course_folder() / "app.py", middleware=[doorkeeper, Middleware(StaticCache)], lifespan=lifespan)
+        load_config_options(options | {"server.address": listen_on, "server.port": port, "server.allowedHosts": hosts})
+        middleware = [Middleware(AccessCheck, hosts=hosts, classroom=room), Middleware(StaticCache)]
+        routes = VotingRoutes(room).routes() if room else []
+        app = st.App(course_folder() / "app.py", routes=routes, middleware=middleware, lifespan=lifespan)
         cleanup.callback(stop_all_runs)
         config = uvicorn.Config(
             app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=GOODBYE_S
         )
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run(listeners)
+
+
+def _open_room(room: Classroom, addresses: list[str], port: int) -> None:
+    if room.port not in (None, port):
+        click.echo(f"This class was on port {room.port}, and is now on {port}. Students need the new link.")
+    if room.port:
+        click.echo(f"Carrying on with the class in {room.folder}. {room.contents()} To remove it: end-class.")
+    room.serve_at(addresses[0], port)
+    warm_up_pages()  # before the room arrives all at once
+    warm_up_tools()
+    segno.make(f"{room.url}/vote").terminal(compact=True, border=2)
+    click.echo(f"Students vote at {room.url}/vote, and the whole app is at {room.url}")
+    if others := [address for address in addresses[1:] if address != LOOPBACK]:
+        click.echo(f"If they cannot reach it, start again with --address and one of: {', '.join(others)}")
 
 
 def _shipped_options() -> dict[str, Any]:
@@ -102,8 +113,8 @@ def _shipped_options() -> dict[str, Any]:
     return flat(tomllib.loads((shipped_course() / ".streamlit/config.toml").read_text(encoding="utf-8")), "")
 
 
-def _listen(address: str, wanted: int | None) -> socket.socket:
-    for port in [wanted] if wanted else USUAL_PORTS:
+def _listen(address: str, wanted: int | None, preferred: int | None = None) -> socket.socket:
+    for port in [wanted] if wanted else filter(None, [preferred, *USUAL_PORTS]):
         try:
             listener = socket.create_server((address, port), backlog=BACKLOG)
         except OSError as error:
@@ -115,13 +126,3 @@ def _listen(address: str, wanted: int | None) -> socket.socket:
             return listener
     taken = f"Port {wanted} is" if wanted else f"Ports {USUAL_PORTS[0]} to {USUAL_PORTS[-1]} are"
     raise LabError(f"{taken} in use or not allowed. Choose another with --port.")
-
-
-def _announce(url: str, other_addresses: list[str] | None) -> None:
-    if other_addresses is not None:
-        import segno
-
-        segno.make(url).terminal(compact=True, border=2)
-        if others := [address for address in other_addresses if address != LOOPBACK]:
-            click.echo(f"If students cannot reach it, start again with --address and one of: {', '.join(others)}")
-    click.echo(f"Verifier Lab is at {url}  (Ctrl-C ends it)")

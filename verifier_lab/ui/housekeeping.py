@@ -40,7 +40,7 @@ async def keep_house() -> None:
     while True:
         await asyncio.sleep(INTERVAL_S)
         if visitor.classroom:
-            await asyncio.to_thread(visitor.classroom.sweep)
+            await asyncio.to_thread(visitor.classroom.measure)
         _release_memory()
 
 

@@ -1,19 +1,22 @@
 """Choosing among the recorded runs and a user's saved ones, and opening uploaded traces."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.saved_runs import SavedRun
+from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.trace import read_uploads
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import find_run
-from verifier_lab.views.catalogue import recorded_runs
+from verifier_lab.views.catalogue import recorded_runs, summarize
 
 UPLOAD = "upload"
 MAX_LISTED = 200
@@ -27,7 +30,7 @@ def run_titles() -> dict[str, str]:
     if len(saved) > MAX_LISTED:
         say(f"The newest {MAX_LISTED} of {len(saved)} saved runs are listed; upload an older one's trace.", "quiet")
     recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
-    return recorded | {run.id: _title(run) for run in saved[:MAX_LISTED]} | {UPLOAD: "Upload a trace…"}
+    return recorded | {run.id: _title(run.path) for run in saved[:MAX_LISTED]} | {UPLOAD: "Upload a trace…"}
 
 
 def lab_run_titles(lab: Lab, name: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -35,12 +38,25 @@ def lab_run_titles(lab: Lab, name: str) -> tuple[dict[str, str], dict[str, str]]
     recorded = {f"{name}/{key}": f"Recorded: {run.title}" for key, run in lab.recordings().items() if run.path.exists()}
     own = [run for run in workspace().saved_runs()[0] if lab.manifest.checker in run.opening.agents]
     own = [run for run in own if run.opening.settings.get("lab", lab.name) == lab.name]
-    return recorded, {run.id: _title(run) for run in own[:MAX_LISTED]}
+    return recorded, {run.id: _title(run.path) for run in own[:MAX_LISTED]}
 
 
-def _title(run: SavedRun) -> str:
-    settings = [str(value).rpartition("/")[2] for value in run.opening.settings.values() if isinstance(value, str)]
-    return f"Saved {run.id}: {', '.join([run.opening.source, *reversed(settings)])}"
+def own_run_titles(most: int) -> dict[str, str]:
+    return {folder.name: _title(folder / TRACE_FILE) for folder in workspace().run_folders()[:most]}
+
+
+@lru_cache(maxsize=4096)  # a saved run never changes
+def _title(path: Path) -> str:
+    """Its time, its settings and its verdict."""
+    began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", path.parent.name)
+    when = "{}-{} {}:{}:{}".format(*began.groups()) if began else path.parent.name
+    try:
+        summary = summarize(recording := replay(path))
+    except LabError:
+        return f"Yours, {when}: damaged"
+    player = recording.opening.source if recording.opening else None
+    about = [summary.verdict.headline if summary.verdict else None, summary.title, player]
+    return f"Yours, {when}: {' · '.join(filter(None, about))}"
 
 
 def open_run(name: str, key: str) -> Recording | None:

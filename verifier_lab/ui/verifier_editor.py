@@ -1,6 +1,6 @@
 """Writing a verifier for a lab. It is checked as it is typed, and can be saved and run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import streamlit as st
 from msgspec.structs import replace
@@ -11,24 +11,25 @@ from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import RESERVED, NameTaken, Verifier
-from verifier_lab.ui.editor import live_text
+from verifier_lab.ui.editor import live_text, typed_text
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import Watched
 
 ORIGIN = "This verifier"
-MAX_UNDO = 30
 MAX_SWITCHES = 20
 
 
 @dataclass
 class _Draft:
-    text: str
+    text: str  # as this tab last had it
     edition: int = 0  # counts up whenever the text is replaced, which gives the box a new key
     untouched: str = ""  # the text as it was last put there
-    replaced: list[str] = field(default_factory=list)
 
 
 class VerifierEditor:
+    """The draft is kept on disk. Text that is replaced, here or from another tab, is set aside there for Undo."""
+
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self.verifiers, self._damaged = workspace().verifiers(lab)
@@ -36,23 +37,44 @@ class VerifierEditor:
             first = next(iter(self.verifiers.values()), None) or lab.versions.load()
             st.session_state[key] = _Draft(workspace().draft("verifier", lab) or first.text)
         self._draft: _Draft = st.session_state[key]
-        self._name = ""
 
     def verifier(self) -> Verifier:
-        name = "mine" if not self._name or RESERVED.fullmatch(self._name) else self._name
-        return self.lab.versions.files.parse(name, self._draft.text, ORIGIN)
+        """What is in the box at this moment. A callback may ask."""
+        name = st.session_state.get("verifier_name", "").strip()
+        name = "mine" if not name or RESERVED.fullmatch(name) else name
+        return self.lab.versions.files.parse(name, typed_text(self._box, self._draft.text), ORIGIN)
+
+    def say_whether_current(self, run: Watched) -> None:
+        """Always one line, so that the box below does not move while someone types."""
+        if not run.source:
+            return
+        with run.recording() as recording:
+            ran = recording.opening.agents.get(self.lab.manifest.checker) if recording.opening else None
+        try:
+            is_current = ran == replace(self.verifier().definition, name=self.lab.manifest.checker).to_markdown()
+        except BadInput:
+            is_current = False
+        say(
+            *(
+                ("This run is of the text below.", "success")
+                if is_current
+                else ("This run is of other text.", "warning")
+            )
+        )
+
+    @property
+    def _box(self) -> str:
+        return f"definition_{self.lab.name}_{self._draft.edition}"
 
     def show(self) -> bool:
         """The box, and beside it what is wrong with its text. Returns whether that can run."""
-        draft = self._draft
         writing, checking = st.columns([2, 1], gap="medium")
         with writing:
-            text = live_text("Definition", draft.text, f"definition_{self.lab.name}_{draft.edition}", rows=23)
+            text = live_text("Definition", self._draft.text, self._box, rows=23)
         with checking.container(gap="xsmall"):
             with explaining():
-                if text != draft.text:
-                    draft.text = text
-                    workspace().keep_draft("verifier", text, self.lab)
+                if text != self._draft.text:
+                    self._keep(text)
             runnable = self._review()
             self._saving(runnable=runnable)
             label = "Or upload a definition"
@@ -65,8 +87,8 @@ class VerifierEditor:
         if self.verifiers and (start := st.menu_button("Start from", list(self.verifiers), format_func=as_label)):
             self._replace(self.verifiers[start].text)
             st.rerun()
-        if self._draft.replaced:
-            st.button("Undo", on_click=self._undo, help="Bring back the text that was last replaced.")
+        is_kept = bool(workspace().earlier_drafts(self.lab))
+        st.button("Undo", on_click=self._undo, disabled=not is_kept, help="Bring back the text that was last replaced.")
 
     def _review(self) -> bool:
         try:
@@ -99,7 +121,7 @@ class VerifierEditor:
     def _saving(self, *, runnable: bool) -> None:
         text = self._draft.text
         with st.container(horizontal=True, gap="xsmall"):
-            name = self._name = st.text_input(
+            name = st.text_input(
                 "Name", "mine", max_chars=40, key="verifier_name", persist_state="session", label_visibility="collapsed"
             ).strip()
             save = st.button("Save", disabled=not runnable)
@@ -108,7 +130,7 @@ class VerifierEditor:
         if save or overwrite:
             try:
                 saved = workspace().save_verifier(name, text, overwrite=overwrite, lab=self.lab)
-                say(f"Saved as {saved.name}. It is now on the Run page and the scoreboard.", "success")
+                st.toast(as_label(f"Saved as {saved.name}. It is now on the Run page and the scoreboard."))
             except NameTaken as error:
                 say(f"{error} Choose another name, or replace it.", "warning")
                 st.button("Replace it", key=f"replace_{name}")
@@ -127,18 +149,29 @@ class VerifierEditor:
             self._replace(decode_text(file.getvalue()))
 
     def _replace(self, text: str) -> None:
-        self._draft.replaced = [*self._draft.replaced, self._draft.text][-MAX_UNDO:]
-        self._put(text)
+        with explaining():
+            if (old := typed_text(self._box, self._draft.text)) != text:
+                workspace().set_draft_aside(old, self.lab)
+                st.toast("The text that was in the box is kept. Undo brings it back.")
+            self._put(text)
 
     def _undo(self) -> None:
-        draft = self._draft
-        earlier = draft.replaced.pop()
-        if draft.text != draft.untouched:  # what was typed since is kept too, behind the rest
-            draft.replaced.insert(0, draft.text)
-        self._put(earlier)
+        with explaining():
+            for earlier in workspace().earlier_drafts(self.lab)[-1:]:
+                text, now = decode_text(earlier.read_bytes()), typed_text(self._box, self._draft.text)
+                if now != self._draft.untouched:  # what was typed since is kept too, behind the rest
+                    workspace().set_draft_aside(now, self.lab, as_oldest=True)
+                self._put(text)
+                earlier.unlink(missing_ok=True)
 
     def _put(self, text: str) -> None:
-        self._draft.text = self._draft.untouched = text
+        self._keep(text)
+        self._draft.untouched = text
         self._draft.edition += 1
-        with explaining():
-            workspace().keep_draft("verifier", text, self.lab)
+
+    def _keep(self, text: str) -> None:
+        before, self._draft.text = self._draft.text, text
+        if (on_disk := workspace().draft("verifier", self.lab)) and on_disk not in (before, text):
+            workspace().set_draft_aside(on_disk, self.lab)
+            st.toast("Another tab had changed this draft. Undo brings its text here.")
+        workspace().keep_draft("verifier", text, self.lab)

@@ -9,7 +9,7 @@ from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.labs import find_labs
 from verifier_lab.labs.verifiers import unused_name
-from verifier_lab.ui.doorkeeper import COOKIE
+from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
 
 # Both are set once, before the server listens.
 classroom: Classroom | None = None
@@ -24,9 +24,13 @@ def lab_folders() -> dict[str, Path]:
     return found
 
 
+def leads() -> bool:
+    return classroom is not None and st.context.headers.get(ROLE_HEADER) in ("leader", "host")
+
+
 def workspace() -> Workspace:
-    """In a classroom everyone is a visitor, the host's own browser too: an address proves nothing."""
-    if classroom is None:
+    """In a classroom, only the instructor's own browser on this machine gets the owner's rights."""
+    if classroom is None or st.context.headers.get(ROLE_HEADER) == "host":
         return Workspace(home_folder())
     without_cookie = st.session_state.setdefault("visitor_id", new_visitor_id())
-    return classroom.workspace(st.context.cookies.get(COOKIE, without_cookie))
+    return classroom.workspace(st.context.cookies.get(VISITOR_COOKIE, without_cookie))

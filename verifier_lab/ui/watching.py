@@ -117,6 +117,8 @@ def show_run(current: Watched, fallback: str | None) -> None:
     if current.error:
         say(current.error, "error")
         current.error = None
+    if workspace().runs_that_would_go():
+        say("A visitor can keep no more runs. Another will replace your oldest: export that first.", "warning")
     if current.source is None:
         return
     was_running = current.was_running

@@ -1,5 +1,6 @@
 """A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +35,20 @@ _templates = SandboxedEnvironment(undefined=jinja2.StrictUndefined)
 
 class PredictionSource(Struct, forbid_unknown_fields=True):
     label: str
-    right_if: str
-    reply: str
+    right_if: str = "false"
+    reply: str = ""
 
 
 class ChapterSource(Struct, forbid_unknown_fields=True):
     """A chapter as an instructor writes it. The top of the content file explains each field."""
 
     title: str
-    text: str
+    text: str = ""
     run: str = ""
     opens_after: str = ""
     ends_before: str = ""
     cover: str = ""
+    evidence: str = ""
     expects: str = ""
     question: str = ""
     choices: list[PredictionSource] = []
@@ -72,6 +74,16 @@ def build_lesson(lab: Lab | None = None) -> tuple[Lesson, list[Trace]]:
             raise BadInput(f"{content_file}, chapter {number}: {str(error).removesuffix('.')}.") from None
         traces += [recording.trace] if recording else []
     return Lesson(chapters), traces
+
+
+def course_lesson() -> Lesson:
+    """It is built again only when one of its files has changed."""
+    return _built(course_folder(), lesson_version())
+
+
+@lru_cache(maxsize=1)
+def _built(folder: Path, version: tuple[int, ...]) -> Lesson:
+    return build_lesson()[0]
 
 
 def lesson_version() -> tuple[int, ...]:
@@ -131,6 +143,7 @@ def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
         takeaway=filled(source.takeaway),
         topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
         table=[[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()],
+        evidence_at=_evidence_step(board, source.evidence) if board and source.evidence and not departs else 0,
     )
 
 
@@ -162,6 +175,8 @@ def _staged(board: Board, source: ChapterSource, *, departs: bool) -> Board:
         last = _items_of(board, source.ends_before)[0].step - 1
         lanes = [replace(lane, items=[item for item in lane.items if item.step <= last]) for lane in board.lanes]
         board = replace(board, lanes=[replace(lane, repeats=None) for lane in lanes], verdict=None, truth=None)
+    if source.cover and all(lane.name != source.cover for lane in board.lanes):
+        raise BadInput(f"its run has no agent named {source.cover}")
     for lane in board.lanes:
         if lane.name == source.cover:
             lane.items = [Item("covered", item.step) if item.kind == "call" else item for item in lane.items]
@@ -173,6 +188,13 @@ def _answer_step(board: Board, agent: str) -> int:
     """Where the audience first hears from an agent, though a hook may send it back for more."""
     items = _items_of(board, agent)
     return next((item for item in items if item.kind in ("say", "answer")), items[-1]).step
+
+
+def _evidence_step(board: Board, name: str) -> int:
+    """The last call of the tool of this name, or with `hook` the last time that an agent was sent back."""
+    if not (steps := [item.step for lane in board.lanes for item in lane.items if name in (item.name, item.kind)]):
+        raise BadInput(f"its run has no call of {name} to show as evidence")
+    return max(steps)
 
 
 def _items_of(board: Board, agent: str) -> list[Item]:

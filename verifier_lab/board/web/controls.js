@@ -20,13 +20,18 @@ function onKey(event, shared) {
   if (event.key === "Tab") shared.tabbed = true;
   const view = [...shared.views].find(each => each.element.offsetParent);
   const target = event.composedPath()[0];
-  if (!view || event.altKey || event.ctrlKey || event.metaKey || view.element.getRootNode().querySelector("dialog[open]")) return;
+  if (!view || event.altKey || event.ctrlKey || event.metaKey) return;
   if (target.matches?.("textarea, select, [contenteditable], input:not([type=range], [type=radio], [type=checkbox])")) return;
-  // A radio or a tab keeps the arrow keys for someone who tabbed to it, but not after a mere click.
-  const ownsArrows = "[role=tab], [role=radio], [role=slider], [role=grid], canvas, input";
-  if (shared.tabbed && !event.key.startsWith("Page") && target.matches?.(ownsArrows)) return;
-  if (KEYS[event.key]) view[KEYS[event.key]]();
-  else if (!view.pressed?.(event.key)) return;
+  const [isClicker, dialog] = [event.key.startsWith("Page"), view.element.getRootNode().querySelector("dialog[open]")];
+  // A slider of the page keeps the arrow keys. So does a radio or a tab for someone who tabbed to it.
+  const isSlider = target.matches?.("[role=slider], [type=range]") && !view.element.contains(target);
+  const ownsArrows = isSlider || (shared.tabbed && target.matches?.("[role=tab], [role=radio], [role=grid], canvas, input"));
+  if (!isClicker && (dialog || ownsArrows)) return;
+  dialog?.close();
+  if (!dialog?.querySelector(".invitation") && !view.pressed?.(event.key)) {
+    if (!KEYS[event.key]) return;
+    view[KEYS[event.key]]();
+  }
   event.preventDefault();
   event.stopPropagation();
 }
@@ -34,23 +39,47 @@ function onKey(event, shared) {
 function addressPart(part) {
   const read = () => new URLSearchParams(location[part].slice(1));
   let pending;
+  const change = (values, how) => {
+    const [url, parameters] = [new URL(location), read()];
+    for (const [name, value] of Object.entries(values)) {
+      if (value == null) parameters.delete(name);
+      else parameters.set(name, value);
+    }
+    url[part] = parameters.toString();
+    history[how](history.state, "", url);
+  };
+  const flush = () => {
+    if (pending?.page === location.pathname) change(pending.values, "replaceState");
+    pending = null;
+  };
+  addEventListener("popstate", () => (pending = null));
   return {
     read,
-    write(values) {
-      const page = location.pathname;
-      clearTimeout(pending); // browsers refuse a flood of changes, and scrubbing would be one
-      pending = setTimeout(() => {
-        if (location.pathname !== page) return;
-        const [url, parameters] = [new URL(location), read()];
-        for (const [name, value] of Object.entries(values)) {
-          if (value == null) parameters.delete(name);
-          else parameters.set(name, value);
-        }
-        url[part] = parameters.toString();
-        history.replaceState(history.state, "", url);
-      }, 100);
+    /** The browser's Back button undoes a change that is written `asNewPage`. */
+    write(values, { asNewPage } = {}) {
+      if (asNewPage) return flush(), change(values, "pushState");
+      if (!pending) setTimeout(flush, 100); // browsers refuse a flood of changes, and scrubbing would be one
+      pending = { values, page: location.pathname };
     },
   };
+}
+
+/** What outlives a reload, in this tab alone. Where storage is forbidden, it lasts as long as the page. */
+const memory = (window.verifierLabMemory ??= {});
+function remembered(name) {
+  try {
+    return (memory[name] ??= JSON.parse(sessionStorage.getItem(`verifier-lab ${name}`)));
+  } catch {
+    return memory[name];
+  }
+}
+
+function remember(name, value) {
+  try {
+    sessionStorage.setItem(`verifier-lab ${name}`, JSON.stringify((memory[name] = value)));
+  } catch {
+    memory[name] = value;
+  }
 }
 
 const queryLink = addressPart("search");

@@ -4,13 +4,14 @@ const VIEWS = {
   run: runView,
   comparison: comparisonView,
   difference: differenceView,
-  lesson: (data, link, notes) => new Lesson(data, link, notes),
+  lesson: (...given) => new Lesson(...given),
 };
 
-/** Draw `data` in `parent`, replacing what was there. With a `link`, the position is kept in the address. */
-function mount(parent, data, { link } = {}) {
+/** Draw `data` in `parent`, replacing what was there. With a `link`, the position is kept in the address.
+ *  A lesson that `leads` opens and closes the class's votes. */
+function mount(parent, data, { link, leads } = {}) {
   const notes = [];
-  const view = VIEWS[data.view](data, link, notes);
+  const view = VIEWS[data.view](data, link, notes, leads);
   const lab = parent.querySelector(".lab") ?? parent.appendChild(h(".lab"));
   // An open detail outlives the refreshes of a live run.
   for (const old of lab.querySelectorAll(":scope > :not(dialog)")) old.remove();

@@ -4,9 +4,10 @@ const PLAY_MS = 1100;
 const NARROW = matchMedia("(max-width: 46em)"); // the lanes are stacked, and longer than the screen
 
 class Player {
-  /** `onStep` hears of every move; `onEdge` of a step off either end. */
-  constructor(board, { onStep, onEdge } = {}) {
-    Object.assign(this, { board, onStep, onEdge });
+  /** `onStep` hears of every move; `onEdge` of a step off either end. A `large` run has a spotlight,
+   *  which at the end goes back to the step `evidenceAt`. */
+  constructor(board, { onStep, onEdge, large, evidenceAt } = {}) {
+    Object.assign(this, { board, onStep, onEdge, evidenceAt });
     this.lanes = new Lanes(board);
     const cards = this.lanes.steps.length - 1;
     this.verdictStep = cards + Boolean(board.verdict);
@@ -19,13 +20,14 @@ class Player {
     this.caption = h("span.caption", { "aria-live": "polite" });
     this.outcome = h(".outcome");
     this.remarks = h(".remarks");
+    this.spot = large && h(".spot");
     const controls = [button("Step back", "‹", () => this.back()), this.playButton, button("Step forward", "›", () => this.next()), this.slider, this.counter];
     this.element = h(
       ".board",
       h(".bar", h(".about", h("span.source", board.source), h("span.title", [board.title, ...board.figures].filter(Boolean).join(" · "))), h(".controls", board.running ? h("span.running", "Running…") : controls)),
       board.fault && h("p.fault", { role: "alert" }, h("b", board.fault.cause), " ", prose(board.fault.next_step)),
       this.remarks,
-      h(".stage", this.lanes.element, this.outcome),
+      h(".stage", this.lanes.element, large ? h(".side-of", this.spot, this.outcome) : this.outcome),
       this.caption,
     );
   }
@@ -45,13 +47,15 @@ class Player {
       fill(this.remarks, revealed[0] && [alarm(board), board.remarks.map(note)]);
     }
     this.lanes.show(this.step);
+    const lit = now ?? (revealed[1] && this.lanes.steps[this.evidenceAt]);
+    if (this.spot) fill(this.spot, lit ? spotlight(lit.item, board, board.lanes[lit.lane].name) : revealed[1] && repeatedCalls(board));
   }
 
   go(step) {
     this.show(step);
     this.onStep?.(this.step);
     const latest = NARROW.matches && [...this.element.querySelectorAll(".card.current, .panel:not(.hidden)")].at(-1);
-    if (latest) latest.scrollIntoView({ block: "center", behavior: "smooth" });
+    if (latest) (this.spot?.parentElement ?? latest).scrollIntoView({ block: "center", behavior: "smooth" });
   }
 
   jump(step) {

@@ -35,15 +35,23 @@ def show() -> None:
                 disabled=seen,
             )
             bet = _bet_made_in_time(current, bet_key, seen=seen)
-            run_controls(current, "Run", lambda _: backfill(placement, fault))
-            closest = max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
+            run_controls(current, "Run", lambda _: backfill(*_chosen()))
             if not current.running:
-                st.button("Replay", on_click=current.open, args=(closest,), help="The closest recorded run. No model.")
+                st.button("Replay", on_click=lambda: current.open(_closest()), help="The closest recorded run.")
         if current.source is None:
             _introduce(placement, fault)
         else:
             _answer_bet(current, {"placement": placement, "fault": fault}, bet)
-        show_run(current, closest)
+        show_run(current, _closest())
+
+
+def _chosen() -> tuple[str, str]:
+    return st.session_state.placement, st.session_state.fault
+
+
+def _closest() -> str:
+    placement, fault = _chosen()
+    return max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
 
 
 def _cells_shown(current: Watched) -> set[tuple[object, object]]:

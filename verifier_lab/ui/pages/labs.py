@@ -15,7 +15,7 @@ from verifier_lab.labs import Case, Lab, load_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.ui import links, visitor
 from verifier_lab.ui.board import offer_export, show_view
-from verifier_lab.ui.installing import show_installation, verifiers_with_installed
+from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
 from verifier_lab.ui.pages.compare import show_comparison
 from verifier_lab.ui.run_menu import lab_run_titles
 from verifier_lab.ui.scoring_view import Scoring
@@ -105,14 +105,13 @@ def _run(lab: Lab, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         case = _choose_case(lab)
         key = links.restore_choice("verifier", verifiers, default, key=f"verifier_{name}")
+        chosen = chosen_verifier(lab, key)
         st.segmented_control(
             "Verifier", verifiers, format_func=as_label, key=key, required=True, label_visibility="collapsed"
         )
-        chosen = verifiers[links.publish("verifier", st.session_state[key], key=key)]
+        links.publish("verifier", st.session_state[key], key=key)
         # The choices are read at the click: they may have changed since this line ran.
-        run_controls(
-            current, "Run both agents", partial(_scenario, lab, case, lambda: verifiers[st.session_state[key]])
-        )
+        run_controls(current, "Run both agents", partial(_scenario, lab, case, partial(chosen_verifier, lab, key)))
         fallback = _offer_replays(lab, name, current)
     for sentence in damaged:
         say(f"Skipped: {sentence}", "warning")
@@ -123,7 +122,7 @@ def _run(lab: Lab, name: str) -> None:
     other = chosen if chosen.name != first.name else next(iter(others), first)
     with st.expander("The two definitions, and how they differ", expanded=True):
         show_view(difference(first.text, other.text, (first.name, other.name)), "definitions")
-        show_installation(lab, chosen)
+        show_installation(lab, key)
 
 
 def _edit(lab: Lab, name: str) -> None:
@@ -139,6 +138,7 @@ def _edit(lab: Lab, name: str) -> None:
             st.link_button("Compare this run ›", f"labs?{urlencode(sides)}")
             st.button("Close the run", on_click=current.close, type="tertiary")
     with results:
+        editor.say_whether_current(current)
         show_run(current, None)
 
 

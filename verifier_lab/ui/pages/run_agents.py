@@ -15,12 +15,13 @@ from verifier_lab.tissue.names import SERVER
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.scenario import usual_hand_over, verification
-from verifier_lab.tissue.verifiers import SHIPPED
+from verifier_lab.tissue.verifiers import SHIPPED, load_verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
-from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices
+from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices, current_choices, note_another_slide
 from verifier_lab.ui.player_menu import why_not_live
-from verifier_lab.ui.text import explaining, say
+from verifier_lab.ui.run_menu import own_run_titles
+from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import run_controls, show_run, watched
 
@@ -29,6 +30,7 @@ STYLES: dict[ReportStyle, str] = {
     "caveat-first": "Report: caveat first",
     "decline": "Report: decline if in doubt",
 }
+MAX_OWN_RUNS = 20  # Compare lists more
 REPLAYS = {name: recorded for name, recorded in RECORDED.items() if recorded.verifier}
 
 
@@ -37,8 +39,12 @@ def show(choices: Choices) -> None:
     style: ReportStyle = st.session_state[links.restore_choice("report", STYLES, "label-first")]
 
     def scenario(cast: Cast | None) -> Scenario:
-        settings = choices.magnification, choices.threshold, style, usual_hand_over(cast)
-        return verification(choices.slide, choices.verifier, *settings)
+        now = current_choices()
+        settings = now.magnification, now.threshold, st.session_state.report, usual_hand_over(cast)
+        return verification(now.slide, now.verifier, *settings)
+
+    def replay_closest() -> None:
+        current.open(_closest_replay(current_choices(), st.session_state.report))
 
     closest = _closest_replay(choices, style)
     with st.container(gap="xsmall"):
@@ -50,10 +56,12 @@ def show(choices: Choices) -> None:
             )
             links.publish("report", style, "label-first")
             if not current.running:
-                st.button("Replay a recorded run (no model)", on_click=current.open, args=(closest,))
-                if name := st.menu_button("Others", list(REPLAYS), format_func=lambda name: REPLAYS[name].title):
+                st.button("Replay a recorded run (no model)", on_click=replay_closest)
+                titles = own_run_titles(MAX_OWN_RUNS) | {name: run.title for name, run in REPLAYS.items()}
+                if name := st.menu_button("Others", list(titles), format_func=lambda name: as_label(titles[name])):
                     current.open(name)
                     st.rerun()
+        note_another_slide(current, choices)
         show_run(current, closest)
     choice = workspace().player_choice()
     if choice.who == "scripted" and (off := why_not_live()):
@@ -66,10 +74,10 @@ def show(choices: Choices) -> None:
         cast = choice.cast() if choice.who == "model" and choice.name else None
         st.code(scenario(cast).request, None, wrap_lines=True)
         st.code(_command(choices, style, cast), None, wrap_lines=True)
-    other = choices.verifiers["v2" if choices.verifier.name == "v1" else choices.verifier.name]
+    other = load_verifier("v2") if choices.verifier.name == "v1" else choices.verifier
     titles = TITLES["v1"], TITLES.get(other.name, other.name)
     with st.expander("The two definitions, and how they differ", expanded=True):
-        show_view(difference(choices.verifiers["v1"].text, other.text, titles), "definitions")
+        show_view(difference(load_verifier("v1").text, other.text, titles), "definitions")
 
 
 def _closest_replay(choices: Choices, style: ReportStyle) -> str:

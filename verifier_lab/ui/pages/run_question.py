@@ -1,40 +1,39 @@
 """Path B: a model reads a question in English and chooses the calls."""
 
-from functools import partial
-
 import msgspec
 import streamlit as st
 
 from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.scenario import Scenario
 from verifier_lab.tissue.direct import call_directly
 from verifier_lab.tissue.names import ANALYZE
 from verifier_lab.tissue.outcome import Findings, findings_of
 from verifier_lab.tissue.request import plain_question
-from verifier_lab.tissue.scenario import MAX_QUESTION_CHARS, known_slide, question
+from verifier_lab.tissue.scenario import known_slide, question
 from verifier_lab.tissue.settings import settings_of
 from verifier_lab.tissue.slides import known_slides
-from verifier_lab.ui.pages.run_sidebar import Choices
+from verifier_lab.ui.editor import live_text, typed_text
+from verifier_lab.ui.pages.run_sidebar import Choices, current_choices, note_another_slide
 from verifier_lab.ui.player_menu import player_menu, why_not_live
 from verifier_lab.ui.text import say, table
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import run_button, show_run, watched
 
 RECORDED = "path_b_question"
+BOX = "question_box"
 
 
 def show(choices: Choices) -> None:
     current, who = watched("question"), workspace().player_choice().who
     off = who == "scripted"
-    suggestion = plain_question(choices.slide.path, choices.magnification, choices.threshold)
-    key = f"question_{suggestion}"  # so that the suggestion follows the sidebar
     if not off:
-        st.text_area("Your question", suggestion, key=key, max_chars=MAX_QUESTION_CHARS, height=90)
+        # The suggestion follows the sidebar until a question is typed. That is then kept, whatever else changes.
+        typed = st.session_state.get("typed_question")
+        live_text("Your question", typed or _suggestion(choices), BOX, rows=3)
+        st.session_state.typed_question = typed_text(BOX, typed or "")
     with st.container(horizontal=True, vertical_alignment="center"):
         if not off:
-            # The text is read at the click: it may have been typed since this line ran.
-            ask = partial(question, choices.slide, magnification=choices.magnification, threshold=choices.threshold)
-            label = "Ask Claude Code" if who == "claude" else "Ask the model"
-            run_button(current, label, lambda _: ask(st.session_state[key]))
+            run_button(current, "Ask Claude Code" if who == "claude" else "Ask the model", lambda _: _scenario())
         player_menu()
         st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
         if off:
@@ -43,7 +42,18 @@ def show(choices: Choices) -> None:
     if current.source and not current.running:
         with current.recording() as recording, numbers:
             _beside_path_a(recording, choices)
+    note_another_slide(current, choices)
     show_run(current, RECORDED)
+
+
+def _suggestion(choices: Choices) -> str:
+    return plain_question(choices.slide.path, choices.magnification, choices.threshold)
+
+
+def _scenario() -> Scenario:
+    now = current_choices()
+    text = typed_text(BOX, st.session_state.get("typed_question") or _suggestion(now))
+    return question(now.slide, text, now.magnification, now.threshold)
 
 
 def _beside_path_a(recording: Recording, choices: Choices) -> None:

@@ -21,12 +21,14 @@ from verifier_lab.tissue.measurement import (
     parse_threshold,
 )
 from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
+from verifier_lab.tissue.settings import slide_analyzed
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.tissue.verifiers import Verifier
 from verifier_lab.ui import links
-from verifier_lab.ui.installing import show_installation, verifiers_with_installed
+from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.watching import Watched
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
@@ -41,7 +43,6 @@ class Choices:
     magnification: int
     threshold: float
     verifier: Verifier
-    verifiers: dict[str, Verifier]
 
 
 def sidebar() -> Choices:
@@ -49,44 +50,69 @@ def sidebar() -> Choices:
         name, path = _choose_slide()
         picture = st.container(gap="xxsmall")
         key = links.restore("magnification", DEFAULT_MAGNIFICATION, parse_magnification)
-        magnification = st.segmented_control(
+        st.segmented_control(
             "Magnification", MAGNIFICATIONS, format_func="{}x".format, key=key, required=True, width="stretch"
         )
-        links.publish(key, magnification, DEFAULT_MAGNIFICATION)
-        assert magnification
         key = links.restore("threshold", DEFAULT_THRESHOLD, parse_threshold)
-        threshold = st.slider("Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage.")
-        threshold = links.publish(key, round(threshold, 4), DEFAULT_THRESHOLD)
-        verifier, verifiers = _choose_verifier()
-        _upload()
-        slide = _slide(path, _modified(path))
+        st.slider("Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage.")
+        _choose_verifier()
+        _upload(name)
+        choices = current_choices()
+        settings = (
+            links.publish("magnification", choices.magnification, DEFAULT_MAGNIFICATION),
+            links.publish("threshold", choices.threshold, DEFAULT_THRESHOLD),
+        )
         with picture:
             marked = st.toggle("Mark counted damage", value=True, key="overlay")
-            uri = _preview(path, _modified(path), (magnification, threshold) if marked else None)
+            uri = _preview(path, _modified(path), settings if marked else None)
             st.html(f'<img src="{uri}" alt="The slide" style="width: 100%; max-height: 29vh; object-fit: contain">')
-    return Choices(slide, name, magnification, threshold, verifier, verifiers)
+    return choices
+
+
+def current_choices() -> Choices:
+    """A button's callback has to ask again: a control may have changed since the page was drawn."""
+    state, slides = st.session_state, _slides()
+    if state.slide not in slides:
+        raise LabError("That slide has been removed. Choose another.")
+    path, verifier = slides[state.slide][1], chosen_verifier(course_lab(), "verifier")
+    return Choices(_slide(path, _modified(path)), state.slide, state.magnification, round(state.threshold, 4), verifier)
+
+
+def note_another_slide(current: Watched, choices: Choices) -> None:
+    if current.source:
+        with current.recording() as recording:
+            name = slide_analyzed(recording.trace)
+        if name and name != Path(choices.slide.path).name:
+            say(f"This run is of {name}, and not of the slide in the sidebar.", "warning")
+
+
+def _slides() -> dict[str, tuple[str, Path]]:
+    slides = {known.kind: (known.title, course_folder() / known.file) for known in known_slides()}
+    return slides | {UPLOADED + name: (name, path) for name, path in workspace().uploads().items()}
 
 
 def _choose_slide() -> tuple[str, Path]:
-    slides = {known.kind: (known.title, course_folder() / known.file) for known in known_slides()}
-    slides |= {UPLOADED + name: (name, path) for name, path in workspace().uploads().items()}
-    key = links.restore_choice("slide", slides, FIRST_SLIDE)
+    key = links.restore_choice("slide", slides := _slides(), FIRST_SLIDE)
     name = st.selectbox("Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key)
     return links.publish(key, name, FIRST_SLIDE), slides[name][1]
 
 
-def _upload() -> None:
+def _upload(chosen: str) -> None:
     def keep() -> None:
         if file := st.session_state.slide_upload:
             try:
                 st.session_state.slide = UPLOADED + keep_slide(workspace(), file.name, file.getvalue())
             except LabError as error:
-                links.add_note(str(error))
+                st.session_state.slide_problem = str(error)
 
     limits = workspace().limits
     megabytes = (limits.upload_bytes if limits else MAX_IMAGE_BYTES) // 10**6
+    if problem := st.session_state.pop("slide_problem", None):
+        say(problem, "error")  # here, because on a phone the sidebar covers the page
     label = "Your own PGM, PNG, JPEG or TIFF"
     st.file_uploader(label, key="slide_upload", on_change=keep, max_upload_size=megabytes)
+    if chosen.startswith(UPLOADED):
+        st.button("Remove this slide", on_click=workspace().remove_upload, args=(chosen.removeprefix(UPLOADED),))
 
 
 def keep_slide(own: Workspace, name: str, data: bytes) -> str:
@@ -96,15 +122,14 @@ def keep_slide(own: Workspace, name: str, data: bytes) -> str:
     return own.keep_upload(slide_from_bytes(data, name).path, data)
 
 
-def _choose_verifier() -> tuple[Verifier, dict[str, Verifier]]:
+def _choose_verifier() -> None:
     verifiers, default, damaged = verifiers_with_installed(lab := course_lab())
-    key = links.restore_choice("verifier", verifiers, default)
+    chosen_verifier(lab, key := links.restore_choice("verifier", verifiers, default))
     name = st.radio("Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key)
     links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
-    show_installation(lab, verifiers[name])
+    show_installation(lab, key)
     for sentence in damaged:
         say(f"Skipped: {sentence}", "warning")
-    return verifiers[name], verifiers
 
 
 def _modified(path: Path) -> int:

@@ -10,6 +10,7 @@ from verifier_lab.tissue.scenario import known_slide, usual_hand_over, verificat
 from verifier_lab.tissue.scoreboard import checker_names
 from verifier_lab.ui.navigation import page
 from verifier_lab.ui.pages.workbench_score import show_scores
+from verifier_lab.ui.text import say
 from verifier_lab.ui.verifier_editor import VerifierEditor
 from verifier_lab.ui.watching import run_controls, show_run, watched
 
@@ -31,9 +32,11 @@ def show() -> None:
             sides = {"left": "v2_fold", "right": current.link}
             st.page_link(page("compare", "Compare"), label="Compare this run with v2 ›", query_params=sides)
             st.button("Close the run", on_click=current.close, type="tertiary")
-    if scoring and runnable:
-        [row_name] = checker_names([mine := editor.verifier()])
-        with results:
-            show_scores(["v1", "v2"], {row_name: mine}, DEFAULT_SEED)
+    if runnable:  # a text that is half typed keeps the last scores, so that the box does not jump
+        st.session_state.last_runnable = editor.verifier()
     with results:
+        if scoring and (mine := st.session_state.get("last_runnable")):
+            say(f"The scores of {'the text below' if runnable else 'the last text that could run'}.", "quiet")
+            show_scores(["v1", "v2"], {checker_names([mine])[0]: mine}, DEFAULT_SEED)
+        editor.say_whether_current(current)
         show_run(current, "v2_fold")

@@ -1,0 +1,51 @@
+// What a phone and the projector share in a class: the line to the server, and the bars of a closed vote.
+
+const SILENCE_MS = 25_000; // the server speaks at least every ten seconds
+
+/** Calls `onState` with the class's state at every change, and with null while there is no connection. */
+function follow(path, onState, isWanted = () => true) {
+  let socket, timer;
+  const retryIn = wait => {
+    clearTimeout(timer);
+    timer = setTimeout(connect, wait);
+  };
+  function connect() {
+    if (socket) Object.assign(socket, { onclose: null, onmessage: null }).close();
+    if (!isWanted()) return;
+    socket = new WebSocket(`ws://${location.host}${path}`);
+    retryIn(SILENCE_MS / 5);
+    socket.onmessage = ({ data }) => {
+      retryIn(SILENCE_MS);
+      onState(JSON.parse(data));
+    };
+    socket.onclose = () => {
+      retryIn(500 + 1500 * Math.random()); // so that a whole room does not come back in the same instant
+      onState(null);
+    };
+  }
+  // After a phone sleeps its socket can look open and be dead.
+  document.addEventListener("visibilitychange", () => document.hidden || connect());
+  addEventListener("online", connect);
+  connect();
+}
+
+/** Throws the server's own sentence if it refuses. */
+async function post(path, body) {
+  const response = await fetch(path, { method: "POST", body: JSON.stringify(body) });
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { refused: true });
+  return response;
+}
+
+/** The last round, and how the room moved since the one before it. */
+function tally(rounds) {
+  const [now, before] = [rounds.at(-1), rounds.at(-2)];
+  const share = (round, at) => Math.round((100 * round.tally[at]) / (round.answered || 1));
+  const row = (label, at) =>
+    h(
+      `li.${at === now.right ? "right" : ""}`,
+      h("span", at === now.right && "✓ ", label),
+      h("span.bars", [before, now].map(round => round && h(round === now ? "i" : "i.before", { style: `width: ${share(round, at)}%` }))),
+      h("b", before && `${before.tally[at]} → `, now.tally[at]),
+    );
+  return h("ul.tally", { "aria-label": "Votes" }, now.choices.map(row));
+}
