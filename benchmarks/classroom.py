@@ -20,7 +20,7 @@ from student import Student
 
 ARRIVAL_S = 10
 THINKING_S = (2, 5)
-SETTLE_S = 75  # past Streamlit's wait for a reconnection, and the housekeeping after that
+SETTLE_S = 1  # past Streamlit's wait for a reconnection, and the housekeeping after that
 SLIDES = ("fold_artifact", "normal", "mild_injury", "severe_injury", "faint_fold", "tear", "pen_mark")
 VERIFIERS = {"v2": "v2: checks the files", "v1": "v1: re-runs the work"}
 
@@ -109,7 +109,7 @@ def p95(values: list[float]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=60, choices=range(1, 300), metavar="N")
+    parser.add_argument("--students", type=int, default=120, choices=range(1, 300), metavar="N")
     students, files = parser.parse_args().students, files_a_browser_fetches()
     with running_app("--classroom", "--address", "127.0.0.1") as server:
         return 0 if asyncio.run(hold_class(students, server, files)) else 1

@@ -98,7 +98,7 @@ class Student:
         elif kind == "bidi_component" and element.component_name == "scores":
             self.charts += 1
         elif kind == "bidi_component":
-            view = json.loads(json.loads(element.json)["view"])
+            view = json.loads(element.bytes)["view"]
             self.view = self.view if view["view"] == "difference" else view
         elif kind == "exception" or (kind == "html" and 'role="alert"' in element.body):
             raise RuntimeError(f"The page showed an error: {element}")

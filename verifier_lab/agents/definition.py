@@ -8,6 +8,7 @@ import difflib
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -55,6 +56,7 @@ def read_definition(path: Path) -> AgentDefinition:
     return parse_definition(read_bytes(path, MAX_DEFINITION_BYTES), path.name)
 
 
+@lru_cache(maxsize=128)  # every click in the app reads the same few files, and YAML is slow
 def parse_definition(source: str | bytes, origin: str = "The definition") -> AgentDefinition:
     if len(source) > MAX_DEFINITION_BYTES:
         raise BadInput(f"{origin} is larger than the limit of {size_in_words(MAX_DEFINITION_BYTES)}.")

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,13 @@ def shipped_course() -> Path:
 def course_folder() -> Path:
     """`VERIFIER_LAB_COURSE`, else the working directory if it is a course folder, else the shipped one."""
     if named := os.environ.get("VERIFIER_LAB_COURSE"):
-        return Path(named).resolve()
+        return _resolved(Path.cwd(), named)
     return Path.cwd() if is_course_folder(Path.cwd()) else shipped_course()
+
+
+@lru_cache(maxsize=16)  # a page asks dozens of times
+def _resolved(start: Path, name: str) -> Path:
+    return (start / name).resolve()
 
 
 def course_file(name: str) -> Path:

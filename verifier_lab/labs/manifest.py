@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -47,8 +48,11 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_manifest(path: Path) -> Manifest:
-    text = decode_text(read_bytes(path, MAX_BYTES, FILE))
+    return _parse(decode_text(read_bytes(path, MAX_BYTES, FILE)))
 
+
+@lru_cache(maxsize=32)
+def _parse(text: str) -> Manifest:
     def slip(key: str, problem: str) -> BadInput:
         found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.MULTILINE)
         line = text.count("\n", 0, found.start()) + 1 if found else 1

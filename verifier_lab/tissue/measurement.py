@@ -3,6 +3,7 @@
 import math
 import re
 import reprlib
+from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -63,18 +64,25 @@ def _number(value: object) -> float:
 
 
 def measure(grey: Pixels, magnification: int, threshold: float) -> Measurement:
-    tissue, damage = find_damage(grey, magnification, threshold)
+    return measurer(grey, magnification)(threshold)
+
+
+def measurer(grey: Pixels, magnification: int) -> Callable[[float], Measurement]:
+    """Does all the work that no threshold changes, and keeps none of the pixels."""
+    smooth = _smooth_for_damage(grey, magnification)
+    tissue = smooth < _GLASS
+    shades, counts = np.unique(smooth[tissue], return_counts=True)
     problem = None
     if tissue.mean() < _MIN_TISSUE:
         problem = "There is too little tissue in the image to measure."
     elif ((grey > 0.995) | (grey < 0.07)).mean() > _MAX_BURNT_OUT:
         problem = "Most of the image is burnt out to white or black."
-    statistics = _statistics(grey, tissue, magnification)
-    return Measurement(
+    statistics, tissue_fraction = _statistics(grey, tissue, magnification), round(float(tissue.mean()), _DECIMALS)
+    return lambda threshold: Measurement(
         magnification=magnification,
         threshold=threshold,
-        damage_fraction=round(float(damage.sum() / max(1, tissue.sum())), _DECIMALS),
-        tissue_fraction=round(float(tissue.mean()), _DECIMALS),
+        damage_fraction=round(float(counts[shades < threshold].sum() / max(1, counts.sum())), _DECIMALS),
+        tissue_fraction=tissue_fraction,
         usable=problem is None,
         unusable_because=problem,
         statistics={name: round(float(value), _DECIMALS) for name, value in statistics.items()},
@@ -83,7 +91,7 @@ def measure(grey: Pixels, magnification: int, threshold: float) -> Measurement:
 
 def find_damage(grey: Pixels, magnification: int, threshold: float) -> tuple[Mask, Mask]:
     """Which pixels are tissue, and which of those count as damage."""
-    smooth = _smooth(grey, 4 * magnification / 20)  # wider than a nucleus, which is dark in healthy tissue too
+    smooth = _smooth_for_damage(grey, magnification)
     tissue = smooth < _GLASS
     return tissue, tissue & (smooth < threshold)
 
@@ -99,6 +107,10 @@ def overlay(image: Image.Image, magnification: int, threshold: float, on: Image.
     pixels[damage & ((rows + columns) % (5 * line) < line)] = yellow
     pixels[~damage & (_smooth(damage.astype(np.float32), line) > 0)] = 0
     return Image.fromarray(pixels)
+
+
+def _smooth_for_damage(grey: Pixels, magnification: int) -> Pixels:
+    return _smooth(grey, 4 * magnification / 20)  # wider than a nucleus, which is dark in healthy tissue too
 
 
 def _smooth(grey: Pixels, radius: float) -> Pixels:

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -20,7 +20,7 @@ from verifier_lab.tissue.measurement import (
     DEFAULT_THRESHOLD,
     MAGNIFICATIONS,
     Measurement,
-    measure,
+    measurer,
     parse_magnification,
     parse_threshold,
 )
@@ -142,16 +142,16 @@ class TissueTools:
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
         """Read the pixels. A subclass can return a stored measurement instead."""
         data = read_bytes(self.folder.root / slide, MAX_IMAGE_BYTES, slide)
-        key = hashlib.sha256(data).digest(), magnification, threshold
+        key = hashlib.sha256(data).digest(), magnification
         with _measuring:
             if key not in _recent:
-                _recent[key] = measure(to_grey(read_image(data, slide)), magnification, threshold)
+                _recent[key] = measurer(to_grey(read_image(data, slide)), magnification)
                 if len(_recent) > _MAX_RECENT:
                     del _recent[next(iter(_recent))]
-            return _recent[key]
+            return _recent[key](threshold)
 
 
 # A whole class analyses the same slide at once: the first call measures it, and the rest wait for that answer.
 _MAX_RECENT = 256
-_recent: dict[tuple[bytes, int, float], Measurement] = {}
+_recent: dict[tuple[bytes, int], Callable[[float], Measurement]] = {}
 _measuring = threading.Lock()

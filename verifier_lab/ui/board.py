@@ -20,10 +20,12 @@ MAX_LISTED = 200
 # Streamlit calls this again for new data and for a new theme. Unchanged data keeps its step.
 ENTRY = """
 export default function ({ data, parentElement }) {
-  if (parentElement.drawn === data.view) return;
-  parentElement.drawn = data.view;
-  const read = data.resume ? queryLink.read : () => new URLSearchParams();
-  mount(parentElement, JSON.parse(data.view), { link: data.linked ? { ...queryLink, read } : null, leads: data.leads });
+  const { view, linked, resume, leads } = JSON.parse(new TextDecoder().decode(data));
+  const text = JSON.stringify(view);
+  if (parentElement.drawn === text) return;
+  parentElement.drawn = text;
+  const read = resume ? queryLink.read : () => new URLSearchParams();
+  mount(parentElement, view, { link: linked ? { ...queryLink, read } : null, leads });
 }
 """
 _component = st.components.v2.component("board", css=styles(), js=script() + ENTRY)
@@ -31,8 +33,8 @@ _component = st.components.v2.component("board", css=styles(), js=script() + ENT
 
 def show_view(view: Struct, key: str, *, linked: bool = False, resume: bool = True, leads: bool = False) -> None:
     """A `linked` view keeps its step in the address and, if it may `resume`, starts from the step there."""
-    options = {"linked": linked, "resume": resume, "leads": leads}
-    _component(key=key, data={"view": msgspec.json.encode(view).decode(), **options})
+    # As bytes, because Streamlit would encode anything else twice more.
+    _component(key=key, data=msgspec.json.encode({"view": view, "linked": linked, "resume": resume, "leads": leads}))
 
 
 class Export(Protocol):

@@ -54,13 +54,7 @@ class VerifierEditor:
             is_current = ran == replace(self.verifier().definition, name=self.lab.manifest.checker).to_markdown()
         except BadInput:
             is_current = False
-        say(
-            *(
-                ("This run is of the text below.", "success")
-                if is_current
-                else ("This run is of other text.", "warning")
-            )
-        )
+        say(f"This run is {'not ' * (not is_current)}of the text below.", "success" if is_current else "warning")
 
     @property
     def _box(self) -> str:

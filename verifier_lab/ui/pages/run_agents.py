@@ -38,18 +38,13 @@ def show(choices: Choices) -> None:
     current = watched("run")
     style: ReportStyle = st.session_state[links.restore_choice("report", STYLES, "label-first")]
 
-    def scenario(cast: Cast | None) -> Scenario:
-        now = current_choices()
-        settings = now.magnification, now.threshold, st.session_state.report, usual_hand_over(cast)
-        return verification(now.slide, now.verifier, *settings)
-
     def replay_closest() -> None:
         current.open(_closest_replay(current_choices(), st.session_state.report))
 
     closest = _closest_replay(choices, style)
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            run_controls(current, "Run both agents", scenario)
+            run_controls(current, "Run both agents", lambda cast: _scenario(current_choices(), cast))
             wording = "How the analyst words its report"
             st.selectbox(
                 wording, STYLES, format_func=STYLES.__getitem__, key="report", label_visibility="collapsed", width=190
@@ -57,8 +52,8 @@ def show(choices: Choices) -> None:
             links.publish("report", style, "label-first")
             if not current.running:
                 st.button("Replay a recorded run (no model)", on_click=replay_closest)
-                titles = own_run_titles(MAX_OWN_RUNS) | {name: run.title for name, run in REPLAYS.items()}
-                if name := st.menu_button("Others", list(titles), format_func=lambda name: as_label(titles[name])):
+                others = own_run_titles(MAX_OWN_RUNS) | {name: run.title for name, run in REPLAYS.items()}
+                if name := st.menu_button("Others", list(others), format_func=lambda name: as_label(others[name])):
                     current.open(name)
                     st.rerun()
         note_another_slide(current, choices)
@@ -72,12 +67,17 @@ def show(choices: Choices) -> None:
         say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
     with st.expander("The request and the command", expanded=current.source is None), explaining():
         cast = choice.cast() if choice.who == "model" and choice.name else None
-        st.code(scenario(cast).request, None, wrap_lines=True)
+        st.code(_scenario(choices, cast).request, None, wrap_lines=True)
         st.code(_command(choices, style, cast), None, wrap_lines=True)
     other = load_verifier("v2") if choices.verifier.name == "v1" else choices.verifier
     titles = TITLES["v1"], TITLES.get(other.name, other.name)
     with st.expander("The two definitions, and how they differ", expanded=True):
         show_view(difference(load_verifier("v1").text, other.text, titles), "definitions")
+
+
+def _scenario(choices: Choices, cast: Cast | None) -> Scenario:
+    settings = choices.magnification, choices.threshold, st.session_state.report, usual_hand_over(cast)
+    return verification(choices.slide, choices.verifier, *settings)
 
 
 def _closest_replay(choices: Choices, style: ReportStyle) -> str:

@@ -32,7 +32,7 @@ from verifier_lab.ui.watching import Watched
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
-PREVIEW_PIXELS = 448
+PREVIEW_PIXELS = 320
 TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", "installed": "the installed file"}
 
 
