@@ -20,7 +20,7 @@ from student import Student
 
 ARRIVAL_S = 10
 THINKING_S = (2, 5)
-SETTLE_S = 1  # past Streamlit's wait for a reconnection, and the housekeeping after that
+SETTLE_S = 75  # past Streamlit's wait for a reconnection, and the housekeeping after that
 SLIDES = ("fold_artifact", "normal", "mild_injury", "severe_injury", "faint_fold", "tear", "pen_mark")
 VERIFIERS = {"v2": "v2: checks the files", "v1": "v1: re-runs the work"}
 

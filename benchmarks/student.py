@@ -24,6 +24,7 @@ class Student:
         self.charts = 0
         self._page_hash = ""
         self._values: dict[str, WidgetState] = {}
+        self._fragments: dict[str, str] = {}  # of each widget that is in one
         self._refresh: tuple[float, str] | None = None
 
     async def download(self, paths: list[str]) -> None:
@@ -61,7 +62,7 @@ class Student:
 
     async def click(self, label: str) -> None:
         self.view = {}
-        await self._rerun(WidgetState(id=self.widget_ids[label], trigger_value=True))
+        await self._rerun(WidgetState(id=self.widget_ids[label], trigger_value=True), fragment=self._fragments[label])
         while self.view.get("running") and self._refresh:
             await asyncio.sleep(self._refresh[0])
             await self._rerun(fragment=self._refresh[1])
@@ -89,12 +90,12 @@ class Student:
             case "auto_rerun":
                 self._refresh = message.auto_rerun.interval, message.auto_rerun.fragment_id
             case "delta" if kind := message.delta.new_element.WhichOneof("type"):
-                self._read_element(kind, getattr(message.delta.new_element, kind))
+                self._read_element(kind, getattr(message.delta.new_element, kind), message.delta.fragment_id)
         return False
 
-    def _read_element(self, kind: str, element: Any) -> None:
+    def _read_element(self, kind: str, element: Any, fragment: str) -> None:
         if kind in ("button", "radio"):
-            self.widget_ids[element.label] = element.id
+            self.widget_ids[element.label], self._fragments[element.label] = element.id, fragment
         elif kind == "bidi_component" and element.component_name == "scores":
             self.charts += 1
         elif kind == "bidi_component":

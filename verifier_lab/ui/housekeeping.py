@@ -14,7 +14,7 @@ from verifier_lab.errors import LabError
 from verifier_lab.labs import course_lab
 from verifier_lab.ui import visitor
 
-INTERVAL_S = 20
+INTERVAL_S = 60
 M_ARENA_MAX = -8
 SDK_DELAY_S = 3  # the slowest import waits until the first page has been painted
 

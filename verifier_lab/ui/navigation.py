@@ -20,6 +20,7 @@ def page(name: str, title: str, *, first: bool = False) -> StreamlitPage:
     return st.Page(open_page, title=title, url_path=name, default=first)
 
 
+@visitor.taking_turns()
 def show(sections: dict[str, list[StreamlitPage]]) -> None:
     # An emoji, because a Material icon would be fetched from an outside host.
     st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)

@@ -12,7 +12,8 @@ SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const grid = parentElement.querySelector(".scores") ?? parentElement.appendChild(document.createElement("div"));
   grid.className = "scores";
-  if (grid.drawn !== data) grid.innerHTML = grid.drawn = data;
+  const drawn = new TextDecoder().decode(data);
+  if (grid.drawn !== drawn) grid.innerHTML = grid.drawn = drawn;
   for (const cell of grid.querySelectorAll("button")) cell.onclick = () => setTriggerValue("cell", cell.value);
 }
 """
@@ -42,7 +43,8 @@ def show_grid(
             f"{''.join(own.get(kind, '<span></span>') for kind in kinds)}</section>"
         )
     grid = f'<div style="--kinds: {len(kinds)}">{"".join(lines)}</div>'
-    chosen = _component(key="scores", data=grid, on_cell_change=lambda: None).get("cell")
+    # As bytes, or Streamlit imports pandas to see whether it is a table.
+    chosen = _component(key="scores", data=grid.encode(), on_cell_change=lambda: None).get("cell")
     return next((row for at, row in enumerate(rows) if str(at) == chosen), None)
 
 

@@ -1,5 +1,8 @@
 """Whose browser this is, and which labs the app offers."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
@@ -10,6 +13,10 @@ from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.labs import find_labs
 from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
+
+LONGEST_WAIT_S = 10  # so that one slow page cannot hold up the room
+
+_turn = threading.RLock()
 
 # Both are set once, before the server listens.
 classroom: Classroom | None = None
@@ -22,6 +29,17 @@ def lab_folders() -> dict[str, Path]:
     for folder in dict.fromkeys(filter(None, [opening_lab, course_folder(), *find_labs()])):
         found[unused_name("tissue" if folder == course_folder() else folder.name, [*found, "all"])] = folder
     return found
+
+
+@contextmanager
+def taking_turns() -> Iterator[None]:
+    """A room's clicks are answered one by one. Dozens of threads at once would spend their time on Python's lock."""
+    has_turn = workspace().is_visitor and _turn.acquire(timeout=LONGEST_WAIT_S)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _turn.release()
 
 
 def leads() -> bool:

@@ -18,7 +18,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.board import offer_export, show_view
 from verifier_lab.ui.player_menu import player_menu, settled_choice
 from verifier_lab.ui.text import say
-from verifier_lab.ui.visitor import lab_folders, workspace
+from verifier_lab.ui.visitor import lab_folders, taking_turns, workspace
 from verifier_lab.views.catalogue import recorded_runs, summarize
 from verifier_lab.views.exporting import export_run
 
@@ -44,6 +44,7 @@ class Watched:
     def running(self) -> bool:
         return isinstance(self.source, Run) and not self.source.done
 
+    @taking_turns()
     def start(self, make_scenario: MakeScenario) -> None:
         if self.running:
             return

@@ -22,7 +22,7 @@ from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices, current
 from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.run_menu import own_run_titles
 from verifier_lab.ui.text import as_label, explaining, say
-from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.visitor import taking_turns, workspace
 from verifier_lab.ui.watching import run_controls, show_run, watched
 
 STYLES: dict[ReportStyle, str] = {
@@ -35,7 +35,18 @@ REPLAYS = {name: recorded for name, recorded in RECORDED.items() if recorded.ver
 
 
 def show(choices: Choices) -> None:
-    current = watched("run")
+    _show_run()
+    other = load_verifier("v2") if choices.verifier.name == "v1" else choices.verifier
+    titles = TITLES["v1"], TITLES.get(other.name, other.name)
+    with st.expander("The two definitions, and how they differ", expanded=True):
+        show_view(difference(load_verifier("v1").text, other.text, titles), "definitions")
+
+
+@st.fragment  # a click here draws only this part again, which is half the work
+@taking_turns()
+@explaining()
+def _show_run() -> None:
+    current, choices = watched("run"), current_choices()
     style: ReportStyle = st.session_state[links.restore_choice("report", STYLES, "label-first")]
 
     def replay_closest() -> None:
@@ -69,10 +80,6 @@ def show(choices: Choices) -> None:
         cast = choice.cast() if choice.who == "model" and choice.name else None
         st.code(_scenario(choices, cast).request, None, wrap_lines=True)
         st.code(_command(choices, style, cast), None, wrap_lines=True)
-    other = load_verifier("v2") if choices.verifier.name == "v1" else choices.verifier
-    titles = TITLES["v1"], TITLES.get(other.name, other.name)
-    with st.expander("The two definitions, and how they differ", expanded=True):
-        show_view(difference(load_verifier("v1").text, other.text, titles), "definitions")
 
 
 def _scenario(choices: Choices, cast: Cast | None) -> Scenario:
