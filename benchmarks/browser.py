@@ -24,6 +24,7 @@ class Server:
     port: int
     started: float
     answered_s: float
+    log: Path  # what it printed
 
     @property
     def url(self) -> str:
@@ -43,16 +44,16 @@ def running_app(
 ) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with TemporaryDirectory() as home:
+    with TemporaryDirectory() as home, (log := Path(home, "log")).open("w") as output:
         variables = {**os.environ, "VERIFIER_LAB_CLAUDE": "off", "VERIFIER_LAB_HOME": home}
         started = time.perf_counter()
-        with subprocess.Popen([*program, str(port), *arguments], env=variables, stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen([*program, str(port), *arguments], env=variables, stdout=output) as process:
             try:
                 while not _answers(port):
                     if process.poll() is not None or time.perf_counter() - started > START_WAIT_S:
                         raise RuntimeError("The app did not start.")
                     time.sleep(0.02)
-                yield Server(process.pid, port, started, time.perf_counter() - started)
+                yield Server(process.pid, port, started, time.perf_counter() - started, log)
             finally:
                 process.terminate()
 

@@ -20,11 +20,11 @@ def free_port():
 
 
 class App:
-    def __init__(self, folder, *arguments, environment=None, program=(sys.executable, "-m", "verifier_lab")):
+    def __init__(self, folder, *arguments, environment=None, port=None, program=(sys.executable, "-m", "verifier_lab")):
         self.home, self.scratch, self.log = folder / "home", folder / "scratch", folder / "app.log"
         self.home.mkdir(exist_ok=True)
         self.scratch.mkdir(exist_ok=True)
-        self.port = free_port()
+        self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         variables = bare_environment(self.home) | {"TMPDIR": str(self.scratch)} | (environment or {})
         command = [*program, "app", "--port", str(self.port), *arguments]

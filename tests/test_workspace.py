@@ -55,7 +55,8 @@ def test_a_run_is_found_only_by_its_owner_and_a_second_click_is_the_same_run(vis
 
 def test_only_a_visitors_newest_runs_are_kept(visitor):
     ids = []
-    for _ in range(3):
+    for would_go in (0, 0, 1):
+        assert len(visitor.runs_that_would_go()) == would_go
         run = visitor.start(fold_scenario(), live=False)
         assert run.wait(30)
         ids.append(run.id)
@@ -64,8 +65,10 @@ def test_only_a_visitors_newest_runs_are_kept(visitor):
 
 def test_uploads_and_verifiers_have_limits(visitor):
     assert [keep_slide(visitor, "../../a.png", png(shade)) for shade in (1, 1, 2)] == ["a.png", "a.png", "a_2.png"]
-    keep_slide(visitor, "b.png", png(3))
-    assert len(visitor.uploads()) == 2
+    with pytest.raises(LabError, match="can keep 2 slides"):
+        keep_slide(visitor, "b.png", png(3))
+    visitor.remove_upload("a.png")
+    assert (keep_slide(visitor, "b.png", png(3)), list(visitor.uploads())) == ("b.png", ["a_2.png", "b.png"])
     with pytest.raises(BadInput, match="limited to 50 kB"):
         keep_slide(visitor, "c.png", bytes(50_001))
     with pytest.raises(BadInput, match="1 million pixels"):
@@ -82,25 +85,15 @@ def test_a_cookie_that_is_a_path_gets_no_folder(tmp_path):
         Classroom(tmp_path, "").workspace("../host")
 
 
-def test_a_full_room_refuses_newcomers_and_keeps_those_who_are_in(tmp_path, monkeypatch):
-    monkeypatch.setattr(classroom, "MAX_VISITORS", 1)
-    room, first = Classroom(tmp_path, ""), new_visitor_id()
-    folder = room.workspace(first).folder
-    with pytest.raises(LabError, match="full"):
-        room.workspace(new_visitor_id())
-    assert room.workspace(first).folder == folder
-
-
-@pytest.mark.parametrize(
-    ("limit", "value", "left"), [("MAX_BYTES", 10**9, 2), ("MAX_BYTES", 150_000, 1), ("IDLE_S", -1, 0)]
-)
-def test_the_work_of_the_longest_idle_is_swept_first(limit, value, left, tmp_path, monkeypatch):
-    room, ids = Classroom(tmp_path, ""), [new_visitor_id(), new_visitor_id()]
-    for visitor_id in ids:
-        room.workspace(visitor_id).keep_draft("report", "x" * 100_000)
-    monkeypatch.setattr(classroom, limit, value)
-    room.sweep()
-    assert {path.name for path in tmp_path.iterdir()} == set(ids[2 - left :])
+def test_a_full_room_takes_no_more_and_removes_nothing(tmp_path, monkeypatch):
+    room, student = Classroom(tmp_path), new_visitor_id()
+    room.workspace(student).keep_draft("report", "x" * 100_000)
+    monkeypatch.setattr(classroom, "MAX_BYTES", 99_999)
+    room.measure()
+    for more in (lambda own: own.keep_draft("report", "y"), lambda own: own.start(fold_scenario())):
+        with pytest.raises(LabError, match="folder is full"):
+            more(room.workspace(student))
+    assert room.workspace(student).draft("report") == "x" * 100_000
 
 
 def test_a_visitor_can_neither_allow_a_lab_nor_score_their_own_verifier_in_it(visitor):

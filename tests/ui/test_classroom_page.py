@@ -43,7 +43,7 @@ def test_visitors_keep_their_own_work_and_see_nobody_elses(room, browser, tmp_pa
     other = browser.open(ada.url)
     expect(other.locator(".said.warning")).to_have_count(3)
     expect(other.locator(".lane")).to_have_count(0)
-    assert list(room.home.iterdir()) == []
+    assert [path.name for path in room.home.iterdir()] == ["classroom"]
 
 
 def test_a_visitor_has_no_way_to_the_hosts_claude_code_or_files(room, browser):

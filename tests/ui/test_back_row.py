@@ -1,0 +1,83 @@
+"""The lesson as a lecturer gives it: with two keys, on a small projector."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browsing import button
+from verifier_lab.views.lesson import course_lesson
+
+CHAPTERS = course_lesson().chapters
+
+# The smallest type on screen, that of the evidence, and whatever is cut off or covered.
+MEASURE = """lesson => {
+  const texts = root => [...root.querySelectorAll("*")].filter(each =>
+    each.checkVisibility({ visibilityProperty: true }) && [...each.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
+  const least = elements => Math.min(99, ...elements.map(each => parseFloat(getComputedStyle(each).fontSize)));
+  const box = part => lesson.querySelector(part).getBoundingClientRect();
+  const evidence = [...lesson.querySelectorAll(".spotlight :is(b, code), .headline, .checks .failed code")];
+  const cut = [...lesson.querySelectorAll(".scene, .spotlight, .outcome")].filter(each => each.scrollHeight > each.clientHeight + 2);
+  return {
+    smallest: least(texts(lesson)),
+    evidence: least(evidence.filter(each => each.checkVisibility() && !each.closest(".small"))),
+    cut: cut.map(each => each.className),
+    covered: box(".scene").bottom > box(".prompt").top + 1 || box(".prompt").bottom > innerHeight + 1,
+  };
+}"""
+
+
+def walk(page):
+    """Predict the second choice of each chapter, and step to the end. Yields at every step."""
+    for chapter in CHAPTERS:
+        expect(page.locator("h1")).to_have_text(chapter.title)
+        for _ in chapter.choices[:2]:
+            page.keyboard.press("PageUp")
+        while page.locator(".choices").count():
+            yield chapter
+            page.keyboard.press("PageDown")
+        if chapter.choices:
+            expect(page.locator(".reply")).to_contain_text(f"You said: {chapter.choices[1].label}.")
+        yield chapter
+        page.keyboard.press("PageDown")
+
+
+@pytest.mark.parametrize("height", [720, 585])
+def test_two_keys_teach_the_whole_lesson_in_large_type(height, app, browser):
+    page, faults = browser.open(app.url, height=height), set()
+    for chapter in walk(page):
+        seen = page.locator(".lesson").evaluate(MEASURE)
+        if seen["smallest"] < 16 or seen["covered"] or (height == 720 and (seen["evidence"] < 22 or seen["cut"])):
+            faults.add((chapter.title, page.url.partition("?")[2], str(seen)))
+    assert sorted(faults) == []
+
+
+def test_an_open_card_does_not_stop_the_clicker(app, browser):
+    page = browser.open(f"{app.url}/?chapter=2&step=6")
+    page.locator(".card.call").first.click()
+    expect(page.locator("dialog")).to_be_visible()
+    page.keyboard.press("PageDown")
+    expect(page.locator("dialog")).to_be_hidden()
+
+
+def test_a_prediction_outlives_a_reload_cannot_be_made_late_and_back_returns(app, browser):
+    page = browser.open(f"{app.url}/?chapter=2")
+    expect(page.locator(".choices")).to_be_visible()
+    for key in ("2", "End", "1"):
+        page.keyboard.press(key)
+    page.reload()
+    expect(page.locator(".reply")).to_contain_text(f"You said: {CHAPTERS[1].choices[1].label}.")
+    page.keyboard.press("PageDown")
+    expect(page.locator("h1")).to_have_text(CHAPTERS[2].title)
+    for key in ("End", "Home", "1", "End"):
+        page.keyboard.press(key)
+    expect(page.locator(".reply")).to_contain_text("The answer:")
+    page.go_back()
+    expect(page.locator("h1")).to_have_text(CHAPTERS[1].title)
+
+
+def test_on_a_phone_the_step_buttons_stay_where_they_are(app, browser):
+    page, places = browser.open(f"{app.url}/?chapter=2", 375, 667), set()
+    for _ in range(12):
+        places.add(tuple(round(value) for value in button(page, "On").bounding_box().values()))
+        button(page, "On").click()
+    [(_, top, _, height)] = places
+    assert 667 * 0.75 < top <= 667 - height

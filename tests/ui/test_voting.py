@@ -1,0 +1,122 @@
+"""A class on loopback: an instructor, phones, and a server that is killed."""
+
+import csv
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browsing import App, button, verdict
+from verifier_lab.views.lesson import course_lesson
+
+CHAPTER = course_lesson().chapters[1]
+FIRST, SECOND = (choice.label for choice in CHAPTER.choices[:2])
+FROM_THE_ROOM = {"X-Forwarded-For": "192.0.2.7"}  # how a request on loopback says that it came from elsewhere
+
+
+def classroom(folder, **options):
+    return App(folder, "--classroom", "--address", "127.0.0.1", **options)
+
+
+def lead_link(app):
+    return re.search(r"http://\S+/lead/\w+", app.log.read_text())[0]
+
+
+def vote(phone, label):
+    button(phone, label).click()
+    expect(phone.get_by_role("status")).to_contain_text(f"Counted: {label}")
+
+
+def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector = browser.open(link := lead_link(app))
+        phones = [browser.open(f"{app.url}/vote", 375, 667) for _ in range(3)]
+        expect(projector.locator("dialog")).to_contain_text(f"{app.url}/vote3 joined")
+        projector.goto(f"{app.url}/?chapter=2")
+        expect(projector.locator(".counts")).to_have_text("3 joined")
+        projector.keyboard.press("PageDown")
+        for phone, label in ((phones[0], SECOND), (phones[0], FIRST), (phones[1], SECOND), (phones[2], SECOND)):
+            vote(phone, label)
+        expect(projector.locator(".counts")).to_have_text("3 joined · 3 answered")
+        assert projector.locator(".bars").count() == phones[0].locator(".bars").count() == 0
+        projector.keyboard.press("PageDown")
+        expect(projector.locator(".tally b")).to_contain_text(["1", "2"])
+        projector.keyboard.press("PageUp")
+        expect(phones[0].get_by_text("round 2")).to_be_visible()
+        vote(phones[0], FIRST)
+        vote(phones[1], FIRST)
+
+        student = phones[2].context.new_page()
+        student.goto(f"{app.url}/workbench?tab=edit")
+        button(student, "Save").click()
+        expect(student.get_by_text("Saved as mine.")).to_be_in_viewport()
+        student.get_by_label("Definition", exact=True).fill("half a thought")
+        expect(student.get_by_role("alert")).to_contain_text("frontmatter")
+        student.goto(f"{app.url}/run?verifier=mine")
+        button(student, "Run both agents").click()
+        expect(student).to_have_url(re.compile("run=2"))
+        expect(verdict(student)).to_contain_text("CONFIRMED")
+        app.process.kill()
+
+    button(phones[2], SECOND).click()
+    expect(phones[2].get_by_role("status")).to_have_text("Connecting…")
+    with classroom(tmp_path, port=app.port) as app:
+        assert lead_link(app) == link
+        expect(phones[2].get_by_role("status")).to_contain_text(f"Counted: {SECOND}")
+        expect(phones[0].get_by_role("status")).to_contain_text(f"Counted: {FIRST}")
+        expect(projector.locator(".counts")).to_have_text("3 joined · 3 answered")
+        projector.keyboard.press("PageDown")
+        expect(projector.locator(".tally b")).to_contain_text(["1 → 2", "2 → 1"])
+        projector.keyboard.press("End")
+        right = next(choice.label for choice in CHAPTER.choices if choice.right)
+        for screen in (projector, phones[1]):
+            expect(screen.locator(".tally .right")).to_contain_text(right)
+        expect(verdict(projector)).to_contain_text("CONFIRMED")
+        text = projector.request.get(f"{app.url}/class/votes.csv").body().decode("utf-8-sig")
+        assert [row["votes"] for row in csv.DictReader(text.splitlines()) if row["choice"] == FIRST] == ["1", "2"]
+
+        reopened = browser.open(student.url, storage_state=student.context.storage_state())
+        expect(reopened.locator(".about .title")).to_contain_text("mine")
+        reopened.goto(f"{app.url}/workbench?tab=edit")
+        expect(reopened.get_by_label("Definition", exact=True)).to_have_value("half a thought")
+        assert all(each["expires"] > 0 for each in student.context.cookies() if "verifier" in each["name"])
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    with classroom(tmp_path_factory.mktemp("room"), environment={"VERIFIER_LAB_CLAUDE": "true"}) as app:
+        yield app
+
+
+def test_the_server_lets_no_visitor_lead_reveal_or_see_the_count(room, browser):
+    page = browser.open(f"{room.url}/vote", extra_http_headers={"x-verifier-lab-role": "host"})
+    for action in ("open", "close", "reveal"):
+        order = {"action": action, "title": CHAPTER.title, "question": CHAPTER.question}
+        assert page.request.post(f"{room.url}/class/lead", data=order).status == 403
+    assert [page.request.get(room.url + path).status for path in ("/class/votes.csv", "/lead/guess")] == [403, 403]
+    watch = """new Promise(done => Object.assign(new WebSocket(`ws://${location.host}/class/projector`),
+        { onmessage: () => done("told"), onclose: () => done("refused") }))"""
+    assert page.evaluate(watch) == "refused"
+    for body, status in (({"round": 1, "choice": 0}, 409), ({"round": "1"}, 400), ("x" * 20_000, 400)):
+        assert page.request.post(f"{room.url}/class/vote", data=body).status == status
+    page.goto(f"{room.url}/run")
+    expect(page.get_by_text("Live runs are off in a classroom")).to_be_visible()
+
+
+def test_a_live_run_needs_the_instructors_link_and_this_machine(room, browser):
+    here, elsewhere = browser.open(lead_link(room)), browser.open(lead_link(room), extra_http_headers=FROM_THE_ROOM)
+    for page in (here, elsewhere):
+        expect(page.locator("dialog")).to_contain_text("Join to vote")
+        page.goto(f"{room.url}/run")
+    expect(here.get_by_role("button", name="Played by: Claude Code")).to_be_visible()
+    expect(button(here, "Install")).to_be_visible()
+    expect(elsewhere.get_by_text("Live runs are off in a classroom")).to_be_visible()
+    expect(button(elsewhere, "Install")).to_have_count(0)
+
+
+def test_the_lesson_on_a_phone_needs_no_session(room, browser):
+    page, sockets = browser.open(f"{room.url}/vote", 375, 667), []
+    page.on("websocket", lambda socket: sockets.append(socket.url))
+    page.get_by_role("link", name="The lesson").click()
+    expect(page.locator("h1")).to_have_text(course_lesson().chapters[0].title)
+    assert not any("_stcore" in url for url in sockets)
