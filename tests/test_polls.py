@@ -53,8 +53,8 @@ def test_ending_a_class_says_what_goes_asks_first_and_can_keep_the_votes(room, c
     assert "being served" in cli("end-class", "--yes").stderr
     room.close()
     asked = cli("end-class", stdin="n\n")
-    assert "Votes: 1." in asked.stdout
-    assert "drafts: 1" in asked.stdout
+    assert "Votes: 1." in asked.stderr
+    assert "drafts: 1" in asked.stderr
     assert room.folder.exists()
     assert cli("end-class", "--yes", "-o", "votes.csv").returncode == 0
     assert "Will it?,1,Yes,1,1" in (tmp_path / "votes.csv").read_text(encoding="utf-8-sig")

@@ -14,8 +14,8 @@ MEASURE = """lesson => {
     each.checkVisibility({ visibilityProperty: true }) && [...each.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
   const least = elements => Math.min(99, ...elements.map(each => parseFloat(getComputedStyle(each).fontSize)));
   const box = part => lesson.querySelector(part).getBoundingClientRect();
-  const evidence = [...lesson.querySelectorAll(".spotlight :is(b, code), .headline, .checks .failed code")];
-  const cut = [...lesson.querySelectorAll(".scene, .spotlight, .outcome")].filter(each => each.scrollHeight > each.clientHeight + 2);
+  const evidence = [...lesson.querySelectorAll(".spot :is(b, code), .headline, .checks .failed code")];
+  const cut = [...lesson.querySelectorAll(".scene, .spot, .side-of, .outcome")].filter(each => each.scrollHeight > each.clientHeight + 2);
   return {
     smallest: least(texts(lesson)),
     evidence: least(evidence.filter(each => each.checkVisibility() && !each.closest(".small"))),
