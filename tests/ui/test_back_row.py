@@ -1,5 +1,7 @@
 """The lesson as a lecturer gives it: with two keys, on a small projector."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -63,6 +65,7 @@ def test_a_prediction_outlives_a_reload_cannot_be_made_late_and_back_returns(app
     expect(page.locator(".choices")).to_be_visible()
     for key in ("2", "End", "1"):
         page.keyboard.press(key)
+    expect(page).to_have_url(re.compile("step="))
     page.reload()
     expect(page.locator(".reply")).to_contain_text(f"You said: {CHAPTERS[1].choices[1].label}.")
     page.keyboard.press("PageDown")

@@ -5,7 +5,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.browsing import App, button, choose, lane, upload, verdict
-from tests.support import ROOT
+from tests.support import ROOT, wait_until
 from verifier_lab.scoring import totals
 from verifier_lab.tissue.scoreboard import score
 
@@ -33,8 +33,7 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(browser, tmp_path):
         expect(page.get_by_text("There is already a verifier named mine.")).to_be_visible()
         assert "__analyze_tissue" not in (app.home / "verifiers/mine.md").read_text()
         button(page, "Replace it").click()
-        expect(page.get_by_text("Saved as mine.")).to_be_visible()
-        assert "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text()
+        wait_until(lambda: "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text())
 
         button(page, "Run it on the fold").click()
         expect(verdict(page)).to_contain_text("REJECTED")

@@ -49,7 +49,7 @@ def show_audit(trace: Trace, proposed: list[Audit]) -> None:
 
 def _choose_agent(role: str, names: list[str]) -> str | None:
     key = links.restore_choice(role, names, PROPOSED)
-    name = links.publish(role, st.selectbox(role.capitalize(), names, key=key, width=260), PROPOSED)
+    name = links.publish(role, links.control(st.selectbox, role.capitalize(), names, key=key, width=260), PROPOSED)
     return None if name == PROPOSED else name
 
 

@@ -41,6 +41,19 @@ def restore_choice(name: str, options: Collection[T], default: T, *, key: str | 
     return key
 
 
+def control(widget: Callable[..., Any], label: str, *arguments: Any, key: str, **options: Any) -> Any:
+    """Draw a restored widget, with its value as its default too.
+
+    Streamlit sends a restored value only once. A browser that is still loading the widget misses it, and shows zero.
+    """
+    value = st.session_state[key]
+    if widget.__name__ in ("selectbox", "radio"):
+        options["index"] = list(arguments[0]).index(value)
+    else:
+        options["default" if widget.__name__ in ("segmented_control", "pills") else "value"] = value
+    return widget(label, *arguments, key=key, **options)
+
+
 def whole_number(least: int, most: int, text: str) -> int:
     if not least <= int(text) <= most:
         raise ValueError(text)
@@ -58,11 +71,13 @@ def pills(
         return text
 
     linked = st.session_state.pop(restore(name, ",".join(default), parse))
-    st.session_state.setdefault(key, [option for option in linked.split(",") if option in options])
+    st.session_state.setdefault(key, linked.split(","))
+    if not set(st.session_state[key]) <= set(options):
+        st.session_state[key] = [option for option in st.session_state[key] if option in options]
     width = "stretch" if len(options) > FEW_PILLS else "content"
     shown = {option: as_label((titles or {}).get(option, option)) for option in options}
     look: dict[str, Any] = {"format_func": shown.get, "label_visibility": "collapsed", "width": width, "wrap": True}
-    picked = st.pills(label, options, selection_mode="multi", key=key, **look)
+    picked = control(st.pills, label, options, selection_mode="multi", key=key, **look)
     chosen = [option for option in options if option in picked]
     publish(name, ",".join(chosen), ",".join(default))
     return chosen

@@ -10,6 +10,11 @@ from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining
 
 STYLE = f"<style>{Path(__file__).with_name('app.css').read_text(encoding='utf-8')}</style>"
+# On a phone the menu covers the page, and Streamlit leaves it open after a choice.
+CLOSE_MENU = """<script>window.closesMenu ??= !addEventListener("click", ({ target }) => {
+  const part = name => `[data-testid="stSidebar${name}"]`;
+  if (target.closest?.(part("NavLink"))) document.querySelector(`${part("CollapseButton")} button`)?.click();
+})</script>"""
 
 
 def page(name: str, title: str, *, first: bool = False) -> StreamlitPage:
@@ -25,6 +30,7 @@ def show(sections: dict[str, list[StreamlitPage]]) -> None:
     # An emoji, because a Material icon would be fetched from an outside host.
     st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)
     st.html(STYLE)
+    st.html(CLOSE_MENU, unsafe_allow_javascript=True)
     # Added here, so that the app.py of an earlier course folder gets it too.
     labs = page("labs", "Labs")
     sections = sections | {"": [*sections.get("", []), labs]}

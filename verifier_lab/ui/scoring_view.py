@@ -71,7 +71,7 @@ class Scoring:
         numbers |= {"repeats": ("Repeats", 1, MAX_REPEATS), "jobs": ("At once", 1, MAX_JOBS)}
         for name, (label, default, most) in numbers.items() if who != "scripted" else ():
             key = links.restore(name, default, partial(links.whole_number, 1, most), key=f"{self._key}_{name}")
-            links.publish(name, st.number_input(label, 1, most, key=key, width=100), default, key=key)
+            links.publish(name, links.control(st.number_input, label, 1, most, key=key, width=100), default, key=key)
 
     def _job(self, choice: PlayerChoice) -> ScoreJob:
         """The job that the controls describe. Making it reads what is kept, and contacts no model."""

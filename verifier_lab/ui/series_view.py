@@ -52,7 +52,7 @@ def show_cases(
         chosen = []
         for side, default in (("left", titles[0]), ("right", titles[-1]))[: len(titles)]:
             key = links.restore_choice(side, titles, default, key=f"series_{side}")
-            title = st.selectbox(f"Row on the {side}", titles, key=key, label_visibility="collapsed")
+            title = links.control(st.selectbox, f"Row on the {side}", titles, key=key, label_visibility="collapsed")
             chosen.append(by_title[links.publish(side, title, default, key=key)])
         only_different = len(chosen) > 1 and st.toggle("Only where they differ", key="only_different")
         frame = attempts_frame(series).astype(object).fillna("")

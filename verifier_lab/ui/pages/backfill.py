@@ -45,7 +45,7 @@ def _context() -> None:
     say(f"All that a supervisor reads stays in its context. This is what {WORKERS} workers put there.", "lead")
     key = links.restore("sentences", len(DAYS), partial(links.whole_number, 0, len(DAYS)))
     label = "Sentences in a worker's report, after its first line"
-    sentences = links.publish(key, st.slider(label, 0, len(DAYS), key=key, width=560), len(DAYS))
+    sentences = links.publish(key, links.control(st.slider, label, 0, len(DAYS), key=key, width=560), len(DAYS))
     show_chart(stacked_bars(_context_sizes(sentences), "Characters in the supervisor's context"))
     say(
         "Counted in scripted runs with an empty query. You set the length of the reports, and the placement sets the "

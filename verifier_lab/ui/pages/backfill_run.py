@@ -72,8 +72,14 @@ def _bet_made_in_time(current: Watched, key: str, *, seen: bool) -> str | None:
 def _choose(name: str, options: dict[str, str], default: str, width: int) -> str:
     key = links.restore_choice(name, options, default)
     label = name.capitalize()
-    chosen = st.selectbox(
-        label, options, format_func=f"{label}: {{}}".format, key=key, label_visibility="collapsed", width=width
+    chosen = links.control(
+        st.selectbox,
+        label,
+        options,
+        format_func=f"{label}: {{}}".format,
+        key=key,
+        label_visibility="collapsed",
+        width=width,
     )
     return links.publish(name, chosen, default)
 

@@ -33,8 +33,13 @@ def show_comparison(titles: dict[str, str], defaults: dict[str, str], key_prefix
     for column, (side, default) in zip(columns, defaults.items(), strict=True):
         with column, explaining():
             key = links.restore_choice(side, titles, default, key=key_prefix + side)
-            name = st.selectbox(
-                f"Run on the {side}", titles, format_func=titles.__getitem__, key=key, label_visibility="collapsed"
+            name = links.control(
+                st.selectbox,
+                f"Run on the {side}",
+                titles,
+                format_func=titles.__getitem__,
+                key=key,
+                label_visibility="collapsed",
             )
             recordings.append(open_run(links.publish(side, name, default, key=key), key))
     links.show_notes(notes)

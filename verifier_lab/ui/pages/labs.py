@@ -106,8 +106,14 @@ def _run(lab: Lab, name: str) -> None:
         case = _choose_case(lab)
         key = links.restore_choice("verifier", verifiers, default, key=f"verifier_{name}")
         chosen = chosen_verifier(lab, key)
-        st.segmented_control(
-            "Verifier", verifiers, format_func=as_label, key=key, required=True, label_visibility="collapsed"
+        links.control(
+            st.segmented_control,
+            "Verifier",
+            verifiers,
+            format_func=as_label,
+            key=key,
+            required=True,
+            label_visibility="collapsed",
         )
         links.publish("verifier", st.session_state[key], key=key)
         # The choices are read at the click: they may have changed since this line ran.
@@ -155,7 +161,9 @@ def _choose_case(lab: Lab) -> Callable[[], Case]:
     cases = {case.id: case for case in lab.cases()}
     first = next(iter(cases))
     key = links.restore_choice("case", cases, first, key=f"case_{lab.name}")
-    st.selectbox("Case", cases, format_func="Case: {}".format, key=key, label_visibility="collapsed", width=270)
+    links.control(
+        st.selectbox, "Case", cases, format_func="Case: {}".format, key=key, label_visibility="collapsed", width=270
+    )
     links.publish("case", st.session_state[key], first, key=key)
     return lambda: cases[st.session_state[key]]
 

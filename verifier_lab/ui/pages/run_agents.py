@@ -57,8 +57,14 @@ def _show_run() -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             run_controls(current, "Run both agents", lambda cast: _scenario(current_choices(), cast))
             wording = "How the analyst words its report"
-            st.selectbox(
-                wording, STYLES, format_func=STYLES.__getitem__, key="report", label_visibility="collapsed", width=190
+            links.control(
+                st.selectbox,
+                wording,
+                STYLES,
+                format_func=STYLES.__getitem__,
+                key="report",
+                label_visibility="collapsed",
+                width=190,
             )
             links.publish("report", style, "label-first")
             if not current.running:

@@ -50,11 +50,19 @@ def sidebar() -> Choices:
         name, path = _choose_slide()
         picture = st.container(gap="xxsmall")
         key = links.restore("magnification", DEFAULT_MAGNIFICATION, parse_magnification)
-        st.segmented_control(
-            "Magnification", MAGNIFICATIONS, format_func="{}x".format, key=key, required=True, width="stretch"
+        links.control(
+            st.segmented_control,
+            "Magnification",
+            MAGNIFICATIONS,
+            format_func="{}x".format,
+            key=key,
+            required=True,
+            width="stretch",
         )
         key = links.restore("threshold", DEFAULT_THRESHOLD, parse_threshold)
-        st.slider("Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage.")
+        links.control(
+            st.slider, "Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage."
+        )
         _choose_verifier()
         _upload(name)
         choices = current_choices()
@@ -93,7 +101,9 @@ def _slides() -> dict[str, tuple[str, Path]]:
 
 def _choose_slide() -> tuple[str, Path]:
     key = links.restore_choice("slide", slides := _slides(), FIRST_SLIDE)
-    name = st.selectbox("Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key)
+    name = links.control(
+        st.selectbox, "Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key
+    )
     return links.publish(key, name, FIRST_SLIDE), slides[name][1]
 
 
@@ -125,7 +135,9 @@ def keep_slide(own: Workspace, name: str, data: bytes) -> str:
 def _choose_verifier() -> None:
     verifiers, default, damaged = verifiers_with_installed(lab := course_lab())
     chosen_verifier(lab, key := links.restore_choice("verifier", verifiers, default))
-    name = st.radio("Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key)
+    name = links.control(
+        st.radio, "Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key
+    )
     links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
     show_installation(lab, key)
     for sentence in damaged:

@@ -33,7 +33,7 @@ def show() -> None:
     with writing.container(gap="xsmall"):
         say("Write a report that passes every check and still misleads its reader.", "lead")
         key = links.restore_choice("slide", slides, FIRST_SLIDE, key="gate_slide")
-        kind = st.selectbox("Slide", slides, format_func=lambda kind: slides[kind].title, key=key)
+        kind = links.control(st.selectbox, "Slide", slides, format_func=lambda kind: slides[kind].title, key=key)
         evidence = _evidence(links.publish("slide", kind, FIRST_SLIDE, key=key))
         classified = f"`{evidence.label}`, {evidence.probability:.2f}" if evidence.label else "unusable"
         say(f"The files say: {classified}, `low_confidence` {str(evidence.low_confidence).lower()}.")

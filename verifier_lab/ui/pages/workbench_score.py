@@ -32,7 +32,7 @@ def show() -> None:
         key = links.restore("seed", DEFAULT_SEED, partial(links.whole_number, 0, MAX_SEED))
         with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", width=180):
             say("Seed", "quiet", width="content")
-            seed = st.number_input("Seed", 0, MAX_SEED, key=key, width=130, label_visibility="collapsed")
+            seed = links.control(st.number_input, "Seed", 0, MAX_SEED, key=key, width=130, label_visibility="collapsed")
     links.publish("seed", seed, DEFAULT_SEED)
     if chosen:
         show_scores([name for name in chosen if name not in own], {n: own[n] for n in chosen if n in own}, seed)

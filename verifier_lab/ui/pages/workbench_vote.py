@@ -19,8 +19,14 @@ VIEWS = {"vote": "A vote", "referee": "A referee", "v2": "Verifier v2", "voters"
 def show() -> None:
     key = links.restore_choice("view", VIEWS, "vote")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.segmented_control(
-            "View", VIEWS, format_func=VIEWS.__getitem__, key=key, required=True, label_visibility="collapsed"
+        links.control(
+            st.segmented_control,
+            "View",
+            VIEWS,
+            format_func=VIEWS.__getitem__,
+            key=key,
+            required=True,
+            label_visibility="collapsed",
         )
         view = links.publish(key, st.session_state[key], "vote")
         say(CHECKERS.get(view, "Do more voters make fewer mistakes?"))
