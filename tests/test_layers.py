@@ -12,7 +12,7 @@ LAYERS = [
     ["__main__"],
     ["cli"],
     ["ui"],
-    ["doctor", "classroom"],
+    ["doctor", "classroom", "homework"],
     ["views"],
     ["board", "tissue", "backfill", "models"],
     ["scoring"],

@@ -7,7 +7,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-_SCOREBOARD = "assumptions cases checkers grading judging live policies slips stored_tools summary voters"
+_SCOREBOARD = "assumptions cases checkers judging live policies slips stored_tools summary voters"
 
 # A module that is gone, and the one that took its place.
 MODULES = {
@@ -15,6 +15,7 @@ MODULES = {
     **{name: f"views.{name}" for name in ("catalogue", "exporting", "lesson")},
     **{f"scoring.{name}": f"tissue.scoreboard.{name}" for name in _SCOREBOARD.split()},
     "scoring.scoreboard": "tissue.scoreboard.scores",
+    "scoring.grading": "homework.file_scores",
     "scoring.claims": "tissue.claims",
     "trace.conversation": "trace.lane_builder",
     "workspace": "classroom.workspace",

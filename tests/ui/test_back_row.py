@@ -13,11 +13,13 @@ CHAPTERS = course_lesson().chapters
 # The smallest type on screen, that of the evidence, and whatever is cut off or covered.
 MEASURE = """lesson => {
   const texts = root => [...root.querySelectorAll("*")].filter(each =>
-    each.checkVisibility({ visibilityProperty: true }) && [...each.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
+    each.checkVisibility({ visibilityProperty: true })
+    && [...each.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
   const least = elements => Math.min(99, ...elements.map(each => parseFloat(getComputedStyle(each).fontSize)));
   const box = part => lesson.querySelector(part).getBoundingClientRect();
   const evidence = [...lesson.querySelectorAll(".spot :is(b, code), .headline, .checks .failed code")];
-  const cut = [...lesson.querySelectorAll(".scene, .spot, .side-of, .outcome")].filter(each => each.scrollHeight > each.clientHeight + 2);
+  const cut = [...lesson.querySelectorAll(".scene, .spot, .side-of, .outcome")]
+    .filter(each => each.scrollHeight > each.clientHeight + 2);
   return {
     smallest: least(texts(lesson)),
     evidence: least(evidence.filter(each => each.checkVisibility() && !each.closest(".small"))),

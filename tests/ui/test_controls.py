@@ -50,7 +50,7 @@ def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(own_app, co
     choose(page, "Slide", "Normal")
     expect(page.get_by_text("and not of the slide in the sidebar")).to_be_visible()
     button(page, "Others").click()
-    expect(page.get_by_role("menuitem")).to_contain_text([re.compile(r"\d:\d\d.*40x.*confirmed", re.I), "20x"])
+    expect(page.get_by_role("menuitem")).to_contain_text([re.compile(r"\d:\d\d: CONFIRMED.*40x"), "20x"])
 
 
 def test_path_b_keeps_a_typed_question(own_app, browser):

@@ -1,7 +1,7 @@
 """Claude Code agent files: YAML frontmatter, then the instructions.
 
-Only `name`, `description`, `tools`, `model` and the body are ever passed on to a run. Other keys can do harm: `hooks`
-runs a shell command.
+Only `name`, `description`, `tools`, `model`, our own `checks` and the body are ever passed on to a run. Other keys can
+do harm: `hooks` runs a shell command.
 """
 
 import difflib
@@ -18,9 +18,12 @@ from msgspec.structs import replace
 
 from verifier_lab.common.files import decode_text, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
+from verifier_lab.trace.verdicts import DENIAL, SENTENCE_BREAK
 
 MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
 PASSED_ON = ("name", "description", "tools", "model")
+MEANT_AS_TOOLS = ("tool", "tools", "allowedtools", "allowtools")
+CHECKS_FILE = re.compile(r"\w[\w .()-]{0,80}\.py")
 MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
 FRONTMATTER = re.compile(r"---[ \t]*\n(?P<head>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
 # Claude Code accepts `description: Use when: ...`, which YAML does not.
@@ -33,7 +36,8 @@ class AgentDefinition(Struct, frozen=True):
     body: str
     tools: tuple[str, ...] | None = None  # None is a file with no `tools:` line, which gets every tool
     model: str | None = None
-    dropped_keys: tuple[str, ...] = ()
+    dropped_keys: tuple[str, ...] = ()  # for a key that is passed on, it is an earlier line of it that is dropped
+    checks: str | None = None  # a Python file beside this one
 
     def to_markdown(self) -> str:
         head: dict[str, Any] = {"name": self.name, "description": self.description}
@@ -41,7 +45,11 @@ class AgentDefinition(Struct, frozen=True):
             head["tools"] = ", ".join(self.tools) or []
         if self.model:
             head["model"] = self.model
+        if self.checks:
+            head["checks"] = self.checks
         frontmatter = yaml.safe_dump(head, sort_keys=False, allow_unicode=True, width=MAX_DEFINITION_BYTES)
+        # Claude Code ends the frontmatter at any three dashes, and an agent that loses its `tools:` line gets them all.
+        frontmatter = re.sub("-{3,}", "—", frontmatter)
         return f"---\n{frontmatter}---\n\n{self.body}\n"
 
 
@@ -74,8 +82,13 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
         raise BadInput(f"{origin} has `model: {model}`, which is not a model's name such as opus, sonnet or inherit.")
     if not parts["body"].strip():
         raise BadInput(f"{origin} has no instructions below its frontmatter.")
-    dropped = tuple(key for key in head if key not in PASSED_ON)
-    return AgentDefinition(name, description, parts["body"].strip(), _tools(head, origin), model or None, dropped)
+    checks = head.pop("checks") if str(head.get("checks")).endswith(".py") else None
+    if checks and not CHECKS_FILE.fullmatch(checks):
+        raise BadInput(f"{origin} must give `checks:` as the name of a Python file beside it, with no folder.")
+    doubled = [key for key in PASSED_ON if len(re.findall(rf"^{key} *:", parts["head"], re.MULTILINE)) > 1]
+    dropped = (*(key for key in head if key not in PASSED_ON), *doubled)
+    body = parts["body"].strip()
+    return AgentDefinition(name, description, body, _tools(head, origin), model or None, dropped, checks)
 
 
 def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
@@ -89,6 +102,8 @@ def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
         mark = error.context_mark or error.problem_mark
         advice = "it should read `key: value`, with every bracket and quote closed and no tabs"
         raise BadInput(f"{origin} has broken frontmatter at line {mark.line + 2 if mark else 2}: {advice}.") from None
+    except (ValueError, OverflowError):
+        raise BadInput(f"{origin} has broken frontmatter: a backslash escape in it names no character.") from None
     except (yaml.YAMLError, RecursionError):
         head = None
     if not isinstance(head, dict):
@@ -129,14 +144,37 @@ def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Re
         for tool in with_full_names(definition, offered_tools).tools or ()
         if tool not in offered_tools
     ]
+    return remarks + [Remark("warning", slip) for slip in slips_in(definition, offered_tools)]
+
+
+def slips_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[str]:
+    """Where a file that can run does not do what its writer meant."""
+    slips, unknown = [], []
+    for key in definition.dropped_keys:
+        if key in PASSED_ON:
+            slips.append(f"There are several `{key}:` lines, and only the last counts. Write one.")
+        elif re.sub(r"[-_ ]", "", key.lower()) in MEANT_AS_TOOLS:
+            slips.append(f"`{key}:` is not read. Write `tools:`.")
+        else:
+            unknown.append(key)
     if definition.tools is None:
-        remarks.append(Remark("warning", "There is no `tools:` line, so this agent gets every tool."))
+        slips.append("There is no `tools:` line, so this agent gets every tool.")
     elif not definition.tools:
-        remarks.append(Remark("warning", "The `tools:` list is empty, so this agent can look at nothing."))
-    if definition.dropped_keys:
-        dropped = ", ".join(definition.dropped_keys)
-        remarks.append(Remark("warning", f"Not passed on to a run: {dropped}. Only {', '.join(PASSED_ON)} are."))
-    return remarks
+        slips.append("The `tools:` list is empty, so this agent can look at nothing.")
+    if unknown:
+        slips.append(f"Not passed on to a run: {', '.join(unknown)}. Only {', '.join(PASSED_ON)} are.")
+    listed = with_full_names(definition, offered_tools).tools
+    for tool in offered_tools if listed is not None else ():
+        if tool not in (listed or ()) and _is_called_for(short := tool.split("__")[-1], definition.body):
+            slips.append(f"The instructions call `{short}`, which is not on the `tools:` line.")
+    return slips
+
+
+def _is_called_for(tool: str, instructions: str) -> bool:
+    """A name such as Read is also a plain word, so that kind counts only in backticks."""
+    name = re.compile(rf"(?:\b|__){re.escape(tool)}\b" if "_" in tool else f"`{re.escape(tool)}`")
+    found = ((sentence, name.search(sentence)) for sentence in SENTENCE_BREAK.split(instructions))
+    return any(match and not DENIAL.search(sentence[: match.start()]) for sentence, match in found)
 
 
 def require_runnable(definition: AgentDefinition, offered_tools: Sequence[str], origin: str) -> AgentDefinition:

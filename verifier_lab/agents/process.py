@@ -3,10 +3,11 @@
 import os
 import queue
 import subprocess
+import sys
 import threading
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
@@ -19,11 +20,20 @@ TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose
 
 
 class Process:
-    def __init__(self, command: Sequence[str], folder: Path, variables: Mapping[str, str], stdin: Path) -> None:
-        self._tag = uuid.uuid4().hex
+    def __init__(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        variables: Mapping[str, str],
+        stdin: Path | None = None,
+        *,
+        echo: bool = False,
+    ) -> None:
+        """Without a file as `stdin`, it reads what `write` sends. With `echo`, its errors are shown here too."""
+        self._tag, self._echo = uuid.uuid4().hex, echo
         self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._stderr = b""
-        with stdin.open("rb") as request:
+        with stdin.open("rb") if stdin else nullcontext(subprocess.PIPE) as request:
             self._child = subprocess.Popen(
                 command,
                 cwd=folder,
@@ -52,6 +62,8 @@ class Process:
             tree = {*tree, *self._tree()}
         for thread in self._drains:
             thread.join(POLITE_WAIT_S)
+        if self._child.stdin:
+            self._child.stdin.close()
 
     @property
     def exit_status(self) -> int | None:
@@ -60,6 +72,12 @@ class Process:
     @property
     def stderr(self) -> str:
         return self._stderr.decode(errors="replace").strip()
+
+    def write(self, data: bytes) -> None:
+        assert self._child.stdin
+        with suppress(OSError):  # it has ended, which `read` will say
+            while data:
+                data = data[self._child.stdin.write(data) :]
 
     def read(self, timeout: float) -> bytes | None:
         """The next piece of stdout: empty if none came in time, None once it has ended and the process too."""
@@ -80,6 +98,9 @@ class Process:
         with self._child.stderr as pipe:
             while chunk := pipe.read(CHUNK_BYTES):
                 self._stderr = (self._stderr + chunk)[-STDERR_KEPT_BYTES:]
+                if self._echo:
+                    with suppress(OSError, ValueError):
+                        sys.stderr.write(chunk.decode(errors="replace"))
 
     def _tree(self) -> set[psutil.Process]:
         tree = set()

@@ -21,6 +21,8 @@ COMMANDS = {
     "gate": "gate",
     "export": "export",
     "score": "score",
+    "check": "check",
+    "homework": "grade",
     "grade": "grade",
     "backfill": "backfill",
     "doctor": "doctor",

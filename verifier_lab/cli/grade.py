@@ -1,41 +1,137 @@
-"""`grade`: a folder of hand-ins into one CSV."""
+"""`grade` and `homework`: a class's hand-ins into a gradebook, and one student's look at their own."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from verifier_lab.cli.running import ask, shown
-from verifier_lab.common.files import replacing
+from verifier_lab.cli.running import ask, note, shown
+from verifier_lab.cli.slides import draw_ahead, draw_for_checks
+from verifier_lab.common.files import replacing, write_atomically
+from verifier_lab.common.parallel import in_parallel
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.scoreboard.grading import TIME_LIMIT_S, find_hand_ins, grade_one, grades_csv, problem_of
+from verifier_lab.homework import file_scores
+from verifier_lab.homework.cases import graded_cases, graded_recipes
+from verifier_lab.homework.file_scores import TIME_LIMIT_S, score_on
+from verifier_lab.homework.gradebook import feedback, feedback_names, gradebook_csv
+from verifier_lab.homework.hand_ins import Student
+from verifier_lab.homework.marking import Exam, mark
+from verifier_lab.homework.rubric import read_rubric
+from verifier_lab.homework.students import read_class, read_student
+from verifier_lab.labs import course_lab
+from verifier_lab.scoring import DEFAULT_SEED
+from verifier_lab.tissue.scoreboard.cases import draw_cases
+from verifier_lab.tissue.verifiers import load_verifier, read_verifier
+
+A_FILE = click.Path(dir_okay=False, path_type=Path)
+folder_argument = click.argument("folder", type=click.Path(exists=True, path_type=Path))
+rubric_option = click.option("--rubric", "rubric_file", type=A_FILE, help="Default: docs/rubric.toml.")
 
 
 @click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--seed", type=int, required=True, help="One that the students have not seen.")
-@click.option("-o", "--output", required=True, metavar="FILE.csv", type=click.Path(dir_okay=False, path_type=Path))
+@folder_argument
+@click.option("--seed", type=int, required=True, help="A secret number, from which new slides are drawn.")
+@click.option("--gradebook", metavar="FILE.csv", type=A_FILE, help="A line for each student, with feedback beside it.")
+@click.option("-o", "--output", metavar="FILE.csv", type=A_FILE, help="A line of figures for each verifier and check.")
+@rubric_option
 @click.option("--yes", is_flag=True, help="Run the students' Python without asking.")
 @click.option(
-    "--time-limit", type=click.IntRange(1), default=int(TIME_LIMIT_S), show_default=True, help="Seconds for each check."
+    "--time-limit",
+    type=click.IntRange(1),
+    default=int(TIME_LIMIT_S),
+    show_default=True,
+    help="Seconds for each file of checks.",
 )
-def grade(folder: Path, seed: int, output: Path, yes: bool, time_limit: int) -> int:
-    """Score the verifiers (*.md) and checks (*.py) in FOLDER, or in one subfolder for each student."""
-    hand_ins = find_hand_ins(folder)
-    if output.resolve() in [hand_in.path.resolve() for hand_in in hand_ins]:
-        raise BadInput(f"{output} is a hand-in: write the grades to another file.")
-    programs = [hand_in.file for hand_in in hand_ins if hand_in.type == "check"]
-    if programs and not yes:
-        click.echo("\n".join(f"  {shown(file)}" for file in programs), err=True)
-        yes = ask("These files are students' Python. They would run as you, with access to your files. Run them?")
-    grades = []
-    with replacing(output) as file:  # opened first, so that a bad path is found before the work and not after
-        for number, hand_in in enumerate(hand_ins, start=1):
-            result = grade_one(hand_in, seed, run_python=yes, time_limit_s=time_limit)
-            grades.append((hand_in, result))
-            progress = f"[{number}/{len(hand_ins)}] {hand_in.file or hand_in.student}: {problem_of(result) or 'scored'}"
-            click.echo(shown(progress), err=True)
-        file.write(codecs.BOM_UTF8 + grades_csv(grades, seed).encode())  # without the mark, Excel garbles accents
-    scored = sum(not isinstance(result, str) for _, result in grades)
-    click.echo(shown(f"Scored {scored} of {len(grades)} hand-ins with scripted agents, and wrote {output}."))
+def grade(
+    folder: Path,
+    seed: int,
+    gradebook: Path | None,
+    output: Path | None,
+    rubric_file: Path | None,
+    yes: bool,
+    time_limit: int,
+) -> int:
+    """Grade the homework in FOLDER, which may be a course site's export or its zip."""
+    rubric, tables = read_rubric(rubric_file), [path for path in (gradebook, output) if path]
+    if not tables or len({path.resolve() for path in tables}) < len(tables):
+        raise BadInput("Name the file to write: --gradebook FILE.csv, -o FILE.csv, or a different one for each.")
+    for path in tables:
+        if path.exists() and path.resolve().is_relative_to(folder.resolve()) and path.suffix.lower() != ".csv":
+            raise BadInput(f"{path} is a hand-in: write the grades to another file.")
+    feedback_folder = (gradebook or tables[0]).with_name(f"{(gradebook or tables[0]).stem}-feedback")
+    with _scratch() as scratch, ExitStack() as drafts:
+        students, strays = read_class(folder, scratch, ignore=[*tables, feedback_folder])
+        file_scores.require_work(folder, students)
+        files = {path: drafts.enter_context(replacing(path)) for path in tables}  # a bad path shows before the work
+        for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
+            note(f"Not used: {sentence}")
+        run_python = yes or _may_run(students)
+        draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
+        if output:
+            table = _score_files(students, seed, rubric.slides_per_kind, time_limit, run_python=run_python)
+            files[output].write(codecs.BOM_UTF8 + table.encode())  # without the mark, Excel garbles accents
+        if gradebook:
+            cases, marked = graded_cases(seed, rubric.slides_per_kind), []
+            exam = Exam(rubric, cases, score_on(cases, load_verifier("v2")), seed, run_python, time_limit)
+            for marks in in_parallel(partial(mark, exam), students):
+                marked.append(marks)
+                said = " ".join([f"{sum(marks.points.values()):g} points.", *marks.problems, *marks.flags])
+                note(f"[{len(marked)}/{len(students)}] {marks.student.name}: {said[:400]}")
+            files[gradebook].write(codecs.BOM_UTF8 + gradebook_csv(marked, rubric).encode())
+            drafts.close()
+            for marks, name in zip(marked, feedback_names(marked), strict=True):
+                write_atomically(feedback_folder / name, feedback(marks, rubric).encode(errors="replace"))
+            click.echo(
+                shown(f"Students graded: {len(marked)}. Wrote {gradebook}, and their feedback in {feedback_folder}.")
+            )
+            click.echo("The points leave out what a person has to read: see the columns to_read and flags.")
     return 0
+
+
+def _may_run(students: list[Student]) -> bool:
+    if programs := [each.file for student in students for each in student.files if each.path.suffix.lower() == ".py"]:
+        note("\n".join(f"  {file}" for file in programs))
+    return bool(programs) and ask(
+        "These files are students' Python. They would run as you, with access to your files. Run them?"
+    )
+
+
+def _score_files(students: list[Student], seed: int, per_kind: int, time_limit: int, *, run_python: bool) -> str:
+    hand_ins, grades = [each for student in students for each in file_scores.scorable(student)], []
+    for problem in (f"{student.name}: {each}" for student in students for each in student.problems):
+        note(problem)
+    one = partial(file_scores.grade_one, seed=seed, run_python=run_python, time_limit_s=time_limit, per_kind=per_kind)
+    for hand_in, result in zip(hand_ins, in_parallel(one, hand_ins), strict=True):
+        grades.append((hand_in, result))
+        said = [file_scores.problem_of(result) or "scored."]
+        if hand_in.type == "verifier" and not isinstance(result, str):
+            said += course_lab().slips(read_verifier(hand_in.path).definition)
+        note(f"[{len(grades)}/{len(hand_ins)}] {hand_in.file or hand_in.student}: {' '.join(said)}")
+    scored = sum(not isinstance(result, str) for _, result in grades)
+    click.echo(f"Scored {scored} of {len(grades)} hand-ins with scripted agents. Students: {len(students)}.")
+    return file_scores.grades_csv(grades, seed, per_kind)
+
+
+@click.command()
+@folder_argument
+@rubric_option
+def homework(folder: Path, rubric_file: Path | None) -> int:
+    """Check your own hand-in, a FOLDER or a zip, on the scoreboard's slides. This runs its Python."""
+    rubric, cases = read_rubric(rubric_file), draw_cases(DEFAULT_SEED)
+    with _scratch() as scratch:
+        file_scores.require_work(folder, [student := read_student(folder, scratch)])
+        draw_for_checks([each.path for each in student.all_of("check")], DEFAULT_SEED)
+        marks = mark(Exam(rubric, cases, score_on(cases, load_verifier("v2")), None, True, TIME_LIMIT_S), student)
+    click.echo("\n".join(map(shown, feedback(marks, rubric).splitlines())))
+    click.echo("You are graded on other slides, so your figures will differ a little.")
+    return int(bool(marks.problems))
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="verifier-lab-grade-", ignore_cleanup_errors=True) as name:
+        yield Path(name)

@@ -11,10 +11,17 @@ from msgspec import to_builtins
 from verifier_lab.agents.run_folder import make_run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, lab_option, note, open_lab, print_summary
+from verifier_lab.cli.running import (
+    carry_out,
+    how_it_was_made,
+    json_option,
+    lab_option,
+    open_lab,
+    open_verifier,
+    print_summary,
+)
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import Lab, course_lab
-from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.labs import course_lab
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.request import WORDING, HandOver
@@ -43,16 +50,8 @@ def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
     return command
 
 
-def _verifier(lab: Lab, choice: str | None) -> Verifier:
-    chosen = lab.versions.load(choice)
-    if chosen.definition.dropped_keys or not chosen.definition.tools:
-        for remark in lab.review(chosen.definition):
-            note(f"Warning: {remark.text}")
-    return chosen
-
-
 def _scenario(slide: str, verifier: str | None, **settings: Any) -> Scenario:
-    chosen = _verifier(course_lab(), verifier)
+    chosen = open_verifier(course_lab(), verifier)
     return verification(load_slide(slide), chosen, **settings)
 
 
@@ -78,7 +77,7 @@ def run(
     hand_over = lab.hand_over_for(player, hand_over)
     if lab_folder:
         chosen = lab.case(case)
-        recording, path = carry_out(lab.scenario(chosen, _verifier(lab, choices["verifier"]), hand_over), player)
+        recording, path = carry_out(lab.scenario(chosen, open_verifier(lab, choices["verifier"]), hand_over), player)
         assessed = lab.assess(chosen, recording)
         about = {"lab": lab.name, "case": chosen.id, "verdict": assessed.verdict, "no_verdict_reason": assessed.reason}
         fields = summarize(recording).figures | about

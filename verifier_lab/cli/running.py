@@ -13,6 +13,7 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
 from verifier_lab.labs import Lab, load_lab
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
@@ -27,6 +28,13 @@ def open_lab(folder: str) -> Lab:
     if starts := lab.starts():
         note(f"The lab {lab.name} runs these with your rights: {', '.join(starts)}.")
     return lab
+
+
+def open_verifier(lab: Lab, choice: str | None) -> Verifier:
+    verifier = lab.versions.load(choice)
+    for slip in lab.slips(verifier.definition):
+        note(f"Warning, for {verifier.name}: {slip}")
+    return verifier
 
 
 def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None]:

@@ -12,19 +12,25 @@ from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import aligned, ask, json_option, lab_option, note, open_lab, shown
+from verifier_lab.cli.running import aligned, ask, json_option, lab_option, note, open_lab, open_verifier, shown
 from verifier_lab.cli.score_job import score_job, warn_of_broken_checks
+from verifier_lab.cli.slides import draw_for_checks
+from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, ScoreJob
 from verifier_lab.tissue import scoreboard
 from verifier_lab.tissue.claims import WRONG_FINDING
+from verifier_lab.tissue.extra_checks import check_files as switched_on_files
 from verifier_lab.tissue.extra_checks import course_checks, switched_on
 from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS
 from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
 from verifier_lab.tissue.scoreboard.cases import KIND_TITLES
+from verifier_lab.tissue.scoreboard.checkers import Checker
 from verifier_lab.tissue.scoreboard.live import LiveScore
+from verifier_lab.tissue.scoreboard.mistakes import against_v2, mistakes
+from verifier_lab.tissue.scoreboard.scores import own_checkers
 
 WIDTH = 110
 
@@ -35,6 +41,13 @@ WIDTH = 110
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
 @click.option("--all", "show_all", is_flag=True, help="Beside your own rows, show every built-in checker.")
+@click.option(
+    "--mistakes",
+    "mistakes_folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save the slides that your rows got wrong.",
+)
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @player_options
 @click.option(
@@ -59,6 +72,7 @@ def score(
     seed: int,
     check_files: tuple[str, ...],
     show_all: bool,
+    mistakes_folder: Path | None,
     as_csv: bool,
     as_json: bool,
     flags: PlayerFlags,
@@ -78,8 +92,10 @@ def score(
         raise BadInput("--live needs --cases N and one VERIFIER, as in `score --live --cases 6 v2`.")
     if (flags != PlayerFlags() or lab_folder) and check_files:
         raise BadInput("--check is for the scripted scoreboard. To use a check elsewhere, put its file in checks/.")
+    if mistakes_folder and (flags != PlayerFlags() or lab_folder or not (verifiers or check_files)):
+        raise BadInput("--mistakes is for the scripted scoreboard, and needs a VERIFIER or --check.")
     lab = open_lab(lab_folder) if lab_folder else course_lab()
-    chosen = [lab.versions.load(choice) for choice in verifiers]
+    chosen = [open_verifier(lab, choice) for choice in verifiers]
     form = "json" if as_json else "csv" if as_csv else "table"
     player = flags.player(plays=lab.part_to_score())
     if publish and (lab_folder or not isinstance(player, Cast)):
@@ -98,15 +114,40 @@ def score(
         return _score_live(LiveScore(chosen[0], player, seed, cases), seed, form, yes=yes)
     if cases is not None:
         raise BadInput("--cases needs --live or --base-url: a scripted score always runs every case.")
-    rows = scoreboard.score(chosen, seed, check_files=[Path(file) for file in check_files])
-    own = [*scoreboard.checker_names(chosen), *(row.checker for row in rows if row.checker not in CHECKERS)]
+    paths = [Path(file) for file in check_files]
+    own = own_checkers(chosen, paths)
+    draw_for_checks([*paths, *switched_on_files(), *(each.checks for each in chosen)], seed)
+    rows = scoreboard.score(
+        chosen, seed, CHECKERS if show_all or form != "table" or not own else ["v2"], check_files=paths
+    )
     if own and form == "table":
         order = [*own, "v2", *(CHECKERS if show_all else ())]
         rows = sorted((row for row in rows if row.checker in order), key=lambda row: order.index(row.checker))
     left_out = {"voters", *CHECKERS} - {row.checker for row in rows}
     assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic not in left_out}
     _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
-    return 0
+    broken = [total.checker for total in totals(rows) if total.problem]
+    for checker in (each for name, each in own.items() if name not in broken):
+        _tell_mistakes(checker, seed, mistakes_folder, quietly=form != "table")
+    return int(bool(broken))
+
+
+def _tell_mistakes(checker: Checker, seed: int, folder: Path | None, *, quietly: bool) -> None:
+    found = mistakes(checker, seed)
+    if not quietly:
+        listed = f"The cases: {', '.join(each.case.slide.id for each in found)}." if found else ""
+        hint = " To see their slides, add --mistakes DIR." * bool(found and not folder)
+        click.echo(
+            "\n".join(
+                map(
+                    shown, ["", against_v2(checker, seed), *textwrap.wrap(listed + hint, WIDTH, break_on_hyphens=False)]
+                )
+            )
+        )
+    if folder:
+        for each in found:
+            write_atomically(folder / checker.name / f"{each.ending}-{each.case.slide.id}.png", each.picture("PNG"))
+        note(f"Slides saved in {folder / checker.name}: {len(found)}.")
 
 
 def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
@@ -159,7 +200,12 @@ def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
         click.echo(to_csv(rows, about["made_by"]) if about["source"] == "live" else to_csv(rows), nl=False)
     else:
         lines = [*filter(None, [about["made_by"], f"Seed {about['seed']}. {WRONG_FINDING}", switched_on()])]
-        lines += [*_tables(rows, with_intervals=about["source"] != "scripted"), ""]
+        broken = [total.checker for total in totals(rows) if total.problem]
+        lines += [f"{name} has no score, because a check is broken." for name in broken]
+        lines += [
+            *_tables([row for row in rows if row.checker not in broken], with_intervals=about["source"] != "scripted"),
+            "",
+        ]
         lines += [f"Cost: ${about['cost_usd']:.2f}.", ""] if about.get("cost_usd") else []
         lines.append("Assumptions")
         for topic, text in about["assumptions"].items():

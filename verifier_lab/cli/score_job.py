@@ -43,7 +43,7 @@ def score_job(job: ScoreJob, form: str, served_by: str | None) -> int:
 def warn_of_broken_checks(rows: Sequence[Row]) -> None:
     for total in totals(rows):
         if total.problem:
-            note(f"Warning: a check of {total.checker} is broken, which counts as a rejection. {total.problem}")
+            note(f"Warning: a check of {total.checker} is broken, so it gets no score. {total.problem}")
 
 
 def _work(job: ScoreJob) -> int:

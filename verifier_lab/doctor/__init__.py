@@ -71,7 +71,8 @@ def _files(lab: Lab | None) -> str:
 def _definitions(lab: Lab) -> str:
     names, in_use = [lab.worker().name, *lab.versions.shipped()], lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
-    return f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
+    found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
+    return " ".join([found, *lab.slips(lab.versions.load().definition)])
 
 
 def _saving() -> str:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
-from verifier_lab.agents.definition import AgentDefinition, Remark, read_definition, require_runnable, review
+from verifier_lab.agents.definition import AgentDefinition, Remark, read_definition, require_runnable, review, slips_in
 from verifier_lab.agents.playing import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.run_folder import run_folder
@@ -163,6 +163,11 @@ class Lab:
         for tool in set(definition.tools or ()) & set(BUILTIN_TOOLS) - set(self.manifest.tools):
             raise BadInput(f"{origin}: `{tool}` is one of Claude Code's own tools. To allow it, list it in lab.toml.")
         return require_runnable(definition, self.tool_names(), origin)
+
+    def slips(self, definition: AgentDefinition) -> list[str]:
+        """What every command that takes a verifier warns of."""
+        ignored = ["Only the tissue lab reads `checks:`."] * bool(definition.checks)
+        return slips_in(definition, self.tool_names()) + ignored
 
     def review(self, definition: AgentDefinition) -> list[Remark]:
         """Everything worth saying about a verifier, the most important first."""

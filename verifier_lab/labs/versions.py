@@ -13,9 +13,9 @@ from verifier_lab.agents.definition import read_definition
 from verifier_lab.common.course import PACKAGED_COURSE, home_folder
 from verifier_lab.common.files import decode_text, write_atomically
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.verifiers import AGENTS as AGENTS
 from verifier_lab.labs.verifiers import Verifier, VerifierFiles, unused_name
 
-AGENTS = ".claude/agents"
 INSTALLED = "installed"
 
 
@@ -67,20 +67,35 @@ class Versions:
 
     def install(self, verifier: Verifier) -> Path | None:
         """Returns where an edited file that it replaced was kept."""
-        target, kept = self.installed_file, None
+        target = self.installed_file
         if target.is_relative_to(PACKAGED_COURSE):
             raise LabError("This needs a course folder of your own: make one with `verifier-lab init DIR`.")
         # An uploaded file may hold keys, such as hooks, that must not reach Claude Code.
         passed_on = replace(verifier.definition, name=self.checker, dropped_keys=())
         text = verifier.text if passed_on == verifier.definition else passed_on.to_markdown()
-        if target.is_file():
-            current = target.read_bytes()
-            if decode_text(current).strip() not in [text.strip(), *(v.text.strip() for v in self.shipped().values())]:
-                digest = hashlib.sha256(current).hexdigest()[:6]
-                kept = home_folder() / self.saved_in / f"was-installed-{time.strftime('%Y%m%d')}-{digest}.md"
-                write_atomically(kept, current)
-        write_atomically(target, text)
+        for name, source in verifier.files().items():
+            self._replace(target.with_name(Path(name).name), source)
+        return self._replace(target, text.encode())
+
+    def _replace(self, target: Path, new: bytes) -> Path | None:
+        kept, known = None, [decode_text(new), *(each.text for each in self.shipped().values())]
+        if target.is_file() and decode_text(current := target.read_bytes()).strip() not in map(str.strip, known):
+            name = f"was-installed-{time.strftime('%Y%m%d')}-{hashlib.sha256(current).hexdigest()[:6]}{target.suffix}"
+            write_atomically(kept := home_folder() / self.saved_in / name, current)
+            for brought in _checks_beside(target):
+                if not (copy := kept.with_name(brought.name)).exists():
+                    write_atomically(copy, brought.read_bytes())
+        write_atomically(target, new)
         return kept
+
+
+def _checks_beside(definition: Path) -> list[Path]:
+    """A verifier that is set aside does not load without them."""
+    try:
+        name = read_definition(definition).checks
+    except BadInput:
+        return []
+    return [path for path in definition.parent.iterdir() if path.name == name]
 
 
 def agent_file(folder: Path, name: str) -> Path:

@@ -31,12 +31,23 @@ class BrokenCheck(Exception):
     """Its message is the whole reason."""
 
 
+def with_the_five(own: Sequence[Check]) -> tuple[Check, ...]:
+    """A check that has the name of one of the five takes its place. The others come after them."""
+    five = [check.__name__ for check in CHECKS]
+    places = [[each for each in own if _name_of(each) == check.__name__] or [check] for check in CHECKS]
+    return *(check for place in places for check in place), *(each for each in own if _name_of(each) not in five)
+
+
+def _name_of(check: Check) -> str:
+    return getattr(check, "__name__", type(check).__name__)
+
+
 def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS) -> list[CheckResult]:
     """One result for each check, in order."""
     claims = read_report(report)
     results = []
     for check in checks:
-        name = getattr(check, "__name__", type(check).__name__)
+        name = _name_of(check)
         try:
             passed, detail = _ask(check, claims, evidence)
             results.append(CheckResult(name, passed=passed is not False, applies=passed is not None, detail=detail))
@@ -46,7 +57,7 @@ def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS
 
 
 def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None, str]:
-    if not evidence.usable and check is not measurement_was_usable:
+    if not evidence.usable and _name_of(check) != measurement_was_usable.__name__:
         return None, "The measurement was unusable, so there is nothing to compare."
     try:
         answer: object = check(report, evidence)
@@ -54,13 +65,18 @@ def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None,
         raise
     except (Exception, SystemExit) as error:
         raise BrokenCheck(f"The check raised {type(error).__name__}: {error}"[:LONGEST_ERROR]) from None
-    match answer:
+    match [*map(_plain, answer)] if isinstance(answer, tuple | list) else _plain(answer):
         case bool(passed):
             return passed, "Passed." if passed else "Failed."
         case (bool() | None as verdict, str(detail)):
             return verdict, detail
     # A bare None lands here on purpose: it is what a forgotten `return` gives.
     raise BrokenCheck(f"The check returned {reprlib.repr(answer)}, not True or False.")
+
+
+def _plain(value: object) -> object:
+    """Comparing NumPy numbers gives NumPy's own kind of boolean."""
+    return bool(value) if getattr(value, "shape", None) == () and getattr(value, "dtype", None) == "bool" else value
 
 
 def meaning(check: Check) -> str:

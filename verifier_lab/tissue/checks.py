@@ -6,17 +6,23 @@ reason: `return False, "The slide is too dark."`. `None, "why"` means that it do
 
 from collections.abc import Callable
 from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from verifier_lab.errors import BadInput
 from verifier_lab.moved import names_now_in
 from verifier_lab.tissue.prose import Report
+
+if TYPE_CHECKING:
+    from verifier_lab.tissue.images import Pixels
 
 TOLERANCE = Decimal("0.005")  # the file holds two decimals. In floats, 0.705 - 0.70 is just over 0.005
 REFUSAL = '"This model cannot classify this slide."'
 
 
-class Evidence(msgspec.Struct, frozen=True):
+class Evidence(msgspec.Struct, frozen=True, dict=True):
     """What the files say. `label` and `probability` are None when there is no classification file."""
 
     usable: bool
@@ -25,6 +31,20 @@ class Evidence(msgspec.Struct, frozen=True):
     probability: float | None
     statistics: dict[str, float] = {}
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def pixels(self) -> "Pixels":
+        """The slide as a NumPy array of rows, from 0 (black) to 1 (white). It is read only if a check asks."""
+        if "read_pixels" not in vars(self):
+            raise BadInput("This evidence has no slide.")
+        pixels: Pixels = vars(self)["read_pixels"]()
+        return pixels
+
+    def with_pixels(self, read: Callable[[], "Pixels"]) -> "Evidence":
+        """A copy, so that one check cannot change what the next one sees."""
+        copy = msgspec.structs.replace(self, statistics=dict(self.statistics))
+        vars(copy)["read_pixels"] = read
+        return copy
 
 
 Answer = bool | tuple[bool | None, str]

@@ -25,7 +25,7 @@ def claim_in(report: str) -> Claim:
         return Claim()
     if not read.labels:
         return Claim()
-    return Claim(read.labels[0], read.probability, any(mark.kind == "caveat" for mark in read.marks))
+    return Claim(read.labels[0], read.probability, read.has_caveat)
 
 
 def claim_from(results: Mapping[str, Any]) -> Claim:

@@ -3,6 +3,7 @@
 from verifier_lab.agents.policy import Call, Exchange
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.tissue.checks import Evidence
+from verifier_lab.tissue.images import read_image, to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYZE, CLASSIFY
 from verifier_lab.tissue.request import arguments_for
@@ -23,10 +24,13 @@ def call_directly(
         return [measured, toolbox.call(Call(CLASSIFY, {"measurement_file": measured.data["measurement_file"]}))]
 
 
-def evidence_for(slide: Slide) -> Evidence:
-    """What `check_report` would find in the analyst's files for this slide, at the usual settings."""
+def evidence_for(
+    slide: Slide, magnification: int | str = DEFAULT_MAGNIFICATION, threshold: float | str = DEFAULT_THRESHOLD
+) -> Evidence:
+    """What `check_report` would find in the analyst's files for this slide."""
     with run_folder(question(slide)) as folder:
         tools = TissueTools(folder)
-        measured = tools.analyze_tissue(slide.path)
+        measured = tools.analyze_tissue(slide.path, magnification, threshold)
         classified = tools.classify_tissue(measured["measurement_file"]) if measured["usable"] else {}
-        return tools.evidence(measured["measurement_file"], classified.get("classification_file"))
+        evidence = tools.evidence(measured["measurement_file"], classified.get("classification_file"))
+    return evidence.with_pixels(lambda: to_grey(read_image(slide.data, slide.path)))  # the folder is gone

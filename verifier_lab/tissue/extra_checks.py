@@ -1,20 +1,25 @@
-"""A student's own checks: every public function in the course folder's `checks/*.py` joins the five.
+"""A student's own checks: those in the course folder's `checks/*.py`, and those that a verifier brings with it.
 
 The files are read again for every report, so an edit needs no restart. One that does not load fails every report.
 """
 
-import inspect
-from functools import lru_cache, wraps
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from types import ModuleType
 
-from msgspec.structs import replace
+import msgspec
 
+from verifier_lab.agents.definition import read_definition
+from verifier_lab.agents.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
-from verifier_lab.common.loading import load_file, printing_to_stderr
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.check_runner import BrokenCheck
-from verifier_lab.tissue.checks import CHECKS, Answer, Check, Evidence
+from verifier_lab.tissue.check_host import list_checks, run_check
+from verifier_lab.tissue.check_runner import BrokenCheck, CheckResult, with_the_five
+from verifier_lab.tissue.checks import Answer, Check, Evidence
+from verifier_lab.tissue.names import INSTALLED
 from verifier_lab.tissue.prose import Report
 from verifier_lab.tissue.results import Folder
 from verifier_lab.tissue.tools import TissueTools
@@ -23,7 +28,7 @@ EXAMPLE_FILE = "checks/examples/dark_band.py"
 
 
 class CourseTools(TissueTools):
-    """The three tools, with whatever is in a folder of checks at the moment `check_report` is called."""
+    """The three tools, with a folder's checks and the verifier's own, as they are when `check_report` is called."""
 
     def __init__(self, root: Path, checks_folder: Path) -> None:
         self.folder = Folder(root)
@@ -31,7 +36,10 @@ class CourseTools(TissueTools):
 
     @property
     def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
-        return *CHECKS, *course_checks(self._checks_folder)
+        verifier, own = self.folder.root / INSTALLED, None
+        with suppress(BadInput):  # the tools can be used with no verifier
+            own = read_definition(verifier).checks
+        return with_the_five(course_checks(self._checks_folder, verifier.with_name(own) if own else None))
 
 
 def check_files(folder: Path | None = None) -> list[Path]:
@@ -45,10 +53,10 @@ def check_sources() -> list[bytes]:
     return [path.read_bytes() for path in check_files()]
 
 
-def course_checks(folder: Path | None = None) -> tuple[Check, ...]:
-    """The checks that are switched on. Unchanged files give the very same functions, so they can key a cache."""
+def course_checks(folder: Path | None = None, also: Path | None = None) -> tuple[Check, ...]:
+    """Those that are switched on, and `also` a verifier's. Unchanged files give the same functions, to key a cache."""
     checks: list[Check] = []
-    for path in check_files(folder):
+    for path in filter(None, [*check_files(folder), also]):
         try:
             checks += load_checks(path)
         except BadInput as error:
@@ -62,38 +70,50 @@ def switched_on() -> str:
     return names and f"Switched on in checks/: {names}. This changes v2, and every verifier that has check_report."
 
 
+def may_read_pixels(files: Iterable[Path | None]) -> bool:
+    """A guess, so that slides can be drawn ahead. Any that is missing is drawn when a check asks."""
+    return any(
+        path and path.is_file() and "pixels" in decode_text(read_bytes(path, MAX_SOURCE_BYTES)) for path in files
+    )
+
+
 def example_checks() -> tuple[Check, ...]:
     return load_checks(shipped_course() / EXAMPLE_FILE)
 
 
 def load_checks(path: Path) -> tuple[Check, ...]:
     """Run a Python file and return its public functions. If it does not load, `BadInput` names the line."""
-    return _checks_in(load_file(path), path)
+    loaded = _loaded(path.absolute(), read_bytes(path, MAX_SOURCE_BYTES, path.name), path.stat().st_mtime_ns)
+    if isinstance(loaded, str):
+        raise BadInput(loaded)
+    return loaded
 
 
-@lru_cache(maxsize=64)
-def _checks_in(module: ModuleType, path: Path) -> tuple[Check, ...]:
-    own = {name: value for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__}
-    return tuple(
-        _guarded(name, value, path) for name, value in own.items() if inspect.isroutine(value) and name[0] != "_"
-    )
-
-
-def _guarded(name: str, function: Check, path: Path) -> Check:
+@lru_cache(maxsize=16)
+def _loaded(path: Path, source: bytes, saved_at: int) -> tuple[Check, ...] | str:
+    """A file that ran too long stays broken until it is saved again, or each of 240 cases would wait for it."""
     try:
-        inspect.signature(function).bind("report", "evidence")
-    except TypeError:
-        line = inspect.unwrap(function).__code__.co_firstlineno
-        raise BadInput(
-            f"{path.name}, line {line}: {name} must take (report, evidence). If it is a helper, name it _{name}."
-        ) from None
+        return checks_in(UserCode(path))
+    except BadInput as error:
+        return str(error)
 
-    @wraps(function)
+
+def checks_in(code: UserCode) -> tuple[Check, ...]:
+    return tuple(_asking(code, name, meaning) for name, meaning in code.call(list_checks).items())
+
+
+def _asking(code: UserCode, name: str, meaning: str) -> Check:
     def check(report: Report, evidence: Evidence) -> Answer:
-        with printing_to_stderr():  # the copy keeps one check from changing what the next one sees
-            return function(report, replace(evidence, statistics=dict(evidence.statistics)))
+        fields = msgspec.structs.asdict(evidence)
+        try:
+            answer = code.call(run_check, name, report.text, fields, supply=lambda: evidence.pixels)
+        except BadInput as error:
+            raise BrokenCheck(str(error)) from None
+        if (result := msgspec.convert(answer, CheckResult)).broken:
+            raise BrokenCheck(result.detail)
+        return result.passed if result.applies else None, result.detail
 
-    check.__name__ = name  # a lambda has none of its own
+    check.__name__, check.__doc__ = name, meaning
     return check
 
 

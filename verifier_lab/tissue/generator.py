@@ -12,7 +12,7 @@ from verifier_lab.tissue.names import LABELS
 
 # The truth: how much of the tubule area is injured.
 INJURED_SHARE = dict(zip(LABELS, [(0.0, 0.05), (0.10, 0.30), (0.38, 0.65)], strict=True))
-ARTIFACTS = ("fold", "faint_fold", "tear", "pen_mark", "blank")
+ARTIFACTS = ("fold", "faint_fold", "tear", "pen_mark", "blank", "blot")
 
 # How much red, green and blue light each dye absorbs. These optical densities add up when layers overlap.
 _HAEMATOXYLIN = np.array([0.72, 0.80, 0.30], np.float32).reshape(3, 1, 1)
@@ -39,7 +39,12 @@ def make_slide(seed: int, label: str, artifact: str | None = None) -> Image.Imag
 
 
 def _spoil(density: Pixels, outline: Pixels, artifact: str, rng: np.random.Generator) -> Pixels:
-    """Every artifact follows one wavy line across the slide."""
+    """A blot is round. Every other artifact follows one wavy line across the slide."""
+    if artifact == "blot":
+        from_centre = np.hypot(ROWS - rng.uniform(120, SIZE - 120), COLUMNS - rng.uniform(120, SIZE - 120))
+        pool = ramp((rng.uniform(60, 85) - from_centre + 6 * noise(rng, 90)) / 14)
+        blotted: Pixels = density + rng.uniform(0.48, 0.54) * pool * (_HAEMATOXYLIN + _EOSIN)
+        return blotted
     angle = rng.uniform(0, math.pi)
     across = (COLUMNS - SIZE / 2) * math.cos(angle) + (ROWS - SIZE / 2) * math.sin(angle) + rng.uniform(-80, 80)
     across += 11 * noise(rng, 260)

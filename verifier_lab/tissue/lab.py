@@ -11,7 +11,7 @@ import msgspec
 
 from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import ClaudeCode
-from verifier_lab.agents.definition import AgentDefinition, Remark, review
+from verifier_lab.agents.definition import AgentDefinition, Remark, review, slips_in
 from verifier_lab.agents.playing import Player
 from verifier_lab.agents.policy import Call, json_object
 from verifier_lab.agents.recording import Recording
@@ -27,7 +27,7 @@ from verifier_lab.labs.judging import Assessment, spoken_verdict
 from verifier_lab.labs.lab import DEFAULT_SEED, Recorded
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.extra_checks import check_sources, course_checks
-from verifier_lab.tissue.names import ANALYZE, CLASSIFY, SERVER, TOOLS
+from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import HandOver
@@ -53,8 +53,8 @@ class TissueLab(Lab):
         return KINDS
 
     def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
-        slide = case.truth.slide
-        return replace(_without_pixels(case.truth, verifier, hand_over), files={slide.path: slide.file()})
+        slide, scenario = case.truth.slide, _without_pixels(case.truth, verifier, hand_over)
+        return replace(scenario, files={**scenario.files, slide.path: slide.file()})
 
     def recordings(self) -> Mapping[str, Recorded]:
         return RECORDED
@@ -76,6 +76,11 @@ class TissueLab(Lab):
     def runnable(self, definition: AgentDefinition, origin: str) -> AgentDefinition:
         """Asking the server imports the MCP SDK, which takes a second. The three usual tools need no asking."""
         return definition if set(definition.tools or ()) <= set(TOOLS) else super().runnable(definition, origin)
+
+    def slips(self, definition: AgentDefinition) -> list[str]:
+        unused = definition.checks and definition.tools is not None and CHECK not in definition.tools
+        idle = [f"{definition.checks} is run by `check_report`, which is not on the `tools:` line."] * bool(unused)
+        return slips_in(definition, TOOLS) + idle
 
     def review(self, definition: AgentDefinition) -> list[Remark]:
         remarks, tools = review(definition, self.tool_names()), set(definition.tools or ())
@@ -134,4 +139,5 @@ class TissueLab(Lab):
 
 
 def _without_pixels(case: SlideCase, verifier: Verifier, hand_over: str) -> Scenario:
-    return replace(of_verifier(verifier, ()), hand_over=cast(HandOver, hand_over)).on_case(case)
+    checker = replace(of_verifier(verifier, ()), hand_over=cast(HandOver, hand_over))
+    return checker.on_case(case, verifier.files())

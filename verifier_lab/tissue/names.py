@@ -12,3 +12,5 @@ CHECK = full_tool_name(SERVER, "check_report")
 TOOLS = (ANALYZE, CLASSIFY, CHECK)
 
 LABELS = ("normal", "mild_injury", "severe_injury")
+
+INSTALLED = f".claude/agents/{VERIFIER}.md"

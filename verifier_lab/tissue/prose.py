@@ -45,6 +45,11 @@ class Report(msgspec.Struct, frozen=True):
         return self.labels[0] if len(self.labels) == 1 else None
 
     @property
+    def has_caveat(self) -> bool:
+        """Whether it says anywhere that confidence is low."""
+        return any(mark.kind == "caveat" for mark in self.marks)
+
+    @property
     def probability(self) -> Decimal | None:
         return self.probabilities[0] if len(self.probabilities) == 1 else None
 

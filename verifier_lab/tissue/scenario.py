@@ -79,7 +79,7 @@ def verification(
         server_name=SERVER,
         server_file=course_folder() / "server.py",
         policies=POLICIES,
-        files={slide.path: slide.data},
+        files={slide.path: slide.data, **verifier.files()},
         settings=to_builtins(settings),
         stop_hook=HOOKS[hand_over],
         verifier=VERIFIER,

@@ -11,8 +11,8 @@ from pydantic import Field, WithJsonSchema
 
 from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.check_runner import run_checks
-from verifier_lab.tissue.checks import CHECKS, Check, Evidence
+from verifier_lab.tissue.check_runner import run_checks, with_the_five
+from verifier_lab.tissue.checks import Check, Evidence
 from verifier_lab.tissue.classifier import load_model
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
 from verifier_lab.tissue.measurement import (
@@ -61,7 +61,7 @@ ClassificationPath = Annotated[
 class TissueTools:
     def __init__(self, root: Path, extra_checks: Sequence[Check] = ()) -> None:
         self.folder = Folder(root)
-        self.checks = (*CHECKS, *extra_checks)
+        self.checks = with_the_five(extra_checks)
 
     def analyze_tissue(
         self,
@@ -137,11 +137,14 @@ class TissueTools:
             probability=classified.probability if classified else None,
             statistics=measured.measurement.statistics,
             notes=measured.notes,
-        )
+        ).with_pixels(lambda: to_grey(read_image(self.read_slide(measured.slide), measured.slide)))
+
+    def read_slide(self, slide: str) -> bytes:
+        return read_bytes(self.folder.root / self.folder.locate(slide, "slide"), MAX_IMAGE_BYTES, slide)
 
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
         """Read the pixels. A subclass can return a stored measurement instead."""
-        data = read_bytes(self.folder.root / slide, MAX_IMAGE_BYTES, slide)
+        data = self.read_slide(slide)
         key = hashlib.sha256(data).digest(), magnification
         with _measuring:
             if key not in _recent:

@@ -7,11 +7,11 @@ from verifier_lab.common.course import home_folder
 from verifier_lab.labs import course_lab
 from verifier_lab.labs.verifiers import Verifier as Verifier
 from verifier_lab.moved import names_now_in
+from verifier_lab.tissue.names import INSTALLED as INSTALLED
 
 __getattr__ = names_now_in("labs.verifiers")
 
 SHIPPED = {"v1": "docs/verifier_versions/v1_reruns_the_work.md", "v2": "docs/verifier_versions/v2_checks_the_file.md"}
-INSTALLED = ".claude/agents/tissue-verifier.md"
 
 
 def load_verifier(choice: str | Path | None = None) -> Verifier:

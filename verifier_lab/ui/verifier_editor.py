@@ -5,7 +5,13 @@ from dataclasses import dataclass
 import streamlit as st
 from msgspec.structs import replace
 
-from verifier_lab.agents.definition import MAX_DEFINITION_BYTES, AgentDefinition, parse_definition, with_full_names
+from verifier_lab.agents.definition import (
+    MAX_DEFINITION_BYTES,
+    AgentDefinition,
+    Remark,
+    parse_definition,
+    with_full_names,
+)
 from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
@@ -42,7 +48,8 @@ class VerifierEditor:
         """What is in the box at this moment. A callback may ask."""
         name = st.session_state.get("verifier_name", "").strip()
         name = "mine" if not name or RESERVED.fullmatch(name) else name
-        return self.lab.versions.files.parse(name, typed_text(self._box, self._draft.text), ORIGIN)
+        folder = workspace().folder / self.lab.saved_in
+        return self.lab.versions.files.parse(name, typed_text(self._box, self._draft.text), ORIGIN, folder)
 
     def say_whether_current(self, run: Watched) -> None:
         """Always one line, so that the box below does not move while someone types."""
@@ -91,6 +98,9 @@ class VerifierEditor:
             say(error, "error")
             return False
         remarks = self.lab.review(definition)
+        if definition.checks and not (workspace().folder / self.lab.saved_in / definition.checks).is_file():
+            where = "A visitor cannot bring Python" if workspace().is_visitor else f"Put it in `{self.lab.saved_in}/`"
+            remarks.insert(0, Remark("error", f"There is no {definition.checks}. {where}."))
         for remark in remarks:
             say(remark.text, remark.level)
         if not remarks:
@@ -119,7 +129,7 @@ class VerifierEditor:
                 "Name", "mine", max_chars=40, key="verifier_name", persist_state="session", label_visibility="collapsed"
             ).strip()
             save = st.button("Save", disabled=not runnable)
-            st.download_button("Download", text, f"{self.lab.manifest.checker}.md", "text/markdown", on_click="ignore")
+            st.download_button("Download", text, "verifier.md", "text/markdown", on_click="ignore")
         overwrite = st.session_state.get(f"replace_{name}", False)
         if save or overwrite:
             try:

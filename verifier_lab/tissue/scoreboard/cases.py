@@ -135,8 +135,12 @@ def draw_cases(seed: int) -> tuple[SlideCase, ...]:
     dice = Random(f"cases {seed}")  # text, so that -1 is not 1. Only `random()` is the same in every Python version
     shuffled = sorted(pool(), key=lambda _: dice.random())
     by_kind = [[slide for slide in shuffled if slide.kind == kind][:CASES_PER_KIND] for kind in KINDS]
+    return with_slips([slide for turn in zip(*by_kind, strict=True) for slide in turn], dice)
+
+
+def with_slips(slides: list[StoredSlide], dice: Random) -> tuple[SlideCase, ...]:
     cases = []
-    for slide in (slide for turn in zip(*by_kind, strict=True) for slide in turn):
+    for slide in slides:
         rates = [FIRST_ANALYST_SLIPS.get(slide.kind, 0.0), *[SLIP_RATE] * (ANALYSTS - 1)]
         cases.append(SlideCase(slide, tuple(draw_slip(dice, rate) for rate in rates)))
     return tuple(cases)

@@ -46,6 +46,7 @@ CHECKER_TITLES = {
     "referee": "Referee",
     EXAMPLE: "v2 + dark band",
 }
+NO_CHECK = "{} holds no check: define a function of (report, evidence) with no _ before its name."
 WITH_RULE_FILE = "docs/verifier_versions/v1_with_rule.md"
 
 READER = AgentDefinition(
@@ -128,7 +129,7 @@ class Checker:
 
 def built_in(name: str) -> Checker:
     if name in SHIPPED:
-        return of_verifier(load_verifier(name), course_checks())
+        return as_checker(load_verifier(name))
     if name == "v1_with_rule":
         return of_verifier(load_verifier(course_file(WITH_RULE_FILE)), ())
     if name == EXAMPLE:
@@ -143,12 +144,15 @@ def of_verifier(verifier: Verifier, checks: tuple[Check, ...]) -> Checker:
     return Checker(verifier.name, (_analyst(), structs.replace(verifier.definition, name=VERIFIER)), checks=checks)
 
 
+def as_checker(verifier: Verifier) -> Checker:
+    """With the checks that are switched on, and its own."""
+    return of_verifier(verifier, course_checks(also=verifier.checks))
+
+
 def of_check_file(path: Path) -> Checker:
     """v2 with the five checks and this file's, whatever else is switched on."""
     if not (checks := load_checks(path)):
-        raise BadInput(
-            f"{path.name} holds no check: define a function of (report, evidence) with no _ before its name."
-        )
+        raise BadInput(NO_CHECK.format(path.name))
     return replace(of_verifier(load_verifier("v2"), checks), name=f"v2+{path.stem}")
 
 

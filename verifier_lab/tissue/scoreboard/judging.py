@@ -36,8 +36,10 @@ def judge(trace: Trace, truth: str | None) -> Judgement:
 def judgement_of(
     first: Finding, recorded: Finding | None, outcome: Outcome | None, truth: str | None, tool_calls: int
 ) -> Judgement:
+    checks = outcome.checks if outcome else ()
+    problem = next((f"{check.name}: {check.detail}" for check in checks if check.broken), "")
     ending: Ending
-    if outcome and outcome.verdict == "none":
+    if problem or (outcome and outcome.verdict == "none"):  # a crash stops a wrong finding, but earns no credit
         ending = "no_verdict"
     elif recorded:
         ending = "right_recorded" if is_right(*recorded, truth) else "wrong_recorded"
@@ -45,8 +47,6 @@ def judgement_of(
         ending = "no_label"
     else:
         ending = "right_rejected" if is_right(*first, truth) else "wrong_stopped"
-    checks = outcome.checks if outcome else ()
-    problem = next((f"{check.name}: {check.detail}" for check in checks if check.broken), "")
     wrong_label = recorded is not None and recorded.claim.label != truth
     return Judgement(ending, wrong_label, tool_calls, problem, unchecked=bool(outcome and outcome.unchecked))
 

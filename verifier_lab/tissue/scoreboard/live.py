@@ -52,14 +52,16 @@ def hand_over(verifier: Verifier, case: SlideCase) -> tuple[Scenario, Finding, i
         f"Give the message below to the {VERIFIER} subagent, once and word for word. Call no other tool yourself. "
         f"Then repeat its verdict.\n\n{hand_off(unchecked.request, analysis.lanes[1].answer or '')}"
     )
-    whole = of_verifier(verifier, ()).on_case(case, {case.slide.path: case.slide.file(), **tools.result_files()})
+    files = {case.slide.path: case.slide.file(), **tools.result_files(), **verifier.files()}
+    whole = of_verifier(verifier, ()).on_case(case, files)
     return replace(whole, request=request, agents=whole.agents[1:]), findings_in(analysis)[0], count_calls(analysis)
 
 
 class LiveScore:
     def __init__(self, verifier: Verifier, claude: ClaudeCode, seed: int, count: int) -> None:
         self.verifier, self.claude, self.cases = verifier, claude, first_cases(seed, count)
-        identity = msgspec.json.encode([verifier.text, claude.model, seed, check_sources(), draw_cases(seed)])
+        sources = [*check_sources(), *verifier.files().values()]
+        identity = msgspec.json.encode([verifier.text, claude.model, seed, sources, draw_cases(seed)])
         self.folder = home_folder() / "runs" / ".scores" / hashlib.sha256(identity).hexdigest()[:16]
         self.results = {case.slide.id: result for case in self.cases if (result := self._saved(case))}
 

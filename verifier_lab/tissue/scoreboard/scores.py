@@ -16,16 +16,15 @@ from verifier_lab.labs.judging import Judgement
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.scoring.rows import Row, rows_by_kind
-from verifier_lab.tissue.extra_checks import course_checks
 from verifier_lab.tissue.scoreboard.cases import SlideCase, draw_cases, find_case
 from verifier_lab.tissue.scoreboard.checkers import (
     CHECKERS,
     EXAMPLE,
     Checker,
+    as_checker,
     built_in,
     checker_names,
     of_check_file,
-    of_verifier,
 )
 from verifier_lab.tissue.scoreboard.judging import judge
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
@@ -42,20 +41,31 @@ def score(
 ) -> list[Row]:
     """A row for each checker and kind: the built-in checkers, the worked example, the verifiers, the check files."""
     chosen = {name: built_in(name) for name in [*checkers, *[EXAMPLE] * with_example]}
-    for name, verifier in zip(checker_names(verifiers), verifiers, strict=True):
-        chosen[name] = of_verifier(verifier, course_checks())
-    for checker in map(of_check_file, check_files):
-        chosen[unused_name(checker.name, list(chosen))] = checker
+    chosen |= own_checkers(verifiers, check_files, taken=list(chosen))
     return [row for name, checker in chosen.items() for row in score_checker(replace(checker, name=name), seed)]
 
 
+def own_checkers(
+    verifiers: Sequence[Verifier], check_files: Sequence[Path] = (), taken: Sequence[str] = ()
+) -> dict[str, Checker]:
+    """By the names of their rows."""
+    own = {name: as_checker(verifier) for name, verifier in zip(checker_names(verifiers), verifiers, strict=True)}
+    for checker in map(of_check_file, check_files):
+        own[unused_name(checker.name, [*taken, *own])] = checker
+    return {name: replace(checker, name=name) for name, checker in own.items()}
+
+
 def score_checker(checker: Checker, seed: int) -> list[Row]:
+    return rows_of(checker.name, judged_cases(checker, seed))
+
+
+def judged_cases(checker: Checker, seed: int) -> list[tuple[SlideCase, Judgement]]:
     scripted, cases = checker.as_scripted(), draw_cases(seed)
     kept = _kept(scripted, seed)
     with kept.lock:
         if not kept.judgements:
             kept.judgements = [judge_case(scripted, case) for case in cases]
-    return rows_of(checker.name, list(zip(cases, kept.judgements, strict=True)))
+    return list(zip(cases, kept.judgements, strict=True))
 
 
 def rows_of(checker: str, judged: Sequence[tuple[SlideCase, Judgement]]) -> list[Row]:
@@ -69,7 +79,7 @@ def judge_case(checker: Checker, case: SlideCase) -> Judgement:
 
 def example(checker: str, case_id: str, seed: int = DEFAULT_SEED, verifier: Verifier | None = None) -> Recording:
     """The very run that the scoreboard counted. For a student's row, pass the verifier too."""
-    chosen = replace(of_verifier(verifier, course_checks()), name=checker) if verifier else built_in(checker)
+    chosen = replace(as_checker(verifier), name=checker) if verifier else built_in(checker)
     case = find_case(case_id, seed)
     scenario = chosen.on_case(case)
     messages = run_scripted(scenario, StoredTools(case.slide, chosen.checks))

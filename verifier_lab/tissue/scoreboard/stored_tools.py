@@ -10,15 +10,16 @@ import msgspec
 from verifier_lab.agents.policy import Call, Exchange
 from verifier_lab.agents.toolbox import Toolbox, connect, short_name
 from verifier_lab.common.course import course_folder
-from verifier_lab.common.files import write_atomically
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.tissue.checks import CHECKS, Check
+from verifier_lab.tissue.check_runner import with_the_five
+from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.extra_checks import CourseTools
 from verifier_lab.tissue.measurement import Measurement
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS
 from verifier_lab.tissue.results import Folder, Result, path_of
 from verifier_lab.tissue.scoreboard.cases import StoredSlide
+from verifier_lab.tissue.scoreboard.drawn import image_of
 from verifier_lab.tissue.tools import TissueTools
 
 
@@ -49,7 +50,7 @@ class StoredTools(TissueTools):
 
     def __init__(self, slide: StoredSlide, extra_checks: Sequence[Check] = ()) -> None:
         self.folder = _FolderInMemory()
-        self.checks = (*CHECKS, *extra_checks)
+        self.checks = with_the_five(extra_checks)
         self._slide = slide
 
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
@@ -57,6 +58,9 @@ class StoredTools(TissueTools):
         if (slide, magnification, threshold) != (self._slide.path, stored.magnification, stored.threshold):
             raise BadInput(f"No measurement of {slide} is stored for these settings.")
         return stored
+
+    def read_slide(self, slide: str) -> bytes:
+        return image_of(self._slide)
 
     def result_files(self) -> dict[str, bytes]:
         return {path: msgspec.json.encode(result) for path, result in self.folder.results.items()}
@@ -86,11 +90,12 @@ class _PoolTools(CourseTools):
 
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
         stored = self._slide.measurement
-        if slide == self._slide.path:
-            if (magnification, threshold) == (stored.magnification, stored.threshold):
-                return stored
-            write_atomically(self.folder.root / slide, self._slide.file())
+        if (slide, magnification, threshold) == (self._slide.path, stored.magnification, stored.threshold):
+            return stored
         return super().measure_slide(slide, magnification, threshold)
+
+    def read_slide(self, slide: str) -> bytes:
+        return image_of(self._slide) if slide == self._slide.path else super().read_slide(slide)
 
 
 def open_pool_tools(slide: StoredSlide, root: Path) -> AbstractContextManager[Toolbox]:

@@ -139,6 +139,8 @@ def _choose_verifier() -> None:
         st.radio, "Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key
     )
     links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
+    for slip in lab.slips(verifiers[name].definition):
+        say(slip, "warning")
     show_installation(lab, key)
     for sentence in damaged:
         say(f"Skipped: {sentence}", "warning")

@@ -97,7 +97,9 @@ def _filters(board: Board) -> set[int]:
     """The steps that the search and the switch let through."""
     search, trouble = st.columns([3, 1], vertical_alignment="center")
     hint, key = "Search calls, arguments, results, agents and their tasks", links.restore("search", "", str)
-    wanted = search.text_input("Search", key=key, placeholder=hint, label_visibility="collapsed", max_chars=200)
+    wanted = links.control(
+        search.text_input, "Search", key=key, placeholder=hint, label_visibility="collapsed", max_chars=200
+    )
     only_trouble = links.control(
         trouble.toggle, "Errors and denials", key=links.restore("errors", False, lambda text: text == "True")
     )

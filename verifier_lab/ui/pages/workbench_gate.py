@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks, with_the_five
 from verifier_lab.tissue.checks import CHECKS, Evidence
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.extra_checks import course_checks
@@ -43,13 +43,14 @@ def show() -> None:
         if (text := live_text("Your report", kept, "gate_box", rows=5)) != kept:
             with explaining():
                 workspace().keep_draft("report", text)
+        st.download_button("Download", text, f"report_{kind}.txt", "text/plain", on_click="ignore")
         reading = st.container(gap="xsmall")
     with checking.container(gap="xsmall"), explaining():
         report, outcome = read_report(text), st.container()
         with reading:
             say("What was read", "quiet")
             st.html(f'<p class="report">{_highlighted(text, report.marks)}</p>')
-        checks, failed = (*CHECKS, *course_checks()), []
+        checks, failed = with_the_five(course_checks()), []
         for number, (check, result) in enumerate(zip(checks, run_checks(text, evidence, checks), strict=True)):
             words = [_mark(text, mark) for mark in marks_read_by(result.name, report)[:MAX_WORDS_SHOWN]]
             if _show_check(number, result, meaning(check), words) and not result.passed:

@@ -1,0 +1,35 @@
+"""Work spread over the machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+MAX_PROCESSES = 8  # each takes about 100 MB
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """The results in order. Only for commands: a new process would run a Streamlit app's script again."""
+    if (count := min(os.cpu_count() or 1, MAX_PROCESSES, len(items))) < 2:
+        yield from map(work, items)
+        return
+    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _end_with_parent() -> None:
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C too, and stops giving out work
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,0 +1,1 @@
+"""The homework: reading what a class hands in, marking it by a rubric, and writing the gradebook."""

@@ -1,0 +1,106 @@
+"""The files in a folder or a zip. A zip is read in memory, so none of its paths is ever written to."""
+
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from verifier_lab.common.files import read_bytes, size_in_words
+from verifier_lab.errors import BadInput
+
+CLUTTER = ("__MACOSX", "__pycache__", "venv", "site-packages", "node_modules", "Thumbs.db", "desktop.ini")
+MAX_EXPORT_BYTES = 10**9
+MAX_EXPORT_FILES = 50_000
+NOT_WORK = "it is hidden, or was made by a tool"
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: PurePosixPath  # as it was handed in. A zip counts as a folder
+    size: int = 0
+    read: Callable[[], bytes] = bytes
+    skipped: str = ""  # why, if it is
+
+    @property
+    def is_zip(self) -> bool:
+        return not self.skipped and self.path.suffix.lower() == ".zip"
+
+    def skip(self, why: str) -> "Entry":
+        return replace(self, skipped=why)
+
+
+def entries_in(source: Path) -> list[Entry]:
+    if source.is_dir():
+        return list(_walk(source, PurePosixPath()))
+    return [_on_disk(source, PurePosixPath(source.name))]
+
+
+def _walk(folder: Path, shown: PurePosixPath) -> Iterator[Entry]:
+    try:
+        children = sorted(folder.iterdir())
+    except OSError as error:
+        yield Entry(shown, skipped=f"it cannot be read: {error.strerror}")
+        return
+    if not children and shown.parts:
+        yield Entry(shown, skipped="it is empty")
+    for path in children:
+        name = shown / os.fsencode(path.name).decode(errors="replace")
+        if _is_clutter(path.name) or os.path.exists(path / "pyvenv.cfg"):  # noqa: PTH110 - Path.exists can raise
+            yield Entry(name, skipped=NOT_WORK)
+        elif path.is_dir() and not (path.is_symlink() and shown.parts):  # the instructor may link whole hand-ins
+            yield from _walk(path, name)
+        else:
+            yield _on_disk(path, name)
+
+
+def _on_disk(path: Path, shown: PurePosixPath) -> Entry:
+    if not path.is_file() or (path.is_symlink() and shown.parent.parts):
+        return Entry(shown, skipped="it is a link, or not an ordinary file")
+    return Entry(shown, path.stat().st_size, partial(read_bytes, path, MAX_EXPORT_BYTES, shown.name))
+
+
+def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_EXPORT_FILES) -> list[Entry]:
+    """Its members, none of which is unpacked until it is read."""
+    too_large = BadInput(f"{entry.path.name} is past the limit of {size_in_words(max_bytes)} or {max_files:,} files.")
+    if entry.size > max_bytes:
+        raise too_large
+    archive = _unpacking(entry.path.name, lambda: zipfile.ZipFile(io.BytesIO(entry.read())))
+    members: dict[PurePosixPath, Entry] = {}
+    for member in archive.infolist():
+        parts = [part for part in _name_of(member).replace("\\", "/").split("/") if part not in ("", ".", "..")]
+        if clutter := next((at for at, part in enumerate(parts, start=1) if _is_clutter(part)), None):
+            members[path] = Entry(path := entry.path.joinpath(*parts[:clutter]), skipped=NOT_WORK)
+        elif parts and not member.is_dir():
+            read = partial(_unpacking, parts[-1], partial(archive.read, member))
+            members[path] = Entry(path := entry.path.joinpath(*parts), member.file_size, read)
+    if len(members) > max_files or sum(each.size for each in members.values()) > max_bytes:
+        raise too_large
+    return list(members.values()) or [entry.skip("it is empty")]
+
+
+def _unpacking(name: str, step: Callable[[], Result]) -> Result:
+    try:
+        return step()
+    except BadInput:
+        raise
+    except Exception as error:  # zipfile and its decompressors raise a dozen kinds
+        why = "it has a password" if "password" in str(error) else "it is damaged, or is not a zip"
+        raise BadInput(f"{name} cannot be unpacked: {why}.") from None
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes names in UTF-8 and does not say so."""
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
+
+
+def _is_clutter(name: str) -> bool:
+    return name.startswith(".") or name in CLUTTER

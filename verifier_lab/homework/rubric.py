@@ -1,0 +1,58 @@
+"""The rubric, which is a file that the instructor can edit."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from verifier_lab.common.course import course_file
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.errors import BadInput
+
+RUBRIC_FILE = "docs/rubric.toml"
+FORMAT = 1
+
+Points = Annotated[float, Meta(ge=0, le=10_000)]
+Share = Annotated[float, Meta(ge=0, lt=1)]
+
+
+class Part(Struct, frozen=True, forbid_unknown_fields=True):
+    points: Points = 0  # that the program gives
+    read: Points = 0  # that a person gives
+
+
+class Parts(Struct, frozen=True, forbid_unknown_fields=True):
+    reports: Part = Part()
+    v3: Part = Part()
+    v3_unseen: Part = Part()
+    gate: Part = Part()
+    gate_unseen: Part = Part()
+    audit: Part = Part()
+    model: Part = Part()
+
+
+class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
+    parts: Parts
+    slides_per_kind: Annotated[int, Meta(ge=1, le=500)] = 40
+    reports_wanted: Annotated[int, Meta(ge=1, le=10)] = 2
+    share_of_v2s_errors: Share = 0.5
+    share_of_clean_rejected: Share = 0.15
+    format: int = FORMAT
+
+    @property
+    def in_use(self) -> dict[str, Part]:
+        """A part that is worth nothing is not asked for."""
+        return {name: part for name, part in msgspec.structs.asdict(self.parts).items() if part.points or part.read}
+
+
+def read_rubric(path: Path | None = None) -> Rubric:
+    path = path or course_file(RUBRIC_FILE)
+    try:
+        table = tomllib.loads(decode_text(read_bytes(path, 100_000)))
+        if table.get("format", FORMAT) != FORMAT:
+            raise BadInput(f"{path.name} is in format {table['format']}: open it with a newer Verifier Lab.")
+        return msgspec.convert(table, Rubric)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+        raise BadInput(f"{path.name} is not a rubric: {str(error).replace('$.', '')}.") from None

@@ -1,0 +1,107 @@
+"""Whose files are whose, in a folder as a course site exports it."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from verifier_lab.homework.entries import NOT_WORK, Entry, entries_in, unzip
+from verifier_lab.homework.hand_ins import ROLE_WORDS, Student, asked_for_role, unpack
+
+CANVAS = re.compile(r"(?P<name>[^_]+)_(?P<late>LATE_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)", re.IGNORECASE)
+MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
+BY_HAND = re.compile(
+    rf"(?P<name>.+?)(?:[ _-]+(?P<late>late)|[ _-]+attempt[ _-]?\d+| ?\(\d+\))*(?:[ _-]+(?P<file>(?:{ROLE_WORDS})\b.*|report_.*))?",
+    re.IGNORECASE,
+)
+WRAPPER = re.compile(r"submissions?|hand[ _-]?ins?|export|download", re.IGNORECASE)
+NOBODYS = re.compile(r"readme(\..*)?|index\.html?|.*\.(csv|xlsx?|toml)", re.IGNORECASE)
+
+
+class Owner(NamedTuple):
+    name: str
+    id: str = ""
+    late: bool = False
+    file: str = ""  # what the student had called it, where the site has renamed it
+    upload: int = 0  # higher is later
+
+
+def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tuple[list[Student], list[str]]:
+    """Each student, with their files copied under `scratch`; and a sentence for each file that is nobody's."""
+    ours = [
+        path.resolve().relative_to(source.resolve())
+        for path in ignore
+        if path.resolve().is_relative_to(source.resolve())
+    ]
+    entries = [each for each in entries_in(source) if not any(map(each.path.is_relative_to, ours))]
+    entries, depth, strays = _unwrapped(entries)
+    tops = [each.path.parts[depth] for each in entries if each.path.parts[depth + 1 :] == ()]
+    if any(map(asked_for_role, tops)):  # files under the assignment's own names: this is one student's folder
+        name = entries[0].path.parts[depth - 1].removesuffix(".zip") if depth else source.resolve().name
+        return [unpack(Student(name), [(each, each.path.name, 0) for each in entries], scratch / "0")], _said(strays)
+    groups: dict[tuple[str, str], list[tuple[Owner, Entry]]] = defaultdict(list)
+    for entry in entries:
+        owner = _owner(entry, depth)
+        groups[owner.name.casefold(), owner.id].append((owner, entry))
+    students = []
+    for number, (_, group) in enumerate(sorted(groups.items())):
+        student = Student(group[0][0].name, group[0][0].id, any(owner.late for owner, _ in group))
+        files = [(entry, owner.file or entry.path.name, owner.upload) for owner, entry in group]
+        students.append(unpack(student, files, scratch / str(number)))
+    return students, _said(strays)
+
+
+def read_student(source: Path, scratch: Path) -> Student:
+    return unpack(Student(source.resolve().name), [(each, each.path.name, 0) for each in entries_in(source)], scratch)
+
+
+def _unwrapped(entries: list[Entry]) -> tuple[list[Entry], int, list[Entry]]:
+    """Go down through any folder or zip that holds the whole class. Returns the depth at which students are named."""
+    depth, strays = 0, []
+    while True:
+        strays += [each for each in entries if _is_stray(each, depth)]
+        entries = [each for each in entries if not _is_stray(each, depth)]
+        if len(tops := {each.path.parts[depth] for each in entries}) != 1 or _by_a_site(top := tops.pop()):
+            return entries, depth, strays
+        inside = unzip(entries[0]) if entries[0].is_zip and len(entries[0].path.parts) == depth + 1 else entries
+        below = [PurePosixPath(*each.path.parts[depth + 1 :]) for each in inside if not _is_stray(each, depth + 1)]
+        if not all(path.parts for path in below) or not _is_a_class(top, below):
+            return entries, depth, strays
+        entries, depth = inside, depth + 1
+
+
+def _is_a_class(name: str, paths: list[PurePosixPath]) -> bool:
+    loose = [path.name for path in paths if len(path.parts) == 1 and path.suffix.lower() != ".zip"]
+    if any(map(asked_for_role, loose)):
+        return False
+    tops = {path.parts[0] for path in paths}
+    if WRAPPER.search(name) or any(_by_a_site(top) or WRAPPER.search(top) for top in tops):
+        return True
+    roles = [role for path in paths if (role := asked_for_role(path.name))]
+    return len(tops - set(loose)) > 1 and (len(roles) != len(set(roles)) or not roles)  # two verifiers, two students
+
+
+def _is_stray(entry: Entry, depth: int) -> bool:
+    is_here = len(entry.path.parts) == depth + 1 and not _by_a_site(entry.path.name)
+    is_other = NOBODYS.fullmatch(entry.path.name) and not asked_for_role(entry.path.name)
+    return is_here and bool(entry.skipped == NOT_WORK or is_other)
+
+
+def _by_a_site(name: str) -> re.Match[str] | None:
+    return MOODLE.fullmatch(name) or CANVAS.fullmatch(name)
+
+
+def _owner(entry: Entry, depth: int) -> Owner:
+    top, is_loose = unicodedata.normalize("NFC", entry.path.parts[depth]), len(entry.path.parts) == depth + 1
+    stem = re.sub(r"(\.(md|py))?\.\w{1,5}$", "", top) if is_loose and not entry.skipped else top
+    match = _by_a_site(top) or BY_HAND.fullmatch(stem)
+    found = {name: value for name, value in (match.groupdict() if match else {}).items() if value}
+    file = found.get("file", "") if is_loose else ""
+    file += top.removeprefix(stem) if file and not _by_a_site(top) else ""
+    return Owner(found.get("name", top), found.get("id", ""), "late" in found, file, int(found.get("upload", "0")[:18]))
+
+
+def _said(strays: list[Entry]) -> list[str]:
+    return [f"{each.path} ({each.skipped or 'it is no student’s'})" for each in strays]

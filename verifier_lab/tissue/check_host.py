@@ -1,0 +1,59 @@
+"""The part of a student's checks that runs in their own process. See `agents/user_code.py`."""
+
+import inspect
+from collections.abc import Callable
+from decimal import Decimal
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.check_runner import meaning, run_checks
+from verifier_lab.tissue.checks import Answer, Evidence
+from verifier_lab.tissue.prose import Report
+
+OPERATORS = ("eq", "ne", "lt", "le", "gt", "ge", "add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv")
+
+
+class Probability(Decimal):
+    """A report's number is a Decimal and the file's is a float. This takes a float as written, so 0.7 is 0.70."""
+
+
+def _taking_floats(operator: str) -> Callable[[Decimal, object], object]:
+    def method(self: Decimal, other: object) -> object:
+        result = getattr(Decimal, operator)(self, Decimal(str(other)) if isinstance(other, float) else other)
+        return Probability(result) if isinstance(result, Decimal) else result
+
+    return method
+
+
+for _operator in OPERATORS:
+    setattr(Probability, f"__{_operator}__", _taking_floats(f"__{_operator}__"))
+
+
+def list_checks(module: ModuleType, _: object) -> dict[str, str]:
+    """The file's own public functions, each with the first line of its docstring."""
+    own = {name: value for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__}
+    checks = {name: value for name, value in own.items() if inspect.isroutine(value) and name[0] != "_"}
+    for name, function in checks.items():
+        try:
+            inspect.signature(function).bind("report", "evidence")
+        except TypeError:
+            place = f"{Path(module.__file__ or '').name}, line {inspect.unwrap(function).__code__.co_firstlineno}"
+            raise BadInput(
+                f"{place}: {name} must take (report, evidence). If it is a helper, name it _{name}."
+            ) from None
+    return {name: meaning(function) for name, function in checks.items()}
+
+
+def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, text: str, fields: dict[str, Any]) -> Any:
+    def check(report: Report, evidence: Evidence) -> Answer:
+        report = replace(report, probabilities=tuple(map(Probability, report.probabilities)))
+        answer: Answer = getattr(module, name)(report, evidence)
+        return answer
+
+    check.__name__ = name
+    return to_builtins(run_checks(text, Evidence(**fields).with_pixels(fetch_pixels), [check])[0])

@@ -1,0 +1,62 @@
+"""The pixels and measurements of cases. Drawing a slide is slow, so each is kept under `runs/.slides/`."""
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from verifier_lab.common.course import PACKAGE, home_folder
+from verifier_lab.common.files import write_atomically
+from verifier_lab.errors import LabError
+from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
+from verifier_lab.tissue.scoreboard.cases import Recipe, StoredSlide
+
+
+def image_of(recipe: Recipe) -> bytes:
+    return _kept(recipe, "pgm", recipe.file)
+
+
+def measured(recipe: Recipe) -> StoredSlide:
+    def make() -> bytes:
+        grey = to_grey(read_image(image_of(recipe), recipe.path))
+        return msgspec.json.encode(measure(grey, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD))
+
+    measurement = msgspec.json.decode(_kept(recipe, "json", make), type=Measurement)
+    return StoredSlide(recipe.kind, recipe.seed, recipe.tissue, recipe.artifact, measurement)
+
+
+def is_drawn(recipe: Recipe) -> bool:
+    return _file(recipe, "json").exists()
+
+
+def _kept(recipe: Recipe, suffix: str, make: Callable[[], bytes]) -> bytes:
+    """A file starts with the digest of the rest, so a damaged one is made again."""
+    path = _file(recipe, suffix)
+    with suppress(OSError):
+        digest, _, data = path.read_bytes().partition(b"\n")
+        if digest == _digest(data).encode():
+            return data
+    data = make()
+    with suppress(LabError):  # on a full disk it is only slower
+        write_atomically(path, _digest(data).encode() + b"\n" + data)
+    return data
+
+
+def _file(recipe: Recipe, suffix: str) -> Path:
+    name = _digest(repr((_drawing_code(), recipe.seed, recipe.tissue, recipe.artifact)).encode())
+    return home_folder() / f"runs/.slides/{name}.{suffix}.kept"
+
+
+@cache
+def _drawing_code() -> str:
+    return _digest(
+        b"".join((PACKAGE / f"tissue/{name}.py").read_bytes() for name in ("anatomy", "generator", "measurement"))
+    )
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
