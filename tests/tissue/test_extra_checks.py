@@ -1,9 +1,12 @@
+import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import processes_in, wait_until
+from verifier_lab.agents import user_code
 from verifier_lab.agents.policy import Call
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
@@ -116,8 +119,11 @@ def test_printing_goes_to_stderr_from_any_number_of_threads(tmp_path, capsys):
     before, checks = sys.stdout, load_checks(tmp_path / "mine.py")
     with ThreadPoolExecutor(8) as threads:
         assert all(results[0].passed for results in threads.map(lambda _: ask(checks), range(200)))
-    printed = capsys.readouterr()
-    assert (sys.stdout, printed.out, printed.err.count("checking")) == (before, "", 200)
+    printed = []
+    wait_until(
+        lambda: printed.append(capsys.readouterr()) or "".join(each.err for each in printed).count("checking") == 200
+    )
+    assert (sys.stdout, "".join(each.out for each in printed)) == (before, "")
 
 
 def test_a_check_cannot_change_the_evidence_by_accident(tmp_path):
@@ -125,3 +131,39 @@ def test_a_check_cannot_change_the_evidence_by_accident(tmp_path):
     statistics = {"gap": 0.0}
     assert ask(load_checks(tmp_path / "mine.py"), statistics)[0].passed
     assert statistics == {"gap": 0.0}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "np.float32(1) > 0",
+        "np.mean([1]) > 0, 'why'",
+        "report.probability == evidence.probability == report.probability",
+        "abs(evidence.probability - report.probability) < 0.001 and 0.9 <= report.probability <= 0.9",
+        "Limits().least == 1",
+    ],
+)
+def test_a_first_check_works_as_it_is_written(tmp_path, answer):
+    start = "from __future__ import annotations\nimport dataclasses, numpy as np\n@dataclasses.dataclass\nclass Limits:\n    least: int = 1\n"
+    (tmp_path / "mine.py").write_text(f"{start}def first(report, evidence):\n    return {answer}\n")
+    assert [result.passed for result in ask(load_checks(tmp_path / "mine.py"))] == [True]
+
+
+@pytest.mark.parametrize("endless", ["while True: pass", "def c(report, evidence):\n    return 9**9**9**9"])
+def test_an_endless_loop_is_ended_with_all_that_it_started(course, monkeypatch, endless):
+    monkeypatch.setattr(user_code, "CALL_LIMIT_S", 3)
+    monkeypatch.chdir(course / "checks")
+    (course / "checks/mine.py").write_text(f"import subprocess\nsubprocess.Popen(['sleep', '99'])\n{endless}\n")
+    assert "did not finish in 3 seconds" in outcome_on("normal").checks[-1].detail
+    assert [each.cmdline() for each in processes_in(course) if each.pid != os.getpid()] == []
+    (course / "checks/mine.py").write_text(NEVER, encoding="utf-8")
+    assert outcome_on("normal").failed_checks == ("never",)
+
+
+def test_a_check_that_crashes_gets_no_score(cli, tmp_path):
+    (tmp_path / "mine.py").write_text("def c(report, evidence):\n    return 1 / 0\n")
+    result = cli("score", "--check", "mine.py")
+    assert (result.returncode, "ZeroDivisionError" in result.stderr) == (1, True)
+    assert [line for line in result.stdout.splitlines() if "v2+mine" in line] == [
+        "v2+mine has no score, because a check is broken."
+    ]

@@ -26,8 +26,8 @@ MEANT_AS_TOOLS = ("tool", "tools", "allowedtools", "allowtools")
 CHECKS_FILE = re.compile(r"\w[\w .()-]{0,80}\.py")
 MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
 FRONTMATTER = re.compile(r"---[ \t]*\n(?P<head>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
-# Claude Code accepts `description: Use when: ...`, which YAML does not.
-BARE_DESCRIPTION = re.compile(r"^description: +([^\s\"'|>].*)$", re.MULTILINE)
+# Claude Code accepts `description: Use when: ...` and `tools: *`, which YAML does not.
+BARE_VALUE = re.compile(r"^(description(?=: +[^\s\"'|>])|tools(?=: +\*)): +(.*)$", re.MULTILINE)
 
 
 class AgentDefinition(Struct, frozen=True):
@@ -96,7 +96,7 @@ def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
         try:
             head = yaml.load(text, yaml.BaseLoader)  # builds only strings, lists and dicts
         except yaml.YAMLError:
-            quoted = BARE_DESCRIPTION.sub(lambda line: f"description: {json.dumps(line[1], ensure_ascii=False)}", text)
+            quoted = BARE_VALUE.sub(lambda line: f"{line[1]}: {json.dumps(line[2], ensure_ascii=False)}", text)
             head = yaml.load(quoted, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark or error.problem_mark

@@ -25,7 +25,7 @@ from verifier_lab.tissue.tools import MAX_REPORT_BYTES
 @click.option("--threshold", default=str(DEFAULT_THRESHOLD), metavar="0..1", show_default=True)
 @json_option
 def check(slide: str, report_file: str, magnification: str, threshold: str, as_json: bool) -> int:
-    """Put the report in REPORT_FILE (- for stdin) through the five checks. SLIDE is an image, or a name such as blank."""
+    """Put the report in REPORT_FILE (- for stdin) through the five checks. SLIDE is an image or a slide's name."""
     is_named = slide in [known.kind for known in known_slides()] and not Path(slide).exists()
     image = known_slide(slide) if is_named else load_slide(slide)
     data = (

@@ -75,10 +75,11 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
     for member in archive.infolist():
         parts = [part for part in _name_of(member).replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if clutter := next((at for at, part in enumerate(parts, start=1) if _is_clutter(part)), None):
-            members[path] = Entry(path := entry.path.joinpath(*parts[:clutter]), skipped=NOT_WORK)
+            path = entry.path.joinpath(*parts[:clutter])
+            members[path] = Entry(path, skipped=NOT_WORK)
         elif parts and not member.is_dir():
-            read = partial(_unpacking, parts[-1], partial(archive.read, member))
-            members[path] = Entry(path := entry.path.joinpath(*parts), member.file_size, read)
+            path, read = entry.path.joinpath(*parts), partial(_unpacking, parts[-1], partial(archive.read, member))
+            members[path] = Entry(path, member.file_size, read)
     if len(members) > max_files or sum(each.size for each in members.values()) > max_bytes:
         raise too_large
     return list(members.values()) or [entry.skip("it is empty")]

@@ -126,7 +126,8 @@ class _Marker:
             totals([row for row in each if row.kind != UNSEEN_KIND]) for each in (rows.values(), self.exam.v2)
         )
         self.notes.append(
-            f"On {own.cases} slides it recorded {own.wrong_recorded} wrong findings (v2: {v2.wrong_recorded}) and rejected {own.right_rejected} right ones (v2: {v2.right_rejected})."
+            f"On {own.cases} slides it recorded {own.wrong_recorded} wrong findings (v2: {v2.wrong_recorded}) "
+            f"and rejected {own.right_rejected} right ones (v2: {v2.right_rejected})."
         )
         errors = {title: rows[kind].wrong_recorded + rows[kind].right_rejected for kind, title in KIND_TITLES.items()}
         if any(errors.values()):
@@ -191,9 +192,11 @@ class _Marker:
             if written:
                 self._read(written)
                 verifier = read_verifier(written.path)
-                self.notes += course_lab().slips(verifier.definition)
-                if source := originality.copied_text(verifier.definition.body):
-                    self._flag(f"The instructions of {written.path.name} are those of {source}.")
+                slips = [f"{written.path.name}: {slip}" for slip in course_lab().slips(verifier.definition)]
+                self.notes += slips
+                self.marks.problems += slips
+                if source := originality.copied_text(verifier.definition.body, same_from=0.6):
+                    self._flag(f"The instructions of {written.path.name} are mostly those of {source}.")
             self._python["check"] = verifier.checks or self._python["check"]
             rows = score_on(self.exam.cases, verifier, self._allowed("check"), self.exam.time_limit_s)
             self._rows = {row.kind: row for row in rows}
@@ -231,7 +234,7 @@ class _Marker:
         if not (path := self._python[role]):
             return True
         if source := originality.copied_code(originality.text_of(path)):
-            self._flag(f"{path.name} is the code of {source}, but for names and numbers, and earns nothing.")
+            self._flag(f"{path.name} is a copy of {source}, whatever its names and numbers, and earns nothing.")
         elif used := originality.reaches_out(path):
             self._flag(f"{path.name} uses `{used}`, which the assignment does not allow, and earns nothing.")
         return not (source or used)

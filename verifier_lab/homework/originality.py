@@ -1,4 +1,4 @@
-"""Signs that a hand-in is copied, or reaches beyond its arguments. They are for a person to judge, and prove nothing."""
+"""Signs that a hand-in is copied, or reaches beyond its arguments. They prove nothing: a person judges them."""
 
 import ast
 import difflib
@@ -11,6 +11,8 @@ from verifier_lab.common.course import course_folder, shipped_course
 from verifier_lab.common.files import decode_text
 
 SAME_FROM = 0.9  # the share of its shape that a copy keeps
+FEWEST_WORDS = 8  # anyone could write a shorter text
+MAX_COMPARED = 3_000
 EXAMPLES = ("checks/examples/*.py", "checks/README.md", "docs/homework.md", "docs/verifier_versions/*.md")
 ANSWERS = ("instructor/*.md", "instructor/hand_in/*")
 MAY_IMPORT = (
@@ -40,10 +42,19 @@ def words_of(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def copied_text(text: str) -> str:
-    """The shipped file that already holds these words, if one does."""
-    words = words_of(text)
-    return next((name for name, known in _shipped() if words.count(" ") > 5 and words in words_of(known)), "")
+def copied_text(text: str, same_from: float = SAME_FROM) -> str:
+    """The shipped file that already holds this share of these words, if one does."""
+    words = words_of(text).split()[:MAX_COMPARED]
+    shares = {
+        name: _in_common(words, words_of(known).split()) / max(len(words), FEWEST_WORDS) for name, known in _shipped()
+    }
+    return max((name for name in shares if shares[name] >= same_from), key=shares.__getitem__, default="")
+
+
+def _in_common(first: list[str], second: list[str]) -> int:
+    """In runs of four or more, since any two texts share single words."""
+    blocks = difflib.SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks()
+    return sum(block.size for block in blocks if block.size >= 4)
 
 
 def copied_code(source: str) -> str:
@@ -55,10 +66,8 @@ def copied_code(source: str) -> str:
         ):
             # An example is there to be built on. An answer is a copy however much is added to it.
             whole = len(known) if name.startswith("instructor") else max(len(known), len(shape))
-            if known and min(len(known), len(shape)) >= SAME_FROM * whole:
-                blocks = difflib.SequenceMatcher(None, known, shape[:5_000], autojunk=False).get_matching_blocks()
-                if sum(block.size for block in blocks if block.size > 3) >= SAME_FROM * whole:
-                    return name
+            if known and _in_common(known, shape[:MAX_COMPARED]) >= SAME_FROM * whole:
+                return name
     return ""
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from verifier_lab.homework.hand_ins import ROLE_WORDS, Student, asked_for_role, 
 CANVAS = re.compile(r"(?P<name>[^_]+)_(?P<late>LATE_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)", re.IGNORECASE)
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 BY_HAND = re.compile(
-    rf"(?P<name>.+?)(?:[ _-]+(?P<late>late)|[ _-]+attempt[ _-]?\d+| ?\(\d+\))*(?:[ _-]+(?P<file>(?:{ROLE_WORDS})\b.*|report_.*))?",
+    rf"(?P<name>.+?)(?:[ _-]+(?P<late>late)|[ _-]+attempt[ _-]?\d+| ?\(\d+\))*"
+    rf"(?:[ _-]+(?P<file>(?:{ROLE_WORDS})\b.*|report_.*))?",
     re.IGNORECASE,
 )
 WRAPPER = re.compile(r"submissions?|hand[ _-]?ins?|export|download", re.IGNORECASE)
@@ -42,8 +43,11 @@ def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tu
         name = entries[0].path.parts[depth - 1].removesuffix(".zip") if depth else source.resolve().name
         return [unpack(Student(name), [(each, each.path.name, 0) for each in entries], scratch / "0")], _said(strays)
     groups: dict[tuple[str, str], list[tuple[Owner, Entry]]] = defaultdict(list)
-    for entry in entries:
-        owner = _owner(entry, depth)
+    owners = [_owner(entry, depth) for entry in entries]
+    files_of = Counter(owner.name.casefold() for owner in owners)
+    for owner, entry in zip(owners, entries, strict=True):
+        if owner.file and not owner.id and files_of[owner.name.casefold()] == 1:  # alone, my_check.py is not My's check
+            owner = Owner(entry.path.stem)
         groups[owner.name.casefold(), owner.id].append((owner, entry))
     students = []
     for number, (_, group) in enumerate(sorted(groups.items())):

@@ -60,9 +60,7 @@ def show() -> None:
                 f"REJECTED by {', '.join(failed)}" if failed else "It gets through. Is it true?",
                 "error" if failed else "success",
             )
-    say(
-        "To add a sixth check, put a Python function in the course's `checks/` folder: see `checks/README.md`.", "quiet"
-    )
+    say("To add a check, or to replace one of the five, see `checks/README.md`.", "quiet")
     with st.expander("The five checks, as code"):
         st.code("\n\n".join(inspect.getsource(check) for check in CHECKS), "python")
 
