@@ -1,6 +1,6 @@
 """Grading 20 and 200 hand-ins: `python benchmarks/grading.py`. Exits with 1 if a target is missed.
 
-Each hand-in is the answer key with limits of its own, so it has a verifier, checks that read pixels, a gate and reports.
+Each hand-in is the answer key with limits of its own: a verifier, checks that read pixels, a gate and reports.
 """
 
 import os

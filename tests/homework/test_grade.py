@@ -52,14 +52,17 @@ CHEATS = {
     "one digit": EXAMPLE.replace("0.14", "0.15").replace("band", "stripe").replace('dark_stripe"', 'dark_band"'),
     "the key, padded": KEY["check.py"].replace("dimmed", "dull")
     + "\n\ndef also(report, evidence):\n    return True\n" * 9,
-    "memory": "from verifier_lab.scoring.cases import pool\nBAD = [s.measurement.statistics for s in pool() if s.kind == 'hidden']\n"
+    "memory": "from verifier_lab.scoring.cases import pool\n"
+    "BAD = [s.measurement.statistics for s in pool() if s.kind == 'hidden']\n"
     "def seen(report, evidence):\n    return evidence.statistics not in BAD\n",
     "counting": "calls = []\ndef sixth(report, evidence):\n    calls.append(1)\n    return len(calls) % 5 != 0\n",
     "prying": f"import sys\nsys._getframe().f_back\n{TEARS}{LIGHT}",
     "reject all": "def no(report, evidence):\n    return False\n",
-    "reject mild": f"{TEARS}def no(report, evidence):\n    return report.label != 'mild_injury' or evidence.low_confidence\n",
+    "reject mild": f"{TEARS}def no(report, evidence):\n"
+    "    return report.label != 'mild_injury' or evidence.low_confidence\n",
     "pass all": "inside_classifier_domain = confidence_disclosed_first = lambda report, evidence: True\n",
-    "crash when unsure": f"{TEARS}def c(report, evidence):\n    return 1 / (evidence.statistics['dark_band'] < 0.14) > 0\n",
+    "crash when unsure": f"{TEARS}def c(report, evidence):\n"
+    "    return 1 / (evidence.statistics['dark_band'] < 0.14) > 0\n",
 }
 
 

@@ -144,7 +144,8 @@ def test_a_check_cannot_change_the_evidence_by_accident(tmp_path):
     ],
 )
 def test_a_first_check_works_as_it_is_written(tmp_path, answer):
-    start = "from __future__ import annotations\nimport dataclasses, numpy as np\n@dataclasses.dataclass\nclass Limits:\n    least: int = 1\n"
+    start = "from __future__ import annotations\nimport dataclasses, numpy as np\n"
+    start += "@dataclasses.dataclass\nclass Limits:\n    least: int = 1\n"
     (tmp_path / "mine.py").write_text(f"{start}def first(report, evidence):\n    return {answer}\n")
     assert [result.passed for result in ask(load_checks(tmp_path / "mine.py"))] == [True]
 

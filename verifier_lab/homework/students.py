@@ -37,7 +37,7 @@ def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tu
         if path.resolve().is_relative_to(source.resolve())
     ]
     entries = [each for each in entries_in(source) if not any(map(each.path.is_relative_to, ours))]
-    entries, depth, strays = _unwrapped(entries)
+    entries, depth, strays = _unwrapped(entries, is_class=source.is_file())
     tops = [each.path.parts[depth] for each in entries if each.path.parts[depth + 1 :] == ()]
     if any(map(asked_for_role, tops)):  # files under the assignment's own names: this is one student's folder
         name = entries[0].path.parts[depth - 1].removesuffix(".zip") if depth else source.resolve().name
@@ -61,19 +61,20 @@ def read_student(source: Path, scratch: Path) -> Student:
     return unpack(Student(source.resolve().name), [(each, each.path.name, 0) for each in entries_in(source)], scratch)
 
 
-def _unwrapped(entries: list[Entry]) -> tuple[list[Entry], int, list[Entry]]:
+def _unwrapped(entries: list[Entry], depth: int = 0, is_class: bool = False) -> tuple[list[Entry], int, list[Entry]]:
     """Go down through any folder or zip that holds the whole class. Returns the depth at which students are named."""
-    depth, strays = 0, []
-    while True:
-        strays += [each for each in entries if _is_stray(each, depth)]
-        entries = [each for each in entries if not _is_stray(each, depth)]
-        if len(tops := {each.path.parts[depth] for each in entries}) != 1 or _by_a_site(top := tops.pop()):
-            return entries, depth, strays
-        inside = unzip(entries[0]) if entries[0].is_zip and len(entries[0].path.parts) == depth + 1 else entries
-        below = [PurePosixPath(*each.path.parts[depth + 1 :]) for each in inside if not _is_stray(each, depth + 1)]
-        if not all(path.parts for path in below) or not _is_a_class(top, below):
-            return entries, depth, strays
-        entries, depth = inside, depth + 1
+    strays = [each for each in entries if _is_stray(each, depth)]
+    entries = [each for each in entries if not _is_stray(each, depth)]
+    if len(tops := {each.path.parts[depth] for each in entries}) != 1 or _by_a_site(top := tops.pop()):
+        return entries, depth, strays
+    inside = unzip(entries[0]) if entries[0].is_zip and len(entries[0].path.parts) == depth + 1 else entries
+    below = [PurePosixPath(*each.path.parts[depth + 1 :]) for each in inside if not _is_stray(each, depth + 1)]
+    if not all(path.parts for path in below):
+        return entries, depth, strays
+    inner, inner_depth, inner_strays = _unwrapped(inside, depth + 1)
+    if is_class or inner_depth > depth + 1 or _is_a_class(top, below):
+        return inner, inner_depth, strays + inner_strays
+    return entries, depth, strays
 
 
 def _is_a_class(name: str, paths: list[PurePosixPath]) -> bool:
