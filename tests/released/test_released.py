@@ -10,15 +10,18 @@ from playwright.sync_api import expect
 from tests.browsing import App, button, verdict
 from tests.released.surface import FOLD, command_lines, describe, find, printed_fields
 from tests.support import ROOT, bare_environment
+from verifier_lab.scoring import totals
+from verifier_lab.tissue.scoreboard import score
 
 RELEASED = json.loads(Path(__file__).with_name("1.json").read_text())
+[REFEREE] = totals(score(seed=3, checkers=["referee"]))
 LINKS = {
     "/?chapter=4&step=9": "Verifier v2 checks the report against the files",
     "/run?tab=a&slide=blank&magnification=40&threshold=0.3": "Call the tools",
     "/run?tab=b&question=path_b_question": "Path B, this run",
     "/run?tab=c&verifier=v2&report=decline&run=v2_fold&step=6": "check_report",
     "/compare?left=v2_fold&right=v2_caveat_first": "caveat-first",
-    "/workbench?tab=score&checkers=vote,referee&seed=3": "The referee redoes the analysis",
+    "/workbench?tab=score&checkers=vote,referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.cases}",
     "/workbench?tab=edit&trial=v1_fold": "CONFIRMED",
     "/workbench?tab=gate&slide=blank": "Bare glass with no tissue",
     "/workbench?tab=vote&view=referee": "The first analyst slips",

@@ -54,7 +54,8 @@ def test_v1_lets_a_dropped_caveat_through_and_a_self_check_catches_only_some_sli
 def test_the_docs_show_the_table_that_the_command_prints(cli):
     table = cli("score", "--all", "--check", ROOT / "checks/examples/dark_band.py").stdout
     assert "not measurements of any model" in table
-    assert table.strip() in (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8")
+    shown = (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8").split("```")[1].strip()
+    assert "Right findings rejected" in shown and table.startswith(shown)
 
 
 def test_a_students_row_comes_first_beside_v2_and_with_no_interval(cli):

@@ -9,7 +9,7 @@ from tests.support import ROOT
 from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue import tools as tools_module
-from verifier_lab.tissue.measurement import measure
+from verifier_lab.tissue.measurement import measurer
 from verifier_lab.tissue.tools import TissueTools
 
 
@@ -114,7 +114,7 @@ def test_result_files_state_their_format_and_hold_no_absolute_path(tools, root):
 def test_a_class_at_once_measures_once_and_leaves_one_file(tools, root, monkeypatch):
     calls = []
     monkeypatch.setattr(tools_module, "_recent", {})
-    monkeypatch.setattr(tools_module, "measure", lambda *arguments: calls.append(1) or measure(*arguments))
+    monkeypatch.setattr(tools_module, "measurer", lambda *arguments: calls.append(1) or measurer(*arguments))
     with ThreadPoolExecutor(8) as pool:
         files = {result["measurement_file"] for result in pool.map(tools.analyze_tissue, [FOLD] * 24)}
     assert len(calls) == len(files) == len(list((root / "results").iterdir())) == 1
@@ -123,9 +123,9 @@ def test_a_class_at_once_measures_once_and_leaves_one_file(tools, root, monkeypa
 def test_the_cache_forgets_old_measurements(tools, monkeypatch):
     monkeypatch.setattr(tools_module, "_recent", {})
     monkeypatch.setattr(tools_module, "_MAX_RECENT", 2)
-    for threshold in (0.1, 0.2, 0.3):
-        tools.analyze_tissue(FOLD, 20, threshold)
-    assert [each.threshold for each in tools_module._recent.values()] == [0.2, 0.3]
+    for magnification in (10, 20, 40):
+        tools.analyze_tissue(FOLD, magnification)
+    assert [magnification for _, magnification in tools_module._recent] == [20, 40]
 
 
 def test_a_subclass_can_supply_a_stored_measurement(tools, tmp_path):

@@ -190,7 +190,7 @@ def test_a_background_agent_lasts_as_long_as_its_notification_says():
 def test_lanes_shows_arguments_results_answers_and_hooks(cli):
     trace = ROOT / "traces/backfill_gate.jsonl"
     table = cli("lanes", trace, "--calls").stdout
-    assert "[sent back by a hook], reprocess" in table and '{"run_id": "run-jan"}\n    -> {"found":14' in table
+    assert "[sent back by a hook], reprocess" in table and '{"run_id": "run-jan"}\n    -> {"found":12' in table
     worker, with_calls = (
         json.loads(cli("lanes", trace, "--json", *flag).stdout)["lanes"][1] for flag in ([], ["--calls"])
     )

@@ -23,6 +23,8 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(browser, tmp_path):
         expect(box).to_be_focused()
         expect(button(page, "Save")).to_be_disabled()
         box.fill(mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
+        expect(page.get_by_text("The instructions call analyze_tissue, which is not on")).to_be_visible()
+        box.fill(mine := mine[: mine.index("Reproduce")] + "Call `check_report`, and give its verdict.")
         expect(page.get_by_text("Nothing to point out.")).to_be_visible()
 
         button(page, "Save").click()

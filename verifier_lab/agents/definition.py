@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 import yaml
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from verifier_lab.common.files import decode_text, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
@@ -38,6 +38,10 @@ class AgentDefinition(Struct, frozen=True):
     model: str | None = None
     dropped_keys: tuple[str, ...] = ()  # for a key that is passed on, it is an earlier line of it that is dropped
     checks: str | None = None  # a Python file beside this one
+
+    def as_played(self) -> dict[str, Any]:
+        """What a stored score's digest is made of. `checks` is left out, because no model reads it."""
+        return {field: value for field, value in asdict(self).items() if field != "checks"}
 
     def to_markdown(self) -> str:
         head: dict[str, Any] = {"name": self.name, "description": self.description}
@@ -172,7 +176,8 @@ def slips_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[
 
 def _is_called_for(tool: str, instructions: str) -> bool:
     """A name such as Read is also a plain word, so that kind counts only in backticks."""
-    name = re.compile(rf"(?:\b|__){re.escape(tool)}\b" if "_" in tool else f"`{re.escape(tool)}`")
+    written = rf"(?:\b|__){re.escape(tool)}\b" if "_" in tool else f"`{re.escape(tool)}`"
+    name = re.compile(rf"{written}(?!`? (?:calls|results?|output)\b)")  # "the `x` calls" are somebody else's
     found = ((sentence, name.search(sentence)) for sentence in SENTENCE_BREAK.split(instructions))
     return any(match and not DENIAL.search(sentence[: match.start()]) for sentence, match in found)
 

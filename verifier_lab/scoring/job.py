@@ -149,7 +149,13 @@ class ScoreJob:
         """One verifier after another, so that a server can reuse the prompt that it has already read."""
         fingerprints = [_digest(self.lab.fingerprint(case))[:8] for case in self.cases]
         for verifier in self.verifiers.values():
-            about = [self.lab.name, verifier.definition, verifier.files(), self.hand_over, self._who_plays()]
+            about = [
+                self.lab.name,
+                verifier.definition.as_played(),
+                verifier.files(),
+                self.hand_over,
+                self._who_plays(),
+            ]
             folder = self.folder / _digest(about)
             for repeat in range(1, self.repeats + 1):
                 for case, fingerprint in zip(self.cases, fingerprints, strict=True):

@@ -79,7 +79,8 @@ def publish(job: ScoreJob, served_by: str, command: str) -> Path:
 
 def prompts_digest(lab: Lab, verifier: Verifier) -> str:
     """Changes whenever the instructions or the tool descriptions that the verifier's model reads would."""
-    return hashlib.sha256(msgspec.json.encode([[verifier.definition], lab.tools()], order="sorted")).hexdigest()[:16]
+    read = [[verifier.definition.as_played()], lab.tools()]
+    return hashlib.sha256(msgspec.json.encode(read, order="sorted")).hexdigest()[:16]
 
 
 def total_of(row: Measured) -> dict[str, Any]:
