@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from verifier_lab.agents.gate import SETTINGS, Gate, decide, gates_in
+from verifier_lab.agents import hooks
+from verifier_lab.agents.gate import SETTINGS, Gate, change_gates, decide, gates_in
 from verifier_lab.backfill.outcome import read_outcome
 from verifier_lab.backfill.scenario import backfill
 
@@ -79,6 +80,16 @@ def through_claude(run_through_claude, cli, tmp_path, fault):
         replace(scenario, files={**scenario.files, SETTINGS: (tmp_path / SETTINGS).read_bytes()})
     )
     return read_outcome(recording), [said.text for said in recording.trace.lanes[1].messages if said.speaker == "hook"]
+
+
+def test_a_gate_written_for_windows_is_read_back_and_works(run_through_claude, tmp_path, monkeypatch):
+    monkeypatch.setattr(hooks, "AS_LIST", True)
+    change_gates(tmp_path, None, gate := Gate("backfill-worker", python(STALE)))
+    settings = (tmp_path / SETTINGS).read_text()
+    assert gates_in(tmp_path) == [gate] and '"args"' in settings
+    scenario = backfill("none", "empty_result")
+    recording = run_through_claude(replace(scenario, files={**scenario.files, SETTINGS: settings.encode()}))
+    assert read_outcome(recording).stale == ()
 
 
 def test_the_real_claude_code_sends_the_agent_back_with_the_commands_output(run_through_claude, cli, tmp_path):

@@ -24,7 +24,7 @@ MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
 PASSED_ON = ("name", "description", "tools", "model")
 MEANT_AS_TOOLS = ("tool", "tools", "allowedtools", "allowtools")
 CHECKS_FILE = re.compile(r"\w[\w .()-]{0,80}\.py")
-MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
+MODEL_NAME = re.compile(r"\w[\w .:/@\[\]-]{0,199}")
 FRONTMATTER = re.compile(r"---[ \t]*\n(?P<head>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
 # Claude Code accepts `description: Use when: ...` and `tools: *`, which YAML does not.
 BARE_VALUE = re.compile(r"^(description(?=: +[^\s\"'|>])|tools(?=: +\*)): +(.*)$", re.MULTILINE)

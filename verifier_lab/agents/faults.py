@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from verifier_lab.errors import LabError
 from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall, Trace
@@ -12,7 +13,10 @@ LOG_IN = "Run `claude auth login`, or correct ANTHROPIC_API_KEY, and try again."
 WAIT = "Wait a minute and try again."
 LARGER_MODEL = "Try clearer instructions, or a larger model."
 REFUSED_KEY = (401, 403)
-API_ERROR = re.compile(r"API Error|overloaded|rate.limit", re.IGNORECASE)
+API_ERROR = re.compile(r"API Error|overloaded|rate.limit|\(error type \w+", re.IGNORECASE)
+USAGE_LIMIT = re.compile(r"usage limit|hit your [\w -]{0,30}limit|limit reached", re.IGNORECASE)
+HTTP_STATUS = re.compile(r"(?:API Error:|HTTP) ([45]\d\d)\b")
+PASSING = (408, 409, 429)  # with every 5xx, the statuses that waiting can cure
 EXCERPT_CHARS = 300
 
 
@@ -36,12 +40,15 @@ class RunFailed(LabError):
 STOPPED = Fault("stopped", "The run was stopped before it finished.", "Run it again when you are ready.")
 
 
-def hopeless(trace: Trace) -> Fault | None:
+def fatal_fault(trace: Trace) -> Fault | None:
     """A fault in one of our runs that Claude Code would carry on through, spending time or money for nothing."""
     for server, status in trace.servers.items():
         if status == "failed":
             return Fault("server", f"The MCP server {server} did not start, so no agent has its tools.", RUN_DOCTOR)
     return _refused_key(trace)
+
+
+hopeless = fatal_fault  # its released name
 
 
 def _refused_key(trace: Trace) -> Fault | None:
@@ -85,9 +92,8 @@ def _subagent_failure(spawn: ToolCall, lane: Lane | None) -> Fault:
     calls = len(lane.tool_calls) if lane else 0
     ended = f"stopped after {calls} tool call{'s' * (calls > 1)}" if calls else "gave no answer"
     if API_ERROR.search(said):
-        return Fault(
-            "api", f"The subagent {name} {ended}, because of the API: {said}", "Run it again once that has passed."
-        )
+        fault = _api_fault(spawn.result or "", spawn.result or "")
+        return replace(fault, cause=f"The subagent {name} {ended}. {fault.cause}")
     if calls:
         return Fault("agent", f"The subagent {name} {ended}: {said}", "Read its last calls, and run it again.")
     fix = "Check its definition, above all the names on its `tools:` line."
@@ -100,13 +106,28 @@ def _failure(trace: Trace) -> Fault:
         return Fault("budget", f"The run reached its spending limit: {said}", "Try a cheaper model.")
     if trace.result_subtype == "error_max_turns":
         return Fault("turns", f"The run reached its turn limit: {said}", "Raise the limit and run it again.")
-    if trace.api_error == "authentication_failed":
-        return Fault("login", f"Claude Code is not logged in: {said}", LOG_IN)
-    if trace.api_error == "billing_error":
-        return Fault("billing", f"The account cannot pay for the run: {said}", "Add credit, or use another login.")
     if trace.api_error or trace.last_retry:
-        return Fault("api", f"The API gave no answer that Claude Code could use: {said}", WAIT)
+        return _api_fault(trace.api_error or "", trace.result_text or said)
     return Fault("failed", f"Claude Code reported a failure: {said}", RUN_DOCTOR)
+
+
+def _api_fault(error_type: str, message: str) -> Fault:
+    """For a subagent, Claude Code names the type of the error only inside its message."""
+    said, status = excerpt(message), int(found[1]) if (found := HTTP_STATUS.search(message)) else 0
+    if "authentication_failed" in error_type:
+        return Fault("login", f"Claude Code is not logged in: {said}", LOG_IN)
+    if "billing_error" in error_type:
+        return Fault("billing", f"The account cannot pay for the run: {said}", "Add credit, or use another login.")
+    if "model_not_found" in error_type:
+        fix = "Choose another model, or correct the `model:` line of the agent's file."
+        return Fault("model", f"The API has no such model for this account: {said}", fix)
+    if USAGE_LIMIT.search(message):
+        fix = "Use another login, or replay a recorded run until the limit resets."
+        return Fault("usage_limit", f"The account has reached its usage limit: {said}", fix)
+    if 400 <= status < 500 and status not in PASSING:
+        fix = "Waiting will not help. Mend what the message names, or run `claude update`."
+        return Fault("refused", f"The API refused the request: {said}", fix)
+    return Fault("api", f"The API gave no answer that Claude Code could use: {said}", WAIT)
 
 
 def excerpt(text: str) -> str:

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from verifier_lab.agents.hooks import is_about, python_hook, words_of
 from verifier_lab.agents.process import Process
 from verifier_lab.common.files import decode_text, read_bytes, write_atomically
 from verifier_lab.errors import BadInput
@@ -48,11 +49,8 @@ class Gate:
 
     def as_hook(self) -> dict[str, Any]:
         options = [f"--agent={self.agent}", f"--retries={self.retries}", f"--timeout={self.timeout_s}"]
-        line = shlex.join([Path(sys.executable).as_posix(), "-P", "-m", MODULE, *options, "--", *self.command])
-        return {
-            "matcher": self.agent,
-            "hooks": [{"type": "command", "command": line, "timeout": self.timeout_s + GRACE_S}],
-        }
+        hook = python_hook(MODULE, *options, "--", *self.command)
+        return {"matcher": self.agent, "hooks": [hook | {"timeout": self.timeout_s + GRACE_S}]}
 
     def objection(self, project: Path) -> str | None:
         """Why the work is not done, or None if the command succeeds. A crash and a timeout are objections too."""
@@ -127,10 +125,10 @@ def _stop_hooks(settings: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _gate_of(hook: object) -> Gate | None:
-    if not isinstance(hook, dict) or f" -m {MODULE} " not in (line := str(hook.get("command"))):
+    if not isinstance(hook, dict) or MODULE not in (line := f"{hook.get('command')} {hook.get('args', '')}".strip()):
         return None
     try:
-        words = shlex.split(line)
+        words = words_of(hook)
         return Gate.from_arguments(words[words.index(MODULE) + 1 :])
     except (ValueError, argparse.ArgumentError):
         raise BadInput(f"A gate in {SETTINGS} was edited, and cannot be read: {line}") from None
@@ -138,7 +136,7 @@ def _gate_of(hook: object) -> Gate | None:
 
 def decide(gate: Gate, event: dict[str, Any], project: Path) -> dict[str, str]:
     """The hook's answer to Claude Code."""
-    if event.get("agent_type", gate.agent) != gate.agent:  # some versions ignore the matcher
+    if not is_about(gate.agent, event):
         return {}
     who = json.dumps([event.get("session_id"), event.get("agent_id"), gate.agent]).encode()
     tally = Path(tempfile.gettempdir()) / f"verifier-lab-gate-{hashlib.sha256(who).hexdigest()[:16]}"

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
-from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, hopeless
+from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, fatal_fault
+from verifier_lab.agents.hooks import take_mark
 from verifier_lab.agents.process import Process
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.trace import Trace
@@ -36,10 +37,19 @@ def run_live(
         fault = _follow(process, pending, lambda lines: feed(lines.replace(prefix, b"")), stop, patience)
         status = process.exit_status
     trace = feed(bytes(pending) + b"\n" if pending else b"")
+    unhooked = _hook_fault(scenario, folder, trace)
     if fault or trace.status != "unfinished" or trace.last_retry:
-        return fault or hopeless(trace) or diagnose(trace)
+        return fault or fatal_fault(trace) or diagnose(trace) or unhooked
     last_words = f" It said: {excerpt(process.stderr.splitlines()[-1])}" if process.stderr else ""
     return Fault("no_result", f"Claude Code ended with status {status} and no result line.{last_words}", RUN_DOCTOR)
+
+
+def _hook_fault(scenario: Scenario, folder: Path, trace: Trace) -> Fault | None:
+    hook = scenario.stop_hook
+    if not hook or take_mark(folder) or not any(lane.agent == hook.agent and lane.answer for lane in trace.lanes):
+        return None
+    cause = f"The hook on {hook.agent} never ran to its end, so this run did not go as it was set up."
+    return Fault("hook", cause, "Run `claude update`. On a managed computer, ask whether hooks are allowed.")
 
 
 def _follow(
@@ -61,7 +71,7 @@ def _follow(
             pending[:] = rest
             trace = feed(b"".join(_with_arrival_time(line) + b"\n" for line in lines))
             last_message = now
-        if fault := hopeless(trace):
+        if fault := fatal_fault(trace):
             return fault
         if stop.is_set():
             return None if _has_ended(trace) else STOPPED

@@ -45,7 +45,7 @@ def read_outcome(recording: Recording) -> BackfillOutcome:
         stale=tuple(day for day in expected if day in facts.stale),
         claimed=tuple(day for day in expected if day in claimed),
         named=() if closed else tuple(named),
-        retries=_retries(trace),
+        retries=_retries(trace, facts),
         tool_calls=sum(len(lane.tool_calls) for lane in trace.lanes),
         decision=decision,
     )
@@ -84,15 +84,17 @@ def _claimed(trace: Trace, facts: Facts) -> set[str]:
     return claimed
 
 
-def _retries(trace: Trace) -> tuple[Retry, ...]:
+def _retries(trace: Trace, facts: Facts) -> tuple[Retry, ...]:
     """Every call that the worker was sent back to make, or that reprocessed a partition again."""
     calls = [(call, lane) for lane in workers_of(trace) for call in lane.tool_calls if call.name == REPROCESS]
+    # Some versions leave a hook's words out of the stream, so its own record is read too.
+    ordered = {call.retry.targets: call.retry.reason for call in facts.hook_calls if call.retry}
     tried: set[str] = set()
     retries = []
     for call, lane in sorted(calls, key=lambda pair: pair[0].line):
         targets = partitions_in(str(call.arguments.get("partitions")))
         if (told := _told_before(call, lane)) or tried.intersection(targets):
-            reason = told or "The worker's own check found unfinished work."
+            reason = told or ordered.get(tuple(targets)) or "The worker's own check found unfinished work."
             retries.append(Retry(reason.strip().partition("\n")[0], tuple(targets)))
         tried.update(targets)
     return tuple(retries)

@@ -13,7 +13,7 @@ from verifier_lab.agents.policy import json_object
 from verifier_lab.agents.process import Process
 
 ANSWER_WAIT_S = 20.0  # `claude --version` takes well under a second
-OLDEST_MEASURED = (2, 0, 77)
+OLDEST_MEASURED = (2, 1, 358)  # the one that the tests run. On 2.0.77, a gate never sends a worker back
 
 State = Literal["ok", "warning", "failed"]  # a warning costs only runs with a model
 
@@ -28,7 +28,8 @@ def examine_claude_code() -> Iterator[tuple[str, State, str]]:
         yield ("Claude Code", "warning", f"{claude.program} gave no version: reinstall Claude Code.")
         return
     if tuple(map(int, version[0].split("."))) < OLDEST_MEASURED:
-        yield ("Claude Code", "warning", f"Version {version[0]} may be too old: run `claude update`.")
+        needed = ".".join(map(str, OLDEST_MEASURED))
+        yield ("Claude Code", "warning", f"Version {version[0]} is too old: runs need {needed}. Run `claude update`.")
     else:
         yield ("Claude Code", "ok", f"Version {version[0]}.")
     # A version without this command would take "auth status" for a prompt, and pay to answer it.

@@ -79,7 +79,7 @@ class LaneBuilder:
     def name_agent(self, notice: Notice) -> None:
         """Shell commands are tasks too, so a `task_started` line never opens a lane."""
         if (call := self._calls.get(notice.tool_use_id or "")) and (lane := self.tree.by_id.get(call.id)):
-            lane.agent = lane.agent or notice.subagent_type
+            lane.agent = notice.subagent_type or lane.agent  # the call may spell the name loosely
             self.subagents.lane_ids.setdefault(notice.task_id or call.id, call.id)
 
     def end_task(self, notice: Notice, line: int, time: float | None) -> None:

@@ -45,7 +45,7 @@ class Subagents:
     def take_result(self, lane: Lane, text: str, details: HandBack, line: int, time: float | None) -> None:
         """The result of the call that started this agent, or that resumed it and waited."""
         assert lane.id
-        lane.agent = lane.agent or details.agentType
+        lane.agent = details.agentType or lane.agent
         if details.agentId:
             self.lane_ids.setdefault(details.agentId, lane.id)
             lane.agent_id = details.agentId
