@@ -93,8 +93,9 @@ def _retries(trace: Trace, facts: Facts) -> tuple[Retry, ...]:
     retries = []
     for call, lane in sorted(calls, key=lambda pair: pair[0].line):
         targets = partitions_in(str(call.arguments.get("partitions")))
-        if (told := _told_before(call, lane)) or tried.intersection(targets):
-            reason = told or ordered.get(tuple(targets)) or "The worker's own check found unfinished work."
+        told = _told_before(call, lane) or ordered.get(tuple(targets))
+        if told or tried.intersection(targets):
+            reason = told or "The worker's own check found unfinished work."
             retries.append(Retry(reason.strip().partition("\n")[0], tuple(targets)))
         tried.update(targets)
     return tuple(retries)
