@@ -18,7 +18,7 @@ wanted=$(cd "$course" && { pwd; cat requirements.txt requirements-dev.txt pyproj
 ready() { [ "$(cat "$1/.verifier-lab-$2" 2>/dev/null)" = "$wanted" ] && [ -x "$(python_in "$1")" ]; }
 
 make_environment() {
-    for name in python3 python python3.14 python3.13 python3.12 python3.11; do
+    for name in python3 python python3.15 python3.14 python3.13 python3.12 python3.11; do
         candidate=${PYTHON:-$name}
         if new_enough "$candidate"; then
             say "Making a virtual environment in $1"
@@ -32,6 +32,22 @@ make_environment() {
         "Install a newer one, or name it: PYTHON=/path/to/python ./run.sh"
 }
 
+# The order matters: without a network, pip too ends by saying that it found no matching distribution.
+cause_in() {
+    case $1 in
+        *"No space left"* | *"quota exceeded"*) echo "The disk is full: free about 1 GB and run this again." ;;
+        *"Permission denied"* | *"Read-only file system"*)
+            echo "A folder cannot be written to: move the course to one of your own." ;;
+        *CERTIFICATE_VERIFY_FAILED*) echo "The package index's certificate was refused: ask about your proxy." ;;
+        *ConnectionError* | *"onnection broken"* | *ProxyError* | *"timed out"*)
+            echo "The package index cannot be reached: check the network and run this again." ;;
+        *"No matching distribution"* | *"Failed building"* | *"Failed to build"* | *subprocess-exited-with-error*)
+            echo "The package named above was not found ready-made for $("$python" -V) on $(uname -sm)." \
+                "docs/installing.md lists the systems that have them all." ;;
+        *) echo "pip's own words are above." ;;
+    esac
+}
+
 set_up() {
     # Only an environment that cannot run, or that this script began and did not finish, is made anew.
     if [ -z "${VIRTUAL_ENV:-}" ] && { [ -e "$unfinished" ] || ! "$(python_in "$environment")" -V >/dev/null 2>&1; }; then
@@ -42,10 +58,10 @@ set_up() {
         fail "Verifier Lab needs Python 3.11 or newer, and $environment has $("$python" -V 2>&1)."
     "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
     say "Installing packages. This needs the network once, and takes a minute or two."
-    (cd "$course" &&
+    said=$(exec 2>&1 && cd "$course" &&
         "$python" -m pip install --quiet --disable-pip-version-check -r "$2" &&
-        "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .) >&2 ||
-        fail "The packages could not be installed. Check the network and run this again."
+        "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .) ||
+        { say "$said"; fail "The packages could not be installed. $(cause_in "$said")"; }
     rm -f "$unfinished"
     echo "$wanted" >"$environment/.verifier-lab-app"
     echo "$wanted" >"$environment/.verifier-lab-$1"

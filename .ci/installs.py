@@ -6,11 +6,13 @@ What is installed is the last commit. Run it with `.venv/bin/pytest -n 2 .ci/ins
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import zipfile
 
 import pytest
+from packaging.requirements import Requirement
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browsing import App, Browser, button, verdict
@@ -132,3 +134,38 @@ def test_a_python_that_is_too_old_is_named_with_the_one_that_is_needed(download,
     assert (done.returncode, done.stdout) == (1, "")
     assert "needs Python 3.11 or newer, and found Python 3.9.6" in done.stderr
     assert not (download / ".venv").exists()
+
+
+def pinned_for(python):
+    lines = (line.partition("#")[0].strip() for line in (ROOT / "requirements.txt").read_text().splitlines())
+    pins = map(Requirement, filter(None, lines))
+    return [f"{pin.name}{pin.specifier}" for pin in pins if not pin.marker or pin.marker.evaluate(python)]
+
+
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
+@pytest.mark.parametrize("system", ["macosx_14_0_arm64", "macosx_14_0_x86_64", "win_amd64"])
+def test_every_pin_has_a_wheel_where_students_are(system, python, tmp_path):
+    """pip would judge the markers by this machine, so they are judged here."""
+    wanted = ["--only-binary=:all:", "--no-deps", "--platform", system, "--python-version", python]
+    pins = pinned_for({"python_version": python})
+    run(sys.executable, "-m", "pip", "download", "--quiet", *wanted, *pins, cwd=tmp_path)
+    assert len(wheels := list(tmp_path.glob("*.whl"))) == len(pins)
+    for wheel in wheels:
+        wheel.unlink()
+
+
+@pytest.mark.parametrize("cause", ["cannot be reached", "not found ready-made"])
+def test_a_failed_set_up_names_its_cause(cause, download, tmp_path):
+    variables = {
+        "PATH": os.environ["PATH"],
+        "PYTHON": sys.executable,
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_RETRIES": "1",
+    }
+    with socket.socket() as silent:  # bound and not listening, so it refuses
+        silent.bind(("127.0.0.1", 0))
+        index = f"http://127.0.0.1:{silent.getsockname()[1]}" if "reached" in cause else tmp_path.as_uri()
+        variables |= {"PIP_INDEX_URL": index, "HOME": str(tmp_path), "VERIFIER_LAB_CLAUDE": "off"}
+        done = subprocess.run(["sh", "run.sh", "setup"], cwd=download, env=variables, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert cause in done.stderr.splitlines()[-1]

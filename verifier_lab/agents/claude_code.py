@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifier_lab.agents.definition import MODEL_NAME
+from verifier_lab.agents.process import without_key
 from verifier_lab.errors import BadInput, LabError
 
 BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
@@ -87,4 +88,4 @@ class ClaudeCode:
     def variables(self) -> dict[str, str]:
         inherited = os.environ if self.environment is None else self.environment
         # With CLAUDECODE set, Claude Code takes itself to be nested and refuses to start. The key is not its.
-        return {name: value for name, value in inherited.items() if name not in ("CLAUDECODE", "VERIFIER_LAB_API_KEY")}
+        return {name: value for name, value in without_key(inherited).items() if name != "CLAUDECODE"}

@@ -16,7 +16,7 @@ import yaml
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from verifier_lab.common.files import decode_text, read_bytes, size_in_words
+from verifier_lab.common.files import decode_text, encodable, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
 from verifier_lab.trace.verdicts import DENIAL, SENTENCE_BREAK
 
@@ -119,7 +119,7 @@ def _text_field(head: dict[str, Any], key: str, origin: str) -> str:
     value = head.get(key, "")
     if not isinstance(value, str):
         raise BadInput(f"{origin} must give `{key}:` as plain text.")
-    return " ".join(value.encode(errors="replace").decode().split())
+    return " ".join(encodable(value).split())
 
 
 def _tools(head: dict[str, Any], origin: str) -> tuple[str, ...] | None:

@@ -19,6 +19,11 @@ POLITE_WAIT_S = 2.0  # between asking a process to end and killing it
 TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose parent has died is still found
 
 
+def without_key(variables: Mapping[str, str]) -> dict[str, str]:
+    """The model server's key is for this process alone."""
+    return {name: value for name, value in variables.items() if name != "VERIFIER_LAB_API_KEY"}
+
+
 class Process:
     def __init__(
         self,

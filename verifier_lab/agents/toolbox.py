@@ -14,8 +14,11 @@ from typing import Any
 
 from verifier_lab.agents.faults import RunFailed, excerpt
 from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.process import without_key
+from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import load, load_file
 from verifier_lab.errors import LabError
+from verifier_lab.trace.model import short_name as short_name
 
 RUN_FOLDER = "${RUN_FOLDER}"
 TOOL_TIMEOUT_S = 120  # the largest slide allowed takes a few seconds
@@ -64,13 +67,10 @@ def full_tool_name(server_name: str, tool: str) -> str:
     return f"mcp__{server_name}__{tool}"
 
 
-def short_name(full_name: str) -> str:
-    return full_name.split("__", 2)[-1] if full_name.startswith("mcp__") else full_name
-
-
 def python_server(name: str, server_file: Path) -> Server:
     # -P keeps the server's neighbours from shadowing the standard library.
-    return Server(name, (sys.executable, "-P", str(server_file), "--root", RUN_FOLDER))
+    command = sys.executable, "-P", str(server_file), "--root", RUN_FOLDER
+    return Server(name, command, {"VERIFIER_LAB_COURSE": str(course_folder())})  # it starts outside the course
 
 
 def server_builder(server_file: Path) -> Callable[[Path], Any]:
@@ -102,9 +102,8 @@ def _start(server: Server, folder: Path) -> Iterator[Toolbox]:
     from mcp.client.stdio import stdio_client
 
     entry = server.entry(folder)
-    inherited = {name: value for name, value in os.environ.items() if name != "VERIFIER_LAB_API_KEY"}
     process = StdioServerParameters(
-        command=entry["command"], args=entry["args"], env=inherited | entry.get("env", {}), cwd=folder
+        command=entry["command"], args=entry["args"], env=without_key(os.environ) | entry.get("env", {}), cwd=folder
     )
     with tempfile.TemporaryFile("w+", errors="replace") as stderr, ExitStack() as running:
         try:

@@ -17,7 +17,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.agents.process import Process
+from verifier_lab.agents.process import Process, without_key
 from verifier_lab.common.loading import load_file
 from verifier_lab.errors import BadInput
 
@@ -64,7 +64,7 @@ class UserCode:
         if not self._process or time.time() - self._last_used > IDLE_LIMIT_S:
             self.close()
             command = [sys.executable, "-P", "-u", "-m", __name__, str(self.path)]
-            variables = {name: value for name, value in os.environ.items() if name != "VERIFIER_LAB_API_KEY"}
+            variables = without_key(os.environ)
             process = Process(command, self.path.parent if self._quiet else Path(), variables, echo=not self._quiet)
             self._process = self._running.enter_context(process)
         return self._process

@@ -1,7 +1,9 @@
 """The `verifier-lab` command. A command's module is imported only when it is used, so `lanes` starts at once."""
 
+import errno
 import importlib
 import io
+import os
 import signal
 import sys
 
@@ -73,6 +75,20 @@ def main(arguments: list[str] | None = None) -> int:
     except LabError as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
         return 2 if isinstance(error, BadInput) else 1
+    except OSError as error:
+        return _report(error)
     except click.Abort:
         click.echo("Stopped.", err=True)
         return INTERRUPTED
+
+
+def _report(error: OSError) -> int:
+    """An error of the system's that no command explained, such as a full disk behind `>`."""
+    is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+    cause = "The disk is full. Free some space and try again." if is_full else f"{error}."
+    click.echo(f"Error: {printable(cause)}", err=True)
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it ends, and print that too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 1

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from verifier_lab.common.course import home_folder
-from verifier_lab.common.files import write_atomically
+from verifier_lab.common.files import output_file
 from verifier_lab.errors import BadInput
 
 
@@ -43,7 +43,8 @@ def end_class(output: Path | None, yes: bool) -> int:
         note(f"This removes {folder} for good. {room.contents()}")
         if output:
             room.polls.close()
-            write_atomically(output, codecs.BOM_UTF8 + room.polls.as_csv().encode())
+            with output_file(output) as file:
+                file.write(codecs.BOM_UTF8 + room.polls.as_csv().encode())
         if not (yes or ask("End the class?")):
             note("Nothing was removed.")
             return 1

@@ -13,6 +13,7 @@ import msgspec
 
 from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit
+from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import ToolCall, Trace, printable, read_trace
 from verifier_lab.trace.subagent_files import is_subagent_file
@@ -37,12 +38,12 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     for file in files:
         try:
             trace = read_trace(sys.stdin.buffer if file == "-" else file)
-            found += [(file, each) for each in auditing.audit(trace, worker, checker)]
-            notes += [f"{file}: {note}" for note in _notes(trace)]
+            found += [(encodable(file), each) for each in auditing.audit(trace, worker, checker)]
+            notes += [f"{encodable(file)}: {note}" for note in _notes(trace)]
         except BadInput as error:
             if len(files) == 1:
                 raise
-            skipped.append({"trace": file, "reason": str(error)})
+            skipped.append({"trace": encodable(file), "reason": encodable(str(error))})
     if len(skipped) == len(files):
         raise BadInput(f"None of the {len(files)} files could be audited. {skipped[0]['reason']}")
     chosen_by = "The agents were named." if worker and checker else HOW_CHOSEN

@@ -1,5 +1,6 @@
 """`new`, `init`, `mcp` and `rebuild-data`: making a lab or a course folder, and the course's server."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import click
 
 from verifier_lab.agents.toolbox import server_builder
-from verifier_lab.common.course import PACKAGED_COURSE, course_folder, writable_course, write_course
+from verifier_lab.common.course import PACKAGED_COURSE, course_folder, is_course_folder, writable_course, write_course
 
 
 @click.command()
@@ -45,6 +46,9 @@ def init(folder: Path) -> int:
 )
 def mcp(root: Path | None) -> int:
     """Serve the tissue-analyzer tools on stdio. They read and write only under the root."""
+    # Claude Code starts a server where it was itself started, which may be below the course folder.
+    if around := next(filter(is_course_folder, (Path.cwd(), *Path.cwd().parents)), None):
+        os.environ.setdefault("VERIFIER_LAB_COURSE", str(around))
     course = course_folder()
     default = Path.cwd() if course == PACKAGED_COURSE else course
     server_builder(course / "server.py")((root or default).resolve()).run()

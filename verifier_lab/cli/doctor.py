@@ -34,7 +34,8 @@ def doctor(lab_folder: str | None, base_url: str | None, model: str | None, as_j
     for finding in examine(endpoint, open_lab(lab_folder) if lab_folder else None):
         findings.append(finding)
         if not as_json:
-            click.echo(f"{finding.state:<8} {finding.name:<18} {shown(finding.detail)}")
+            detail = f"\n{' ' * 28}".join(map(shown, finding.detail.split("\n")))
+            click.echo(f"{finding.state:<8} {finding.name:<18} {detail}")
     ready = all(finding.state != "failed" for finding in findings)
     if as_json:
         click.echo(json.dumps({"ready": ready, "checks": to_builtins(findings)}, indent=2))

@@ -2,12 +2,15 @@
 
 import gc
 import json
+import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import click
 
 from verifier_lab.agents.recording import replay
-from verifier_lab.common.files import replacing, size_in_words
+from verifier_lab.common.files import explain_write_errors, output_file, size_in_words
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
 from verifier_lab.trace import printable
@@ -36,20 +39,38 @@ def export(
         raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
     if output.resolve() in [trace.resolve() for trace in traces]:
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
+    if lab_folder and not lesson:
+        click.echo("--lab is not used: it goes with --lesson.", err=True)
+    if _is_something_else(output):
+        raise BadInput(f"{output} exists and is not a web page: name another file after -o, or remove it first.")
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     recordings = [replay(trace) for trace in traces]
-    with replacing(output) as file:
+    with output_file(output) as file:
         if lesson:
             removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None)
         elif len(recordings) == 1:
             removed = export_run(file, recordings[0], also)
         else:
             removed = export_comparison(file, recordings[0], recordings[1], also)
-    size = output.stat().st_size
+        size = file.tell()
     fields = {"file": str(output), "bytes": size, "removed": str(removed)}
     if show_removed:
         fields["found"] = [{"what": what, "text": text, "count": count} for what, text, count in removed.found]
-    click.echo(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
+    say = partial(click.echo, err=_is_standard_output(output))  # the page itself may have gone to standard output
+    say(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
     for what, text, count in removed.found if show_removed and not as_json else ():
-        click.echo(f"  {what:<18} {count:>5}x  {printable(text)}")
+        say(f"  {what:<18} {count:>5}x  {printable(text)}")
     return 0
+
+
+def _is_standard_output(output: Path) -> bool:
+    with suppress(OSError):
+        return os.path.samestat(output.stat(), os.fstat(1))
+    return False
+
+
+def _is_something_else(output: Path) -> bool:
+    if output.suffix.lower() in (".html", ".htm") or not output.is_file():
+        return False
+    with explain_write_errors(output), output.open("rb") as file:
+        return not b"<!doctype html".startswith(file.read(14).lower())

@@ -11,7 +11,7 @@ import click
 
 from verifier_lab.cli.running import ask, note, shown
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
-from verifier_lab.common.files import replacing, write_atomically
+from verifier_lab.common.files import output_file, write_atomically
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.errors import BadInput
 from verifier_lab.homework import file_scores
@@ -66,7 +66,7 @@ def grade(
     with _scratch() as scratch, ExitStack() as drafts:
         students, strays = read_class(folder, scratch, ignore=[*tables, feedback_folder])
         file_scores.require_work(folder, students)
-        files = {path: drafts.enter_context(replacing(path)) for path in tables}  # a bad path shows before the work
+        files = {path: drafts.enter_context(output_file(path)) for path in tables}  # a bad path shows before the work
         for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
             note(f"Not used: {sentence}")
         run_python = yes or _may_run(students)

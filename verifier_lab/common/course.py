@@ -13,6 +13,7 @@ from verifier_lab.errors import BadInput, LabError
 PACKAGE = Path(__file__).resolve().parent.parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
 MEASURED_TABLE = "traces/measured/table.json"
+STREAMLIT_CONFIG = ".streamlit/config.toml"
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "lab.toml", "labs", "lesson", "traces"),
@@ -73,7 +74,7 @@ def write_course(folder: Path) -> tuple[int, int]:
     for name in missing:
         write_atomically(folder / name, files[name].read_bytes())
     # Naming this Python lets plain `claude` start the server with no environment to activate, on any system.
-    servers["mcpServers"]["tissue-analyzer"] = {"command": sys.executable, "args": ["server.py"]}
+    servers["mcpServers"]["tissue-analyzer"] = {"command": sys.executable, "args": ["-m", "verifier_lab", "mcp"]}
     write_atomically(folder / ".mcp.json", json.dumps(servers, indent=2) + "\n")
     return len(missing) + 1, len(files) - len(missing)
 

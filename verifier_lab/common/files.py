@@ -3,6 +3,8 @@
 import codecs
 import errno
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,6 +25,11 @@ def decode_text(data: bytes) -> str:
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encodable(text: str) -> str:
+    """With `?` for what UTF-8 cannot hold: half of a character, or a byte of a file name in another encoding."""
+    return text.encode(errors="replace").decode()
 
 
 def read_bytes(path: Path, limit: int, shown_as: str | None = None) -> bytes:
@@ -73,6 +80,20 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         finally:
             with suppress(FileNotFoundError):
                 draft.unlink()
+
+
+@contextmanager
+def output_file(path: Path) -> Iterator[BinaryIO]:
+    """As `replacing`, for a name that the user gave: a link, a pipe or a device is written through."""
+    if path.is_file() or not path.exists():
+        with replacing(Path(os.path.realpath(path)) if path.is_symlink() else path) as file:
+            yield file
+        return
+    with explain_write_errors(path), tempfile.TemporaryFile() as draft:
+        yield draft
+        draft.seek(0)
+        with path.open("wb") as target:
+            shutil.copyfileobj(draft, target)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,24 +1,27 @@
 """Is everything in place for a class? Only the check of a model server asks a model for anything."""
 
 import importlib.metadata
+import os
 import platform
 import re
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 
 from msgspec import Struct
 
-from verifier_lab.agents.faults import excerpt
-from verifier_lab.agents.recording import replay
-from verifier_lab.common.course import home_folder
+from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.doctor.claude_code import State, examine_claude_code
+from verifier_lab.doctor.files import course_steps, explain, how_to_restore, lab_steps, run_all
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import probe
 from verifier_lab.views.catalogue import recorded_runs
-from verifier_lab.views.lesson import build_lesson
+from verifier_lab.views.lesson import build_lesson, lesson_slips
 
 
 class SetupCheck(Struct, frozen=True):
@@ -33,15 +36,17 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None) -> Iterato
         "Python": lambda: f"{platform.python_version()} on {platform.system()}.",
         "Packages": _packages,
         "Lab files" if lab else "Course files": lambda: _files(lab),
-        "Agent definitions": lambda: _definitions(lab or course_lab()),
-        "MCP server": lambda: (lab or course_lab()).check_tools(),
+        "Agent definitions": lambda: _definitions(lab),
+        "MCP server": lambda: _server(lab),
         "Saving": _saving,
     }
     for name, check in checks.items():
         try:
             yield SetupCheck(name, "ok", check())
         except Exception as error:  # whatever is broken, the other checks still run
-            yield SetupCheck(name, "failed", str(error) if isinstance(error, LabError) else excerpt(repr(error)))
+            yield SetupCheck(name, "failed", explain(error))
+    if slips := lesson_slips(lab):
+        yield SetupCheck("Lesson", "warning", "\n".join(slips))
     yield from (SetupCheck(*step) for step in examine_claude_code())
     if endpoint:
         yield from (SetupCheck(*step) for step in probe(endpoint))
@@ -57,18 +62,34 @@ def _packages() -> str:
 
 
 def _files(lab: Lab | None) -> str:
-    found = (lab or course_lab()).check_files()
-    recorded = [each.path for each in (lab.recordings() if lab else recorded_runs()).values()]
-    recorded = [path for path in recorded if path.exists() or not lab]  # a lab needs none
-    for path in recorded:
-        if fault := replay(path).fault:
-            raise LabError(f"traces/{path.name} is damaged: {fault.cause} Run `./run.sh record`.")
+    with _then(lab):
+        run_all(chain(lab_steps(lab), [lab.check_files]) if lab else course_steps())
+    recorded = [each for each in (lab.recordings() if lab else recorded_runs()).values() if each.path.exists()]
     has_lesson = not lab or (lab.folder / lab.manifest.lesson).exists()
     chapters = len(build_lesson(lab)[0].chapters) if has_lesson else 0
-    return f"{found}, {len(recorded)} recorded runs, {chapters} chapters."
+    return f"{(lab or course_lab()).check_files()}, {len(recorded)} recorded runs, {chapters} chapters."
 
 
-def _definitions(lab: Lab) -> str:
+@contextmanager
+def _then(lab: Lab | None) -> Iterator[None]:
+    """Ends a list of faults with the next step."""
+    try:
+        yield
+    except Exception as error:
+        next_step = "Mend what is named, and check again." if lab else how_to_restore()
+        raise LabError(f"{explain(error).replace(f'{course_folder()}{os.sep}', '')}\n{next_step}") from None
+
+
+def _server(own: Lab | None) -> str:
+    with _then(own):
+        return (own or course_lab()).check_tools()
+
+
+def _definitions(own: Lab | None) -> str:
+    with _then(own):
+        lab = own or course_lab()
+        installed = [lab.versions.load if own else lab.versions.installed]  # plain `claude` needs the course's
+        run_all([lab.worker, *(partial(lab.versions.load, name) for name in lab.versions.shipped_files), *installed])
     names, in_use = [lab.worker().name, *lab.versions.shipped()], lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
     found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."

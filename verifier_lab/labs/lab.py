@@ -20,6 +20,7 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Server, Tool
 from verifier_lab.common.course import home_folder
+from verifier_lab.common.files import encodable
 from verifier_lab.common.loading import load_file
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case, read_cases
@@ -64,7 +65,7 @@ class Lab:
     kind_titles: Mapping[str, str] = {}  # for a kind of case whose id is not a plain word
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
-        self.folder, self.manifest, self.name = folder, manifest, manifest.name or folder.name
+        self.folder, self.manifest, self.name = folder, manifest, manifest.name or encodable(folder.name)
 
     # What is done and checked.
 
@@ -130,7 +131,7 @@ class Lab:
     @cached_property
     def versions(self) -> Versions:
         named = {name: self.folder / path for name, path in self.manifest.versions.items()}
-        files = named or {path.stem: path for path in sorted(self.folder.glob("versions/[!.]*.md"))}
+        files = named or {encodable(path.stem): path for path in sorted(self.folder.glob("versions/[!.]*.md"))}
         return Versions(VerifierFiles(self.runnable), files, self.folder, self.manifest.checker, self.saved_in)
 
     @property

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifier_lab.agents.definition import MAX_DEFINITION_BYTES, AgentDefinition, parse_definition
-from verifier_lab.common.files import decode_text, read_bytes, write_atomically
+from verifier_lab.common.files import decode_text, encodable, read_bytes, write_atomically
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput
 
@@ -54,7 +54,9 @@ class VerifierFiles:
         return Verifier(name, FORMAT_LINE.sub("", text), definition, checks)
 
     def read(self, path: Path, name: str | None = None) -> Verifier:
-        return self.parse(name or path.stem, read_bytes(path, MAX_DEFINITION_BYTES), path.name, path.absolute().parent)
+        return self.parse(
+            name or encodable(path.stem), read_bytes(path, MAX_DEFINITION_BYTES), path.name, path.absolute().parent
+        )
 
     def read_all(self, folder: Path) -> tuple[list[Verifier], list[str]]:
         """The verifiers in a folder, and a sentence for each file that could not be read."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec import Struct, structs
 
+from verifier_lab.common.files import encodable
 from verifier_lab.labs.judging import Ending, Judgement
 
 if TYPE_CHECKING:
@@ -143,5 +144,5 @@ def _as_cell(value: object) -> object:
     """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text."""
     if not isinstance(value, str):
         return value
-    text = " ".join(value.encode(errors="replace").decode().split())
+    text = " ".join(encodable(value).split())
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text

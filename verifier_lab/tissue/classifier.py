@@ -11,9 +11,7 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verifier_lab.common.course import shipped_course
-from verifier_lab.common.files import read_bytes
-from verifier_lab.errors import LabError
+from verifier_lab.tissue.data_files import read_data
 from verifier_lab.tissue.measurement import Measurement
 
 MODEL_FILE = "data/model.json"
@@ -73,10 +71,7 @@ class Model(msgspec.Struct, frozen=True):
 
 @cache
 def load_model() -> Model:
-    try:
-        return msgspec.json.decode(read_bytes(shipped_course() / MODEL_FILE, 100_000, MODEL_FILE), type=Model)
-    except (LabError, msgspec.DecodeError):
-        raise LabError(f"{MODEL_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+    return read_data(MODEL_FILE, Model)
 
 
 def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Model:

@@ -21,6 +21,7 @@ Pixels = NDArray[np.float32]
 _FORMATS = ("PPM", "PNG", "JPEG", "TIFF", "WEBP")  # Pillow's PPM reader is also its PGM reader
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _OTHER_SIGNATURES = (b"P2", b"P5", b"\x89PNG", b"\xff\xd8")
+_USUAL_WHITES = (1, 255, 1023, 4095, 16383, 65535)
 _warning_filters = threading.Lock()  # they belong to the whole process, so one thread changes them at a time
 
 
@@ -42,7 +43,10 @@ def read_image(data: bytes, name: str, max_pixels: int = MAX_PIXELS) -> Image.Im
                 raise BadInput(
                     f"{name} is only {image.width} x {image.height} pixels: a slide needs {MIN_SIDE} or more a side."
                 )
+            is_deep_colour = image.mode.startswith("RGB") and any(";16" in str(tile[3]) for tile in image.tile)
             image.load()
+            if is_deep_colour and np.asarray(image)[..., :3].max() < 64:  # Pillow keeps only the upper 8 bits
+                raise BadInput(f"{name} uses 14 or fewer of its 16 bits a colour: save it in grey, or with 8 bits.")
             ImageOps.exif_transpose(image, in_place=True)
             return to_eight_bits(image, name)
         except BadInput:
@@ -77,9 +81,9 @@ def to_eight_bits(image: Image.Image, name: str = "The image") -> Image.Image:
 
 def _scale_down(image: Image.Image, name: str) -> Image.Image:
     values = np.asarray(image, dtype=np.float32)
-    # Floats and 32-bit integers do not state their white, so take the first usual one that fits. Filters overshoot it
-    # a little, hence the slack.
-    whites = (65535,) if image.mode.startswith("I;16") or image.format == "PPM" else (1, 255, 65535)
+    # Only a PGM states its white: cameras put 10, 12 or 14 bits into 16. So take the first usual white that fits.
+    # Filters overshoot it a little, hence the slack.
+    whites = (65535,) if image.format == "PPM" else _USUAL_WHITES
     for white in whites:
         if -0.1 * white <= values.min() and values.max() <= 1.1 * white:
             grey = np.rint(np.clip(values / white, 0, 1) * 255).astype(np.uint8)

@@ -1,6 +1,5 @@
 """The tissue course as a lab. `lab.toml` in the course folder names this class, since its cases are drawn by code."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -13,21 +12,19 @@ from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.definition import AgentDefinition, Remark, review, slips_in
 from verifier_lab.agents.playing import Player
-from verifier_lab.agents.policy import Call, json_object
+from verifier_lab.agents.policy import Call
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Tool, open_toolbox, start_servers
-from verifier_lab.common.course import PACKAGED_COURSE
-from verifier_lab.common.files import decode_text
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.judging import Assessment, spoken_verdict
 from verifier_lab.labs.lab import DEFAULT_SEED, Recorded
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.extra_checks import check_sources, course_checks
-from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY, SERVER, TOOLS
+from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY, TOOLS
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.recorded import RECORDED
 from verifier_lab.tissue.request import HandOver
@@ -113,13 +110,6 @@ class TissueLab(Lab):
         return {"assumptions": SCRIPTED_ANALYST if is_scripted else {}, "extra_checks": checks}
 
     def check_files(self) -> str:
-        for slide in known_slides():
-            if known_slide(slide.kind).truth is None:
-                raise LabError(f"{slide.file} is not the slide that was shipped: run `./run.sh rebuild-data`.")
-        config = self.folder / ".mcp.json"
-        named = config.is_file() and SERVER in json.dumps(json_object(decode_text(config.read_bytes())))
-        if not named and self.folder != PACKAGED_COURSE:
-            raise LabError(".mcp.json does not name the server, so plain `claude` has no tools: run `./run.sh init .`.")
         return f"{len(known_slides())} slides, {len(self.cases())} cases"
 
     def check_tools(self) -> str:

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
-from verifier_lab.common.course import course_folder
+from verifier_lab.common.course import course_file
 from verifier_lab.tissue.names import ANALYZE
 from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.slides import known_slides
@@ -23,7 +23,8 @@ class Truth(Struct, frozen=True):
     def picture(self) -> bytes | None:
         # The path may come from an uploaded trace, so only a shipped preview is ever read.
         shipped = self.preview in [slide.preview for slide in known_slides()]
-        return (course_folder() / self.preview).read_bytes() if self.preview and shipped else None
+        path = course_file(self.preview) if self.preview and shipped else None
+        return path.read_bytes() if path and path.is_file() else None
 
 
 class Settings(Struct, frozen=True):

@@ -5,9 +5,8 @@ from functools import cache
 
 import msgspec
 
-from verifier_lab.common.course import shipped_course
-from verifier_lab.common.files import read_bytes
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.data_files import read_data
 
 GROUND_TRUTH_FILE = "data/ground_truth.json"
 
@@ -46,7 +45,4 @@ def fingerprint(data: bytes) -> str:
 
 @cache
 def _load() -> list[KnownSlide]:
-    try:
-        return msgspec.json.decode(read_bytes(shipped_course() / GROUND_TRUTH_FILE, 100_000), type=list[KnownSlide])
-    except (LabError, msgspec.DecodeError):
-        raise LabError(f"{GROUND_TRUTH_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+    return read_data(GROUND_TRUTH_FILE, list[KnownSlide])

@@ -15,6 +15,11 @@ SCRIPTED_MODEL = "scripted"  # what a scripted reply gives as its model, so that
 Status = Literal["finished", "failed", "unfinished", "unknown"]
 
 
+def short_name(tool: str) -> str:
+    """`mcp__tissue-analyzer__check_report` is `check_report`."""
+    return tool.split("__", 2)[-1] if tool.startswith("mcp__") else tool
+
+
 class ToolCall(Struct):
     id: str
     name: str
@@ -29,8 +34,7 @@ class ToolCall(Struct):
 
     @property
     def short_name(self) -> str:
-        """`mcp__tissue-analyzer__check_report` is `check_report`."""
-        return self.name.split("__", 2)[-1] if self.name.startswith("mcp__") else self.name
+        return short_name(self.name)
 
 
 class Message(Struct):

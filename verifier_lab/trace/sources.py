@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from verifier_lab.common.files import read_bytes, size_in_words
+from verifier_lab.common.files import encodable, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import limits
 from verifier_lab.trace.archives import ZIP_START, is_zip, unzip
@@ -54,9 +54,7 @@ def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
 def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPACKED_BYTES) -> Trace:
     """Read one stream, or one transcript with its subagents' files, from names and contents. A zip is unpacked."""
     unpacked = (unzip(data, name, max_unpacked) if is_zip(data) else {name: data} for name, data in files.items())
-    by_name = {
-        bare_name(name).encode(errors="replace").decode(): data for each in unpacked for name, data in each.items()
-    }
+    by_name = {encodable(bare_name(name)): data for each in unpacked for name, data in each.items()}
     traces = [name for name in by_name if not name.endswith(META_SUFFIX)]
     runs = [name for name in traces if not is_subagent_file(name)] or traces
     if not runs:
@@ -135,7 +133,7 @@ def _is_a_table(start: bytes) -> bool:
 
 
 def _name(file: Path) -> str:
-    return file.name.encode(errors="replace").decode()
+    return encodable(file.name)
 
 
 def _file_chunks(path: Path) -> Iterator[bytes]:

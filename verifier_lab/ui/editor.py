@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from verifier_lab.common.files import encodable
+
 STYLE = """
 textarea { display: block; box-sizing: border-box; width: 100%; padding: 0.6em; resize: vertical; tab-size: 2;
   font: 0.95rem/1.35 var(--st-code-font); color: var(--st-text-color); background: var(--st-secondary-background-color);
@@ -37,4 +39,4 @@ def live_text(label: str, text: str, key: str, rows: int) -> str:
 def typed_text(key: str, otherwise: str) -> str:
     """For a callback, which runs before the box is drawn."""
     typed = st.session_state.get(key, {}).get("text")
-    return typed.encode(errors="replace").decode() if isinstance(typed, str) else otherwise
+    return encodable(typed) if isinstance(typed, str) else otherwise

@@ -21,7 +21,7 @@ from streamlit.web.bootstrap import load_config_options
 from verifier_lab.agents.runs import stop_all_runs
 from verifier_lab.classroom.room import FOLDER, Classroom, local_addresses
 from verifier_lab.classroom.workspace import Limits, Workspace
-from verifier_lab.common.course import course_folder, home_folder, shipped_course
+from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_folder, shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import load_lab
 from verifier_lab.trace import printable
@@ -110,7 +110,7 @@ def _shipped_options() -> dict[str, Any]:
             options |= flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
         return options
 
-    return flat(tomllib.loads((shipped_course() / ".streamlit/config.toml").read_text(encoding="utf-8")), "")
+    return flat(tomllib.loads((shipped_course() / STREAMLIT_CONFIG).read_text(encoding="utf-8")), "")
 
 
 def _listen(address: str, wanted: int | None, preferred: int | None = None) -> socket.socket:

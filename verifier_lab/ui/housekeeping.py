@@ -5,9 +5,6 @@ import ctypes
 import gc
 import platform
 from contextlib import suppress
-from typing import Any, cast
-
-from streamlit import runtime
 
 from verifier_lab.common.loading import load
 from verifier_lab.errors import LabError
@@ -50,9 +47,6 @@ def share_one_heap() -> None:
 
 
 def _release_memory() -> None:
-    # Streamlit drops an expired session only when the next one ends. This call is not public, nor is it essential.
-    with suppress(AttributeError):
-        cast(Any, runtime.get_instance())._session_mgr._session_storage._cache.expire()
     gc.collect()
     _call_glibc("malloc_trim", 0)
 

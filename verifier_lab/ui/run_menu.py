@@ -14,6 +14,7 @@ from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.trace import read_uploads
 from verifier_lab.ui.text import say
+from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import find_run
 from verifier_lab.views.catalogue import recorded_runs, summarize
@@ -64,7 +65,7 @@ def open_run(name: str, key: str) -> Recording | None:
     files: Sequence[UploadedFile] = []
     if name == UPLOAD:
         label = "Claude Code's stream-json output, a transcript with its subagent files, or a zip"
-        if not (files := st.file_uploader(label, accept_multiple_files=True, key=f"{key}_files")):
+        if not (files := upload_box(label, accept_multiple_files=True, key=f"{key}_files")):
             st.session_state.pop(f"{key}_opened", None)
             return None
     identity = name, [file.file_id for file in files]

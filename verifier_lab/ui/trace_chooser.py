@@ -10,6 +10,7 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.ui.run_menu import UPLOAD, open_run, run_titles
 from verifier_lab.ui.text import as_label, say
+from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 
 UPLOADED, SESSION = "upload:", "session:"
@@ -61,7 +62,7 @@ def show_chooser() -> None:
     label = "Drop stream-json output, a transcript with its subagent files, or a zip of a session"
     key = f"trace_files_{st.session_state.setdefault('uploads_taken', 0)}"
     with st.container(key="drop_area"):
-        st.file_uploader(label, accept_multiple_files=True, key=key)
+        upload_box(label, accept_multiple_files=True, key=key)
     if files := st.session_state.get(key):
         try:
             name = workspace().keep_trace({file.name: file.getvalue() for file in files})

@@ -19,6 +19,7 @@ from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import RESERVED, NameTaken, Verifier
 from verifier_lab.ui.editor import live_text, typed_text
 from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import Watched
 
@@ -79,7 +80,7 @@ class VerifierEditor:
             runnable = self._review()
             self._saving(runnable=runnable)
             label = "Or upload a definition"
-            st.file_uploader(label, key="definition_file", on_change=self._take_upload, max_upload_size=1)
+            upload_box(label, MAX_DEFINITION_BYTES, key="definition_file", on_change=self._take_upload)
             for sentence in self._damaged:
                 say(f"Skipped: {sentence}", "warning")
         return runnable

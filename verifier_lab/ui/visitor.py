@@ -10,6 +10,7 @@ import streamlit as st
 from verifier_lab.classroom.room import Classroom, new_visitor_id
 from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder, home_folder
+from verifier_lab.common.files import encodable
 from verifier_lab.labs import find_labs
 from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
@@ -27,7 +28,7 @@ def lab_folders() -> dict[str, Path]:
     """By the name that a link gives each. A browser can only choose among these, and can never bring its own."""
     found: dict[str, Path] = {}
     for folder in dict.fromkeys(filter(None, [opening_lab, course_folder(), *find_labs()])):
-        found[unused_name("tissue" if folder == course_folder() else folder.name, [*found, "all"])] = folder
+        found[unused_name("tissue" if folder == course_folder() else encodable(folder.name), [*found, "all"])] = folder
     return found
 
 

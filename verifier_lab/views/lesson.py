@@ -1,6 +1,8 @@
 """A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,13 @@ from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Item, Lesson, Prediction, Topic
 from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
 from verifier_lab.common.files import decode_text, read_bytes
-from verifier_lab.errors import BadInput
+from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.trace import Trace
 from verifier_lab.views.catalogue import summarize
 
 CONTENT_FILE = "lesson/lesson.yaml"
+PROSE_FIELDS = ("title", "text", "question", "label", "reply", "takeaway", "answer")
 MAX_CONTENT_BYTES = 200_000
 MAX_TABLE_BYTES = 20_000_000
 DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
@@ -59,7 +62,7 @@ class ChapterSource(Struct, forbid_unknown_fields=True):
 
 def build_lesson(lab: Lab | None = None) -> tuple[Lesson, list[Trace]]:
     """A lab's lesson, or the course's, and the traces that it draws on."""
-    folder, content_file = (lab.folder, lab.manifest.lesson) if lab else (course_folder(), CONTENT_FILE)
+    folder, content_file = _place_of(lab)
     if lab and not (folder / content_file).exists():
         sources = _from_recordings(lab)
     else:
@@ -76,6 +79,39 @@ def build_lesson(lab: Lab | None = None) -> tuple[Lesson, list[Trace]]:
     return Lesson(chapters), traces
 
 
+def lesson_slips(lab: Lab | None = None) -> list[str]:
+    """Mistakes that leave the lesson working, but not as it was meant. `build_lesson` names the others."""
+    try:
+        folder, content_file = _place_of(lab)
+        sources, text = _read_content(folder, content_file), _text_of(folder, content_file)
+        chapters = (build_lesson(lab)[0] if lab else course_lesson()).chapters
+    except LabError:
+        return []
+    slips = [f"line {line}: the text ends at `#`. Put it in double quotes." for line in _cut_at_a_hash(text)]
+    for number, (source, chapter) in enumerate(zip(sources, chapters, strict=False), start=1):
+        agents = [lane.name for lane in chapter.board.lanes] if chapter.board else []
+        if source.cover and source.cover not in agents:
+            known = ", ".join(dict.fromkeys(agents)) or "none"
+            slips.append(f"chapter {number}: `cover` hides nothing. Its run has no {source.cover}, but has: {known}.")
+    return [f"{content_file}, {slip}" for slip in slips]
+
+
+def _cut_at_a_hash(text: str) -> Iterator[int]:
+    """The lines on which YAML took the rest of some prose for a comment."""
+    scalars = [event for event in yaml.parse(text, yaml.BaseLoader) if isinstance(event, yaml.ScalarEvent)]
+    for key, value in pairwise(scalars):
+        if key.value in PROSE_FIELDS and not value.style and (end := value.end_mark):
+            yield from [end.line + 1] if text[end.index :].lstrip(" \t").startswith("#") else []
+
+
+def _place_of(lab: Lab | None) -> tuple[Path, str]:
+    return (lab.folder, lab.manifest.lesson) if lab else (course_folder(), CONTENT_FILE)
+
+
+def _text_of(folder: Path, content_file: str) -> str:
+    return decode_text(read_bytes(folder / content_file, MAX_CONTENT_BYTES, content_file))
+
+
 def course_lesson() -> Lesson:
     """It is built again only when one of its files has changed."""
     return _built(course_folder(), lesson_version())
@@ -84,6 +120,15 @@ def course_lesson() -> Lesson:
 @lru_cache(maxsize=1)
 def _built(folder: Path, version: tuple[int, ...]) -> Lesson:
     return build_lesson()[0]
+
+
+def course_slips() -> list[str]:
+    return _slips(course_folder(), lesson_version())
+
+
+@lru_cache(maxsize=1)
+def _slips(folder: Path, version: tuple[int, ...]) -> list[str]:
+    return lesson_slips()
 
 
 def lesson_version() -> tuple[int, ...]:
@@ -103,13 +148,14 @@ def _from_recordings(lab: Lab) -> list[ChapterSource]:
 
 
 def _read_content(folder: Path, content_file: str) -> list[ChapterSource]:
-    text = decode_text(read_bytes(folder / content_file, MAX_CONTENT_BYTES, content_file))
+    text = _text_of(folder, content_file)
     try:
         # The base loader reads every value as text, so a choice labelled `No` is not turned into false.
         chapters = msgspec.convert(yaml.load(text, yaml.BaseLoader) or [], list[ChapterSource])
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInput(f"{content_file}, line {line}: {error.problem}.") from None
+        advice = " Put text that holds a colon in double quotes." * ("mapping values" in (error.problem or ""))
+        raise BadInput(f"{content_file}, line {line}: {error.problem}.{advice}") from None
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise BadInput(f"{content_file}: {' '.join(str(error).split())}.") from None
     if not chapters:
@@ -175,8 +221,6 @@ def _staged(board: Board, source: ChapterSource, *, departs: bool) -> Board:
         last = _items_of(board, source.ends_before)[0].step - 1
         lanes = [replace(lane, items=[item for item in lane.items if item.step <= last]) for lane in board.lanes]
         board = replace(board, lanes=[replace(lane, repeats=None) for lane in lanes], verdict=None, truth=None)
-    if source.cover and all(lane.name != source.cover for lane in board.lanes):
-        raise BadInput(f"its run has no agent named {source.cover}")
     for lane in board.lanes:
         if lane.name == source.cover:
             lane.items = [Item("covered", item.step) if item.kind == "call" else item for item in lane.items]

@@ -14,9 +14,9 @@ import msgspec
 from msgspec import Struct
 from PIL import Image
 
-from verifier_lab.common.course import shipped_course
-from verifier_lab.common.files import read_bytes, write_atomically
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.common.files import write_atomically
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.data_files import read_data
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
 from verifier_lab.tissue.names import LABELS
@@ -123,10 +123,7 @@ def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) ->
 
 @cache
 def pool() -> tuple[StoredSlide, ...]:
-    try:
-        return msgspec.json.decode(read_bytes(shipped_course() / CASES_FILE, 10**7), type=tuple[StoredSlide, ...])
-    except (LabError, msgspec.DecodeError):
-        raise LabError(f"{CASES_FILE} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+    return read_data(CASES_FILE, tuple[StoredSlide, ...])
 
 
 @lru_cache(maxsize=64)

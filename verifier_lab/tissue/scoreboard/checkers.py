@@ -10,6 +10,7 @@ from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Policy
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.course import course_file, course_folder
+from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue import policies as tissue
@@ -153,7 +154,7 @@ def of_check_file(path: Path) -> Checker:
     """v2 with the five checks and this file's, whatever else is switched on."""
     if not (checks := load_checks(path)):
         raise BadInput(NO_CHECK.format(path.name))
-    return replace(of_verifier(load_verifier("v2"), checks), name=f"v2+{path.stem}")
+    return replace(of_verifier(load_verifier("v2"), checks), name=f"v2+{encodable(path.stem)}")
 
 
 def checker_names(verifiers: Sequence[Verifier]) -> list[str]:

@@ -27,6 +27,7 @@ from verifier_lab.tissue.verifiers import Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
 from verifier_lab.ui.text import as_label, say
+from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import Watched
 
@@ -115,12 +116,10 @@ def _upload(chosen: str) -> None:
             except LabError as error:
                 st.session_state.slide_problem = str(error)
 
-    limits = workspace().limits
-    megabytes = (limits.upload_bytes if limits else MAX_IMAGE_BYTES) // 10**6
     if problem := st.session_state.pop("slide_problem", None):
         say(problem, "error")  # here, because on a phone the sidebar covers the page
     label = "Your own PGM, PNG, JPEG or TIFF"
-    st.file_uploader(label, key="slide_upload", on_change=keep, max_upload_size=megabytes)
+    upload_box(label, MAX_IMAGE_BYTES, key="slide_upload", on_change=keep)
     if chosen.startswith(UPLOADED):
         st.button("Remove this slide", on_click=workspace().remove_upload, args=(chosen.removeprefix(UPLOADED),))
 

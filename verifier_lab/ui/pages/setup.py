@@ -17,7 +17,8 @@ def show() -> None:
     endpoint = workspace().player_choice().endpoint_in_use()
     asked = endpoint and st.session_state.get("test_model")
     for finding in examine(endpoint if asked else None):
-        say(f"{finding.name}: {finding.detail}", STATE_KINDS[finding.state])
+        for line in finding.detail.split("\n"):
+            say(f"{finding.name}: {line}", STATE_KINDS[finding.state])
     if not asked:
         say("No tokens were spent.", "quiet")
     with st.container(horizontal=True):
