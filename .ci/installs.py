@@ -149,7 +149,8 @@ def test_every_pin_has_a_wheel_where_students_are(system, python, tmp_path):
     wanted = ["--only-binary=:all:", "--no-deps", "--platform", system, "--python-version", python]
     pins = pinned_for({"python_version": python})
     run(sys.executable, "-m", "pip", "download", "--quiet", *wanted, *pins, cwd=tmp_path)
-    assert len(wheels := list(tmp_path.glob("*.whl"))) == len(pins)
+    wheels = list(tmp_path.glob("*.whl"))
+    assert len(wheels) == len(pins)
     for wheel in wheels:
         wheel.unlink()
 

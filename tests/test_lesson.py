@@ -49,7 +49,11 @@ def test_an_instructors_edit_shows_however_it_was_saved(course):
         ("run: v2_fold", "run: v3_fold", "chapter 4: .*v3_fold.jsonl does not exist"),
         ("cover: tissue", "covers: tissue", "unknown field `covers`"),
         ("opens_after: tissue-analyst", "opens_after: analyst", "no agent named analyst"),
-        ("title: A fainter fold", "title: A: fainter fold", r"line \d+"),
+        (
+            "title: A fainter fold",
+            "title: A: fainter fold",
+            r"line \d+: .* Put text that holds a colon in double quotes",
+        ),
     ],
 )
 def test_a_mistake_in_the_content_file_is_named(course, old, new, cause):

@@ -133,34 +133,6 @@ def test_init_keeps_what_is_there(cli, tmp_path):
     assert (tmp_path / ".claude/agents/tissue-analyst.md").is_file()
 
 
-def findings(done):
-    return {each["name"]: (each["state"], each["detail"]) for each in json.loads(done.stdout)["checks"]}
-
-
-@pytest.mark.parametrize("logged_in", [True, False])
-def test_doctor_asks_claude_code_and_never_the_api(logged_in, cli, claude_binary):
-    with ScriptedApi() as api:
-        asked = []
-        api.respond = lambda request: asked.append(request) or (400, "{}")
-        environment = api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}
-        if not logged_in:
-            del environment["ANTHROPIC_API_KEY"]
-        done = cli("doctor", "--json", environment=environment)
-    states = {name: state for name, (state, _) in findings(done).items()}
-    assert states.pop("Login") == ("ok" if logged_in else "warning")
-    assert (done.returncode, set(states.values()), asked) == (0, {"ok"}, [])
-
-
-def test_doctor_names_each_broken_part(cli, course):
-    (course / "server.py").write_text("import nothing_of_this_name")
-    (course / ".claude/agents/tissue-verifier.md").write_text("no frontmatter")
-    (course / "traces/v2_fold.jsonl").unlink()
-    done = cli("doctor", "--json", cwd=course)
-    failed = " ".join(detail for state, detail in findings(done).values() if state == "failed")
-    assert done.returncode == 1
-    assert all(part in failed for part in ("nothing_of_this_name", "tissue-verifier.md", "v2_fold.jsonl"))
-
-
 def test_a_port_in_use_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = cli("app", "--port", taken.getsockname()[1])

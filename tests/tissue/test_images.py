@@ -1,5 +1,6 @@
 import io
 import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -94,6 +95,25 @@ def test_every_lossy_form_gives_nearly_the_same_grey_levels(form):
 )
 def test_transparent_black_reads_as_white_glass(data):
     assert to_grey(read_image(data, "slide")).min() == 1
+
+
+@pytest.mark.parametrize("format", ["PNG", "TIFF"])
+@pytest.mark.parametrize("bits", [8, 10, 12, 14, 16])
+def test_a_cameras_bits_in_a_16_bit_file_read_as_the_same_picture(bits, format):
+    levels = np.rint(LEVELS / 255 * (2**bits - 1)).astype(np.uint16)
+    assert np.array_equal(read_image(saved(levels, format), "slide"), LEVELS)
+
+
+def test_colour_in_the_low_bits_is_refused_rather_than_read_as_dark():
+    def png(level):
+        rows = (b"\0" + np.full(64 * 3, level, ">u2").tobytes()) * 64
+        parts = b"IHDR" + struct.pack(">IIBBBBB", 64, 64, 16, 2, 0, 0, 0), b"IDAT" + zlib.compress(rows), b"IEND"
+        chunks = (struct.pack(">I", len(part) - 4) + part + struct.pack(">I", zlib.crc32(part)) for part in parts)
+        return b"\x89PNG\r\n\x1a\n" + b"".join(chunks)
+
+    assert to_grey(read_image(png(65535), "slide")).min() == 1
+    with pytest.raises(BadInput, match="14 or fewer of its 16 bits"):
+        read_image(png(16383), "slide")
 
 
 def test_a_nearly_black_16_bit_pgm_is_not_brightened():

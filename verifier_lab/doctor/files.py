@@ -1,5 +1,6 @@
 """Reading every file that a page or a command will need, so that none fails in front of a class."""
 
+import ast
 import io
 import json
 import tomllib
@@ -39,11 +40,14 @@ def course_steps() -> Iterator[Step]:
     yield partial(read_data, MODEL_FILE, Model)
     yield partial(read_data, CASES_FILE, tuple[StoredSlide, ...])
     yield partial(read_definition, course_file(WITH_RULE_FILE))
-    yield partial(_parse, course_folder(), "app.py", lambda data: compile(data, "app.py", "exec"))
+    yield from (partial(_parse, course_folder(), name, ast.parse) for name in ("app.py", "server.py"))
     yield partial(_parse, course_folder(), ".claude/settings.json", _as_json)
     yield partial(_parse, shipped_course(), STREAMLIT_CONFIG, lambda data: tomllib.loads(data.decode()))
-    for name in sorted({"agents/supervisor", *(name for names in AGENT_FILES.values() for name in names)}):
+    for name in sorted(
+        {"agents/supervisor", "versions/v2", *(name for names in AGENT_FILES.values() for name in names)}
+    ):
         yield partial(read_definition, course_file(f"labs/backfill/{name}.md"))
+    yield partial(read_bytes, course_file("labs/backfill/lab.toml"), MAX_BYTES)
     yield from (partial(_replay, each) for each in recorded_runs().values())
     yield from (partial(_other_lab, folder) for folder in find_labs())
     yield build_lesson
