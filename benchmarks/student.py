@@ -23,6 +23,7 @@ class Student:
         self.view: dict[str, Any] = {}  # the last run or lesson that the board was given
         self.charts = 0
         self._page_hash = ""
+        self._cached: dict[str, ForwardMsg] = {}  # a browser tells the server which large messages it still has
         self._values: dict[str, WidgetState] = {}
         self._fragments: dict[str, str] = {}  # of each widget that is in one
         self._refresh: tuple[float, str] | None = None
@@ -72,6 +73,7 @@ class Student:
         state = request.rerun_script
         state.page_name, state.query_string, state.fragment_id = self.page, self.query, fragment
         state.page_script_hash = self._page_hash
+        state.cached_message_hashes.extend(self._cached)
         state.widget_states.widgets.extend([*self._values.values(), *triggers])
         await self.socket.send(request.SerializeToString())
         async with asyncio.timeout(ANSWER_WAIT_S):
@@ -80,6 +82,9 @@ class Student:
 
     def _read(self, message: ForwardMsg) -> bool:
         """Returns whether the page is complete."""
+        if message.metadata.cacheable:
+            self._cached[message.hash] = message
+        message = self._cached.get(message.ref_hash, message)
         match message.WhichOneof("type"):
             case "script_finished":
                 return message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN

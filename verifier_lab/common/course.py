@@ -32,13 +32,13 @@ def shipped_course() -> Path:
 def course_folder() -> Path:
     """`VERIFIER_LAB_COURSE`, else the working directory if it is a course folder, else the shipped one."""
     if named := os.environ.get("VERIFIER_LAB_COURSE"):
-        return _resolved(Path.cwd(), named)
+        return _resolved(os.path.abspath(named))  # noqa: PTH100
     return Path.cwd() if is_course_folder(Path.cwd()) else shipped_course()
 
 
 @lru_cache(maxsize=16)  # a page asks dozens of times
-def _resolved(start: Path, name: str) -> Path:
-    return (start / name).resolve()
+def _resolved(name: str) -> Path:
+    return Path(name).resolve()
 
 
 def course_file(name: str) -> Path:

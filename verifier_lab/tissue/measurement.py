@@ -97,14 +97,15 @@ def find_damage(grey: Pixels, magnification: int, threshold: float) -> tuple[Mas
 
 
 def overlay(image: Image.Image, magnification: int, threshold: float, on: Image.Image | None = None) -> Image.Image:
-    """The slide, or a colour copy given as `on`, with what was counted as damage hatched in yellow and outlined."""
+    """The slide, or a copy of any size given as `on`, with what counts as damage hatched in yellow and outlined."""
     _, damage = find_damage(to_grey(image), magnification, threshold)
-    line = max(2, max(image.size) // 256)  # as bold on a large image as on a small one, once it is on screen
-    rows, columns = np.ogrid[: image.height, : image.width]
-    pixels = np.array(to_eight_bits(on or image).convert("RGB").resize(image.size))
+    shown = to_eight_bits(on or image).convert("RGB")
+    damage, pixels = np.asarray(Image.fromarray(damage).resize(shown.size)), np.array(shown)
+    line = max(1, max(shown.size) // 256)  # as bold on a large image as on a small one, once it is on screen
+    rows, columns = (np.arange(side, dtype=np.int16) for side in (shown.height, shown.width))
     yellow = np.array([255, 221, 0], np.uint8)
     pixels[damage] = pixels[damage] // 4 * 3 + yellow // 4  # light, so that the tissue under it still shows
-    pixels[damage & ((rows + columns) % (5 * line) < line)] = yellow
+    pixels[damage & (np.add.outer(rows, columns) % (5 * line) < line)] = yellow
     pixels[~damage & (_smooth(damage.astype(np.float32), line) > 0)] = 0
     return Image.fromarray(pixels)
 

@@ -42,7 +42,7 @@ async def keep_house() -> None:
 
 
 def share_one_heap() -> None:
-    """glibc gives threads heaps of their own and cannot shrink those, and every click here is a thread."""
+    """glibc gives each thread a heap, and every click is a thread. One heap saves a full room a third of its memory."""
     _call_glibc("mallopt", M_ARENA_MAX, 1)
 
 

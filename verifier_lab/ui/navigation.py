@@ -9,7 +9,8 @@ from verifier_lab.common.loading import load
 from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining
 
-STYLE = f"<style>{Path(__file__).with_name('app.css').read_text(encoding='utf-8')}</style>"
+# On one line, because Streamlit takes the indents off every line at every click.
+STYLE = f"<style>{' '.join(Path(__file__).with_name('app.css').read_text(encoding='utf-8').split())}</style>"
 # On a phone the menu covers the page, and Streamlit leaves it open after a choice.
 CLOSE_MENU = """<script>window.closesMenu ??= !addEventListener("click", ({ target }) => {
   const part = name => `[data-testid="stSidebar${name}"]`;

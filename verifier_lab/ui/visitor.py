@@ -51,5 +51,5 @@ def workspace() -> Workspace:
     """In a classroom, only the instructor's own browser on this machine gets the owner's rights."""
     if classroom is None or st.context.headers.get(ROLE_HEADER) == "host":
         return Workspace(home_folder())
-    without_cookie = st.session_state.setdefault("visitor_id", new_visitor_id())
-    return classroom.workspace(st.context.cookies.get(VISITOR_COOKIE, without_cookie))
+    cookie = st.context.cookies.get(VISITOR_COOKIE)
+    return classroom.workspace(cookie or st.session_state.setdefault("visitor_id", new_visitor_id()))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
+from PIL import Image
 
 from verifier_lab.board.drawing import data_uri
 from verifier_lab.classroom.workspace import Workspace
@@ -154,15 +155,19 @@ def _slide(path: Path, modified: int) -> Slide:
     return load_slide(path)
 
 
+@st.cache_resource(max_entries=16, ttl=600, show_spinner=False)
+def _thumbnail(path: Path, modified: int) -> Image.Image:
+    slide = _slide(path, modified)
+    colour = slide.truth.picture() if slide.truth else None
+    small = read_image(colour or slide.data, path.name).convert("RGB")
+    small.thumbnail((PREVIEW_PIXELS, PREVIEW_PIXELS))
+    return small
+
+
 @st.cache_resource(max_entries=64, ttl=600, show_spinner=False)
 def _preview(path: Path, modified: int, settings: tuple[int, float] | None) -> str:
-    slide = _slide(path, modified)
-    image = read_image(slide.data, path.name)
-    colour = slide.truth.picture() if slide.truth else None
-    shown = read_image(colour, path.name) if colour else image
+    shown = _thumbnail(path, modified).copy()  # saving writes on the object, and visitors share it
     if settings:
-        shown = overlay(image, *settings, on=shown)
-    shown = shown.convert("RGB")
-    shown.thumbnail((PREVIEW_PIXELS, PREVIEW_PIXELS))
+        shown = overlay(read_image(_slide(path, modified).data, path.name), *settings, on=shown)
     shown.save(jpeg := io.BytesIO(), "JPEG", quality=80)
     return data_uri(jpeg.getvalue())
