@@ -109,7 +109,7 @@ def p95(values: list[float]) -> float:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=120, choices=range(1, 300), metavar="N")
+    parser.add_argument("--students", type=int, default=120, metavar="N", help="up to 299")
     students, files = parser.parse_args().students, files_a_browser_fetches()
     with running_app("--classroom", "--address", "127.0.0.1") as server:
         return 0 if asyncio.run(hold_class(students, server, files)) else 1

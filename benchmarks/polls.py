@@ -120,7 +120,7 @@ async def compare(server: Server, phones: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--phones", type=int, default=300, choices=range(1, 1999), metavar="N")
+    parser.add_argument("--phones", type=int, default=300, metavar="N", help="up to 1998")
     phones = parser.parse_args().phones
     with running_app("--classroom", "--address", "127.0.0.1") as server:
         return 0 if asyncio.run(compare(server, phones)) else 1

@@ -18,6 +18,7 @@ from msgspec.structs import asdict, replace
 
 from verifier_lab.common.files import decode_text, encodable, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
+from verifier_lab.trace.model import short_name
 from verifier_lab.trace.verdicts import DENIAL, SENTENCE_BREAK
 
 MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
@@ -169,7 +170,7 @@ def slips_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[
         slips.append(f"Not passed on to a run: {', '.join(unknown)}. Only {', '.join(PASSED_ON)} are.")
     listed = with_full_names(definition, offered_tools).tools
     for tool in offered_tools if listed is not None else ():
-        if tool not in (listed or ()) and _is_called_for(short := tool.split("__")[-1], definition.body):
+        if tool not in (listed or ()) and _is_called_for(short := short_name(tool), definition.body):
             slips.append(f"The instructions call `{short}`, which is not on the `tools:` line.")
     return slips
 
@@ -192,7 +193,7 @@ def require_runnable(definition: AgentDefinition, offered_tools: Sequence[str], 
 
 
 def _unknown_tool(tool: str, offered_tools: Sequence[str]) -> str:
-    full_names = {full.split("__")[-1]: full for full in offered_tools}
+    full_names = {short_name(full): full for full in offered_tools}
     if tool in full_names:
         return f"`{tool}` needs its full name, `{full_names[tool]}`."
     if close := difflib.get_close_matches(tool.split("__")[-1].lower(), full_names, n=1):

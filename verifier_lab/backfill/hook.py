@@ -1,7 +1,7 @@
 """The gate as a `SubagentStop` hook: `python -m verifier_lab.backfill.hook RUN_FOLDER`, with the event on stdin.
 
 Claude Code lets a subagent stop when its hook crashes. So a crash is caught and written down here, and the run is
-closed only by `last_word`, which the runner calls once the agents are done.
+closed only by `final_check`, which the runner calls once the agents are done.
 """
 
 import json
@@ -35,7 +35,7 @@ class GateCall(Struct, frozen=True):
 def decide(root: Path, event: dict[str, Any]) -> str | None:
     """Why the worker must go on, or None to let it stop."""
     objections = []
-    # The event does not say which worker this is. Its words only pick the run to look at; `last_word` looks at all.
+    # The event does not say which worker this is. Its words only pick the run to look at; `final_check` looks at all.
     for call in ask_gate(root, runs_in(str(event.get("last_assistant_message")))):
         earlier = [past for past in hook_calls(root) if past.run_id == call.run_id]
         if call.error and not any(past.error for past in earlier):
@@ -49,8 +49,11 @@ def decide(root: Path, event: dict[str, Any]) -> str | None:
     return "\n".join(objections) or None
 
 
-def last_word(root: Path) -> list[GateCall]:
+def final_check(root: Path) -> list[GateCall]:
     return ask_gate(root, named=[])
+
+
+last_word = final_check  # its released name
 
 
 def ask_gate(root: Path, named: list[str]) -> list[GateCall]:

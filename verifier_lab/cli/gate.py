@@ -4,15 +4,14 @@ import difflib
 import re
 import shlex
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from verifier_lab.agents.definition import read_definition
 from verifier_lab.agents.gate import RETRIES, SETTINGS, TIMEOUT_S, Gate, change_gates, gates_in, hooks_are_off
 from verifier_lab.cli.running import note, shown
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.versions import agents_in
 
 AGENT_NAME = re.compile(r"\w[\w :-]{0,99}")  # Claude Code reads other signs in a matcher as a pattern
 agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gate.")
@@ -36,7 +35,7 @@ def add(agent: str, retries: int, timeout: int, command: tuple[str, ...]) -> int
         raise BadInput(f"There is no program {command[0]}. For a line of shell, write: -- sh -c 'YOUR LINE'")
     hooks_off = hooks_are_off(Path.cwd())
     _show_change(*change_gates(Path.cwd(), agent, Gate(agent, command, retries, timeout)))
-    if agent not in (known := _agents_here()):
+    if agent not in (known := agents_in(Path.cwd())):
         note(f"Warning: .claude/agents has no {agent} (it has: {', '.join(known) or 'none'}). Check the spelling.")
     if hooks_off:
         note("Warning: these settings have disableAllHooks, so Claude Code will not run the gate.")
@@ -69,14 +68,6 @@ def _chosen(agent: str | None) -> list[Gate]:
     if not (gates := [each for each in gates_in(Path.cwd()) if agent in (None, each.agent)]):
         raise BadInput(f"{SETTINGS} in this folder has no gate{f' on {agent}' if agent else ''}: see `gate add`.")
     return gates
-
-
-def _agents_here() -> list[str]:
-    names = []
-    for path in sorted(Path(".claude/agents").rglob("*.md")):
-        with suppress(BadInput):
-            names.append(read_definition(path).name)
-    return names
 
 
 def _show_change(before: str, after: str) -> None:

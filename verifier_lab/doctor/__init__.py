@@ -15,7 +15,7 @@ from msgspec import Struct
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.doctor.claude_code import State, examine_claude_code
-from verifier_lab.doctor.files import course_steps, explain, how_to_restore, lab_steps, run_all
+from verifier_lab.doctor.files import course_steps, how_to_restore, in_words, lab_steps, run_all
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.models.endpoint import Endpoint
@@ -44,7 +44,7 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None) -> Iterato
         try:
             yield SetupCheck(name, "ok", check())
         except Exception as error:  # whatever is broken, the other checks still run
-            yield SetupCheck(name, "failed", explain(error))
+            yield SetupCheck(name, "failed", in_words(error))
     if slips := lesson_slips(lab):
         yield SetupCheck("Lesson", "warning", "\n".join(slips))
     yield from (SetupCheck(*step) for step in examine_claude_code())
@@ -77,7 +77,7 @@ def _then(lab: Lab | None) -> Iterator[None]:
         yield
     except Exception as error:
         next_step = "Mend what is named, and check again." if lab else how_to_restore()
-        raise LabError(f"{explain(error).replace(f'{course_folder()}{os.sep}', '')}\n{next_step}") from None
+        raise LabError(f"{in_words(error).replace(f'{course_folder()}{os.sep}', '')}\n{next_step}") from None
 
 
 def _server(own: Lab | None) -> str:

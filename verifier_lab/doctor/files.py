@@ -70,12 +70,12 @@ def run_all(steps: Iterable[Step]) -> None:
         try:
             step()
         except Exception as error:
-            faults += explain(error).split("\n")
+            faults += in_words(error).split("\n")
     if faults:
         raise LabError("\n".join(dict.fromkeys(faults)))
 
 
-def explain(error: Exception) -> str:
+def in_words(error: Exception) -> str:
     if isinstance(error, LabError):
         return str(error)
     if isinstance(error, OSError) and error.filename:

@@ -6,10 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.policy import json_object
-from verifier_lab.errors import BadInput
 from verifier_lab.labs.judging import LastCheck, Verdict, spoken_verdict
+from verifier_lab.tissue.claims import claim_in
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
-from verifier_lab.tissue.prose import read_report
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 NO_CALL = "The verifier called no tool: its verdict rests on reading the report."
@@ -112,10 +111,7 @@ def findings_of(lane: Lane) -> Findings:
 
 
 def claimed_label(report: str) -> str | None:
-    try:
-        return next(iter(read_report(report).labels), None)
-    except BadInput:  # too long to read
-        return None
+    return claim_in(report).label
 
 
 def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:

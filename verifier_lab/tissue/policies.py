@@ -49,8 +49,13 @@ def analyst(agent: AgentDefinition, conversation: Conversation) -> Reply:
         return step
     if failure := _failure(conversation):
         return Reply(f"The slide could not be analyzed. {failure.result}")
-    results = {key: value for exchange in conversation.exchanges for key, value in exchange.data.items()}
-    return Reply(write_report(settings_in(conversation.prompt) | results, style_in(conversation.prompt)))
+    return Reply(write_report(results_in(conversation), style_in(conversation.prompt)))
+
+
+def results_in(conversation: Conversation) -> dict[str, Any]:
+    """The settings that an agent was given, and the fields of its tool results."""
+    fields = {key: value for exchange in conversation.exchanges for key, value in exchange.data.items()}
+    return settings_in(conversation.prompt) | fields
 
 
 def write_report(results: dict[str, Any], style: ReportStyle = "label-first") -> str:

@@ -8,9 +8,9 @@ from verifier_lab.agents.policy import Call, Conversation, Policy, Reply, delega
 from verifier_lab.tissue import policies as tissue
 from verifier_lab.tissue.claims import claim_from, claim_in, majority, slip_in
 from verifier_lab.tissue.names import ANALYST
-from verifier_lab.tissue.request import analyst_brief, report_in, settings_in
+from verifier_lab.tissue.request import analyst_brief, report_in
 from verifier_lab.tissue.scoreboard.cases import ANALYSTS
-from verifier_lab.tissue.scoreboard.slips import Results, Slip, report_with
+from verifier_lab.tissue.scoreboard.slips import Slip, report_with
 
 READER = "transcript-reader"
 REFEREE = "referee"
@@ -33,7 +33,7 @@ def analyst_with(slips: Sequence[Slip | None]) -> Policy:
             return careful
         number = ANALYST_NUMBER.search(conversation.prompt)
         slip = slips[int(number[1]) - 1 if number else 0]
-        report = report_with(slip, _results(conversation)) if slip else careful.text
+        report = report_with(slip, tissue.results_in(conversation)) if slip else careful.text
         if CHECK_YOURSELF in conversation.prompt:
             if exchanges[-1] not in exchanges[:-1]:
                 return Reply(f"Draft: {report}", (exchanges[-1].call,))
@@ -58,7 +58,7 @@ def referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Redo the analysis, and side with the report that matches it."""
     if (step := tissue.analyst(agent, conversation)).calls:
         return step
-    own = claim_from(_results(conversation))
+    own = claim_from(tissue.results_in(conversation))
     for number, report in enumerate(NUMBERED_REPORT.findall(conversation.prompt), start=1):
         if claim_in(report) == own:
             return Reply(f"UPHELD - report {number} matches the re-run")
@@ -125,11 +125,6 @@ def _reports(conversation: Conversation) -> list[str]:
     """In the analysts' own order: in Claude Code, they may finish in any."""
     answers = sorted(conversation.answers_from(ANALYST), key=lambda answer: answer.call.arguments["prompt"])
     return [answer.result for answer in answers]
-
-
-def _results(conversation: Conversation) -> Results:
-    fields = {key: value for exchange in conversation.exchanges for key, value in exchange.data.items()}
-    return settings_in(conversation.prompt) | fields
 
 
 def _record(reports: list[str], number: int, why: str) -> Reply:

@@ -5,6 +5,7 @@ import json
 import streamlit as st
 
 from verifier_lab.tissue.direct import call_directly
+from verifier_lab.trace.model import short_name
 from verifier_lab.ui.pages.run_sidebar import Choices
 from verifier_lab.ui.text import say
 
@@ -21,7 +22,7 @@ def show(choices: Choices) -> None:
     for exchange in exchanges:
         sent, returned = st.columns([2, 3])
         with sent.container(gap="xxsmall"):
-            say(f"Sent to `{exchange.call.name.split('__')[-1]}`", "lead")
+            say(f"Sent to `{short_name(exchange.call.name)}`", "lead")
             st.code(json.dumps(exchange.call.arguments, indent=2), None, wrap_lines=True)
         with returned.container(gap="xxsmall"):
             say("Refused" if exchange.is_error else "Returned", "lead")
