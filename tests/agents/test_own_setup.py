@@ -127,7 +127,7 @@ class FailingApi(ScriptedApi):
         (400, "invalid_request_error", "Your credit balance is too low to access the API.", "Add credit"),
         (400, "invalid_request_error", "tools.0: Extra inputs are not permitted", "Waiting will not help"),
         (404, "not_found_error", "model: nonesuch", "Choose another model"),
-        (429, "rate_limit_error", "Too many requests per minute.", "Wait a minute"),
+        (429, "rate_limit_error", "Rate limit reached: too many requests a minute.", "Wait a minute"),
         (500, "api_error", "Internal server error", "Wait a minute"),
     ],
 )

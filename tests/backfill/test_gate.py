@@ -60,7 +60,7 @@ def test_the_hook_program_names_what_is_missing_and_gives_up_after_two_retries(f
     assert first["decision"] == "block"
     assert first["reason"].endswith("Redo only: jan-13, jan-14")
     assert third is None
-    assert [call.ok for call in hook.last_word(folder)] == [False]
+    assert [call.ok for call in hook.final_check(folder)] == [False]
 
 
 @pytest.mark.parametrize("said", ["Done.", "ALL GREEN: run-dec", None])
@@ -73,7 +73,7 @@ def test_a_crash_in_the_hook_program_blocks_once_and_is_written_down(folder_with
     (folder / "warehouse.db").write_text("not a database, but long enough to be taken for one")
     assert "The gate crashed" in hook_program(folder)["reason"]
     assert hook_program(folder) is None
-    calls = [*hook.hook_calls(folder), *hook.last_word(folder)]
+    calls = [*hook.hook_calls(folder), *hook.final_check(folder)]
     assert [(call.ok, bool(call.error)) for call in calls] == [(False, True)] * 3
 
 

@@ -135,3 +135,29 @@ def test_undo_brings_back_typed_text_after_several_replacements(app, browser):
     for shown in (re.compile("Hold the report"), typed):
         button(page, "Undo").first.click()
         expect(box).to_have_value(shown)
+
+
+def test_downloads_have_the_names_that_the_homework_asks_for(app, browser):
+    for tab, name in (("gate&slide=blank", "report_blank.txt"), ("edit", "verifier.md")):
+        page = browser.open(f"{app.url}/workbench?tab={tab}")
+        with page.expect_download() as download:
+            button(page, "Download").click()
+        assert download.value.suggested_filename == name
+    expect(page.get_by_text("Or upload a definition, up to 100 kB")).to_be_visible()
+    expect(page.get_by_text("per file")).to_be_hidden()
+
+
+def test_a_verifier_with_its_own_checks_is_held_against_v2_and_its_mistakes_are_shown(browser, tmp_path):
+    with App(tmp_path) as app:
+        (saved := app.home / "verifiers").mkdir()
+        v2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
+        (saved / "mine.md").write_text(v2.replace("\ntools:", "\nchecks: mine.py\ntools:"))
+        shutil.copy(ROOT / "checks/examples/dark_band.py", saved / "mine.py")
+        page = browser.open(f"{app.url}/workbench?checkers=v2,mine")
+        v2, mine = totals(score(checkers=["v2"], with_example=True))
+        expect(
+            page.get_by_text(f"records {mine.wrong_recorded} wrong findings (v2: {v2.wrong_recorded})")
+        ).to_be_visible()
+        page.get_by_text("The cases that mine gets wrong").click()
+        expect(page.get_by_role("img", name="The slide")).to_have_count(4)
+        expect(page.get_by_text("Faint fold, truly normal.").first).to_be_visible()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from verifier_lab.agents.definition import read_definition
+from verifier_lab.agents.definition import parse_definition, read_definition
 from verifier_lab.agents.recording import replay
 from verifier_lab.backfill.scenario import AGENT_FILES
 from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, shipped_course
@@ -39,14 +39,14 @@ def course_steps() -> Iterator[Step]:
     yield from (_slides_and_previews, _server_entry, _measured_runs, read_rubric, example_checks, course_checks)
     yield partial(read_data, MODEL_FILE, Model)
     yield partial(read_data, CASES_FILE, tuple[StoredSlide, ...])
-    yield partial(read_definition, course_file(WITH_RULE_FILE))
+    yield partial(_agent, WITH_RULE_FILE)
     yield from (partial(_parse, course_folder(), name, ast.parse) for name in ("app.py", "server.py"))
     yield partial(_parse, course_folder(), ".claude/settings.json", _as_json)
     yield partial(_parse, shipped_course(), STREAMLIT_CONFIG, lambda data: tomllib.loads(data.decode()))
     for name in sorted(
         {"agents/supervisor", "versions/v2", *(name for names in AGENT_FILES.values() for name in names)}
     ):
-        yield partial(read_definition, course_file(f"labs/backfill/{name}.md"))
+        yield partial(_agent, f"labs/backfill/{name}.md")
     yield partial(read_bytes, course_file("labs/backfill/lab.toml"), MAX_BYTES)
     yield from (partial(_replay, each) for each in recorded_runs().values())
     yield from (partial(_other_lab, folder) for folder in find_labs())
@@ -97,6 +97,10 @@ def _parse(folder: Path, name: str, parse: Callable[[bytes], object]) -> None:
         parse(data)
     except (ValueError, SyntaxError, OSError, LabError) as error:
         raise LabError(f"{name} is damaged: {str(error).removesuffix('.')}.") from None
+
+
+def _agent(name: str) -> None:
+    parse_definition(read_bytes(course_file(name), MAX_BYTES, name), name)
 
 
 def _as_json(data: bytes) -> object:

@@ -101,7 +101,7 @@ def overlay(image: Image.Image, magnification: int, threshold: float, on: Image.
     _, damage = find_damage(to_grey(image), magnification, threshold)
     shown = to_eight_bits(on or image).convert("RGB")
     damage, pixels = np.asarray(Image.fromarray(damage).resize(shown.size)), np.array(shown)
-    line = max(1, max(shown.size) // 256)  # as bold on a large image as on a small one, once it is on screen
+    line = max(2, max(shown.size) // 256)  # as bold on a large image as on a small one, once it is on screen
     rows, columns = (np.arange(side, dtype=np.int16) for side in (shown.height, shown.width))
     yellow = np.array([255, 221, 0], np.uint8)
     pixels[damage] = pixels[damage] // 4 * 3 + yellow // 4  # light, so that the tissue under it still shows

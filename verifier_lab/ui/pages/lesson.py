@@ -1,12 +1,14 @@
 """The guided lesson. Once it is drawn, everything happens in the browser."""
 
+import streamlit as st
+
 from verifier_lab.ui.board import show_view
-from verifier_lab.ui.text import say
+from verifier_lab.ui.text import as_label
 from verifier_lab.ui.visitor import leads, workspace
 from verifier_lab.views.lesson import course_lesson, course_slips
 
 
 def show() -> None:
     for slip in () if workspace().is_visitor else course_slips():
-        say(slip, "warning")
+        st.toast(as_label(slip), duration="long")  # a banner would push the question off the projector
     show_view(course_lesson(), "lesson", linked=True, leads=leads())
