@@ -22,8 +22,12 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
         yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    except BaseException:  # as at Ctrl-C, when nobody wants to wait for the work that has begun
+        pool.shutdown(wait=False, cancel_futures=True)
+        for child in multiprocessing.active_children():
+            child.terminate()
+        raise
+    pool.shutdown()
 
 
 def _end_with_parent() -> None:

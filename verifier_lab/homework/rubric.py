@@ -51,7 +51,7 @@ def read_rubric(path: Path | None = None) -> Rubric:
     path = path or course_file(RUBRIC_FILE)
     try:
         table = tomllib.loads(decode_text(read_bytes(path, 100_000)))
-        if table.get("format", FORMAT) != FORMAT:
+        if isinstance(table.get("format"), int) and table["format"] > FORMAT:
             raise BadInput(f"{path.name} is in format {table['format']}: open it with a newer Verifier Lab.")
         return msgspec.convert(table, Rubric)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
