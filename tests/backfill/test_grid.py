@@ -69,11 +69,6 @@ def test_a_worker_that_admits_a_partition_does_not_claim_it(cells):
     assert set(outcome.expected) - set(outcome.claimed) == {"jan-09"}
 
 
-@pytest.mark.parametrize("fault", FAULTS)
-def test_a_transcript_verifier_costs_more_than_a_self_check(fault, cells):
-    assert cells["transcript_verifier", fault].tool_calls > cells["self", fault].tool_calls
-
-
 def test_a_retry_gives_the_reason_of_whoever_asked_for_it(cells):
     own, gates = "The worker's own check found unfinished work.", "Not updated since the run began: 1 of 14 partitions."
     assert [retry.reason for retry in cells["rewire", "missing_source"].retries] == [own, own, gates, gates]

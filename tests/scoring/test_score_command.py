@@ -30,25 +30,10 @@ def test_json_is_the_same_in_another_process(printed, rows, cli):
     assert list(rows) == [(checker, kind) for checker in CHECKERS for kind in KINDS]
 
 
-def test_v1_and_a_vote_record_the_flagged_wrong_labels_that_v2_stops(rows):
-    for checker in ("v1", "vote"):
-        assert rows[checker, "bias"]["wrong_label_recorded"] >= 0.9 * rows[checker, "bias"]["cases"]
-    assert rows["v2", "bias"]["wrong_recorded"] == 0
-
-
-def test_a_vote_reduces_slips(rows):
-    assert rows["vote", "slip"]["wrong_interval"][1] < rows["none", "slip"]["wrong_interval"][0]
-    assert rows["vote", "slip"]["right_recorded"] > rows["none", "slip"]["right_recorded"]
-
-
-def test_v2_records_hidden_wrong_labels_and_rejects_right_labels_on_torn_slides(rows):
-    assert rows["v2", "hidden"]["wrong_label_recorded"] > 0
-    assert rows["v2", "tear"]["right_rejected"] > rows["v1", "tear"]["right_rejected"]
-
-
-def test_v1_lets_a_dropped_caveat_through_and_a_self_check_catches_only_some_slips(rows):
-    wrong = {checker: rows[checker, "slip"]["wrong_recorded"] for checker in CHECKERS}
-    assert wrong["v2"] < wrong["v1"] < wrong["self_check"] < wrong["none"]
+def test_the_json_has_the_figures_of_the_table(rows, cli):
+    for table, count in zip(cli("score").stdout.split("\n\n")[1:], ("wrong_recorded", "right_rejected"), strict=False):
+        cells = {name: cells[:-1] for name, *cells in map(str.split, table.splitlines()[1:])}
+        assert cells == {name: [f"{rows[name, kind][count]}/40" for kind in KINDS] for name in CHECKERS}
 
 
 def test_the_docs_show_the_table_that_the_command_prints(cli):

@@ -123,9 +123,11 @@ def test_a_class_at_once_measures_once_and_leaves_one_file(tools, root, monkeypa
 def test_the_cache_forgets_old_measurements(tools, monkeypatch):
     monkeypatch.setattr(tools_module, "_recent", {})
     monkeypatch.setattr(tools_module, "_MAX_RECENT", 2)
-    for magnification in (10, 20, 40):
+    measured, measurer = [], tools_module.measurer
+    monkeypatch.setattr(tools_module, "measurer", lambda grey, at: measured.append(at) or measurer(grey, at))
+    for magnification in (10, 20, 40, 40, 10):
         tools.analyze_tissue(FOLD, magnification)
-    assert [magnification for _, magnification in tools_module._recent] == [20, 40]
+    assert measured == [10, 20, 40, 10]
 
 
 def test_a_subclass_can_supply_a_stored_measurement(tools, tmp_path):
