@@ -87,8 +87,9 @@ def _claimed(trace: Trace, facts: Facts) -> set[str]:
 def _retries(trace: Trace, facts: Facts) -> tuple[Retry, ...]:
     """Every call that the worker was sent back to make, or that reprocessed a partition again."""
     calls = [(call, lane) for lane in workers_of(trace) for call in lane.tool_calls if call.name == REPROCESS]
-    # Some versions leave a hook's words out of the stream, so its own record is read too.
-    ordered = {call.retry.targets: call.retry.reason for call in facts.hook_calls if call.retry}
+    # Some versions leave a hook's words out of the stream, and then its own record stands in.
+    is_heard = any(said.speaker == "hook" for lane in workers_of(trace) for said in lane.messages)
+    ordered = {call.retry.targets: call.retry.reason for call in facts.hook_calls if call.retry and not is_heard}
     tried: set[str] = set()
     retries = []
     for call, lane in sorted(calls, key=lambda pair: pair[0].line):
