@@ -1,13 +1,13 @@
 """Whose browser this is, and which labs the app offers."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import streamlit as st
 
 from verifier_lab.classroom.room import Classroom, new_visitor_id
+from verifier_lab.classroom.turns import Turns
 from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import encodable
@@ -17,7 +17,7 @@ from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
 
 LONGEST_WAIT_S = 10  # so that one slow page cannot hold up the room
 
-_turn = threading.RLock()
+_turns = Turns(LONGEST_WAIT_S)
 
 # Both are set once, before the server listens.
 classroom: Classroom | None = None
@@ -34,13 +34,9 @@ def lab_folders() -> dict[str, Path]:
 
 @contextmanager
 def taking_turns() -> Iterator[None]:
-    """A room's clicks are answered one by one. Dozens of threads at once would spend their time on Python's lock."""
-    has_turn = workspace().is_visitor and _turn.acquire(timeout=LONGEST_WAIT_S)
-    try:
+    """Visitors' clicks are answered one by one. The host never queues."""
+    with _turns.take() if workspace().is_visitor else nullcontext():
         yield
-    finally:
-        if has_turn:
-            _turn.release()
 
 
 def leads() -> bool:
