@@ -100,14 +100,15 @@ def overlay(image: Image.Image, magnification: int, threshold: float, on: Image.
     """The slide, or a copy of any size given as `on`, with what counts as damage hatched in yellow and outlined."""
     _, damage = find_damage(to_grey(image), magnification, threshold)
     shown = to_eight_bits(on or image).convert("RGB")
-    damage, pixels = np.asarray(Image.fromarray(damage).resize(shown.size)), np.array(shown)
+    damage = np.asarray(Image.fromarray(damage).resize(shown.size))
     line = max(2, max(shown.size) // 256)  # as bold on a large image as on a small one, once it is on screen
     rows, columns = (np.arange(side, dtype=np.int16) for side in (shown.height, shown.width))
-    yellow = np.array([255, 221, 0], np.uint8)
-    pixels[damage] = pixels[damage] // 4 * 3 + yellow // 4  # light, so that the tissue under it still shows
-    pixels[damage & (np.add.outer(rows, columns) % (5 * line) < line)] = yellow
-    pixels[~damage & (_smooth(damage.astype(np.float32), line) > 0)] = 0
-    return Image.fromarray(pixels)
+    yellow = 255, 221, 0
+    tinted = shown.point([level // 4 * 3 + band // 4 for band in yellow for level in range(256)])  # the tissue shows
+    shown.paste(tinted, mask=Image.fromarray(damage))
+    shown.paste(yellow, mask=Image.fromarray(damage & (np.add.outer(rows, columns) % (5 * line) < line)))
+    shown.paste("black", mask=Image.fromarray(~damage & (_smooth(damage.astype(np.float32), line) > 0)))
+    return shown
 
 
 def _smooth_for_damage(grey: Pixels, magnification: int) -> Pixels:

@@ -164,7 +164,7 @@ def _thumbnail(path: Path, modified: int) -> Image.Image:
     return small
 
 
-@st.cache_resource(max_entries=64, ttl=600, show_spinner=False)
+@st.cache_resource(max_entries=512, ttl=600, show_spinner=False)  # about 40 kB each: one a student, in any room
 def _preview(path: Path, modified: int, settings: tuple[int, float] | None) -> str:
     shown = _thumbnail(path, modified).copy()  # saving writes on the object, and visitors share it
     if settings:
