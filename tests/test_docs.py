@@ -73,7 +73,12 @@ def test_the_python_example_prints_what_the_manual_says(page, shell):
     assert shell(sys.executable, "-c", example).splitlines() == re.findall(r"^print.*  # (.*)", example, re.MULTILINE)
 
 
-def test_plain_claude_in_a_course_folder_finds_both_agents_and_the_server(shell):
+def test_plain_claude_in_a_course_folder_finds_both_agents_and_waits_for_a_slow_server(shell, course):
+    config = json.loads((course / ".mcp.json").read_text())
+    entry = config["mcpServers"]["tissue-analyzer"]
+    # Longer than Claude Code waits unless the course's settings tell it to.
+    entry.update(command="sh", args=["-c", 'sleep 6; exec "$@"', "sh", entry["command"], *entry["args"]])
+    (course / ".mcp.json").write_text(json.dumps(config))
     init = json.loads(shell("claude", "-p", "Hello", "--output-format", "stream-json", "--verbose").split("\n")[0])
     assert {"tissue-analyst", "tissue-verifier"} <= set(init["agents"])
     assert [(server["name"], server["status"]) for server in init["mcp_servers"]] == [("tissue-analyzer", "connected")]
