@@ -2,11 +2,13 @@
 
 import csv
 import re
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import App, button, verdict
+from tests.support import wait_until
 from verifier_lab.views.lesson import course_lesson
 
 CHAPTER = course_lesson().chapters[1]
@@ -20,6 +22,14 @@ def classroom(folder, **options):
 
 def lead_link(app):
     return re.search(r"http://\S+/lead/\w+", app.log.read_text())[0]
+
+
+def lead_the_question(browser, app):
+    projector = browser.open(lead_link(app))
+    expect(projector.locator("dialog")).to_contain_text("Join to vote")
+    projector.goto(f"{app.url}/?chapter=2")
+    expect(projector.locator(".counts")).to_contain_text("joined")
+    return projector
 
 
 def vote(phone, label):
@@ -120,3 +130,50 @@ def test_the_lesson_on_a_phone_needs_no_session(room, browser):
     page.get_by_role("link", name="The lesson").click()
     expect(page.locator("h1")).to_have_text(course_lesson().chapters[0].title)
     assert not any("_stcore" in url for url in sockets)
+
+
+def hold_answers(page, path):
+    """The server acts on each request at once, but the page gets the answer only when the test releases it."""
+    held = []
+    page.route(f"**{path}", lambda route: held.append(partial(route.fulfill, response=route.fetch())))
+
+    def release():
+        wait_until(lambda: page.evaluate("true") and held)  # Playwright serves routes only while it is called
+        with page.expect_request_finished(lambda request: request.url.endswith(path)):
+            held.pop(0)()
+
+    return release
+
+
+def test_a_slow_answer_loses_no_press_and_brings_back_no_old_count(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        counts, release = projector.locator(".counts"), hold_answers(projector, "/class/lead")
+        projector.keyboard.press("PageDown")
+        vote(phone, FIRST)
+        expect(counts).to_have_text("1 joined · 1 answered")
+        counts.evaluate("""it => new MutationObserver(() => (window.shown ??= []).push(it.textContent))
+            .observe(it, { childList: true })""")
+        for key in ("PageDown", "PageUp"):
+            projector.keyboard.press(key)
+        release()
+        expect(phone.get_by_role("status")).to_contain_text("This vote is closed")
+        assert "1 joined · 0 answered" not in projector.evaluate("window.shown")
+        release()
+        expect(phone.get_by_text("round 2")).to_be_visible()
+        release()
+
+
+def test_a_slow_answer_does_not_undo_a_later_vote_on_the_screen(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        projector.keyboard.press("PageDown")
+        release = hold_answers(phone, "/class/vote")
+        button(phone, FIRST).click()
+        expect(projector.locator(".counts")).to_contain_text("1 answered")
+        (second_tab := phone.context.new_page()).goto(phone.url)
+        vote(second_tab, SECOND)
+        projector.keyboard.press("PageDown")
+        expect(phone.get_by_role("status")).to_contain_text(f"You chose: {SECOND}")
+        release()
+        assert f"You chose: {SECOND}" in phone.get_by_role("status").inner_text()

@@ -4,6 +4,8 @@ import asyncio
 import codecs
 import gzip
 import io
+import itertools
+import secrets
 import sqlite3
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,7 +15,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 import segno
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
@@ -57,6 +59,7 @@ class VotingRoutes:
         self._phones: set[asyncio.Event] = set()
         self._projectors: set[asyncio.Event] = set()
         self._current = self._current_rounds()
+        self._server, self._serials = secrets.token_hex(4), itertools.count()
 
     def routes(self) -> list[BaseRoute]:
         page = PAGE.format(styles(("base", "room")), script(("dom", "following", "ballot")))
@@ -83,7 +86,7 @@ class VotingRoutes:
         vote = await _body(request, Vote)
         self._polls.vote(voter, vote.round, vote.choice)
         _wake(self._projectors)
-        return Response(status_code=204)
+        return JSONResponse(self._for_phone(voter))
 
     async def _lead(self, request: Request) -> Response:
         self._require_leader(request)
@@ -94,7 +97,7 @@ class VotingRoutes:
             (self._polls.open if order.action == "open" else self._polls.reveal)(asked)
         self._current = self._current_rounds()
         _wake(self._phones | self._projectors)
-        return Response(msgspec.json.encode(self._for_projector()), media_type="application/json")
+        return JSONResponse(self._for_projector())
 
     async def _download(self, request: Request) -> Response:
         self._require_leader(request)
@@ -105,15 +108,10 @@ class VotingRoutes:
         if not (voter := visitor_id(socket)):
             await socket.close(1008)
             return
-
-        def state() -> dict[str, Any]:
-            mine = self._polls.choice_of(voter, self._current[-1]["id"]) if self._current else None
-            return {"rounds": self._current, "mine": mine}
-
         with suppress(LabError, sqlite3.Error):  # a vote will be told why
             self._polls.join(voter)
         _wake(self._projectors)
-        await _keep_told(socket, state, self._phones)
+        await _keep_told(socket, lambda: self._for_phone(voter), self._phones)
 
     async def _follow_as_projector(self, socket: WebSocket) -> None:
         if role_of(socket, self._room) == "visitor":
@@ -129,8 +127,16 @@ class VotingRoutes:
         rounds = self._polls.rounds()
         return rounds_of(rounds[-1], rounds) if rounds else []
 
+    def _for_phone(self, voter: str) -> dict[str, Any]:
+        mine = self._polls.choice_of(voter, self._current[-1]["id"]) if self._current else None
+        return self._numbered(rounds=self._current, mine=mine)
+
     def _for_projector(self) -> dict[str, Any]:
-        return {"joined": self._polls.joined(), "rounds": self._polls.rounds(), **self._invitation}
+        return self._numbered(joined=self._polls.joined(), rounds=self._polls.rounds(), **self._invitation)
+
+    def _numbered(self, **state: object) -> dict[str, Any]:
+        """A browser hears by its socket and by answers, in any order, and keeps the newest. A restart counts anew."""
+        return state | {"server": self._server, "serial": next(self._serials)}
 
     @cached_property
     def _invitation(self) -> dict[str, str]:

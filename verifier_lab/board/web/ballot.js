@@ -14,7 +14,7 @@ function drawBallot() {
     h("p.status", { role: "status" }, problem || (online ? status(round) : navigator.cookieEnabled ? "Connecting…" : "Voting needs cookies.")),
     h("nav", h("a", { href: "/class/lesson" }, "The lesson"), h("a", { href: "/workbench" }, "The whole app")),
   ];
-  const drawn = JSON.stringify([state, online, wanted, problem]);
+  const drawn = JSON.stringify([state?.rounds, state?.mine, online, wanted, problem]);
   if (drawn !== ballot.drawn) fill(document.querySelector("main"), view); // or a heartbeat could swallow a tap
   ballot.drawn = drawn;
 }
@@ -35,8 +35,7 @@ async function cast(vote) {
   ballot.sending = true;
   for (let sent; (sent = ballot.wanted); drawBallot()) {
     try {
-      await post("/class/vote", sent);
-      if (ballot.state.rounds.at(-1)?.id === sent.round) ballot.state.mine = sent.choice;
+      hear(await post("/class/vote", sent));
     } catch (error) {
       if (!error.refused) {
         await new Promise(resume => setTimeout(resume, 1000));
@@ -49,9 +48,15 @@ async function cast(vote) {
   ballot.sending = false;
 }
 
-follow("/class/phone", state => {
-  if (state && state.rounds.at(-1)?.id !== ballot.state?.rounds.at(-1)?.id) Object.assign(ballot, { wanted: null, problem: "" });
-  Object.assign(ballot, { state: state ?? ballot.state, online: Boolean(state) });
+function hear(told) {
+  const state = newer(ballot.state, told);
+  if (state?.rounds.at(-1)?.id !== ballot.state?.rounds.at(-1)?.id) Object.assign(ballot, { wanted: null, problem: "" });
+  ballot.state = state;
+}
+
+follow("/class/phone", told => {
+  hear(told);
+  ballot.online = Boolean(told);
   drawBallot();
 });
 drawBallot();

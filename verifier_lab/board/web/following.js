@@ -1,6 +1,7 @@
 // What a phone and the projector share in a class: the line to the server, and the bars of a closed vote.
 
 const SILENCE_MS = 25_000; // the server speaks at least every ten seconds
+const ANSWER_MS = 10_000; // a request that hangs would hold up all that waits behind it
 
 /** Calls `onState` with the class's state at every change, and with null while there is no connection. */
 function follow(path, onState, isWanted = () => true) {
@@ -29,11 +30,16 @@ function follow(path, onState, isWanted = () => true) {
   connect();
 }
 
-/** Throws the server's own sentence if it refuses. */
+/** The answer to a request and the socket's news can overtake each other. */
+function newer(held, told) {
+  return !told || (held?.server === told.server && held.serial > told.serial) ? held : told;
+}
+
+/** Returns the class's state afterwards. Throws the server's own sentence if it refuses. */
 async function post(path, body) {
-  const response = await fetch(path, { method: "POST", body: JSON.stringify(body) });
+  const response = await fetch(path, { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout?.(ANSWER_MS) });
   if (!response.ok) throw Object.assign(new Error(await response.text()), { refused: true });
-  return response;
+  return response.json();
 }
 
 /** The last round, and how the room moved since the one before it. */

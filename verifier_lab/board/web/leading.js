@@ -2,24 +2,36 @@
 
 class Room {
   constructor(element, onChange) {
-    Object.assign(this, { element, onChange, state: null, problem: "", busy: false });
+    Object.assign(this, { element, onChange, state: null, problem: "", unanswered: 0, presses: [] });
     this.counts = [h("b.counts"), h("b.counts")]; // one under the question, and one beside the large code
   }
 
   connect() {
     const onState = state => {
       const isFirst = state && !this.state;
-      this.take(state ?? this.state, state ? "" : "No connection to the class. Trying again…");
+      this.take(state, state ? "" : "No connection to the class. Trying again…");
       if (isFirst && !state.rounds.length && !remembered("invited")) this.invite();
     };
     follow("/class/projector", onState, () => this.element.isConnected);
   }
 
-  take(state, problem) {
+  take(told, problem) {
+    const state = newer(this.state, told);
     Object.assign(this, { state, problem });
     const open = state?.rounds.find(round => round.state === "open");
     for (const counts of state ? this.counts : []) counts.textContent = `${state.joined} joined${open ? ` · ${open.answered} answered` : ""}`;
     this.onChange();
+    this.catchUp();
+  }
+
+  /** What a press does depends on the order before it, so it waits for that answer. With no connection it goes ahead. */
+  inTurn(press) {
+    this.presses.push(press);
+    this.catchUp();
+  }
+
+  catchUp() {
+    while (this.presses.length && (!this.unanswered || this.problem)) this.presses.shift()();
   }
 
   roundsOf({ title, question, choices }) {
@@ -32,10 +44,10 @@ class Room {
   }
 
   async order(action, { title, question }) {
-    this.busy = true;
-    const answer = await post("/class/lead", { action, title, question }).then(response => response.json(), error => error);
-    this.busy = false;
-    if (answer instanceof Error) this.take(this.state, answer.refused ? answer.message : "No connection to the class.");
+    this.unanswered += 1;
+    const answer = await post("/class/lead", { action, title, question }).catch(error => error);
+    this.unanswered -= 1;
+    if (answer instanceof Error) this.take(null, answer.refused ? answer.message : "No connection to the class.");
     else this.take(answer, "");
   }
 
@@ -57,7 +69,7 @@ class Room {
   /** The footer while the question stands. */
   asking(chapter, goOn) {
     const [rounds, isOpen] = [this.roundsOf(chapter), this.isOpen(chapter)];
-    const button = (style, text, onclick) => h(`button.button.${style}`, { onclick, "data-id": style || "again" }, text);
+    const button = (style, text, press) => h(`button.button.${style}`, { onclick: () => this.inTurn(press), "data-id": style || "again" }, text);
     const open = () => this.order("open", chapter);
     const buttons = isOpen
       ? button("primary", "Close the vote ›", () => this.order("close", chapter))

@@ -87,14 +87,14 @@ class Lesson {
   get isAsking() { return this.chapter.choices.length > 0 && this.player.step === this.chapter.opens_at && this.player.step < this.player.lastStep; }
   get takesBets() { return !this.room && this.chapter.choices.length > 0 && this.player.step <= this.chapter.opens_at && !this.note().seen; }
 
-  next() { this.move(1); }
-  back() { this.move(-1); }
-  first() { this.player.jump(0); }
-  last() { this.player.jump(this.player.lastStep); }
+  inTurn(press) { this.room ? this.room.inTurn(press) : press(); }
+  next() { this.inTurn(() => this.move(1)); }
+  back() { this.inTurn(() => this.move(-1)); }
+  first() { this.inTurn(() => this.player.jump(0)); }
+  last() { this.inTurn(() => this.player.jump(this.player.lastStep)); }
 
   move(by) {
     const { chapter, player, room } = this;
-    if (room?.busy) return;
     const action = room && this.isAsking && room.actionOf(by, chapter);
     const leaves = by > 0 ? player.step === player.lastStep : player.step === 0 || (this.index > 0 && player.step === chapter.opens_at);
     if (action) room.order(action, chapter);
@@ -124,7 +124,7 @@ class Lesson {
     if (state === this.footerState) return; // or a screen reader would read the question at every step
     this.footerState = state;
     const votes = rounds.at(-1)?.tally && tally(rounds);
-    const step = (label, text, by) => h("button.button", { "aria-label": label, onclick: () => this.move(by), "data-id": `step-${by}` }, text);
+    const step = (label, text, by) => h("button.button", { "aria-label": label, onclick: () => this.inTurn(() => this.move(by)), "data-id": `step-${by}` }, text);
     const question = h("h2", prose(chapter.question));
     const content = hasEnded ? this.answer(votes) : !room ? this.asking() : this.isAsking ? room.asking(chapter, () => player.jump(player.step + 1)) : [question, votes];
     fill(this.footer, content, h(".steps", step("Back", "‹", -1), step("On", "›", 1)));
