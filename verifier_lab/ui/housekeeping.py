@@ -13,13 +13,18 @@ from verifier_lab.ui import visitor
 
 INTERVAL_S = 60
 M_ARENA_MAX = -8
-SDK_DELAY_S = 3  # the slowest import waits until the first page has been painted
+PAUSE_S = 2  # between warm-ups, which would otherwise slow the painting of the first page
+
+
+def warm_up_lesson() -> None:
+    with suppress(LabError):  # the page will say what is wrong
+        load("verifier_lab.ui.pages.lesson").course_lesson()
 
 
 def warm_up_pages() -> None:
     for page in ("lesson", "run", "workbench"):
         load(f"verifier_lab.ui.pages.{page}")
-    with suppress(LabError):  # the page will say what is wrong
+    with suppress(LabError):
         load("verifier_lab.ui.pages.workbench_score").first_figures()
 
 
@@ -31,9 +36,9 @@ def warm_up_tools() -> None:
 
 async def keep_house() -> None:
     if not visitor.classroom:  # which warmed up before it opened
-        await asyncio.to_thread(warm_up_pages)
-        await asyncio.sleep(SDK_DELAY_S)
-        await asyncio.to_thread(warm_up_tools)
+        for warm_up in (warm_up_lesson, warm_up_pages, warm_up_tools):
+            await asyncio.to_thread(warm_up)
+            await asyncio.sleep(PAUSE_S)
     while True:
         await asyncio.sleep(INTERVAL_S)
         if visitor.classroom:
