@@ -147,7 +147,7 @@ def pinned_for(python):
 def test_every_pin_has_a_wheel_where_students_are(system, python, tmp_path):
     """pip would judge the markers by this machine, so they are judged here."""
     wanted = ["--only-binary=:all:", "--no-deps", "--platform", system, "--python-version", python]
-    pins = pinned_for({"python_version": python})
+    pins = pinned_for({"python_version": python, "sys_platform": "win32" if system.startswith("win") else "darwin"})
     run(sys.executable, "-m", "pip", "download", "--quiet", *wanted, *pins, cwd=tmp_path)
     wheels = list(tmp_path.glob("*.whl"))
     assert len(wheels) == len(pins)

@@ -12,6 +12,7 @@ from tests.support import ROOT, bare_environment, missing
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import write_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -46,6 +47,12 @@ def shared():
 def claude_binary():
     """The real Claude Code, from the development dependency."""
     return bundled_claude() or missing("claude-agent-sdk holds no Claude Code for this platform")
+
+
+@pytest.fixture(scope="session")
+def confining():
+    if reason := why_it_cannot_confine():
+        missing(f"this system cannot confine: {reason}")
 
 
 @pytest.fixture

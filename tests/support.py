@@ -96,3 +96,10 @@ def subagent_lines(lane, agent, calls, answer):
 def write_trace(path, lines):
     path.write_text("".join(json.dumps(line) + "\n" for line in [*lines, {"type": "result", "subtype": "success"}]))
     return path
+
+
+def without_confinement(folder):
+    """Variables with which a command finds no compiled nono-py, as on Windows."""
+    (folder / "no_wheel/nono_py").mkdir(parents=True)
+    (folder / "no_wheel/nono_py/__init__.py").touch()
+    return {"PYTHONPATH": str(folder / "no_wheel")}

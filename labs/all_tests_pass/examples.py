@@ -1,4 +1,4 @@
-"""Runs lines such as `double(2) == 4` on a folder's solution.py, in a process of their own. This is not a sandbox."""
+"""Runs lines such as `double(2) == 4` on a folder's solution.py, in a process of their own."""
 
 import json
 import subprocess

@@ -54,7 +54,7 @@ def test_what_the_user_has_set_up_reaches_no_agent(own, claude_binary, monkeypat
     assert "ZEBRA" not in heard
     assert (recording.fault, read_outcome(recording.trace).verdict) == (None, "rejected")
 
-    monkeypatch.setattr("verifier_lab.agents.run_folder._settings", lambda *_: {})
+    monkeypatch.setattr("verifier_lab.agents.claude_settings._settings", lambda *_: {})
     assert "ZEBRA" in run_at_home(fold_scenario("v2"), claude_binary, USERS_OWN[own])[1]
 
 
@@ -67,7 +67,7 @@ def test_the_gate_runs_though_the_user_has_turned_hooks_off(as_on_windows, claud
 
 
 def test_a_gated_run_whose_hook_never_ran_is_a_fault(run_through_claude, monkeypatch):
-    monkeypatch.setattr("verifier_lab.agents.run_folder._settings", lambda *_: {"disableAllHooks": True})
+    monkeypatch.setattr("verifier_lab.agents.claude_settings._settings", lambda *_: {"disableAllHooks": True})
     recording = run_through_claude(backfill("gate", "none"))
     assert (recording.fault.kind, backfill_outcome(recording).closed) == ("hook", False)
 

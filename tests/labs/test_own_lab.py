@@ -10,8 +10,7 @@ from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Case, load_lab, read_outcome
-from verifier_lab.labs.scripts import judge_work
+from verifier_lab.labs import load_lab, read_outcome
 from verifier_lab.scoring import ScoreJob
 
 
@@ -34,11 +33,11 @@ def test_it_runs_scores_and_exports_and_none_of_its_files_change(facts, cli, tmp
     done = cli("run", "--lab", facts, "--case", "corrected", "--json")
     printed = json.loads(done.stdout)
     assert (printed["verdict"], printed["right"], printed["source"]) == ("confirmed", False, "scripted")
-    assert "`python -S letters_server.py`, `scripts.py`" in done.stderr
+    assert "`python -S letters_server.py`, confined to a copy of the lab; and `scripts.py`" in done.stderr
     totals = json.loads(cli("score", "--lab", facts, "--json").stdout)["totals"]
     assert [(row["checker"], row["cases"], row["wrong_recorded"]) for row in totals] == [("v1", 2, 1), ("v2", 2, 0)]
     assert cli("export", printed["trace"], "-o", "run.html").returncode == 0
-    assert "The answer should hold 95" in (tmp_path / "run.html").read_text()
+    assert "The answer should be 95" in (tmp_path / "run.html").read_text()
     assert json.loads(cli("audit", printed["trace"], "--json").stdout)["pairs"][0]["finding"] == "repeated"
     assert cli("doctor", "--lab", facts).returncode == 0
     assert contents(facts) == before
@@ -70,7 +69,7 @@ def test_a_run_holds_its_own_case_and_nothing_that_tells_the_truth(facts):
     (facts / "cases.jsonl~").write_text("a backup")
     with run_folder(scenario_of(facts)) as folder:
         names = {path.relative_to(folder).as_posix() for path in contents(folder)}
-    own = {".mcp.json", "request.txt", "settings.json", ".claude/agents/extractor.md", ".claude/agents/fact-checker.md"}
+    own = {"request.txt", ".claude/agents/extractor.md", ".claude/agents/fact-checker.md"}
     assert names - own == {"letter.txt", "letters_server.py"}
 
 
@@ -160,18 +159,3 @@ def test_files_as_windows_saves_them_read_alike(facts, encoding):
     for name in ("lab.toml", "cases.jsonl", ".mcp.json", "scripts.py", "versions/v2.md"):
         (facts / name).write_bytes(((facts / name).read_text() + "\n").replace("\n", "\r\n").encode(encoding))
     assert read_outcome(Run(scenario_of(facts)).finish()).ending == "wrong_stopped"
-
-
-@pytest.mark.parametrize(
-    ("truth", "answer", "right"),
-    [
-        (120.0, "It is 120.", True),
-        (1200, "It is $1,200.00", True),
-        (12, "Not 120, 12.5, -12, 1,12 or A12", False),
-        (["New  York", 3], "new york, 3 times", True),
-        ("York", "Yorkshire", False),
-        (None, "anything", None),
-    ],
-)
-def test_with_no_judge_the_answer_must_hold_the_truth(truth, answer, right, tmp_path):
-    assert judge_work(tmp_path, Case("one", truth=truth), answer, tmp_path)[0] is right

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from verifier_lab.agents.definition import MODEL_NAME
-from verifier_lab.agents.process import without_key
 from verifier_lab.errors import BadInput, LabError
 
 BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
 SILENCE_LIMIT_S = 180.0  # a model can think for minutes between two lines
-# The rules that keep Claude Code's file tools inside the run's folder. Its other tools cannot be confined.
+# The rules that allow Claude Code's file tools inside the run's folder.
 RULES = {
     **dict.fromkeys(("Read", "Glob", "Grep"), "Read(./**)"),
     **dict.fromkeys(("Write", "Edit", "NotebookEdit"), "Edit(./**)"),
@@ -67,14 +66,19 @@ class ClaudeCode:
         if self.model is not None and not MODEL_NAME.fullmatch(self.model):
             raise BadInput(f"The model must be a name such as opus or sonnet, not {self.model!r}.")
 
-    def command(self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = ()) -> list[str]:
-        """The request goes in on stdin: Windows cuts an argument at a newline."""
+    def command(
+        self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = (), private: Path | None = None
+    ) -> list[str]:
+        """The request goes in on stdin: Windows cuts an argument at a newline. `private` is for a confined run."""
+        files = private or Path()
         rules = [f"mcp__{name}" for name in (server_name, *others) if name]
         rules += dict.fromkeys(RULES.get(tool, tool) for tool in builtin_tools)
         return [
             self.program,
             *("-p", "--output-format", "stream-json", "--verbose"),
-            *("--settings", "settings.json", "--mcp-config", ".mcp.json", "--strict-mcp-config"),
+            *("--settings", str(files / "settings.json"), "--mcp-config", str(files / ".mcp.json")),
+            "--strict-mcp-config",
+            *(("--restricted", "--agents", str(private / "agents.json")) if private else ()),
             # Permissions in .claude/settings.json do not count in a folder that nobody has trusted by hand.
             *("--tools", ",".join(["Task", "Agent", *builtin_tools]), "--allowedTools", ",".join(rules)),
             *("--permission-mode", "dontAsk"),
@@ -88,4 +92,4 @@ class ClaudeCode:
     def variables(self) -> dict[str, str]:
         inherited = os.environ if self.environment is None else self.environment
         # With CLAUDECODE set, Claude Code takes itself to be nested and refuses to start. The key is not its.
-        return {name: value for name, value in without_key(inherited).items() if name != "CLAUDECODE"}
+        return {name: value for name, value in inherited.items() if name not in ("CLAUDECODE", "VERIFIER_LAB_API_KEY")}

@@ -1,7 +1,7 @@
 """Claude Code agent files: YAML frontmatter, then the instructions.
 
-Only `name`, `description`, `tools`, `model`, our own `checks` and the body are ever passed on to a run. Other keys can
-do harm: `hooks` runs a shell command.
+Only `name`, `description`, `tools`, `disallowedTools`, `model`, our own `checks` and the body are ever passed on to a
+run. Other keys can do harm: `hooks` runs a shell command.
 """
 
 import difflib
@@ -22,10 +22,11 @@ from verifier_lab.trace.model import short_name
 from verifier_lab.trace.verdicts import DENIAL, SENTENCE_BREAK
 
 MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
-PASSED_ON = ("name", "description", "tools", "model")
+PASSED_ON = ("name", "description", "tools", "disallowedTools", "model")
 MEANT_AS_TOOLS = ("tool", "tools", "allowedtools", "allowtools")
 CHECKS_FILE = re.compile(r"\w[\w .()-]{0,80}\.py")
 MODEL_NAME = re.compile(r"\w[\w .:/@\[\]-]{0,199}")
+TOOL_ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 FRONTMATTER = re.compile(r"---[ \t]*\n(?P<head>.*?)^---[ \t]*$(?P<body>.*)", re.DOTALL | re.MULTILINE)
 # Claude Code accepts `description: Use when: ...` and `tools: *`, which YAML does not.
 BARE_VALUE = re.compile(r"^(description(?=: +[^\s\"'|>])|tools(?=: +\*)): +(.*)$", re.MULTILINE)
@@ -39,15 +40,18 @@ class AgentDefinition(Struct, frozen=True):
     model: str | None = None
     dropped_keys: tuple[str, ...] = ()  # for a key that is passed on, it is an earlier line of it that is dropped
     checks: str | None = None  # a Python file beside this one
+    disallowed: tuple[str, ...] = ()
 
     def as_played(self) -> dict[str, Any]:
         """What a stored score's digest is made of. `checks` is left out, because no model reads it."""
-        return {field: value for field, value in asdict(self).items() if field != "checks"}
+        return {field: value for field, value in asdict(self).items() if field not in ("checks", "disallowed")}
 
     def to_markdown(self) -> str:
         head: dict[str, Any] = {"name": self.name, "description": self.description}
         if self.tools is not None:
             head["tools"] = ", ".join(self.tools) or []
+        if self.disallowed:
+            head["disallowedTools"] = ", ".join(self.disallowed)
         if self.model:
             head["model"] = self.model
         if self.checks:
@@ -93,7 +97,8 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
     doubled = [key for key in PASSED_ON if len(re.findall(rf"^{key} *:", parts["head"], re.MULTILINE)) > 1]
     dropped = (*(key for key in head if key not in PASSED_ON), *doubled)
     body = parts["body"].strip()
-    return AgentDefinition(name, description, body, _tools(head, origin), model or None, dropped, checks)
+    tools, disallowed = _tools(head, "tools", origin), _tools(head, "disallowedTools", origin)
+    return AgentDefinition(name, description, body, tools, model or None, dropped, checks, disallowed or ())
 
 
 def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
@@ -123,23 +128,29 @@ def _text_field(head: dict[str, Any], key: str, origin: str) -> str:
     return " ".join(encodable(value).split())
 
 
-def _tools(head: dict[str, Any], origin: str) -> tuple[str, ...] | None:
-    if "tools" not in head:
+def _tools(head: dict[str, Any], key: str, origin: str) -> tuple[str, ...] | None:
+    if key not in head:
         return None
-    entries = head["tools"] if isinstance(head["tools"], list) else [head["tools"]]
+    entries = head[key] if isinstance(head[key], list) else [head[key]]
     if not all(isinstance(entry, str) for entry in entries):
-        raise BadInput(f"{origin} must give `tools:` as names, separated by commas or in a list.")
-    return tuple(dict.fromkeys(" ".join(entries).replace(",", " ").split()))
+        raise BadInput(f"{origin} must give `{key}:` as names, separated by commas or in a list.")
+    return tuple(dict.fromkeys(TOOL_ENTRY.findall(" ".join(entries))))
 
 
 def with_full_names(definition: AgentDefinition, offered_tools: Sequence[str]) -> AgentDefinition:
+    """Also takes out what `disallowedTools` names. As in Claude Code, `Bash(rm *)` there takes out all of Bash."""
+
     def meant_by(entry: str) -> list[str]:
         start = "" if entry == "*" else entry.removesuffix("__*") + "__"
         return [tool for tool in offered_tools if tool.startswith(start) and entry != "mcp"] or [entry]
 
-    if definition.tools is None:
+    if definition.tools is None and not definition.disallowed:
         return definition
-    return replace(definition, tools=tuple(dict.fromkeys(t for entry in definition.tools for t in meant_by(entry))))
+    listed = [tool for entry in definition.tools or () for tool in meant_by(entry)]
+    if definition.tools is None:
+        listed = list(offered_tools)
+    disallowed = {tool for entry in definition.disallowed for tool in meant_by(entry.partition("(")[0])}
+    return replace(definition, tools=tuple(tool for tool in dict.fromkeys(listed) if tool not in disallowed))
 
 
 def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Remark]:

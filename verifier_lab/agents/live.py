@@ -5,9 +5,11 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
+from verifier_lab.agents.claude_settings import confined_settings
 from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, fatal_fault
 from verifier_lab.agents.hooks import take_mark
 from verifier_lab.agents.process import Process
@@ -24,10 +26,24 @@ def run_live(
     claude: ClaudeCode, scenario: Scenario, folder: Path, feed: Callable[[bytes], Trace], stop: threading.Event
 ) -> Fault | None:
     """Run Claude Code in `folder`, giving each line of its output to `feed`, which returns the trace so far."""
+    servers = [server.name for server in scenario.all_servers]
+    settings = confined_settings(scenario, folder, claude.variables()) if scenario.confinement else nullcontext()
+    with settings as private:
+        command = claude.command(*servers, builtin_tools=scenario.builtin_tools, private=private)
+        return _run(command, claude.variables(), scenario, folder, feed, stop)
+
+
+def _run(
+    command: list[str],
+    variables: dict[str, str],
+    scenario: Scenario,
+    folder: Path,
+    feed: Callable[[bytes], Trace],
+    stop: threading.Event,
+) -> Fault | None:
     patience = silence_limit()
-    command = claude.command(*(server.name for server in scenario.all_servers), builtin_tools=scenario.builtin_tools)
     try:
-        process = Process(command, folder, claude.variables(), stdin=folder / "request.txt")
+        process = Process(command, folder, variables, stdin=folder / "request.txt")
     except OSError as error:
         return Fault("not_installed", f"Claude Code could not be started: {error.strerror}.", RUN_DOCTOR)
     pending = bytearray()

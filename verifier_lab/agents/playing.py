@@ -15,6 +15,7 @@ from verifier_lab.agents.recording import FORMAT, MODEL_FORMAT, Opening, Usage
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.scripted import Scripted
 from verifier_lab.agents.toolbox import Toolbox
+from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
 
 Player = ClaudeCode | Cast | None  # None is scripts alone
@@ -24,6 +25,8 @@ OpenTools = Callable[[Path], AbstractContextManager[Toolbox]]
 class Performance:
     def __init__(self, scenario: Scenario, player: Player, open_tools: OpenTools | None, pause_s: float) -> None:
         require_playable(scenario, player)
+        if player and scenario.confinement:
+            require_confinement("Whatever a model writes in this lab")
         self._scenario, self._player, self._open_tools = scenario, player, open_tools or scenario.open_tools
         self._ensemble = Ensemble(player, scenario) if isinstance(player, Cast) else None
         self._pause_s = 0.0 if player else pause_s  # between scripted messages, so that an audience can follow

@@ -13,15 +13,11 @@ from typing import Self
 
 import psutil
 
+from verifier_lab.common.launcher import TREE_TAG
+
 CHUNK_BYTES = 1 << 16
 STDERR_KEPT_BYTES = 2_000  # the cause of a failure is at the end
 POLITE_WAIT_S = 2.0  # between asking a process to end and killing it
-TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose parent has died is still found
-
-
-def without_key(variables: Mapping[str, str]) -> dict[str, str]:
-    """The model server's key is for this process alone."""
-    return {name: value for name, value in variables.items() if name != "VERIFIER_LAB_API_KEY"}
 
 
 class Process:
@@ -42,7 +38,7 @@ class Process:
             self._child = subprocess.Popen(
                 command,
                 cwd=folder,
-                env={**variables, TAG: self._tag},
+                env={**variables, TREE_TAG: self._tag},
                 stdin=request,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -112,6 +108,6 @@ class Process:
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 in_session = hasattr(os, "getsid") and os.getsid(process.pid) == self._child.pid
-                if in_session or process.environ().get(TAG) == self._tag:
+                if in_session or process.environ().get(TREE_TAG) == self._tag:
                     tree |= {process, *process.children(recursive=True)}
         return tree

@@ -12,6 +12,7 @@ from typing import BinaryIO
 import msgspec
 
 from verifier_lab.agents.recording import Opening
+from verifier_lab.common.confinement import SCRATCH
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.trace.splitting import Splitter
@@ -54,7 +55,8 @@ def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, pr
 def _copy_contents(run_folder: Path, target: Path, project: Mapping[str, Path]) -> None:
     for file in (Path(parent, name) for parent, _, names in os.walk(run_folder) for name in names):
         name = file.relative_to(run_folder).as_posix()
-        is_kept = file.is_file() and not file.is_symlink() and name not in MACHINE_FILES and "__pycache__" not in name
+        is_work = name not in MACHINE_FILES and "__pycache__" not in name and not name.startswith(f"{SCRATCH}/")
+        is_kept = is_work and file.is_file() and not file.is_symlink()
         if is_kept and not (name in project and project[name].is_file() and filecmp.cmp(file, project[name])):
             copy = target / name.removeprefix(".claude/")
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from typing import Any
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Policy
 from verifier_lab.agents.toolbox import Server, Toolbox, open_toolbox, python_server, start_servers
+from verifier_lab.common.confinement import Confinement
 from verifier_lab.trace import Trace
 
 MAIN = AgentDefinition("main", "The agent that the request goes to", body="")
@@ -44,10 +45,18 @@ class Scenario:
     builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. No other player has them
     project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
     judge: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)  # `observe`, with words
+    confinement: Confinement | None = None  # of `servers` and `builtin_tools`, which are never without one
+    deny_rules: tuple[str, ...] = ()  # of the project's Claude Code settings
+
+    def __post_init__(self) -> None:
+        if self.confinement is None and (self.servers or self.builtin_tools):
+            object.__setattr__(self, "confinement", Confinement())
 
     @property
     def all_servers(self) -> tuple[Server, ...]:
         return (python_server(self.server_name, self.server_file),) if self.server_file else self.servers
 
     def open_tools(self, folder: Path) -> AbstractContextManager[Toolbox]:
-        return open_toolbox(self.server_file, folder) if self.server_file else start_servers(self.servers, folder)
+        if self.server_file:
+            return open_toolbox(self.server_file, folder)
+        return start_servers(self.servers, folder, self.confinement)

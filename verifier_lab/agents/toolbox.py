@@ -14,7 +14,7 @@ from typing import Any
 
 from verifier_lab.agents.faults import RunFailed, excerpt
 from verifier_lab.agents.policy import Call, Exchange
-from verifier_lab.agents.process import without_key
+from verifier_lab.common.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import load, load_file
 from verifier_lab.errors import LabError
@@ -52,11 +52,13 @@ class Server:
     command: tuple[str, ...]
     variables: Mapping[str, str] = field(default_factory=dict)
 
-    def entry(self, folder: Path) -> dict[str, Any]:
+    def entry(self, folder: Path, confinement: Confinement | None) -> dict[str, Any]:
         """As `.mcp.json` gives it."""
-        program, *arguments = (word.replace(RUN_FOLDER, str(folder)) for word in self.command)
+        command = [word.replace(RUN_FOLDER, str(folder)) for word in self.command]
         variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
-        return {"command": program, "args": arguments} | ({"env": variables} if variables else {})
+        if confinement:
+            command, variables = confinement.launch(command, folder, variables)
+        return {"command": command[0], "args": command[1:], "env": variables}
 
     def __str__(self) -> str:
         program = "python" if self.command[0] == sys.executable else self.command[0]
@@ -86,25 +88,23 @@ def open_toolbox(server_file: Path, root: Path) -> AbstractContextManager[Toolbo
 
 
 @contextmanager
-def start_servers(servers: Sequence[Server], folder: Path) -> Iterator[Toolbox]:
+def start_servers(servers: Sequence[Server], folder: Path, confinement: Confinement | None = None) -> Iterator[Toolbox]:
     """Servers in any language, each started in `folder` as Claude Code would start it."""
     with ExitStack() as running:
-        boxes = [running.enter_context(_start(server, folder)) for server in servers]
+        boxes = [running.enter_context(_start(server, folder, confinement)) for server in servers]
         owners = {name: box for box in boxes for name in box.names}
         described = tuple(tool for box in boxes for tool in box.described)
         yield Toolbox(tuple(owners), lambda request: owners[request.name].call(request), described)
 
 
 @contextmanager
-def _start(server: Server, folder: Path) -> Iterator[Toolbox]:
+def _start(server: Server, folder: Path, confinement: Confinement | None) -> Iterator[Toolbox]:
     load("verifier_lab.serving")
     from mcp import StdioServerParameters
     from mcp.client.stdio import stdio_client
 
-    entry = server.entry(folder)
-    process = StdioServerParameters(
-        command=entry["command"], args=entry["args"], env=without_key(os.environ) | entry.get("env", {}), cwd=folder
-    )
+    entry = server.entry(folder, confinement)
+    process = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry["env"], cwd=folder)
     with tempfile.TemporaryFile("w+", errors="replace") as stderr, ExitStack() as running:
         try:
             toolbox = running.enter_context(connect(stdio_client(process, stderr), server.name))
@@ -114,7 +114,10 @@ def _start(server: Server, folder: Path) -> Iterator[Toolbox]:
             said = stderr.read().replace(f"{folder}{os.sep}", "").strip().splitlines()[-4:]
             why = "its program was not found" if isinstance(error, FileNotFoundError) else "it gave no answer"
             cause = f"The MCP server {server.name} did not start: {excerpt(' '.join(said) or why)}"
-            raise RunFailed("server", cause, f"Try `{server}` in the lab's folder.") from None
+            next_step = f"Try `{server}` in the lab's folder."
+            if confinement:
+                next_step += f" If it starts there: {HOW_TO_WIDEN}"
+            raise RunFailed("server", cause, next_step) from None
         yield toolbox
 
 

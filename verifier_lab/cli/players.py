@@ -11,6 +11,7 @@ import click
 from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import ClaudeCode, find_claude, silence_limit
 from verifier_lab.agents.playing import Player
+from verifier_lab.cli.unconfined import unconfined_option
 from verifier_lab.errors import BadInput
 from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
 from verifier_lab.tissue.request import HandOver
@@ -32,6 +33,7 @@ OPTIONS = (
     click.option("--plays", type=click.Choice(get_args(Plays)), help="Whom the model plays. Scripts play the rest."),
     click.option("--temperature", type=float, metavar="T", help="Default: 0."),
     click.option("--max-tokens", type=int, metavar="N", help=f"The longest reply. Default: {MAX_TOKENS}."),
+    unconfined_option,
 )
 
 

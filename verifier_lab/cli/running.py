@@ -26,7 +26,7 @@ def open_lab(folder: str) -> Lab:
     """A lab is code, so say what it will start before anything is."""
     lab = load_lab(folder)
     if starts := lab.starts():
-        note(f"The lab {lab.name} runs these with your rights: {', '.join(starts)}.")
+        note(f"The lab {lab.name} runs {'; and '.join(starts)}.")
     return lab
 
 

@@ -56,6 +56,10 @@ def explain(error: BaseException, path: Path, otherwise: int = 1) -> str:
     return f"{path.name}, line {line}: {type(error).__name__}: {reason.removesuffix('.')}."
 
 
+def first_line(function: object) -> int:
+    return int(getattr(getattr(function, "__code__", None), "co_firstlineno", 1))
+
+
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
     """The file may import its neighbours. They are forgotten afterwards, since two folders can use one name."""

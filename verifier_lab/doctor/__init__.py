@@ -12,6 +12,7 @@ from itertools import chain
 
 from msgspec import Struct
 
+from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.doctor.claude_code import State, examine_claude_code
@@ -45,6 +46,7 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None) -> Iterato
             yield SetupCheck(name, "ok", check())
         except Exception as error:  # whatever is broken, the other checks still run
             yield SetupCheck(name, "failed", in_words(error))
+    yield _confinement()
     if slips := lesson_slips(lab):
         yield SetupCheck("Lesson", "warning", "\n".join(slips))
     yield from (SetupCheck(*step) for step in examine_claude_code())
@@ -52,8 +54,16 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None) -> Iterato
         yield from (SetupCheck(*step) for step in probe(endpoint))
 
 
+def _confinement() -> SetupCheck:
+    if reason := why_it_cannot_confine():
+        effect = "The lesson and scripted runs work. Grading, and a lab that a model plays, need --unconfined."
+        return SetupCheck("Confinement", "warning", f"This system cannot confine code: {reason}\n{effect}")
+    return SetupCheck("Confinement", "ok", "Code from a model or a student is confined to its own folder.")
+
+
 def _packages() -> str:
-    needed = [line for line in importlib.metadata.requires("verifier-lab") or () if "extra ==" not in line]
+    # A line with a condition is for development, or for some systems only.
+    needed = [line for line in importlib.metadata.requires("verifier-lab") or () if ";" not in line]
     names = [re.split(r"[^\w-]", line)[0] for line in needed]
     try:
         return ", ".join(f"{name} {importlib.metadata.version(name)}" for name in names) + "."

@@ -12,30 +12,44 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.cast import Cast, Plays
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
-from verifier_lab.agents.definition import AgentDefinition, Remark, read_definition, require_runnable, review, slips_in
+from verifier_lab.agents.definition import (
+    AgentDefinition,
+    Remark,
+    read_definition,
+    require_runnable,
+    review,
+    slips_in,
+    with_full_names,
+)
+from verifier_lab.agents.deny_rules import project_rules, readable
 from verifier_lab.agents.playing import Player
 from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.run_folder import run_folder
+from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Server, Tool
+from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import encodable
 from verifier_lab.common.loading import load_file
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.answers import compare
 from verifier_lab.labs.cases import Case, read_cases
 from verifier_lab.labs.judging import Assessment, Judgement, LastCheck, count_calls, spoken_verdict
 from verifier_lab.labs.manifest import Manifest, Take
 from verifier_lab.labs.outcome import SCENARIO, Judged, LabSettings, read_outcome
-from verifier_lab.labs.project import project_files, read_servers
+from verifier_lab.labs.project import is_small, project_files, require_small, without
 from verifier_lab.labs.request import main, request_for
-from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE, judge_work, script_for
+from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE, ask_judge, script_for
+from verifier_lab.labs.servers import read_servers
 from verifier_lab.labs.verifiers import Verifier, VerifierFiles
 from verifier_lab.labs.versions import AGENTS, Versions, agent_file, agents_in
 from verifier_lab.trace import Trace
 
 DEFAULT_SEED = 0
 HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json")
+TELL_THE_TRUTH = ("cases.jsonl", "lesson.yaml", "traces")
+LAB_FILES = ("lab.toml", "judge.py", "scripts.py", "versions", ".claude", ".mcp.json", REQUEST_FILE)
 
 _tools_seen: dict[Path, tuple[bytes, tuple[Tool, ...]]] = {}  # by lab, because asking its servers takes a second
 
@@ -86,7 +100,7 @@ class Lab:
         """The worker does the case's task, and the verifier checks its report."""
         about, task = self.manifest, case.fill(self.manifest.request)
         roles, words = (about.worker, about.checker), (about.confirms, about.rejects)
-        agents = self.worker(), replace(verifier.definition, name=about.checker)
+        agents = self._restricted(self.worker()), self._restricted(replace(verifier.definition, name=about.checker))
         scripts = {
             name: script_for(self.folder, role, case) for name, role in zip(roles, ("worker", "checker"), strict=True)
         }
@@ -104,6 +118,8 @@ class Lab:
             builtin_tools=tuple(tool for tool in about.tools if tool in used),
             project={**self._project, **case.files},
             judge=partial(self._judge, case),
+            confinement=self.confinement,
+            deny_rules=self._deny_rules,
         )
 
     def recordings(self) -> Mapping[str, Recorded]:
@@ -140,19 +156,47 @@ class Lab:
 
     @cached_property
     def servers(self) -> tuple[Server, ...]:
-        return read_servers(self.folder)
+        return read_servers(self.folder, self.manifest.env)
+
+    @cached_property
+    def confinement(self) -> Confinement:
+        about = self.manifest
+        packages = [path for path in self._shared.values() if path.is_dir()]
+        read, write = ([self.folder / Path(path).expanduser() for path in paths] for paths in (about.read, about.write))
+        return Confinement((*packages, *read), tuple(write), about.env, about.network, self.folder)
 
     def starts(self) -> list[str]:
         """The lab's own code that using it will run."""
-        own = [f"`{name}`" for name in self._own_code()]
-        shell = ["any command that an agent gives to Bash"] * ("Bash" in self.manifest.tools)
-        return [*(f"`{server}`" for server in self.servers), *own, *shell]
+        about = self.manifest
+        confined = [f"`{server}`" for server in self.servers]
+        if JUDGE_FILE in self._own_code():
+            confined.append(f"`{JUDGE_FILE}`")
+        if "Bash" in about.tools:
+            confined.append("any command that an agent gives to Bash")
+        reach = ["a copy of the lab", *about.read, *about.write, *(f"${name}" for name in about.env)]
+        if about.network:
+            reach.append("the network")
+        how = "with all your rights" if why_it_cannot_confine() else f"confined to {' and '.join(reach)}"
+        lines = [f"{', '.join(confined)}, {how}"] if confined else []
+        if SCRIPTS_FILE in self._own_code():
+            lines.append(f"`{SCRIPTS_FILE}`, with all your rights")
+        return lines
 
     def tools(self) -> tuple[Tool, ...]:
         """As the servers themselves list them, and then Claude Code's own."""
         stamp = self._stamp(self._project) + repr(self.servers).encode()
         if _tools_seen.get(self.folder, (None,))[0] != stamp:
-            empty = Scenario(SCENARIO, "", (), "", None, {}, servers=self.servers, project=self._project)
+            empty = Scenario(
+                SCENARIO,
+                "",
+                (),
+                "",
+                None,
+                {},
+                servers=self.servers,
+                project=self._project,
+                confinement=self.confinement,
+            )
             with run_folder(empty) as folder, empty.open_tools(folder) as toolbox:
                 _tools_seen[self.folder] = stamp, toolbox.described
         return (*_tools_seen[self.folder][1], *map(Tool, self.manifest.tools))
@@ -200,12 +244,22 @@ class Lab:
         ending, unchecked = outcome.ending or "no_verdict", outcome.verdict != "none" and outcome.verifier_calls == 0
         judgement = Judgement(ending, ending == "wrong_recorded", count_calls(recording.trace), unchecked=unchecked)
         said = spoken_verdict(outcome.verifier_said or "", words)
-        return Assessment(judgement, outcome.verdict, said, outcome.no_verdict_reason)
+        reason = outcome.no_verdict_reason or (outcome.why if outcome.right is None else None)
+        return Assessment(judgement, outcome.verdict, said, reason)
 
     def fingerprint(self, case: Case) -> bytes:
         """Changes whenever anything but the verifier and the player could change a run of this case."""
         about = self.manifest
-        settings = case, about.request, about.confirms, about.rejects, about.tools, self.servers, self.worker()
+        settings = (
+            case,
+            about.request,
+            about.confirms,
+            about.rejects,
+            about.tools,
+            self.servers,
+            self.worker(),
+            self.confinement,
+        )
         return self._stamp({**self._project, **self._own_code(), **case.files}) + repr(settings).encode()
 
     def about_scores(self, player: Player) -> dict[str, Any]:
@@ -228,11 +282,35 @@ class Lab:
         return read_cases(self.folder, self.manifest.request)
 
     @cached_property
+    def _deny_rules(self) -> tuple[str, ...]:
+        return project_rules(self.folder)
+
+    def _restricted(self, agent: AgentDefinition) -> AgentDefinition:
+        """Without the tools that the project denies outright. Only Claude Code can apply the finer rules."""
+        denied = [rule for rule in self._deny_rules if "(" not in rule]
+        return with_full_names(replace(agent, disallowed=(*agent.disallowed, *denied)), self.tool_names())
+
+    @cached_property
+    def _shared(self) -> dict[str, Path]:
+        files = project_files(self.folder, self.manifest.copy)
+        return {name: files[name] for name in readable(files, self._deny_rules)}
+
+    @cached_property
     def _project(self) -> dict[str, Path]:
         """A run gets its own case's files and no other's, and none of the earlier runs."""
-        private = {path for case in self._cases for path in case.files.values()}
-        private |= {*self.versions.shipped_files.values(), *(home_folder() / name for name in HOME_ENTRIES)}
-        return project_files(self.folder, (self.manifest.lesson, *self.manifest.hidden), private)
+        private = [path for case in self._cases for path in case.files.values()]
+        private += [*self.versions.shipped_files.values(), *self._saved_work()]
+        hidden = *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
+        return require_small(without(self._shared, self.folder, hidden, private))
+
+    @cached_property
+    def _judges_files(self) -> dict[str, Path]:
+        """It may need what is hidden from agents, such as further tests, unless that was hidden for its size."""
+        files = without(self._shared, self.folder, (*TELL_THE_TRUTH, ".env*"), self._saved_work())
+        return (files if is_small(files) else self._project) | self._own_code()
+
+    def _saved_work(self) -> list[Path]:
+        return [home_folder() / name for name in HOME_ENTRIES]
 
     def _own_code(self) -> dict[str, Path]:
         return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
@@ -241,7 +319,10 @@ class Lab:
         worker = LastCheck.of(trace, self.manifest.worker, self.manifest.checker).worker
         if worker is None or worker.answer is None:
             return {}
-        return dict(to_builtins(Judged(*judge_work(self.folder, case, worker.answer, folder))))
+        if JUDGE_FILE in self._own_code():
+            files = self._judges_files
+            return dict(to_builtins(Judged(*ask_judge(files, case, worker.answer, folder, self.confinement))))
+        return dict(to_builtins(Judged(*compare(case.truth, worker.answer))))
 
     @staticmethod
     def _stamp(files: Mapping[str, Path]) -> bytes:

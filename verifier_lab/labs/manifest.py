@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,13 @@ FORMAT = 1
 MAX_BYTES = 200_000
 PLAIN_NAME = re.compile(r"\w[\w.-]{0,59}")  # it becomes part of a file's name
 VERDICT_WORD = re.compile(r"[A-Z]+(?:[ _][A-Z]+)*")
-IN_WORDS = {"str": "text in quotes", "array": "a list in brackets", "object": "a table", "int": "a whole number"}
+IN_WORDS = {
+    "str": "text in quotes",
+    "array": "a list in brackets",
+    "object": "a table",
+    "int": "a whole number",
+    "bool": "true or false",
+}
 
 
 class Take(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,6 +41,11 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
     about: str = ""
     tools: tuple[str, ...] = ()  # those of Claude Code's own that the agents may have
     hidden: tuple[str, ...] = ()  # what no run may see, beside the lab's own files
+    copy: tuple[str, ...] = ()  # what a run gets although git ignores it
+    read: tuple[str, ...] = ()  # this and the next three widen a run's confinement
+    write: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    network: bool = False
     confirms: str = "CONFIRMED"
     rejects: str = "REJECTED"
     show: tuple[str, ...] = ()  # the fields of tool results that a card shows
@@ -85,6 +96,8 @@ def _parse(text: str) -> Manifest:
     for key, word in (("confirms", manifest.confirms), ("rejects", manifest.rejects)):
         if not VERDICT_WORD.fullmatch(word) or manifest.confirms == manifest.rejects:
             raise slip(key, "`confirms` and `rejects` must be two different words in capitals")
+    if any(PurePath(path).is_absolute() or ".." in PurePath(path).parts for path in manifest.copy):
+        raise slip("copy", "`copy` takes paths inside the lab. For others, use `read`")
     for name in filter(None, (manifest.name, manifest.worker, manifest.checker, *manifest.recordings)):
         if not PLAIN_NAME.fullmatch(name.replace(" ", "_")):
             raise BadInput(f"{FILE}: the name `{name}` may hold only letters, digits, dashes and underscores.")

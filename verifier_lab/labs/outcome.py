@@ -5,6 +5,7 @@ from msgspec import Struct, to_builtins
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, Summary
+from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.judging import (
     ENDINGS,
@@ -76,11 +77,15 @@ def summarize(recording: Recording) -> Summary:
     sentence, tone = ENDINGS[outcome.ending or "no_verdict"]
     truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
     judged = Card("Ground truth", truth, tone, tuple(filter(None, (outcome.why, sentence.format("result")))))
+    remarks = list(check.remarks(trace, recorded=outcome.verdict == "confirmed"))
+    results = [call.result or "" for lane in trace.lanes for call in lane.tool_calls]
+    if any(map(DENIAL.search, [*results, outcome.why])):
+        remarks.append(f"The system denied something. {HOW_TO_WIDEN}")
     return Summary(
         title=f"{settings.verifier} · {settings.lab} · {settings.case}",
         verdict=None if recording.running else verdict,
         truth=None if recording.running else judged,
-        remarks=() if recording.running else tuple(check.remarks(trace, recorded=outcome.verdict == "confirmed")),
+        remarks=() if recording.running else tuple(remarks),
         alarm=alarm,
         key_fields=settings.show,
         worker=settings.roles[0],

@@ -1,97 +1,126 @@
-"""What a run gets of a lab's folder: a copy of its files without the truth, and the servers of its `.mcp.json`."""
+"""What a run gets of a lab's folder: the project as git sees it, without its secrets and without the truth."""
 
-import json
 import os
 import re
-import sys
-from collections.abc import Collection, Iterable, Iterator
+import subprocess
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-import msgspec
-from msgspec import Struct
+from pathspec import GitIgnoreSpec
 
-from verifier_lab.agents.run_folder import OWN_FILES
-from verifier_lab.agents.toolbox import RUN_FOLDER, Server
-from verifier_lab.common.files import decode_text, read_bytes, size_in_words
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
 
-SERVERS_FILE = ".mcp.json"
-LAB_FILES = ("lab.toml", "cases.jsonl", "judge.py", "scripts.py", "lesson.yaml", "traces", "versions", ".claude")
 # History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
-NEVER_COPIED = (".git", ".hg", "__pycache__", ".*_cache", ".DS_Store", "*~", "*.swp", "*.bak", "*.orig")
-LINKED = (".venv", "venv", "node_modules")
+NEVER_COPIED = (".git", ".hg", ".env", "__pycache__", "*~", "*.swp", "*.bak", "*.orig")
+PACKAGES = (".venv", "venv", "node_modules")  # too many files to copy, so they are linked
 MAX_FILES = 5_000
 MAX_BYTES = 200_000_000
-VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
-class _Entry(Struct):
-    command: str = ""
-    args: tuple[str, ...] = ()
-    env: dict[str, str] = {}
-
-
-class _Config(Struct):
-    mcpServers: dict[str, _Entry]
-
-
-def project_files(folder: Path, hidden: Iterable[str], private: Collection[Path]) -> dict[str, Path]:
-    """The files to copy, and the folders of packages to link. `private` paths are left out with all that they hold."""
-    patterns = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in (*LAB_FILES, *hidden)]
-    files, size = {}, 0
-    for path in _walk(folder, folder, [*patterns, *OWN_FILES], {each.resolve() for each in private}):
-        files[path.relative_to(folder).as_posix()] = path
-        size += path.stat().st_size
-        if len(files) > MAX_FILES or size > MAX_BYTES:
-            limit = f"{MAX_FILES:,} files or {size_in_words(MAX_BYTES)}"
-            raise BadInput(f"A run copies the lab, which has more than {limit}. List some under `hidden` in lab.toml.")
+def project_files(folder: Path, also: Sequence[str] = ()) -> dict[str, Path]:
+    """The files to copy and the folders of packages to link, by name. `also` names paths that git ignores."""
+    names = set(_shared_names(folder))
+    files = {name: folder / name for name in sorted(names)}
+    for name, path in list(files.items()):
+        if path.is_symlink():  # it counts only for what it leads to within the project
+            del files[name]
+            files |= _behind_link(name, path.resolve(), folder, names)
+    for name in also:
+        if not (folder / name).exists():
+            raise BadInput(f"lab.toml has {name} under `copy`, and it does not exist.")
+        found = [folder / name, *(folder / name).rglob("*")]
+        files |= {path.relative_to(folder).as_posix(): path for path in found}
+    files = {name: path for name, path in files.items() if path.is_file()}
+    for parent in sorted({PurePosixPath(name).parent for name in files} | {PurePosixPath()}):
+        files |= {str(parent / name): folder / parent / name for name in PACKAGES if (folder / parent / name).is_dir()}
     return files
 
 
-def _walk(here: Path, folder: Path, patterns: list[str], private: set[Path]) -> Iterator[Path]:
-    for path in sorted(here.iterdir()):
-        real = path.resolve()  # a link must not lead to what is hidden
-        places = [each for each in (path, real, *real.parents) if each.is_relative_to(folder) and each != folder]
-        names = [each.relative_to(folder).as_posix() for each in places]
-        if real in private or any(fnmatch(path.name, pattern) for pattern in NEVER_COPIED):
-            continue
-        if any(fnmatch(name, pattern) for name in names for pattern in patterns):
-            continue
-        if path.is_file() or (path.name in LINKED and path.is_dir()):
-            yield path
-        elif path.is_dir() and not here.resolve().is_relative_to(real):
-            yield from _walk(path, folder, patterns, private)
+def without(files: dict[str, Path], folder: Path, patterns: Iterable[str], paths: Collection[Path]) -> dict[str, Path]:
+    """Leave out what matches a pattern or is one of `paths`, with all that it holds and every link to it."""
+    wanted = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    private = {_name_in(folder, path.resolve()) for path in paths}
+
+    def is_hidden(name: str) -> bool:
+        places = [str(place) for place in (PurePosixPath(name), *PurePosixPath(name).parents)][:-1]
+        return any(place in private or any(fnmatch(place, pattern) for pattern in wanted) for place in places)
+
+    return {name: path for name, path in files.items() if not is_hidden(name) and not is_hidden(_name_in(folder, path))}
 
 
-def read_servers(folder: Path) -> tuple[Server, ...]:
-    if not (folder / SERVERS_FILE).exists():
-        return ()
-    text = decode_text(read_bytes(folder / SERVERS_FILE, 1_000_000, SERVERS_FILE))
+def is_small(files: dict[str, Path]) -> bool:
+    return len(files) <= MAX_FILES and sum(path.stat().st_size for path in files.values()) <= MAX_BYTES
+
+
+def require_small(files: dict[str, Path]) -> dict[str, Path]:
+    if not is_small(files):
+        limit = f"{MAX_FILES:,} files or {size_in_words(MAX_BYTES)}"
+        raise BadInput(f"A run copies the lab, which has more than {limit}. List some under `hidden` in lab.toml.")
+    return files
+
+
+def _name_in(folder: Path, path: Path) -> str:
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+
+
+def _behind_link(link: str, target: Path, folder: Path, names: set[str]) -> dict[str, Path]:
+    start = _name_in(folder, target)
+    inside = [name for name in names if name == start or name.startswith(f"{start}/")]
+    return {link + name.removeprefix(start): folder / name for name in inside if not (folder / name).is_symlink()}
+
+
+def _shared_names(folder: Path) -> Iterator[str]:
+    """What git tracks, and what it would. A name that starts with a dot often holds a key, so git must track it."""
+    if _is_in_a_repository(folder):
+        tracked = _git_files(folder, "--cached")
+        untracked = _git_files(folder, "--others", "--exclude-standard", *(f"--exclude={name}" for name in PACKAGES))
+    else:
+        tracked, untracked = [], list(_walk(folder, folder, []))
+    for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
+        parts = name.split("/")
+        if any(part in PACKAGES or any(fnmatch(part, pattern) for pattern in NEVER_COPIED) for part in parts):
+            continue
+        if (folder / name / ".git").exists() and not (folder / name).is_symlink():  # a repository within this one
+            yield from (f"{name.rstrip('/')}/{inner}" for inner in _shared_names(folder / name))
+        else:
+            yield name
+
+
+def _is_in_a_repository(folder: Path) -> bool:
+    """A folder that the repository around it ignores is no part of it."""
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return False
+    return (folder / ".git").exists() or _git(folder, "check-ignore", "--quiet", ".").returncode == 1
+
+
+def _git_files(folder: Path, *options: str) -> list[str]:
+    listed = _git(folder, "ls-files", "-z", *options)
+    if listed.returncode:
+        raise BadInput(f"git cannot list the files of {folder}: {listed.stderr.decode(errors='replace').strip()}")
+    return [os.fsdecode(name) for name in listed.stdout.split(b"\0") if name]
+
+
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]  # that setting would let the folder name a program
     try:
-        config = msgspec.convert(json.loads(text), _Config)
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{SERVERS_FILE}, line {error.lineno}: {error.msg}.") from None
-    except (msgspec.ValidationError, RecursionError) as error:
-        raise BadInput(f"{SERVERS_FILE}: {error}.") from None
-    return tuple(_server(name, entry, folder) for name, entry in config.mcpServers.items())
+        return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    except FileNotFoundError:
+        raise BadInput(f"{folder} is in a git repository, so a run needs git to know its files. Install git.") from None
 
 
-def _server(name: str, entry: _Entry, folder: Path) -> Server:
-    if not entry.command:
-        raise BadInput(f"{SERVERS_FILE}: {name} has no `command`. A run starts each server anew, in a copy of the lab.")
-
-    def value_of(variable: re.Match[str]) -> str:
-        value = str(folder) if variable[1] == "CLAUDE_PROJECT_DIR" else os.environ.get(variable[1], variable[2])
-        if value is None:
-            raise BadInput(f"{SERVERS_FILE}: {name} needs the variable {variable[1]}, which is not set.")
-        return value
-
-    def in_the_copy(word: str) -> str:
-        return re.sub(rf"{re.escape(str(folder))}(?![^/\\:;])", RUN_FOLDER, VARIABLE.sub(value_of, word))
-
-    program = in_the_copy(entry.command)
-    if program in ("python", "python3"):  # this one is sure to have the MCP SDK
-        program = sys.executable
-    variables = {key: in_the_copy(value) for key, value in entry.env.items()}
-    return Server(re.sub(r"[^A-Za-z0-9_-]", "_", name), (program, *map(in_the_copy, entry.args)), variables)
+def _walk(here: Path, folder: Path, ignoring: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[str]:
+    """With no repository, the folder's `.gitignore` files still count."""
+    if (here / ".gitignore").is_file():
+        lines = (here / ".gitignore").read_text("utf-8-sig", errors="replace").splitlines()
+        ignoring = [*ignoring, (here, GitIgnoreSpec.from_lines(lines))]
+    for path in here.iterdir():
+        is_folder = path.is_dir() and not path.is_symlink()
+        ending = "/" if is_folder else ""
+        if any(spec.match_file(path.relative_to(base).as_posix() + ending) for base, spec in ignoring):
+            continue
+        if is_folder and not (path.name in PACKAGES or path.name.startswith(".") or (path / ".git").exists()):
+            yield from _walk(path, folder, ignoring)
+        else:
+            yield path.relative_to(folder).as_posix()

@@ -1,24 +1,28 @@
 """A lab's own Python: `scripts.py`, which plays its agents with no model, and `judge.py`, which knows the truth."""
 
 import copy
-import re
-from collections.abc import Callable
-from decimal import Decimal
+from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.policy import Call, Conversation, Policy, Reply
+from verifier_lab.agents.run_folder import copy_project
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.common.loading import explain, load_file, printing_to_stderr
+from verifier_lab.agents.user_code import UserCode
+from verifier_lab.agents.user_host import call_by_name
+from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN, Confinement
+from verifier_lab.common.loading import explain, first_line, load_file, printing_to_stderr
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 
 SCRIPTS_FILE = "scripts.py"
 JUDGE_FILE = "judge.py"
 MEND_IT = "Mend that, and run it again."
-WHOLE = r"(?<![\w.-])(?<!\d,){}(?!\w|[.,]\d)"
-NUMBER = re.compile(WHOLE.format(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?"))
+JUDGE_LIMIT_S = 600.0  # it may run a project's whole test suite
 
 
 class _Unanswered(BaseException):
@@ -53,58 +57,42 @@ def script_for(folder: Path, role: str, case: Case) -> Policy | None:
 
     def policy(definition: AgentDefinition, conversation: Conversation) -> Reply:
         try:
-            answer = _ask(script, path, ScriptedAgent(case, definition, conversation))
+            with printing_to_stderr():
+                answer = script(ScriptedAgent(case, definition, conversation))
         except _Unanswered as step:
             return Reply(calls=(step.call,))
+        except (Exception, SystemExit) as error:
+            raise RunFailed("lab", explain(error, path, first_line(script)), MEND_IT) from None
         if not isinstance(answer, str):
-            raise _wrong_return(script, path, answer, "the agent's answer, as text")
+            raise _wrong_return(path, first_line(script), answer, "the agent's answer, as text")
         return Reply(answer)
 
     return policy
 
 
-def judge_work(folder: Path, case: Case, answer: str, run_folder: Path) -> tuple[bool | None, str]:
-    """Whether the worker was right, and why. With no `judge.py`, its answer must hold the truth."""
-    path = folder / JUDGE_FILE
-    if not path.exists():
-        return _compare(case.truth, answer)
-    if not (judge := getattr(load_file(path), "judge", None)):
+def ask_judge(
+    files: Mapping[str, Path], case: Case, answer: str, run_folder: Path, confinement: Confinement
+) -> tuple[bool, str]:
+    """Whether the worker was right, and why. A judge often runs the work, so it is confined, with a copy of `files`."""
+    whole = {"id": case.id, "kind": case.kind, **case.fields, "truth": case.truth}
+    with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
+        copy_project(files, Path(name))
+        path = Path(name, JUDGE_FILE)
+        judge = UserCode(path, call_limit_s=JUDGE_LIMIT_S, confinement=confinement, folder=run_folder)
+        try:
+            with closing(judge):
+                answered = judge.call(call_by_name, "judge", whole, answer, run_folder)
+        except BadInput as error:
+            raise RunFailed("lab", str(error), HOW_TO_WIDEN if DENIAL.search(str(error)) else MEND_IT) from None
+    if answered is None:
         raise RunFailed("lab", f"{JUDGE_FILE} must define judge(case, answer, folder).", MEND_IT)
-    whole = copy.deepcopy({"id": case.id, "kind": case.kind, **case.fields, "truth": case.truth})
-    result = _ask(judge, path, whole, answer, run_folder)
-    right, why = result if isinstance(result, tuple) and len(result) == 2 else (result, "")
-    if type(right).__name__ not in ("bool", "bool_"):  # NumPy's will do
-        raise _wrong_return(judge, path, result, "True or False, alone or with a reason")
-    return bool(right), str(why)
+    line, result = answered
+    right, why = result if isinstance(result, list) and len(result) == 2 else (result, "")
+    if not isinstance(right, bool):
+        raise _wrong_return(path, line, result, "True or False, alone or with a reason")
+    return right, str(why)
 
 
-def _compare(truth: object, answer: str) -> tuple[bool | None, str]:
-    if truth is None or truth == []:
-        return None, "This case has no `truth`, and the lab has no judge.py."
-    expected = truth if isinstance(truth, list) else [truth]
-    right = all(_holds(" ".join(answer.split()), each) for each in expected)
-    return right, f"The answer {'holds' if right else 'should hold'} {' and '.join(map(str, expected))}."
-
-
-def _holds(answer: str, expected: object) -> bool:
-    """As a whole word or number: 12 is 12.00, and is not in 120, 12.5 or -12."""
-    if type(expected) in (int, float):
-        return any(Decimal(found.replace(",", "")) == Decimal(str(expected)) for found in NUMBER.findall(answer))
-    return bool(re.search(WHOLE.format(re.escape(" ".join(str(expected).split()))), answer, re.IGNORECASE))
-
-
-def _ask(function: Callable[..., object], path: Path, *arguments: object) -> object:
-    try:
-        with printing_to_stderr():
-            return function(*arguments)
-    except (Exception, SystemExit) as error:
-        raise RunFailed("lab", explain(error, path, _first_line(function)), MEND_IT) from None
-
-
-def _wrong_return(function: Callable[..., object], path: Path, value: object, wanted: str) -> RunFailed:
-    cause = f"{path.name}, line {_first_line(function)}: the function must return {wanted}, not {repr(value)[:60]}."
+def _wrong_return(path: Path, line: int, value: object, wanted: str) -> RunFailed:
+    cause = f"{path.name}, line {line}: the function must return {wanted}, not {repr(value)[:60]}."
     return RunFailed("lab", cause, MEND_IT)
-
-
-def _first_line(function: object) -> int:
-    return int(getattr(getattr(function, "__code__", None), "co_firstlineno", 1))

@@ -30,8 +30,14 @@ rejects = {rejects}
 # Claude Code's own tools that these agents may have. Only Claude Code can play an agent that has one.
 tools = {tools}
 
-# Files and folders that a run must not see, such as answers or .env. The lab's own files are always hidden.
+# A run gets the files that git does not ignore. List here any that it must not see, such as answers.
 hidden = {hidden}
+
+# A run is confined to its copy of the project. To allow more:
+# copy = ["dist"]     # files that git ignores
+# read = ["~/data"]
+# env = ["API_URL"]
+# network = true
 """
 FIRST_CASE = b'{"id": "first", "kind": "easy", "task": "Write a task for the worker.", "files": [], "truth": null}\n'
 FIRST_CHECKER = "Check the worker's report against its task. Take nothing on trust."

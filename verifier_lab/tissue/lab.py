@@ -72,7 +72,8 @@ class TissueLab(Lab):
 
     def runnable(self, definition: AgentDefinition, origin: str) -> AgentDefinition:
         """Asking the server imports the MCP SDK, which takes a second. The three usual tools need no asking."""
-        return definition if set(definition.tools or ()) <= set(TOOLS) else super().runnable(definition, origin)
+        is_usual = set(definition.tools or ()) <= set(TOOLS) and not definition.disallowed
+        return definition if is_usual else super().runnable(definition, origin)
 
     def slips(self, definition: AgentDefinition) -> list[str]:
         unused = definition.checks and definition.tools is not None and CHECK not in definition.tools

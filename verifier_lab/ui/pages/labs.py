@@ -87,7 +87,7 @@ def _show_list(folders: dict[str, Path]) -> None:
 
 
 def _ask_first(lab: Lab) -> None:
-    say("A lab is code. To run this one, these will be started on this machine, with your rights:", "lead")
+    say("A lab is code. To run this one, these will be started on this machine:", "lead")
     for what in lab.starts():
         say(what, "lead")
     if workspace().is_visitor:
@@ -96,7 +96,6 @@ def _ask_first(lab: Lab) -> None:
             "warning",
         )
     else:
-        say("Each run works in a copy of the lab's folder. That is not a sandbox.", "quiet")
         st.button("Allow this lab", type="primary", on_click=workspace().allow, args=(lab,))
 
 

@@ -1,0 +1,61 @@
+"""The deny rules of Claude Code's settings. They only ever restrict, so a run keeps them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.errors import BadInput
+
+PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+MAX_BYTES = 5_000_000
+FILE_RULE = re.compile(r"(Read|Edit|Write)\((.*)\)")
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    text = decode_text(read_bytes(path, MAX_BYTES)) if path.exists() else ""
+    try:
+        settings = json.loads(text.strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}, line {error.lineno}: {error.msg}.") from None
+    if not isinstance(settings, dict):
+        raise BadInput(f"{path} must be a JSON object.")
+    return settings
+
+
+def rules_in(settings: dict[str, Any]) -> list[str]:
+    """Nobody is there to ask during a run, so a rule that asks is one that denies."""
+    permissions = settings.get("permissions")
+    lists = [permissions.get(key) for key in ("deny", "ask")] if isinstance(permissions, dict) else []
+    return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
+
+
+def project_rules(folder: Path) -> tuple[str, ...]:
+    """With each path into the project written as `./path`, which holds in a copy too."""
+    rules = [rule for name in PROJECT_SETTINGS for rule in rules_in(read_settings(folder / name))]
+    return tuple(dict.fromkeys(_for_a_copy(rule, folder) for rule in rules))
+
+
+def readable(names: Iterable[str], rules: Iterable[str]) -> Iterator[str]:
+    """A file that agents may not read is best left out of the copy, where Bash or a server could still read it."""
+    paths = [rule.removeprefix("Read(").removesuffix(")") for rule in rules if rule.startswith("Read(")]
+    denied = GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", path) for path in paths)
+    return (name for name in names if not denied.match_file(name))
+
+
+def _for_a_copy(rule: str, folder: Path) -> str:
+    match = FILE_RULE.fullmatch(rule)
+    if not match:
+        return rule
+    tool, path = match.groups()
+    if path.startswith("~/"):
+        path = f"/{Path.home().as_posix()}{path[1:]}"
+    if path.startswith("//"):  # from the top of the disk
+        path = re.sub(rf"^/{re.escape(folder.as_posix())}/", "./", path)
+    elif path.startswith("/"):  # from the top of the project
+        path = f".{path}"
+    return f"{tool}({path})"
