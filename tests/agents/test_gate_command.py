@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from verifier_lab.agents import hooks
-from verifier_lab.agents.gate import SETTINGS, Gate, change_gates, decide, gates_in
+from verifier_lab.agents.gate import SETTINGS, Gate, decide
+from verifier_lab.agents.gate_settings import add_gate, gates_in
 from verifier_lab.backfill.outcome import read_outcome
 from verifier_lab.backfill.scenario import backfill
 
@@ -25,7 +26,7 @@ def python(code):
 def test_add_merges_one_hook_and_remove_undoes_it(encoding, cli, tmp_path):
     (settings := tmp_path / SETTINGS).parent.mkdir()
     settings.write_text(json.dumps(OWN, indent=4), encoding, newline="\r\n")
-    cli("gate", "add", "--agent", "coder", "--", *python("old"))
+    cli("gate", "add", "--agent", "coder", "--", *python("print('$HOME; \"x\"')"))
     added = cli("gate", "add", "--agent", "coder", "--retries", 1, "--", *python("print('$HOME; \"x\"')"))
     assert ('+            "matcher"' not in added.stdout, "--retries=1" in added.stdout) == (True, True)
     assert "has no coder" in added.stderr
@@ -84,7 +85,7 @@ def through_claude(run_through_claude, cli, tmp_path, fault):
 
 def test_a_gate_written_for_windows_is_read_back_and_works(run_through_claude, tmp_path, monkeypatch):
     monkeypatch.setattr(hooks, "AS_LIST", True)
-    change_gates(tmp_path, None, gate := Gate("backfill-worker", python(STALE)))
+    add_gate(tmp_path, gate := Gate("backfill-worker", python(STALE)))
     settings = (tmp_path / SETTINGS).read_text()
     assert gates_in(tmp_path) == [gate] and '"args"' in settings
     scenario = backfill("none", "empty_result")

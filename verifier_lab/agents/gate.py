@@ -1,7 +1,7 @@
 """A gate on a subagent of the user's own project: a command that must succeed before the subagent may stop.
 
 `gate add` writes one `SubagentStop` hook into the project's settings. That hook is this module, run as a program, and
-its command line is the only record of the gate.
+its command line is the only record of the gate. Users' settings name this module, so it cannot move.
 """
 
 import argparse
@@ -16,15 +16,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.agents.hooks import is_about, python_hook, words_of
+from verifier_lab.agents.hooks import is_about, matcher_for, python_hook
 from verifier_lab.agents.process import Process
-from verifier_lab.common.files import decode_text, read_bytes, write_atomically
-from verifier_lab.errors import BadInput
+from verifier_lab.agents.worktrees import folder_of_the_work
+from verifier_lab.common.files import write_atomically
+from verifier_lab.common.git import git
+from verifier_lab.errors import LabError
 
 SETTINGS = ".claude/settings.json"
 MODULE = "verifier_lab.agents.gate"
-MAX_SETTINGS_BYTES = 5_000_000
 RETRIES = 2
+MAX_RETRIES = 8  # Claude Code sends an agent back no more often, whatever a hook says
 TIMEOUT_S = 300
 GRACE_S = 30  # Claude Code lets an agent stop when a hook times out, so the gate's own limit has to come first
 KEPT_BYTES = 4_000  # of the command's output; the cause of a failure is at the end
@@ -50,108 +52,76 @@ class Gate:
     def as_hook(self) -> dict[str, Any]:
         options = [f"--agent={self.agent}", f"--retries={self.retries}", f"--timeout={self.timeout_s}"]
         hook = python_hook(MODULE, *options, "--", *self.command)
-        return {"matcher": self.agent, "hooks": [hook | {"timeout": self.timeout_s + GRACE_S}]}
+        return {"matcher": matcher_for(self.agent), "hooks": [hook | {"timeout": self.timeout_s + GRACE_S}]}
 
-    def objection(self, project: Path) -> str | None:
-        """Why the work is not done, or None if the command succeeds. A crash and a timeout are objections too."""
-        line, output, deadline = shlex.join(self.command), b"", time.monotonic() + self.timeout_s
+    def objection(self, project: Path, folder: Path) -> str | None:
+        """Why the work in `folder` is not done, or None if the command succeeds. A crash and a timeout object too."""
+        subject = f"The gate's command, `{shlex.join(self.command)}`,"
+        if not self.command:
+            return f"{subject} could not be started: it is empty."
+        command, variables = self.command, {**os.environ, "CLAUDE_PROJECT_DIR": str(folder)}
+        if folder.resolve() != project.resolve():
+            subject = f"In {folder}: {subject}"
+            command = (_program_for(folder, project, command[0]), *command[1:])
+            variables["PYTHONPATH"] = _python_path_for(folder)
+        output, deadline = b"", time.monotonic() + self.timeout_s
         try:
-            with Process(self.command, project, os.environ, Path(os.devnull)) as process:
+            with Process(command, folder, variables, Path(os.devnull)) as process:
                 while (chunk := process.read(0.05)) is not None and time.monotonic() < deadline:
                     output = (output + chunk)[-KEPT_BYTES:]
                     if not chunk and process.exit_status is not None:  # a child of it may keep the pipe open
                         break
                 status = process.exit_status
-        except (OSError, IndexError) as error:
-            return f"The gate's command, `{line}`, could not be started: {getattr(error, 'strerror', 'it is empty')}."
+        except OSError as error:
+            return f"{subject} could not be started: {error.strerror}."
         if status == 0:
             return None
         ending = f"did not end within {self.timeout_s} seconds" if status is None else f"failed with status {status}"
         said = output.decode(errors="replace").strip(), process.stderr
-        return "\n".join(filter(None, [f"The gate's command, `{line}`, {ending}.", *said]))
+        return "\n".join(filter(None, [f"{subject} {ending}.", *said]))
 
 
-def gates_in(project: Path) -> list[Gate]:
-    entries = _stop_hooks(_parse(_read(project)))
-    return [gate for entry in entries for hook in entry["hooks"] if (gate := _gate_of(hook))]
+def _program_for(worktree: Path, project: Path, program: str) -> str:
+    """A worktree lacks what git ignores, so a program such as `.venv/bin/pytest` is taken from the project."""
+    if "/" not in program.replace(os.sep, "/") or (worktree / program).exists():
+        return program
+    is_ignored = git(project, "check-ignore", "--", Path(program).parts[0], program) is not None
+    return str(project / program) if is_ignored else program
 
 
-def change_gates(project: Path, agent: str | None, new: Gate | None) -> tuple[str, str]:
-    """Take out this agent's gate (with None, every gate), and put in `new`. Returns the settings before and after."""
-    settings = _parse(before := _read(project))
-    entries = []
-    for entry in _stop_hooks(settings):
-        kept = [hook for hook in entry["hooks"] if not (gate := _gate_of(hook)) or agent not in (None, gate.agent)]
-        entries += [entry | {"hooks": kept}] if kept or not entry["hooks"] else []
-    hooks = settings.get("hooks", {}) | {"SubagentStop": entries + ([new.as_hook()] if new else [])}
-    settings["hooks"] = {event: value for event, value in hooks.items() if value or event != "SubagentStop"}
-    settings = {name: value for name, value in settings.items() if value or name != "hooks"}
-    second_line = before.partition("\n")[2]
-    indent = second_line[: len(second_line) - len(second_line.lstrip(" \t"))] or "  "
-    after = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n" if settings else ""
-    if after:
-        write_atomically((project / SETTINGS).resolve(), after)
-    else:
-        (project / SETTINGS).unlink(missing_ok=True)
-    return before, after
-
-
-def hooks_are_off(project: Path) -> bool:
-    files = (SETTINGS, ".claude/settings.local.json")
-    return any(_parse(_read(project, name), name).get("disableAllHooks") for name in files)
-
-
-def _read(project: Path, name: str = SETTINGS) -> str:
-    return decode_text(read_bytes(project / name, MAX_SETTINGS_BYTES, name)) if (project / name).exists() else ""
-
-
-def _parse(text: str, name: str = SETTINGS) -> dict[str, Any]:
-    try:
-        settings = json.loads(text if text.strip() else "{}")
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{name} is not valid JSON at line {error.lineno}: {error.msg}. Nothing was changed.") from None
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise BadInput(f"{name} must be a JSON object, and so must its `hooks`. Nothing was changed.")
-    return settings
-
-
-def _stop_hooks(settings: dict[str, Any]) -> list[dict[str, Any]]:
-    entries = settings.get("hooks", {}).get("SubagentStop", [])
-    if not isinstance(entries, list) or not all(
-        isinstance(e, dict) and isinstance(e.get("hooks"), list) for e in entries
-    ):
-        raise BadInput(f"In {SETTINGS}, `SubagentStop` must be a list of objects with `hooks`. Nothing was changed.")
-    return entries
-
-
-def _gate_of(hook: object) -> Gate | None:
-    if not isinstance(hook, dict) or MODULE not in (line := f"{hook.get('command')} {hook.get('args', '')}".strip()):
-        return None
-    try:
-        words = words_of(hook)
-        return Gate.from_arguments(words[words.index(MODULE) + 1 :])
-    except (ValueError, argparse.ArgumentError):
-        raise BadInput(f"A gate in {SETTINGS} was edited, and cannot be read: {line}") from None
+def _python_path_for(worktree: Path) -> str:
+    """After `pip install -e .`, Python would import the project's code, and not the worktree's."""
+    folders = [str(worktree / "src"), str(worktree), os.environ.get("PYTHONPATH")]
+    return os.pathsep.join(filter(None, folders))
 
 
 def decide(gate: Gate, event: dict[str, Any], project: Path) -> dict[str, str]:
     """The hook's answer to Claude Code."""
     if not is_about(gate.agent, event):
         return {}
-    who = json.dumps([event.get("session_id"), event.get("agent_id"), gate.agent]).encode()
-    tally = Path(tempfile.gettempdir()) / f"verifier-lab-gate-{hashlib.sha256(who).hexdigest()[:16]}"
-    # If the tally is lost, the agent has been sent back an unknown number of times, and is not sent back again.
-    sent_back = (tally.stat().st_size if tally.exists() else gate.retries) if event.get("stop_hook_active") else 0
-    tally.unlink(missing_ok=True)
-    if (reason := gate.objection(project)) is None:
+    tally = _tally_of(gate, event)
+    if not event.get("stop_hook_active"):  # this is the agent's first try
+        tally.unlink(missing_ok=True)
+    try:
+        reason = gate.objection(project, folder_of_the_work(project, Path(event.get("cwd") or project)))
+    except LabError as error:
+        reason = str(error)
+    if reason is None:
         return {}
-    if sent_back >= gate.retries:
+    sent_back = tally.stat().st_size if tally.exists() else 0
+    if sent_back >= min(gate.retries, MAX_RETRIES):
         return {"systemMessage": f"{gate.agent} stopped, and its gate still fails. The work is not done. {reason}"}
     write_atomically(tally, b"." * (sent_back + 1))
     return {"decision": "block", "reason": reason}
 
 
+def _tally_of(gate: Gate, event: dict[str, Any]) -> Path:
+    """A file with one byte for each time that this gate has sent this agent back. Each gate counts for itself."""
+    who = json.dumps([event.get("session_id"), event.get("agent_id"), gate.agent, gate.command]).encode()
+    return Path(tempfile.gettempdir()) / f"verifier-lab-gate-{hashlib.sha256(who).hexdigest()[:16]}"
+
+
 if __name__ == "__main__":
     stop_event = json.load(sys.stdin.buffer)
-    folder = os.environ.get("CLAUDE_PROJECT_DIR") or stop_event.get("cwd") or "."
-    print(json.dumps(decide(Gate.from_arguments(sys.argv[1:]), stop_event, Path(folder))))
+    project_folder = os.environ.get("CLAUDE_PROJECT_DIR") or stop_event.get("cwd") or "."
+    print(json.dumps(decide(Gate.from_arguments(sys.argv[1:]), stop_event, Path(project_folder))))

@@ -32,9 +32,18 @@ def words_of(hook: dict[str, Any]) -> list[str]:
     return shlex.split(str(hook.get("command")))
 
 
+def matcher_for(agent: str) -> str:
+    """The pattern for an agent's name, alone or as a plugin's agent has it: `plugin:name`."""
+    return f"^(.+:)?{agent}$"
+
+
+def is_called(name: str, agent_type: str) -> bool:
+    return agent_type == name or agent_type.endswith(f":{name}")
+
+
 def is_about(agent: str, event: dict[str, Any]) -> bool:
     """Some versions ignore a hook's matcher, and call it for agents of their own."""
-    return bool(event.get("agent_type", agent) == agent)
+    return is_called(agent, str(event.get("agent_type", agent)))
 
 
 def take_mark(folder: Path) -> bool:

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.agents.gate import RETRIES, SETTINGS, TIMEOUT_S, Gate, change_gates, gates_in, hooks_are_off
+from verifier_lab.agents.gate import MAX_RETRIES, RETRIES, SETTINGS, TIMEOUT_S, Gate
+from verifier_lab.agents.gate_settings import add_gate, gates_in, hooks_are_off, remove_gates
+from verifier_lab.agents.hooks import is_called
+from verifier_lab.agents.worktrees import checkouts_of
 from verifier_lab.cli.running import note, shown
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.versions import agents_in
 
 AGENT_NAME = re.compile(r"\w[\w :-]{0,99}")  # Claude Code reads other signs in a matcher as a pattern
-agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gate.")
+agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gates.")
 
 
 @click.group()
@@ -24,7 +27,7 @@ def gate() -> None:
 
 @gate.command()
 @click.option("--agent", required=True, metavar="NAME", help="The subagent, as its file's `name:` line gives it.")
-@click.option("--retries", type=click.IntRange(0, 20), default=RETRIES, show_default=True)
+@click.option("--retries", type=click.IntRange(0, MAX_RETRIES), default=RETRIES, show_default=True)
 @click.option("--timeout", type=click.IntRange(1, 3600), default=TIMEOUT_S, show_default=True, help="In seconds.")
 @click.argument("command", nargs=-1, required=True)
 def add(agent: str, retries: int, timeout: int, command: tuple[str, ...]) -> int:
@@ -34,9 +37,10 @@ def add(agent: str, retries: int, timeout: int, command: tuple[str, ...]) -> int
     if not shutil.which(command[0]):
         raise BadInput(f"There is no program {command[0]}. For a line of shell, write: -- sh -c 'YOUR LINE'")
     hooks_off = hooks_are_off(Path.cwd())
-    _show_change(*change_gates(Path.cwd(), agent, Gate(agent, command, retries, timeout)))
+    _show_change(*add_gate(Path.cwd(), Gate(agent, command, retries, timeout)))
     if agent not in (known := agents_in(Path.cwd())):
-        note(f"Warning: .claude/agents has no {agent} (it has: {', '.join(known) or 'none'}). Check the spelling.")
+        note(f"Warning: .claude/agents has no {agent} (it has: {', '.join(known) or 'none'}).")
+        note("Unless it is a plugin's agent or one in your home folder, check the spelling.")
     if hooks_off:
         note("Warning: these settings have disableAllHooks, so Claude Code will not run the gate.")
     note("Start Claude Code again. The subagent still stops when its retries run out, so end with `gate check`.")
@@ -46,28 +50,54 @@ def add(agent: str, retries: int, timeout: int, command: tuple[str, ...]) -> int
 @gate.command()
 @agent_filter
 def check(agent: str | None) -> int:
-    """Run each gate's command. The exit status is 0 only if all of them succeed."""
-    objections = []
-    for each in _chosen(agent):
-        objections.append(objection := each.objection(Path.cwd()))
-        lines = f"{each.agent}: {objection or f'`{shlex.join(each.command)}` succeeded.'}".splitlines()
-        click.echo("\n".join(map(shown, lines)))
-    return int(any(objections))
+    """Run each gate's command, here and in agents' worktrees. The exit status is 0 only if all of them succeed."""
+    project = Path.cwd()
+    gates = [each for each in gates_in(project) if agent is None or is_called(each.agent, agent)]
+    _require_some(gates, agent)
+    worktrees = _agents_worktrees(project)
+    where = " here and in " + ", ".join(map(str, worktrees)) if worktrees else ""
+    status = 0
+    for each in gates:
+        answers = [each.objection(project, folder) for folder in (project, *worktrees)]
+        objections = [answer for answer in answers if answer]
+        if objections:
+            status = 1
+        for said in objections or [f"`{shlex.join(each.command)}` succeeded{where}."]:
+            click.echo("\n".join(map(shown, f"{each.agent}: {said}".splitlines())))
+    return status
 
 
 @gate.command()
 @agent_filter
-def remove(agent: str | None) -> int:
-    """Take the gates out of the project's settings, and keep all else."""
-    _chosen(agent)
-    _show_change(*change_gates(Path.cwd(), agent, None))
+@click.argument("command", nargs=-1)
+def remove(agent: str | None, command: tuple[str, ...]) -> int:
+    """Take the gates, or only those that run COMMAND, out of the project's settings, and keep all else."""
+    gates = [each for each in gates_in(Path.cwd()) if agent in (None, each.agent)]
+    _require_some(gates, agent)
+    if command:
+        gates = [each for each in gates if each.command == command]
+        if not gates:
+            raise BadInput(f"No such gate runs `{shlex.join(command)}`. Nothing was changed.")
+    _show_change(*remove_gates(Path.cwd(), gates))
     return 0
 
 
-def _chosen(agent: str | None) -> list[Gate]:
-    if not (gates := [each for each in gates_in(Path.cwd()) if agent in (None, each.agent)]):
+def _require_some(gates: list[Gate], agent: str | None) -> None:
+    if not gates:
         raise BadInput(f"{SETTINGS} in this folder has no gate{f' on {agent}' if agent else ''}: see `gate add`.")
-    return gates
+
+
+def _agents_worktrees(project: Path) -> list[Path]:
+    """Where agents have left work that the project does not have yet."""
+    folders = []
+    for checkout in checkouts_of(project)[1:]:
+        if not checkout.has_work_missing_from(project):
+            continue
+        if checkout.is_an_agents():
+            folders.append(checkout.project)
+        else:  # it may hold a stranger's branch, whose code must not run unasked
+            note(f"Not tested: the worktree {checkout.top}. It has other work, and no sign that an agent did it.")
+    return folders
 
 
 def _show_change(before: str, after: str) -> None:

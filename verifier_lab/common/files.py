@@ -4,6 +4,7 @@ import codecs
 import errno
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -74,7 +75,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     with explain_write_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with draft.open("wb") as file:
+            with draft.open("w+b") as file:
+                _keep_permissions(path, draft)  # first, so that a private file's content is never open to others
                 yield file
             draft.replace(path)
         finally:
@@ -82,9 +84,24 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
                 draft.unlink()
 
 
+def _keep_permissions(old: Path, new: Path) -> None:
+    if not old.is_file():
+        return
+    wanted, given = old.stat(), new.stat()
+    if (wanted.st_uid, wanted.st_gid) != (given.st_uid, given.st_gid):
+        with suppress(PermissionError):  # only a member can give a file to a group, and only root to another user
+            shutil.chown(new, group=wanted.st_gid)
+            shutil.chown(new, user=wanted.st_uid)
+    if wanted.st_mode != given.st_mode:  # some drives have one mode for all files, and refuse to set it
+        new.chmod(stat.S_IMODE(wanted.st_mode))
+
+
 @contextmanager
 def output_file(path: Path) -> Iterator[BinaryIO]:
-    """As `replacing`, for a name that the user gave: a link, a pipe or a device is written through."""
+    """As `replacing`, for a name that the user gave: a link, a pipe or a device is written through.
+
+    This replaces whatever is there. A command uses `Outputs`, which first asks whether it may.
+    """
     if path.is_file() or not path.exists():
         with replacing(Path(os.path.realpath(path)) if path.is_symlink() else path) as file:
             yield file
