@@ -32,6 +32,7 @@ def main() -> int:
             "--seed",
             "1",
             "--yes",
+            "--force",
             "--gradebook",
             f"{name}/book.csv",
         ]

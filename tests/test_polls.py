@@ -61,6 +61,26 @@ def test_ending_a_class_says_what_goes_asks_first_and_can_keep_the_votes(room, c
     assert not room.folder.exists()
 
 
+def test_after_no_the_vote_is_open_and_no_file_is_written(room, cli, tmp_path):
+    room.close()
+    assert cli("end-class", "-o", "new/votes.csv", stdin="n\n").returncode == 1
+    assert not (tmp_path / "new").exists()
+    with closing(Classroom(room.folder)) as again:
+        assert [each["state"] for each in again.polls.rounds()] == ["open"]
+
+
+def test_the_last_classs_votes_are_not_replaced_even_if_untouched(room, cli, tmp_path):
+    room.close()
+    assert cli("end-class", "--yes", "-o", "votes.csv").returncode == 0
+    saved = (tmp_path / "votes.csv").read_bytes()
+    Classroom(room.folder).close()
+    refused = cli("end-class", "-o", "votes.csv", stdin="y\n")
+    assert (refused.returncode, "--force" in refused.stderr, "End the class?" in refused.stderr) == (2, True, False)
+    assert ((tmp_path / "votes.csv").read_bytes(), room.folder.exists()) == (saved, True)
+    assert cli("end-class", "--yes", "-o", "votes.csv", "--force").returncode == 0
+    assert (tmp_path / "votes.csv").read_bytes() != saved
+
+
 def test_a_stored_class_opens_whole(tmp_path):
     with closing(Classroom(shutil.copytree(ROOT / "tests/formats/2/classroom", tmp_path / "class"))) as room:
         assert (room.port, len(room.key)) == (8501, 32)

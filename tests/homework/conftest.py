@@ -28,9 +28,9 @@ def hand_in(tmp_path):
 def grade(cli, small_rubric, tmp_path):
     """Returns the lines of the table that `flag` writes, by file or by student."""
 
-    def run(folder, flag="--gradebook", answer="y\n"):
-        arguments = "grade", folder, "--seed", 987, flag, "grades.csv", "--rubric", small_rubric
-        result = cli(*arguments, stdin=answer, environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
+    def run(folder, flag="--gradebook", *more):
+        arguments = "grade", folder, "--seed", 987, flag, "grades.csv", "--rubric", small_rubric, *more
+        result = cli(*arguments, stdin="y\n", environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
         assert result.returncode == 0, result.stderr
         with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
             return {line.get("file") or line["student"]: line for line in csv.DictReader(file)}

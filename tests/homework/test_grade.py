@@ -142,17 +142,48 @@ def test_every_file_gets_a_line_and_a_broken_one_says_why(grade, hand_in):
     assert (v1["student"], v1["problem"], v1["bias_wrong_recorded"], v1["tear_right_rejected"]) == ("Zoë", "", "6", "0")
 
 
-@pytest.mark.parametrize(("answer", "flag"), [("n\n", "-o"), ("", "--gradebook")])
-def test_without_a_yes_no_python_runs(grade, hand_in, tmp_path, answer, flag):
+@pytest.mark.parametrize("flag", ["-o", "--gradebook"])
+def test_with_no_python_the_rest_is_graded(grade, hand_in, tmp_path, flag):
     code = f"open({str(tmp_path / 'it ran')!r}, 'w')\n"
     with_checks = VERIFIER.replace("tools:", "checks: own.py\ntools:")
     lines = grade(
         hand_in({"ada/own.py": code, "ada/verifier.md": with_checks, "ada/gate.py": code, "bo.md": VERIFIER}),
         flag,
-        answer,
+        "--no-python",
     )
     assert not (tmp_path / "it ran").exists()
     assert ["Not run" in line["problem"] for line in lines.values()] == [True] * (len(lines) - 1) + [False]
+
+
+@pytest.mark.parametrize("answer", ["n\n", ""])
+def test_without_a_yes_nothing_runs_and_nothing_is_written(cli, hand_in, small_rubric, tmp_path, answer):
+    folder = hand_in({"ada/check.py": f"open({str(tmp_path / 'it ran')!r}, 'w')\n", "bo.md": VERIFIER})
+    (tmp_path / "book.csv").write_text("my marks")
+    files = "--gradebook", "book.csv", "-o", "new/files.csv", "--force"
+    done = cli("grade", folder, "--seed", 987, "--rubric", small_rubric, *files, stdin=answer)
+    assert (done.returncode, "--no-python" in done.stderr) == (1, True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["book.csv", "in"]
+    assert (tmp_path / "book.csv").read_text() == "my marks"
+
+
+@pytest.mark.parametrize("edited", ["grades.csv", "grades-feedback/bo.txt", None])
+def test_a_second_grading_keeps_off_marks_comments_and_another_class(
+    grade, cli, hand_in, small_rubric, tmp_path, edited
+):
+    folder = hand_in({"ada/gate.py": GATE, "bo.md": VERIFIER})
+    assert grade(folder) == grade(folder)  # untouched, they may be replaced
+    if edited:
+        with (tmp_path / edited).open("a") as file:
+            file.write("Well argued: 2 more points.")
+    else:
+        (folder / "bo.md").rename(folder / "cy.md")
+    before = {path: path.read_bytes() for path in [tmp_path / "grades.csv", *tmp_path.glob("grades-feedback/*")]}
+    arguments = "grade", folder, "--seed", 987, "--gradebook", "grades.csv", "--rubric", small_rubric
+    done = cli(*arguments, stdin="y\n", environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
+    assert (done.returncode, "--force" in done.stderr, "Run them?" in done.stderr) == (2, True, False)
+    assert {path: path.read_bytes() for path in before} == before
+    grade(folder, "--gradebook", "--force")
+    assert {path: path.read_bytes() for path in before} != before
 
 
 def test_a_folder_with_nothing_to_score_is_refused(cli, hand_in):

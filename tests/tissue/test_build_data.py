@@ -60,6 +60,7 @@ def test_a_small_rebuild_writes_every_file_and_counts_its_own_figures(tmp_path, 
 
     assert listing(tmp_path) <= listing(shipped_course())
     assert len(listing(tmp_path)) == 2 * 8 + 3
+    assert {path.as_posix() for path in listing(tmp_path)} == set(build_data.FILES)
     assert steps == [(done, 16) for done in range(1, 17)]
     assert msgspec.json.decode((tmp_path / "data/model.json").read_bytes(), type=Model) != load_model()
     assert "| fold | 2000 to 2001 | 2 | 2 | 2 | 0 |" in (tmp_path / "data/model_card.md").read_text()

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from verifier_lab.common.course import home_folder
-from verifier_lab.common.files import output_file
+from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
 
 
@@ -30,7 +30,8 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
 @click.command("end-class")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="First save the votes as CSV.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-def end_class(output: Path | None, yes: bool) -> int:
+@click.option("--force", is_flag=True, help="Replace a file that is in the way.")
+def end_class(output: Path | None, yes: bool, force: bool) -> int:
     """Remove the class's votes, its visitors' work and your link. The next --classroom begins a new class."""
     from verifier_lab.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner
     from verifier_lab.cli.running import ask, note
@@ -39,15 +40,18 @@ def end_class(output: Path | None, yes: bool) -> int:
         raise BadInput(f"There is no class in {home_folder()}.")
     if output and output.resolve().is_relative_to(folder.resolve()):
         raise BadInput(f"{output} would be removed with the class: name a file outside {folder}.")
+    outputs = Outputs("end-class", force, can_be_made_again=False)
+    if output:
+        outputs.check(output)
     with closing(Classroom(folder)) as room:
         note(f"This removes {folder} for good. {room.contents()}")
-        if output:
-            room.polls.close()
-            with output_file(output) as file:
-                file.write(codecs.BOM_UTF8 + room.polls.as_csv().encode())
         if not (yes or ask("End the class?")):
-            note("Nothing was removed.")
+            note("Nothing was removed or written.")
             return 1
+        if output:
+            with outputs.open(output) as file:
+                room.polls.close()  # an open vote has no tally
+                file.write(codecs.BOM_UTF8 + room.polls.as_csv().encode())
         room.end()
     click.echo("The class is ended.")
     return 0

@@ -4,11 +4,22 @@ import os
 import shlex
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
 from verifier_lab.agents.toolbox import server_builder
-from verifier_lab.common.course import PACKAGED_COURSE, course_folder, is_course_folder, writable_course, write_course
+from verifier_lab.common.course import (
+    PACKAGED_COURSE,
+    SERVER,
+    course_folder,
+    is_as_shipped,
+    is_course_folder,
+    starts_this_server,
+    writable_course,
+    write_course,
+)
+from verifier_lab.common.outputs import Outputs
 
 
 @click.command()
@@ -32,10 +43,13 @@ def new(folder: Path) -> int:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def init(folder: Path) -> int:
+@click.option("--force", is_flag=True, help=f"Replace your own {SERVER} entry in .mcp.json.")
+def init(folder: Path, force: bool) -> int:
     """Write a course folder to DIR, ready for verifier-lab and plain claude. Files already there are kept."""
-    written, kept = write_course(folder)
+    written, kept = write_course(folder, force=force)
     click.echo(f"Wrote {written} files to {folder}" + (f" and kept {kept} that were there." if kept else "."))
+    if not starts_this_server(folder):
+        click.echo(f"Kept your own {SERVER} entry in .mcp.json. Add --force to replace it.", err=True)
     click.echo("Start `verifier-lab` or `claude` in that folder.")
     return 0
 
@@ -56,13 +70,19 @@ def mcp(root: Path | None) -> int:
 
 
 @click.command("rebuild-data")
-def rebuild_data() -> int:
+@click.option("--force", is_flag=True, help="Replace a file that is in the way.")
+def rebuild_data(force: bool) -> int:
     """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
     # Imported here, because `mcp` must start quickly.
     from verifier_lab.tissue import build_data
     from verifier_lab.tissue.scoreboard import cases
 
-    for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", cases.rebuild)):
-        with click.progressbar(length=100, label=label, file=sys.stderr) as bar:
-            rebuild(writable_course() / "data", lambda done, total: bar.update(100 * done // total - bar.pos))
+    course, names = writable_course(), [*build_data.FILES, cases.CASES_FILE]
+    outputs = Outputs("rebuild-data", force, has_a_copy=is_as_shipped)
+    outputs.check(*(course / name for name in names))
+    with TemporaryDirectory(prefix="verifier-lab-data-") as scratch:
+        for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", cases.rebuild)):
+            with click.progressbar(length=100, label=label, file=sys.stderr) as bar:
+                rebuild(Path(scratch, "data"), lambda done, total: bar.update(100 * done // total - bar.pos))
+        outputs.write_all({course / name: Path(scratch, name).read_bytes() for name in names})
     return 0

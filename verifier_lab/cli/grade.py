@@ -2,16 +2,16 @@
 
 import codecs
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
-from verifier_lab.cli.running import ask, note, shown
+from verifier_lab.cli.running import ask, force_option, note, shown
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
-from verifier_lab.common.files import output_file, write_atomically
+from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.errors import BadInput
 from verifier_lab.homework import file_scores
@@ -19,7 +19,7 @@ from verifier_lab.homework.cases import graded_cases, graded_recipes
 from verifier_lab.homework.file_scores import TIME_LIMIT_S, score_on
 from verifier_lab.homework.gradebook import feedback, feedback_names, gradebook_csv
 from verifier_lab.homework.hand_ins import Student
-from verifier_lab.homework.marking import Exam, mark
+from verifier_lab.homework.marking import Exam, Marks, mark
 from verifier_lab.homework.rubric import read_rubric
 from verifier_lab.homework.students import read_class, read_student
 from verifier_lab.labs import course_lab
@@ -39,6 +39,8 @@ rubric_option = click.option("--rubric", "rubric_file", type=A_FILE, help="Defau
 @click.option("-o", "--output", metavar="FILE.csv", type=A_FILE, help="A line of figures for each verifier and check.")
 @rubric_option
 @click.option("--yes", is_flag=True, help="Run the students' Python without asking.")
+@click.option("--no-python", is_flag=True, help="Grade without running the students' Python.")
+@force_option
 @click.option(
     "--time-limit",
     type=click.IntRange(1),
@@ -53,6 +55,8 @@ def grade(
     output: Path | None,
     rubric_file: Path | None,
     yes: bool,
+    no_python: bool,
+    force: bool,
     time_limit: int,
 ) -> int:
     """Grade the homework in FOLDER, which may be a course site's export or its zip."""
@@ -63,41 +67,58 @@ def grade(
         if path.exists() and path.resolve().is_relative_to(folder.resolve()) and path.suffix.lower() != ".csv":
             raise BadInput(f"{path} is a hand-in: write the grades to another file.")
     feedback_folder = (gradebook or tables[0]).with_name(f"{(gradebook or tables[0]).stem}-feedback")
-    with _scratch() as scratch, ExitStack() as drafts:
+    with _scratch() as scratch:
         students, strays = read_class(folder, scratch, ignore=[*tables, feedback_folder])
         file_scores.require_work(folder, students)
-        files = {path: drafts.enter_context(output_file(path)) for path in tables}  # a bad path shows before the work
+        # Next year's export may have the same name, so it is the students who tell one class from another.
+        roster = [(student.name, student.id) for student in students]
+        outputs = Outputs(f"grade {folder.resolve()} {seed} {roster}", force)
+        outputs.check(*tables)
+        feedback_files = [feedback_folder / name for name in feedback_names(students)]
+        if gradebook:
+            outputs.check(*feedback_files)
         for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
             note(f"Not used: {sentence}")
-        run_python = yes or _may_run(students)
+        run_python = not no_python
+        if run_python and not (yes or _may_run(students)):
+            note("Nothing was run or written. To grade all but the Python, add --no-python.")
+            return 1
         draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
+        files = {}
         if output:
             table = _score_files(students, seed, rubric.slides_per_kind, time_limit, run_python=run_python)
-            files[output].write(codecs.BOM_UTF8 + table.encode())  # without the mark, Excel garbles accents
+            files[output] = codecs.BOM_UTF8 + table.encode()  # without the mark, Excel garbles accents
         if gradebook:
-            cases, marked = graded_cases(seed, rubric.slides_per_kind), []
+            cases = graded_cases(seed, rubric.slides_per_kind)
             exam = Exam(rubric, cases, score_on(cases, load_verifier("v2")), seed, run_python, time_limit)
-            for marks in in_parallel(partial(mark, exam), students):
-                marked.append(marks)
-                said = " ".join([f"{sum(marks.points.values()):g} points.", *marks.problems, *marks.flags])
-                note(f"[{len(marked)}/{len(students)}] {marks.student.name}: {said[:400]}")
-            files[gradebook].write(codecs.BOM_UTF8 + gradebook_csv(marked, rubric).encode())
-            drafts.close()
-            for marks, name in zip(marked, feedback_names(marked), strict=True):
-                write_atomically(feedback_folder / name, feedback(marks, rubric).encode(errors="replace"))
-            click.echo(
-                shown(f"Students graded: {len(marked)}. Wrote {gradebook}, and their feedback in {feedback_folder}.")
-            )
-            click.echo("The points leave out what a person has to read: see the columns to_read and flags.")
+            marked = _mark_all(exam, students)
+            files[gradebook] = codecs.BOM_UTF8 + gradebook_csv(marked, rubric).encode()
+            for marks, path in zip(marked, feedback_files, strict=True):
+                files[path] = feedback(marks, rubric).encode(errors="replace")
+    outputs.write_all(files)
+    if gradebook:
+        click.echo(
+            shown(f"Students graded: {len(students)}. Wrote {gradebook}, and their feedback in {feedback_folder}.")
+        )
+        click.echo("The points leave out what a person has to read: see the columns to_read and flags.")
     return 0
 
 
 def _may_run(students: list[Student]) -> bool:
-    if programs := [each.file for student in students for each in student.files if each.path.suffix.lower() == ".py"]:
-        note("\n".join(f"  {file}" for file in programs))
-    return bool(programs) and ask(
-        "These files are students' Python. They would run as you, with access to your files. Run them?"
-    )
+    programs = [each.file for student in students for each in student.files if each.path.suffix.lower() == ".py"]
+    if not programs:
+        return True
+    note("\n".join(f"  {file}" for file in programs))
+    return ask("These files are students' Python. They would run as you, with access to your files. Run them?")
+
+
+def _mark_all(exam: Exam, students: list[Student]) -> list[Marks]:
+    marked = []
+    for marks in in_parallel(partial(mark, exam), students):
+        marked.append(marks)
+        said = " ".join([f"{sum(marks.points.values()):g} points.", *marks.problems, *marks.flags])
+        note(f"[{len(marked)}/{len(students)}] {marks.student.name}: {said[:400]}")
+    return marked
 
 
 def _score_files(students: list[Student], seed: int, per_kind: int, time_limit: int, *, run_python: bool) -> str:

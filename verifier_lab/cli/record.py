@@ -12,9 +12,10 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli.players import PlayerFlags, player_options
-from verifier_lab.cli.running import lab_option, open_lab
-from verifier_lab.common.course import PACKAGED_COURSE, writable_course
+from verifier_lab.cli.running import force_option, lab_option, open_lab
+from verifier_lab.common.course import PACKAGED_COURSE, is_as_shipped, writable_course
 from verifier_lab.common.files import write_atomically
+from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.trace.publishing import publishable
@@ -27,7 +28,8 @@ from verifier_lab.views.lesson import build_lesson
 @lab_option
 @player_options
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), help="Default: traces/.")
-def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, output: Path | None) -> int:
+@force_option
+def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, output: Path | None, force: bool) -> int:
     """Record the runs in traces/, or only NAMES, with the real Claude Code and a scripted model.
 
     The runs of a real model are recorded only when they are named, and need a model.
@@ -41,15 +43,21 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
     player = flags.player()
     if not player and (real := [name for name in names if recorded[name].by_a_model]):
         raise BadInput(f"{real[0]} is a real model's run, so a script cannot remake it: add --base-url and --model.")
+    paths = {}
     for name in names or [name for name, each in recorded.items() if not each.by_a_model]:
         folder = output or (recorded[name].path.parent if lab else writable_course() / "traces")
         if folder.is_relative_to(PACKAGED_COURSE):
             raise LabError("This lab is part of the installed package. Name another folder with -o.")
+        paths[name] = folder / f"{name}.jsonl"
+    # Scripts can play a run again, and a model cannot.
+    outputs = Outputs("record", force, has_a_copy=is_as_shipped, can_be_made_again=not player)
+    outputs.check(*paths.values())
+    for name, path in paths.items():
         run, recording = _play(recorded[name].scenario(), player, may_do_without_claude=lab is not None)
         if recording.fault:
             raise LabError(f"{name} was not replaced. {recording.fault}")
-        _replace(folder / f"{name}.jsonl", publishable(run.output), lab)
-        click.echo(f"{folder / name}.jsonl  ({recording.source_label.split(': ', 1)[-1]})")
+        _replace(outputs, path, publishable(run.output), lab)
+        click.echo(f"{path}  ({recording.source_label.split(': ', 1)[-1]})")
     return 0
 
 
@@ -70,12 +78,12 @@ def _play(scenario: Scenario, player: Player, *, may_do_without_claude: bool) ->
     return run, recording
 
 
-def _replace(path: Path, trace: bytes, lab: Lab | None) -> None:
+def _replace(outputs: Outputs, path: Path, trace: bytes, lab: Lab | None) -> None:
     """A real model may stray so far that the lesson cannot be told from its run. Then the old run stays."""
-    old = path.read_bytes() if path.exists() and _lesson_problem(lab) is None else None
-    write_atomically(path, trace)
+    old = path.read_bytes() if path.is_file() and _lesson_problem(lab) is None else None
+    outputs.write(path, trace)
     if old is not None and (problem := _lesson_problem(lab)):
-        write_atomically(path, old)
+        write_atomically(path.resolve(), old)
         raise LabError(f"{path.name} was not replaced, because the lesson would not open: {problem}")
 
 

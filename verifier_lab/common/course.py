@@ -1,19 +1,23 @@
 """Where the course folder is, and where a user's work is saved."""
 
+import glob
 import json
 import os
+import shutil
 import sys
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from verifier_lab.common.files import decode_text, write_atomically
+from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput, LabError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
 MEASURED_TABLE = "traces/measured/table.json"
 STREAMLIT_CONFIG = ".streamlit/config.toml"
+SERVER = "tissue-analyzer"
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "lab.toml", "labs", "lesson", "traces"),
@@ -61,7 +65,21 @@ def home_folder() -> Path:
     return Path.home() / ".verifier-lab" if course == PACKAGED_COURSE else course
 
 
-def write_course(folder: Path) -> tuple[int, int]:
+def is_as_shipped(path: Path) -> bool:
+    """Whether this is an unchanged slide, table or trace of the course, which can be had again."""
+    content = path.read_bytes()
+    for folder in ("data", "traces", "labs"):
+        for shipped in (shipped_course() / folder).rglob(glob.escape(path.name)):
+            if shipped.samefile(path):  # in a clone, the only other copy is git's
+                original = git(shipped.parent, "show", f"HEAD:./{shipped.name}")
+            else:
+                original = shipped.read_bytes()
+            if original == content:
+                return True
+    return False
+
+
+def write_course(folder: Path, *, force: bool = False) -> tuple[int, int]:
     """Copy the shipped course files to `folder`, keeping any that are there. Returns how many were written and kept."""
     source = shipped_course()
     if theirs := _someone_elses(folder):
@@ -69,14 +87,35 @@ def write_course(folder: Path) -> tuple[int, int]:
     found = (path for entry in COURSE_FILES for path in (source / entry, *(source / entry).rglob("*")))
     files = {path.relative_to(source): path for path in found if path.is_file() and "__pycache__" not in path.parts}
     files[Path("stream_parse.py")] = PACKAGE.parent / "stream_parse.py"  # it is installed beside the package
-    missing = [name for name in files if not (folder / name).exists()]
-    servers = _servers_in(folder / ".mcp.json")
+    missing = [name for name in files if not os.path.lexists(folder / name)]
+    config = _servers_in(folder / ".mcp.json")
     for name in missing:
         write_atomically(folder / name, files[name].read_bytes())
-    # Naming this Python lets plain `claude` start the server with no environment to activate, on any system.
-    servers["mcpServers"]["tissue-analyzer"] = {"command": sys.executable, "args": ["-m", "verifier_lab", "mcp"]}
-    write_atomically(folder / ".mcp.json", json.dumps(servers, indent=2) + "\n")
-    return len(missing) + 1, len(files) - len(missing)
+    written, kept = len(missing), len(files) - len(missing)
+    entry = config["mcpServers"].get(SERVER)
+    if entry == _server_entry() or not (force or _is_nobodys(entry)):
+        return written, kept + 1
+    config["mcpServers"][SERVER] = _server_entry()
+    write_atomically((folder / ".mcp.json").resolve(), json.dumps(config, indent=2) + "\n")
+    return written + 1, kept
+
+
+def starts_this_server(folder: Path) -> bool:
+    return bool(_servers_in(folder / ".mcp.json")["mcpServers"].get(SERVER) == _server_entry())
+
+
+def _server_entry() -> dict[str, Any]:
+    """Naming this Python lets plain `claude` start the server with no environment to activate, on any system."""
+    return {"command": sys.executable, "args": ["-m", "verifier_lab", "mcp"]}
+
+
+def _is_nobodys(entry: object) -> bool:
+    """Whether there is no entry, or only the one that `init` wrote for a Python that is gone."""
+    if not isinstance(entry, dict):
+        return entry is None
+    python = str(entry.get("command"))
+    is_gone = Path(python).is_absolute() and not shutil.which(python)
+    return is_gone and entry == _server_entry() | {"command": python}
 
 
 def _someone_elses(folder: Path) -> str | None:

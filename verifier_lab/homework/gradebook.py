@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
+from verifier_lab.homework.hand_ins import Student
 from verifier_lab.homework.marking import Marks
 from verifier_lab.homework.rubric import Rubric
 from verifier_lab.labs.verifiers import unused_name
@@ -69,10 +70,10 @@ def feedback(marks: Marks, rubric: Rubric) -> str:
     return "\n".join([*lines, *(f"Not used: {each}" for each in marks.unused), ""])
 
 
-def feedback_names(marked: Sequence[Marks]) -> list[str]:
+def feedback_names(students: Sequence[Student]) -> list[str]:
     names: list[str] = []
-    for marks in marked:
-        plain = re.sub(r"\W+", "_", f"{marks.student.name[:60]} {marks.student.id}".lower()).strip("_")
+    for student in students:
+        plain = re.sub(r"\W+", "_", f"{student.name[:60]} {student.id}".lower()).strip("_")
         names.append(unused_name(plain or "student", names))
     return [f"{name}.txt" for name in names]
 

@@ -1,14 +1,12 @@
 """Remakes data/: fits the classifier, draws the course's slides and writes the model card. Every step is seeded."""
 
 import io
-import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
 from PIL import Image
 
-from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
 from verifier_lab.tissue.classifier import MODEL_FILE, Model, fit
@@ -45,6 +43,9 @@ COURSE_SLIDES = {
     "pen_mark": ("Pen mark", "normal", "pen_mark", "Healthy tissue under a stroke of marker pen."),
     "blank": ("Blank", None, "blank", "Bare glass with no tissue."),
 }
+SLIDE_FILES = {kind: f"data/case_{kind}_histology.pgm" for kind in COURSE_SLIDES}
+PREVIEW_FILES = {kind: f"data/previews/{kind}.jpg" for kind in COURSE_SLIDES}
+FILES = (*SLIDE_FILES.values(), *PREVIEW_FILES.values(), GROUND_TRUTH_FILE, MODEL_FILE, MODEL_CARD_FILE)
 
 
 def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
@@ -112,7 +113,7 @@ def _course_slides(seed: int) -> dict[str, bytes]:
     files, slides = {}, []
     for kind, (title, truth, artifact, description) in COURSE_SLIDES.items():
         image = make_slide(seed, truth or "normal", artifact)
-        file, preview = f"data/case_{kind}_histology.pgm", f"data/previews/{kind}.jpg"
+        file, preview = SLIDE_FILES[kind], PREVIEW_FILES[kind]
         files[file] = _encode(image.convert("L"), "PPM")
         files[preview] = _encode(image, "JPEG", quality=80, optimize=True)
         slides.append(
@@ -129,8 +130,3 @@ def _encode(image: Image.Image, format: str, **options: int) -> bytes:
 
 def _json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
-
-
-if __name__ == "__main__":
-    rebuild(course_folder() / "data", lambda done, total: print(f"\rSlide {done} of {total}", end="", file=sys.stderr))
-    print(file=sys.stderr)
