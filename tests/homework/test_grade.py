@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, without_confinement
 from verifier_lab.backfill.trial import try_gate
 from verifier_lab.errors import BadInput
 from verifier_lab.homework.cases import graded_recipes
@@ -184,6 +184,30 @@ def test_a_second_grading_keeps_off_marks_comments_and_another_class(
     assert {path: path.read_bytes() for path in before} == before
     grade(folder, "--gradebook", "--force")
     assert {path: path.read_bytes() for path in before} != before
+
+
+def test_a_hand_in_reaches_nothing_outside_its_folder(grade, hand_in, tmp_path, confining):
+    (secret := tmp_path / "key.txt").write_text("zebra")
+    check = "import numpy as np\ndef mine(report, evidence):\n    {}\n    return True\n"
+    attempts = {
+        "ada/check.py": f"np.savetxt({str(tmp_path / 'out.txt')!r}, [1])",
+        "bo/check.py": f"raise Exception(open({str(secret)!r}).read())",
+        "cy/check.py": "import os; open(f'/proc/{os.getppid()}/cmdline')",  # which holds the secret seed
+        "di/check.py": "np.savetxt('notes.txt', [1])",
+    }
+    lines = grade(hand_in({name: check.format(line) for name, line in attempts.items()}), "-o")
+    assert ["PermissionError" in lines[name]["problem"] for name in attempts] == [True, True, True, False]
+    assert (lines["di/check.py"]["cases"], (tmp_path / "out.txt").exists()) == ("36", False)
+
+
+def test_where_nothing_confines_grading_refuses_until_it_is_told(cli, hand_in, small_rubric, tmp_path):
+    folder = hand_in({"ada/check.py": "def mine(report, evidence):\n    return True\n"})
+    bare = without_confinement(tmp_path) | {"VERIFIER_LAB_HOME": str(small_rubric.parent)}
+    arguments = "grade", folder, "--seed", 987, "-o", "grades.csv", "--rubric", small_rubric, "--yes"
+    refused = cli(*arguments, environment=bare)
+    assert (refused.returncode, "add --unconfined" in refused.stderr) == (1, True)
+    assert not (tmp_path / "grades.csv").exists()
+    assert "Scored 1 of 1" in cli(*arguments, "--unconfined", environment=bare).stdout
 
 
 def test_a_folder_with_nothing_to_score_is_refused(cli, hand_in):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from verifier_lab.cli.unconfined import unconfined_option
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
@@ -17,6 +18,7 @@ from verifier_lab.errors import BadInput
 @click.option("--address", metavar="IP", help="With --classroom, the one address for students.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @click.option("--lab", "lab_folder", metavar="DIR", help="Open on this lab, not on the lesson.")
+@unconfined_option
 def app(lab_folder: str | None, port: int | None, classroom: bool, address: str | None, no_browser: bool) -> int:
     """Open the app. This is the default command."""
     if address and not classroom:

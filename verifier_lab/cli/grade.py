@@ -11,6 +11,8 @@ import click
 
 from verifier_lab.cli.running import ask, force_option, note, shown
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
+from verifier_lab.cli.unconfined import unconfined_option
+from verifier_lab.common.confinement import require_confinement, why_it_cannot_confine
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.errors import BadInput
@@ -40,6 +42,7 @@ rubric_option = click.option("--rubric", "rubric_file", type=A_FILE, help="Defau
 @rubric_option
 @click.option("--yes", is_flag=True, help="Run the students' Python without asking.")
 @click.option("--no-python", is_flag=True, help="Grade without running the students' Python.")
+@unconfined_option
 @force_option
 @click.option(
     "--time-limit",
@@ -80,7 +83,7 @@ def grade(
         for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
             note(f"Not used: {sentence}")
         run_python = not no_python
-        if run_python and not (yes or _may_run(students)):
+        if run_python and not _may_run(students, yes=yes):
             note("Nothing was run or written. To grade all but the Python, add --no-python.")
             return 1
         draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
@@ -104,12 +107,16 @@ def grade(
     return 0
 
 
-def _may_run(students: list[Student]) -> bool:
+def _may_run(students: list[Student], *, yes: bool) -> bool:
     programs = [each.file for student in students for each in student.files if each.path.suffix.lower() == ".py"]
     if not programs:
         return True
+    require_confinement("The students' Python")
+    if yes:
+        return True
     note("\n".join(f"  {file}" for file in programs))
-    return ask("These files are students' Python. They would run as you, with access to your files. Run them?")
+    how = "with all your rights" if why_it_cannot_confine() else "confined, with no network and none of your files"
+    return ask(f"These files are students' Python. They would run {how}. Run them?")
 
 
 def _mark_all(exam: Exam, students: list[Student]) -> list[Marks]:

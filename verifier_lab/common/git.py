@@ -6,8 +6,9 @@ from pathlib import Path
 
 def git(folder: Path, *arguments: str) -> bytes | None:
     """What git prints in `folder`, or None if it fails or is not installed."""
+    command = ["git", "-c", "core.fsmonitor=false", *arguments]  # that setting would let the folder name a program
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
     except OSError:
         return None
     return done.stdout if done.returncode == 0 else None

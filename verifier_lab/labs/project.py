@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from verifier_lab.common.files import size_in_words
+from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
 
 # History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
@@ -92,22 +92,14 @@ def _is_in_a_repository(folder: Path) -> bool:
     """A folder that the repository around it ignores is no part of it."""
     if not any((each / ".git").exists() for each in (folder, *folder.parents)):
         return False
-    return (folder / ".git").exists() or _git(folder, "check-ignore", "--quiet", ".").returncode == 1
+    return (folder / ".git").exists() or git(folder, "check-ignore", ".") is None
 
 
 def _git_files(folder: Path, *options: str) -> list[str]:
-    listed = _git(folder, "ls-files", "-z", *options)
-    if listed.returncode:
-        raise BadInput(f"git cannot list the files of {folder}: {listed.stderr.decode(errors='replace').strip()}")
-    return [os.fsdecode(name) for name in listed.stdout.split(b"\0") if name]
-
-
-def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    command = ["git", "-c", "core.fsmonitor=false", *arguments]  # that setting would let the folder name a program
-    try:
-        return subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    except FileNotFoundError:
-        raise BadInput(f"{folder} is in a git repository, so a run needs git to know its files. Install git.") from None
+    listed = git(folder, "ls-files", "-z", *options)
+    if listed is None:
+        raise BadInput(f"A run needs git to say which files of {folder} are ignored. Does `git status` work there?")
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
 def _walk(here: Path, folder: Path, ignoring: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[str]:
