@@ -19,7 +19,7 @@ LAYERS = [
     ["scoring"],
     ["labs"],
     ["agents", "serving"],
-    ["audit"],
+    ["audit", "privacy"],
     ["trace"],
     ["common"],
     ["__init__"],

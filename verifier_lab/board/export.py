@@ -12,8 +12,8 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.board.assets import script, styles
+from verifier_lab.privacy.scrubbing import Scrubber
 from verifier_lab.trace import Trace
-from verifier_lab.trace.publishing import Scrubber
 
 START = """
 mount(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent), { link: hashLink });

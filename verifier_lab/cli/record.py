@@ -18,7 +18,7 @@ from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.trace.publishing import publishable
+from verifier_lab.privacy.scrubbing import publishable
 from verifier_lab.views.catalogue import recorded_runs
 from verifier_lab.views.lesson import build_lesson
 

@@ -18,10 +18,10 @@ from verifier_lab.common.files import decode_text, read_bytes, replacing, write_
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.privacy.scrubbing import publishable
 from verifier_lab.scoring.attempts import Attempt, Series
 from verifier_lab.scoring.job import ScoreJob
 from verifier_lab.trace import read_trace
-from verifier_lab.trace.publishing import publishable
 
 FORMAT = 1
 MAX_BYTES = 20_000_000

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from tests.support import call_line, result_line, write_trace
+from verifier_lab.privacy.scrubbing import Scrubber, publishable
 from verifier_lab.trace import read_trace
-from verifier_lab.trace.publishing import Scrubber, publishable
 
 FILLER = "a1B2" * 10  # joined to each prefix here, so that no scanner takes this file for a leak
 

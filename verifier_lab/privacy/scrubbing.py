@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from verifier_lab.trace.privacy import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, names_in
+from verifier_lab.privacy.patterns import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, names_in
 
 MAX_NAMES = 200
 # These say what a line or a card is. A user who is called `text` or `call` must not break the page.
