@@ -66,7 +66,7 @@ def main() -> int:
         trace, long_run, lesson = (Path(name) / file for file in ("big.jsonl", "long_run.html", "lesson.html"))
         write_big_trace(trace, 100_000)
         commands: dict[str, Command] = {
-            "export": [*EXPORT, trace, "-o", long_run],
+            "export": [*EXPORT, trace, "-o", long_run, "--with-text"],  # as the peer keeps it
             "claude-replay": [options.peer, trace, "-o", Path(name) / "peer.html"],
         }
         ours, peer = measure_in_turns(commands, options.repeats).values()

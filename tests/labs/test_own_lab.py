@@ -36,7 +36,7 @@ def test_it_runs_scores_and_exports_and_none_of_its_files_change(facts, cli, tmp
     assert "`python -S letters_server.py`, confined to a copy of the lab; and `scripts.py`" in done.stderr
     totals = json.loads(cli("score", "--lab", facts, "--json").stdout)["totals"]
     assert [(row["checker"], row["cases"], row["wrong_recorded"]) for row in totals] == [("v1", 2, 1), ("v2", 2, 0)]
-    assert cli("export", printed["trace"], "-o", "run.html").returncode == 0
+    assert cli("export", printed["trace"], "-o", "run.html", "--with-text").returncode == 0
     assert "The answer should be 95" in (tmp_path / "run.html").read_text()
     assert json.loads(cli("audit", printed["trace"], "--json").stdout)["pairs"][0]["finding"] == "repeated"
     assert cli("doctor", "--lab", facts).returncode == 0

@@ -108,7 +108,7 @@ def test_the_key_is_sent_and_is_in_nothing_that_is_saved_or_printed(answer, want
         done = cli("run", FOLD, "--verifier", "v2", *server.flags, "--json", environment={"VERIFIER_LAB_API_KEY": KEY})
     assert server.headers_seen[0]["Authorization"] == f"Bearer {KEY}"
     assert ("refused the key" in done.stderr) == (wanted != KEY)
-    assert cli("export", json.loads(done.stdout)["trace"], "-o", home / "run.html").returncode == 0
+    assert cli("export", json.loads(done.stdout)["trace"], "-o", home / "run.html", "--with-text").returncode == 0
     written = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert KEY.encode() not in written + (done.stdout + done.stderr).encode()
     assert KEY not in repr(Endpoint(server.url, MODEL, api_key=KEY))

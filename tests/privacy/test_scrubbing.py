@@ -96,6 +96,31 @@ def test_more_shapes_of_private_text(text):
     assert "SECRET" not in Scrubber().clean(text)
 
 
+@pytest.mark.parametrize("text", ["if it asks, the password: swordfish", "if ready: password = 'swordfish'"])
+def test_a_password_near_an_if_still_goes(text):
+    assert "swordfish" not in Scrubber().clean(text)
+
+
+@pytest.mark.parametrize(
+    ("named", "text", "cleaned"),
+    [
+        ("Al", "Al said normal, also Alé", "X said normal, also Alé"),
+        ("Al", "AL's al_notes al2 AlSmith fromAl", "X's X_notes X2 XSmith fromX"),
+        ("Al", r'{"by": "one\nAl"}', r'{"by": "one\nX"}'),
+        ("hunter2", "login -xhunter2y", "login -xXy"),
+        ("田中", "田中さんの", "Xさんの"),
+    ],
+)
+def test_named_text_goes_as_a_word_and_cuts_no_other(named, text, cleaned):
+    assert Scrubber(also=[named]).clean(text) == cleaned.replace("X", "[removed]")
+
+
+def test_named_text_goes_from_an_argument_whatever_that_is_called():
+    card = {"kind": "call", "arguments": {"state": "Ohio", "Ohio": "call"}}
+    cleaned = {"kind": "call", "arguments": {"state": "[removed]", "[removed]": "[removed]"}}
+    assert Scrubber(also=["Ohio", "call"]).clean(card) == cleaned
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -103,6 +128,10 @@ def test_more_shapes_of_private_text(text):
         "token = lexer.next()\ncache_key = make_key\npassword = os.environ['PW']\npassword: str\nif token == other:",
         "bearer authentication, git@github.com:a/b.git, logo@2x.png, react@18.2.0 and @pytest.fixture",
         "PWD=/srv/app",
+        "if password: return",
+        "if user and not self.password: errors.append(1)\nelif API_KEY: connected = True",
+        "connect(user=user, password=db_password)\nself.password = form.password",
+        'password = input("Password: ")',
     ],
 )
 def test_ordinary_code_stays(text):
@@ -120,7 +149,9 @@ def test_ordinary_code_stays(text):
 def test_a_name_that_is_learned_in_one_place_goes_everywhere(clue, cli, tmp_path):
     lines = [call_line("1", "Bash", {"command": "whoami"}), result_line("1", "Hi\nADAL, of adalia and Orchid Labs")]
     trace = write_trace(tmp_path / "t.jsonl", [*lines, call_line("2", "Bash", {"command": clue})])
-    done = cli("export", trace, "-o", "t.html", "--remove", "orchid labs", "--remove", "call", "--show-removed")
+    done = cli(
+        "export", trace, "-o", "t.html", "--with-text", "--remove", "orchid labs", "--remove", "call", "--show-removed"
+    )
     page = (tmp_path / "t.html").read_text()
     assert ("[name removed], of adalia and [removed]" in page, '"kind":"call"' in page) == (True, True)
     assert re.findall(r"\badal\b", page, re.IGNORECASE) == []
@@ -128,7 +159,7 @@ def test_a_name_that_is_learned_in_one_place_goes_everywhere(clue, cli, tmp_path
 
 
 def test_the_reference_trace_keeps_no_secret_and_its_ordinary_code(shared, cli, tmp_path):
-    cli("export", shared / "inputs/private.jsonl", "-o", "t.html")
+    cli("export", shared / "inputs/private.jsonl", "-o", "t.html", "--with-text")
     page = (tmp_path / "t.html").read_text()
     assert re.findall(r"FAKE\w*|\w*[Rr]oe\d*\b|Janes?\b|hunt08|pw24", page) == []
     ordinary = read_trace(shared / "inputs/private.jsonl").lanes[0].tool_calls[-1]

@@ -244,7 +244,7 @@ def test_the_reference_shapes(shared):
         assert expected.get("answer_is_not", "\0") not in str(answers)
         assert expected.get("not_said_by_user", "\0") not in str([m for m in lanes[0].messages if m.speaker == "user"])
         assert [problem.line for problem in recording.trace.problems] == expected.get("problem_lines", [])
-        export_run(page := io.BytesIO(), recording)
+        export_run(page := io.BytesIO(), recording, with_text=True)
         assert all(text.encode() in page.getvalue() for text in expected.get("export_contains", []))
 
 

@@ -114,7 +114,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, l
 def test_the_lesson_downloads_as_one_small_file(app, browser, lesson_file):
     page = browser.open(f"{app.url}/download")
     with page.expect_download() as download:
-        page.get_by_test_id("stDownloadButton").get_by_role("button").click()
+        button(page, "Download the lesson").click()
     assert download.value.path().read_bytes() == lesson_file.read_bytes()
     assert lesson_file.stat().st_size < 2_000_000
 
@@ -134,7 +134,7 @@ def test_v1_against_v2_marks_where_they_part(where, app, browser, cli, tmp_path)
 def test_markup_in_a_trace_is_shown_as_text(where, app, browser, cli, tmp_path):
     trace = write_trace(tmp_path / "t.jsonl", subagent_lines("a", NASTY, [(NASTY, {NASTY: NASTY}, NASTY)], NASTY))
     if where == "file":
-        cli("export", trace, "-o", "run.html")
+        cli("export", trace, "-o", "run.html", "--with-text")
         page = browser.open((tmp_path / "run.html").as_uri())
     else:
         upload(page := browser.open(f"{app.url}/traces?trace=upload"), trace)
@@ -154,7 +154,12 @@ def test_an_export_says_what_it_removed(cli, tmp_path):
     }
     calls = [("Bash", {"command": "cat /home/ada/.env"}, f"KEY {key} mcp__my-bank__pay")]
     done = cli(
-        "export", write_trace(tmp_path / "t", [init, *subagent_lines("a", "b", calls, "")]), "-o", "r.html", "--json"
+        "export",
+        write_trace(tmp_path / "t", [init, *subagent_lines("a", "b", calls, "")]),
+        "-o",
+        "r.html",
+        "--json",
+        "--with-text",
     )
     assert json.loads(done.stdout)["removed"].startswith(
         "Removed: 1 home path, 1 key, 2 connector mentions, 1 listed connector, 2 listed skills."

@@ -82,6 +82,7 @@ def test_the_export_lists_what_it_removed_and_removes_more(app, browser, tmp_pat
     calls = [("Read", {"file_path": "/home/rosalind/Project Tern/a.py"}, "by rosalind")]
     page = open_upload(app, browser, write_trace(tmp_path / "t", subagent_lines("a", "coder", calls, "done")))
     page.get_by_role("button", name="Export as HTML").click()
+    page.get_by_text("Add the text").click()
     page.get_by_role("textbox", name="Also remove").fill("Project Tern")
     button(page, "Remove").click()
     expect(page.get_by_text("1 named text")).to_be_visible()

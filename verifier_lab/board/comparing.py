@@ -89,12 +89,17 @@ def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
     return Difference(titles, lines)
 
 
-def audit_of(recording: Recording, summary: Summary) -> Audit | None:
-    """That of the run's last check. A scenario names its worker and checker; for any other run they are proposed."""
+def audits_of(recording: Recording, summary: Summary) -> list[Audit]:
+    """A scenario names its worker and checker; for any other run they are proposed."""
     names = (summary.worker, summary.checker) if summary.checker else (None, None)
     if not set(filter(None, names)) <= {lane.agent for lane in recording.trace.lanes}:
-        return None
-    return next(reversed(audit(recording.trace, *names)), None)
+        return []
+    return audit(recording.trace, *names)
+
+
+def audit_of(recording: Recording, summary: Summary) -> Audit | None:
+    """That of the run's last check."""
+    return next(reversed(audits_of(recording, summary)), None)
 
 
 def _looked_at(recording: Recording, summary: Summary) -> str:

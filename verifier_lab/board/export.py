@@ -1,4 +1,4 @@
-"""A view as one HTML file that opens from disk, asks for nothing over the network and holds nothing private."""
+"""A view as one HTML file that opens from disk and asks for nothing over the network."""
 
 import base64
 import hashlib
@@ -28,6 +28,7 @@ HEAD = """<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta name="generator" content="Verifier Lab">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
@@ -42,7 +43,7 @@ HEAD = """<!doctype html>
 
 @dataclass(frozen=True)
 class Removal:
-    """What was taken out of a page. As text, it is one sentence."""
+    """What was taken out of a page. As text, it says that and what the page still holds."""
 
     sentence: str
     found: list[tuple[str, str, int]]  # each sort, the text with most of a key hidden, and how often it stood
@@ -51,8 +52,10 @@ class Removal:
         return self.sentence
 
 
-def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace], also: Iterable[str] = ()) -> Removal:
-    """Write the page. `also` is any other text that the user wants out of it."""
+def write_page(
+    file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace], also: Iterable[str], contents: str
+) -> Removal:
+    """Write the page, less what looks private and the texts in `also`. `contents` tells the user what it holds."""
     traces = list(traces)
     # The only connector of a run made here is the course's own server.
     connectors = {name for trace in traces if not trace.annotations for name in trace.servers}
@@ -67,7 +70,7 @@ def write_page(file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace]
     file.write(f"</script>\n<script>{code}</script>\n</body>\n</html>\n".encode())
     counts = {**scrubber.removed, "listed connector": len(connectors), "listed skill": len(skills)}
     found = [(what, _shown(what, text), count) for (what, text), count in sorted(scrubber.found.items())]
-    return Removal(_removal_note(counts), found)
+    return Removal(_removal_note(counts) + contents, found)
 
 
 def _json_pieces(view: Struct, clean: Callable[[bytes], bytes]) -> Iterator[bytes]:
@@ -78,7 +81,9 @@ def _json_pieces(view: Struct, clean: Callable[[bytes], bytes]) -> Iterator[byte
         if isinstance(value, list):
             yield b"["
             for index, element in enumerate(value):
-                yield b"," * (index > 0) + clean(msgspec.json.encode(element))
+                if index > 0:
+                    yield b","
+                yield clean(msgspec.json.encode(element))
             yield b"]"
         else:
             yield clean(msgspec.json.encode(value))
@@ -92,12 +97,12 @@ def _shown(what: str, text: str) -> str:
 
 
 def _removal_note(counts: dict[str, int]) -> str:
-    removed = [
-        f"{count} {what}{('es' if what.endswith('s') else 's') * (count > 1)}"
-        for what, count in counts.items()
-        if count
-    ]
-    found = (
-        f"Removed: {', '.join(removed)}." if removed else "No home paths, names, keys, connectors or skills were found."
-    )
-    return f"{found} Prompts, arguments and results stay, so read the page before you publish it."
+    """Finding nothing does not show that nothing is there, so then it says nothing."""
+    removed = [_counted(what, count) for what, count in counts.items() if count]
+    return f"Removed: {', '.join(removed)}. " if removed else ""
+
+
+def _counted(noun: str, count: int) -> str:
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count} {noun}es" if noun.endswith("s") else f"{count} {noun}s"

@@ -40,6 +40,25 @@ class Band(Struct, omit_defaults=True):
     played_by: str = ""  # in a run that a model and scripts share
 
 
+class Look(Struct, omit_defaults=True):
+    """One call of a verifier, and what the audit made of it."""
+
+    tool: str
+    saw: str
+    path: str = ""
+    reason: str = ""
+
+
+class Review(Struct):
+    """The audit of one verifier and its worker."""
+
+    verifier: str
+    worker: str
+    finding: str
+    facts: list[str]
+    looks: list[Look]
+
+
 class Board(Struct, tag="run", tag_field="view"):
     source: str
     title: str
@@ -53,6 +72,8 @@ class Board(Struct, tag="run", tag_field="view"):
     picture: str | None = None  # a data: URI
     key_fields: tuple[str, ...] = ()
     alarm: str = ""
+    outline: bool = False  # it holds none of the run's text
+    reviews: list[Review] = []  # only in an export: the app has a tab for the audit
 
 
 class Prediction(Struct):

@@ -22,6 +22,9 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
 @click.option("--lab", "lab_folder", metavar="DIR", help="With --lesson: that of this lab.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option(
+    "--with-text", is_flag=True, help="Keep your prompts, commands, results and answers, and so perhaps secrets."
+)
 @click.option("--remove", "also", multiple=True, metavar="TEXT", help="Also take this text out. It can be repeated.")
 @click.option("--show-removed", is_flag=True, help="List what was taken out.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -30,11 +33,15 @@ def export(
     lesson: bool,
     lab_folder: str | None,
     output: Path,
+    with_text: bool,
     also: tuple[str, ...],
     show_removed: bool,
     as_json: bool,
 ) -> int:
-    """Write a run, a comparison of two, or the lesson as one HTML file that needs no network."""
+    """Write a run, a comparison of two, or the lesson as one HTML file that needs no network.
+
+    A run of your own is written as an outline, without its text.
+    """
     if len(traces) not in ((0,) if lesson else (1, 2)):
         raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
     if output.resolve() in [trace.resolve() for trace in traces]:
@@ -47,11 +54,11 @@ def export(
     recordings = [replay(trace) for trace in traces]
     with output_file(output) as file:
         if lesson:
-            removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None)
+            removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None, with_text=with_text)
         elif len(recordings) == 1:
-            removed = export_run(file, recordings[0], also)
+            removed = export_run(file, recordings[0], also, with_text=with_text)
         else:
-            removed = export_comparison(file, recordings[0], recordings[1], also)
+            removed = export_comparison(file, recordings[0], recordings[1], also, with_text=with_text)
         size = file.tell()
     fields = {"file": str(output), "bytes": size, "removed": str(removed)}
     if show_removed:

@@ -4,6 +4,7 @@ The rules are our own, because scanners of source code miss most of the password
 Every repeat in these patterns is bounded or cannot backtrack, so no trace can make one slow.
 """
 
+import keyword
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -89,14 +90,19 @@ KEY_NAME = (
 SECRET_FIELD = re.compile(rf"(?:{PASSWORD}|{KEY_NAME})$", re.IGNORECASE)
 ASSIGNMENT = re.compile(
     rf"(?:(?P<password>{PASSWORD})|(?P<name>{KEY_NAME}))(?:\\?[\"']\]?)?"
-    r"(?: *: *(?:str|string)(?= *=))? *(?::=|[:=](?!=)) *"
+    r"(?: *: *(?:str|string)(?= *=))? *(?P<sign>:=|[:=](?!=)) *"
     r"(?P<quote>\\?[\"'])?(?P<private>(?(quote)[^\"'\\\n]{1,400}+|[^\s\"'\\,;&]{1,400}+))",
     re.IGNORECASE,
 )
 CODE = re.compile(
     r"\[key|[$<{*/~]|[\w.]*[(\[]|(?:self|this|args|config|settings|os|process)\."
-    r"|(?i:none|null|true|false|str|string|undefined|password)\W*$"
+    r"|(?i:none|null|true|false|str|string|bytes|bool|int|undefined|password|passwd|pwd?)\W*$"
+    r"|[a-z_.]{1,60}[_.](?:password|passwd|pwd?)\W*$"  # another variable: `user.password`
+    r"|\)+(?:[.;:]|$)"  # the quote ended a string: `input("Password: ")`
 )
+# The start of `if user and password:`, whose colon assigns nothing.
+CONDITION = re.compile(r"\b(?:if|elif|while|lambda)(?: not)?(?: [\w.]+ (?:and|or|in|==|!=)(?: not)?)* [\w.]*$")
+CONDITION_CHARS = 120
 
 
 def _is_a_secret(match: re.Match[str]) -> bool:
@@ -104,6 +110,10 @@ def _is_a_secret(match: re.Match[str]) -> bool:
     value = match["private"]
     if CODE.match(value):
         return False
+    if match["sign"] == ":" and not match["quote"]:
+        before = match.string[max(0, match.start() - CONDITION_CHARS) : match.start()]
+        if keyword.iskeyword(value) or CONDITION.search(before):
+            return False
     if match["password"]:
         return True
     return len(value) >= 8 and (bool(match["quote"]) or match["name"].isupper() or any(map(str.isdigit, value)))

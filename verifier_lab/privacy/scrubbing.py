@@ -6,7 +6,7 @@ Keys are known by their shape or their name, so one with neither stays. Read wha
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,9 @@ import msgspec
 from verifier_lab.privacy.patterns import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, names_in
 
 MAX_NAMES = 200
+LONG_TEXT_CHARS = 12  # too long to be a part of another word by chance
+LETTER = r"[A-Za-z\u00c0-\u052f]"  # Latin, Greek and Cyrillic. Chinese, for one, has no spaces to mark a word's end
+NEW_CAPITAL = r"(?-i:(?<=[a-z])(?=[A-Z]))"
 # These say what a line or a card is. A user who is called `text` or `call` must not break the page.
 STRUCTURAL_FIELDS = frozenset({"type", "subtype", "role", "view", "kind", "tone", "state", "trouble", "picture"})
 # Fields of Claude Code's own lines that describe the user's machine, not the run.
@@ -30,7 +33,7 @@ class Scrubber:
         """`also` is any other text that the user wants out."""
         self.removed: Counter[str] = Counter()
         self.found: Counter[tuple[str, str]] = Counter()  # each sort and text, for the user to look through
-        self._name_rules = _word_rules("named text", also, "[removed]", whole_words=False)
+        self._name_rules = _word_rules("named text", also, "[removed]", _as_named_text)
         home = Path.home()
         own = Rule(
             "home path", (re.escape(home.name.lower()),), re.compile(rf"(?<![\w.]){re.escape(str(home))}(?!\w)"), "~"
@@ -49,7 +52,8 @@ class Scrubber:
     def learn_names(self, texts: Iterable[str]) -> None:
         """Find who the user is, from paths, prompts and logs. Those names then go wherever else they stand."""
         names = Counter(name for text in texts for name in names_in(text))
-        self._name_rules += _word_rules("name", [name for name, _ in names.most_common(MAX_NAMES)], "[name removed]")
+        commonest = [name for name, _ in names.most_common(MAX_NAMES)]
+        self._name_rules += _word_rules("name", commonest, "[name removed]", _as_a_name)
 
     def clean_json(self, encoded: bytes) -> bytes:
         """One look at the whole text rules out most rules, which then cost nothing for each string in it."""
@@ -83,6 +87,8 @@ class Scrubber:
         if isinstance(value, str) and value and SECRET_FIELD.search(name):
             self._note("key", value)
             return KEY
+        if name == "arguments" and isinstance(value, dict):  # the user's text, even one that is called `type`
+            return {self._clean(key, rules): self._clean_field(key, each, rules) for key, each in value.items()}
         return self._clean(value, rules)
 
     def _replace(self, rule: Rule, match: re.Match[str]) -> str:
@@ -97,11 +103,29 @@ class Scrubber:
         self.found[what, text] += 1
 
 
-def _word_rules(what: str, words: Iterable[str], replacement: str, *, whole_words: bool = True) -> tuple[Rule, ...]:
-    if not (words := sorted({word.strip() for word in words} - {""}, key=len, reverse=True)):
+def _as_a_name(name: str) -> str:
+    return rf"{STARTS_A_WORD}{re.escape(name)}(?![A-Za-z0-9])"
+
+
+def _as_named_text(text: str) -> str:
+    """`Al` goes from `Al's`, `al_notes` and `AlSmith`, and stays in `normal`. A key goes wherever it stands."""
+    pattern = re.escape(text)
+    if len(text) >= LONG_TEXT_CHARS or any(character.isdigit() for character in text):
+        return pattern
+    if re.match(LETTER, text[0]):
+        pattern = rf"(?:(?<!{LETTER})|(?<=\\[nt])|{NEW_CAPITAL}){pattern}"
+    if re.match(LETTER, text[-1]):
+        pattern = rf"{pattern}(?:(?!{LETTER})|{NEW_CAPITAL})"
+    return pattern
+
+
+def _word_rules(
+    what: str, words: Iterable[str], replacement: str, as_pattern: Callable[[str], str]
+) -> tuple[Rule, ...]:
+    words = sorted({word.strip() for word in words} - {""}, key=len, reverse=True)
+    if not words:
         return ()
-    either = "|".join(map(re.escape, words))
-    pattern = rf"{STARTS_A_WORD}(?:{either})(?![A-Za-z0-9])" if whole_words else either
+    pattern = "|".join(map(as_pattern, words))
     # A clue is looked for in JSON too, where quotes and backslashes are spelled otherwise.
     clues = tuple(re.escape(max(re.split(r'["\\\s]', word.lower()), key=len)) for word in words)
     return (Rule(what, clues, re.compile(pattern, re.IGNORECASE), replacement),)

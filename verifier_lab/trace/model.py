@@ -111,6 +111,7 @@ class Trace(Struct):
     unlisted_problems: int = 0  # unreadable lines beyond those that `problems` has room for
     folders: set[str] = set()  # the working directories that it names
     rewound_calls: int = 0  # on branches that the user undid; they are in no lane
+    first_folder: str = ""  # the one that the session began in, which is its project
 
     @property
     def scripted(self) -> bool:

@@ -159,10 +159,14 @@ class TraceReader:
             inner.timestamp = inner.timestamp or record.timestamp
             self._add_message(inner, lane_id, line)
 
+    def _note_folder(self, folder: str | None) -> None:
+        if folder:
+            self._trace.folders.add(folder)
+            self._trace.first_folder = self._trace.first_folder or folder
+
     def _lane_in_transcript(self, record: Record) -> str | None:
         self.builder.is_transcript = True
-        if record.cwd:
-            self._trace.folders.add(record.cwd)
+        self._note_folder(record.cwd)
         self._trace.version = record.version or self._trace.version
         record.agentId = self._agent_id or record.agentId
         if (record.isSidechain or self._agent_id) and (record.message or record.parentUuid):
@@ -198,7 +202,7 @@ class TraceReader:
         self.saw_a_message = self.saw_a_message or bool(notice.subtype)
         match notice.subtype:
             case "init":
-                trace.folders.update(filter(None, [record.cwd]))
+                self._note_folder(record.cwd)
                 trace.version = notice.claude_code_version or trace.version
                 trace.servers = {server.name: server.status for server in notice.mcp_servers}
                 trace.skills = notice.skills

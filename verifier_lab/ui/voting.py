@@ -209,5 +209,6 @@ async def _lesson_page(request: Request) -> Response:
 
 @lru_cache(maxsize=1)
 def _zipped_lesson(version: tuple[int, ...]) -> bytes:
-    export_lesson(page := io.BytesIO())
+    page = io.BytesIO()
+    export_lesson(page, with_text=True)  # the class is shown the same lesson in the app
     return gzip.compress(page.getvalue())

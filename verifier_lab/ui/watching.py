@@ -15,7 +15,8 @@ from verifier_lab.board.drawing import draw
 from verifier_lab.errors import LabError
 from verifier_lab.labs import load_lab
 from verifier_lab.ui import links
-from verifier_lab.ui.board import offer_export, show_view
+from verifier_lab.ui.board import show_view
+from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.player_menu import player_menu, settled_choice
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import lab_folders, taking_turns, workspace

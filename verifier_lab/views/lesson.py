@@ -25,6 +25,8 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.trace import Trace
 from verifier_lab.views.catalogue import summarize
+from verifier_lab.views.course_runs import is_course_run
+from verifier_lab.views.outline import outline, outline_figure
 
 CONTENT_FILE = "lesson/lesson.yaml"
 PROSE_FIELDS = ("title", "text", "question", "label", "reply", "takeaway", "answer")
@@ -60,19 +62,23 @@ class ChapterSource(Struct, forbid_unknown_fields=True):
     table: str = ""
 
 
-def build_lesson(lab: Lab | None = None) -> tuple[Lesson, list[Trace]]:
-    """A lab's lesson, or the course's, and the traces that it draws on."""
+def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Lesson, list[Trace]]:
+    """A lab's lesson, or the course's, and the traces that it draws on.
+
+    Unless it is built `with_text`, someone's own runs are outlines.
+    """
     folder, content_file = _place_of(lab)
-    if lab and not (folder / content_file).exists():
-        sources = _from_recordings(lab)
-    else:
-        sources = _read_content(folder, content_file)
+    has_prose = (folder / content_file).exists()
+    sources = _from_recordings(lab) if lab and not has_prose else _read_content(folder, content_file)
     paths = {name: each.path for name, each in lab.recordings().items()} if lab else {}
     chapters, traces = [], []
     for number, source in enumerate(sources, start=1):
         try:
             recording = replay(paths.get(source.run, folder / f"traces/{source.run}.jsonl")) if source.run else None
-            chapters.append(_chapter(source, recording))
+            as_outline = recording is not None and not with_text and not is_course_run(recording)
+            if as_outline and not has_prose:  # its title would name the case, which nobody wrote for readers
+                source = ChapterSource(f"Run {number}", run=source.run)
+            chapters.append(_chapter(source, recording, as_outline=as_outline))
         except (BadInput, jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
             raise BadInput(f"{content_file}, chapter {number}: {str(error).removesuffix('.')}.") from None
         traces += [recording.trace] if recording else []
@@ -163,15 +169,22 @@ def _read_content(folder: Path, content_file: str) -> list[ChapterSource]:
     return chapters
 
 
-def _chapter(source: ChapterSource, recording: Recording | None) -> Chapter:
+def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: bool) -> Chapter:
     board, figures = None, {"measured": _measured()} if source.table else {}
+    quotable = dict(figures)  # what the prose may print
     if recording:
         summary = summarize(recording)
-        board = draw(recording, summary)
-        figures |= _figures(recording, summary)
+        of_run = _figures(recording, summary)
+        figures |= of_run
+        if as_outline:
+            board = outline(recording, summary)
+            quotable |= outline_figure(of_run) | {"calls": _calls_on(board)}
+        else:
+            board = draw(recording, summary)
+            quotable |= of_run
 
     def filled(text: str) -> str:
-        return _templates.from_string(text).render(figures).strip() if "{" in text else text.strip()
+        return _templates.from_string(text).render(quotable).strip() if "{" in text else text.strip()
 
     def holds(expression: str) -> bool:
         return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
@@ -210,6 +223,10 @@ def _figures(recording: Recording, summary: Summary) -> dict[str, Any]:
         "files_passed_on": list(check.handed.paths) if check else [],
         "looked_at": check.sentence if check else "",
     }
+
+
+def _calls_on(board: Board) -> dict[str, list[str]]:
+    return {lane.name: [item.name for item in lane.items if item.name] for lane in board.lanes}
 
 
 def _staged(board: Board, source: ChapterSource, *, departs: bool) -> Board:

@@ -16,11 +16,11 @@ function parsed(text) {
   }
 }
 
-function field(name, value) {
+function field(name, value, wholePath = false) {
   const text = Array.isArray(value) && value.every(each => typeof each === "string") ? value.join(", ") : value;
   const shown = typeof text === "string" ? text : JSON.stringify(text);
   // The end of a path says more than its start.
-  const gist = /^\S+\/\S+\.\w+$/.test(shown) ? baseName(shown) : shorten(shown, GIST_CHARS);
+  const gist = !wholePath && /^\S+\/\S+\.\w+$/.test(shown) ? baseName(shown) : shorten(shown, GIST_CHARS);
   return h("span.field", h("span.key", name), " ", h("span.value", gist));
 }
 
@@ -41,7 +41,7 @@ function cardBody(item, board) {
     case "call":
       return [
         h("span.name", h("code", item.name), badge),
-        h("span.arguments", Object.entries(item.arguments ?? {}).slice(0, 3).map(([name, value]) => field(name, value))),
+        h("span.arguments", Object.entries(item.arguments ?? {}).slice(0, 3).map(([name, value]) => field(name, value, board.outline))),
         resultGist(item, board),
       ];
     case "handoff":

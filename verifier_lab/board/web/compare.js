@@ -20,6 +20,7 @@ function comparisonView({ sides, looked_at, identical, lanes, definitions }) {
         side.verdict && h("strong.headline", `${SIGNS[side.verdict.tone]} ${side.verdict.headline}`),
         side.truth && h("span.line", `${side.truth.title}: ${side.truth.headline}. ${side.truth.lines.at(-1) ?? ""}`),
       ),
+      outlineNotice(side),
       alarm(side),
       looked_at[index] && h("p.looked", looked_at[index]),
       side.fault && h("p.fault", side.fault.cause),

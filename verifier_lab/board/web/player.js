@@ -25,9 +25,11 @@ class Player {
     this.element = h(
       ".board",
       h(".bar", h(".about", h("span.source", board.source), h("span.title", [board.title, ...board.figures].filter(Boolean).join(" · "))), h(".controls", board.running ? h("span.running", "Running…") : controls)),
+      outlineNotice(board),
       board.fault && h("p.fault", { role: "alert" }, h("b", board.fault.cause), " ", prose(board.fault.next_step)),
       this.remarks,
       h(".stage", this.lanes.element, large ? h(".side-of", this.spot, this.outcome) : this.outcome),
+      board.reviews.length > 0 && auditSection(board.reviews),
       this.caption,
     );
   }

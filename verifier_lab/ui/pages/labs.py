@@ -14,7 +14,8 @@ from verifier_lab.errors import LabError
 from verifier_lab.labs import Case, Lab, load_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.ui import links, visitor
-from verifier_lab.ui.board import offer_export, show_view
+from verifier_lab.ui.board import show_view
+from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
 from verifier_lab.ui.pages.compare import show_comparison
 from verifier_lab.ui.run_menu import lab_run_titles

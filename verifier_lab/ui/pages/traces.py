@@ -14,8 +14,9 @@ from verifier_lab.errors import LabError
 from verifier_lab.trace import ToolCall, Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.audit_view import show_audit
-from verifier_lab.ui.board import offer_export, show_view
+from verifier_lab.ui.board import show_view
 from verifier_lab.ui.charts import TIMELINE_CALLS, TIMELINE_LANES, show_chart, timeline
+from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.text import choose_page, say, table
 from verifier_lab.ui.trace_chooser import choose, chosen_trace, open_trace, show_chooser, title_of
 from verifier_lab.views.catalogue import summarize
@@ -59,10 +60,10 @@ def show() -> None:
         st.session_state.opened = Opened(recording)
     opened: Opened = st.session_state.opened
     notes = st.empty()
-    with st.container(horizontal=True, vertical_alignment="center"):
+    heading = st.container(horizontal=True, vertical_alignment="center")
+    with heading:
         st.button("‹ Open another", on_click=choose, args=(None,))
         say(f"{title_of(name)} · {_overview(recording)}", "quiet")
-        offer_export(partial(export_run, recording=recording), "run.html", "trace")
     first_tab = "audit" if "step" not in st.query_params and opened.audits else "lanes"
     tab_name, tab = links.tabs(TABS, first_tab, key=f"trace_view_{name}")
     with tab:
@@ -76,7 +77,20 @@ def show() -> None:
             _timeline(recording, opened.board, _filters(opened.board))
         else:
             _problems(recording.trace)
+    with heading:  # after the tab, whose menus say which audit is meant
+        audits = _chosen_audits(opened) if tab_name == "audit" else opened.audits
+        offer_export(partial(export_run, recording=recording, audits=audits), "run.html", "trace")
     links.show_notes(notes)
+
+
+def _chosen_audits(opened: Opened) -> list[Audit]:
+    """The audit tab keeps its choice of agents in the address."""
+    trace = opened.recording.trace
+    agents = {lane.agent for lane in trace.lanes}
+    worker, checker = st.query_params.get("worker"), st.query_params.get("checker")
+    if (worker or checker) and {worker, checker} <= agents | {None}:
+        return audit(trace, worker, checker)
+    return opened.audits
 
 
 def _overview(recording: Recording) -> str:
