@@ -169,4 +169,4 @@ def _card(title: str, card: Card | None) -> Card | None:
     if card is None:
         return None
     kept = [text for text in (card.headline, *card.lines) if text and text in PHRASES]
-    return Card(title, kept[0], card.tone, tuple(kept[1:])) if kept else None
+    return Card(title, kept[0].removesuffix("."), card.tone, tuple(kept[1:])) if kept else None

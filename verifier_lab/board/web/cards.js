@@ -56,7 +56,7 @@ function cardBody(item, board) {
     default: {
       const [first, ...rest] = shorten(item.text.trim(), GIST_CHARS).split("\n");
       return [
-        item.kind !== "answer" && h("span.key", WORD_TITLES[item.kind]),
+        (item.kind !== "answer" || board.outline) && h("span.key", WORD_TITLES[item.kind]),
         h("span.words", h("b", first || "(nothing)"), rest.length > 0 && `\n${rest.join("\n")}`),
       ];
     }
