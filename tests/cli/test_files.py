@@ -20,7 +20,7 @@ def test_export_replaces_a_page_and_nothing_else(cli, tmp_path):
     shutil.copy(TRACE, other := tmp_path / "b.jsonl")
     done = cli("export", TRACE, "-o", other)
     assert (done.returncode, other.read_bytes()) == (2, TRACE.read_bytes())
-    assert "is not a web page" in done.stderr
+    assert "--force" in done.stderr
     assert [cli("export", TRACE, "-o", "page").returncode for _ in range(2)] == [0, 0]
 
 

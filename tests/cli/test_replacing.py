@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support import fold_scenario
+from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import main
 from verifier_lab.common import course as course_module
@@ -77,3 +77,12 @@ def test_init_replaces_the_users_own_server_entry_only_by_force(entry, is_kept, 
     assert cli("init", ".", "--force").returncode == 0
     assert json.loads(shared.read_text())["mcpServers"]["tissue-analyzer"] == INITS
     assert shared.stat().st_mode & 0o777 == 0o600
+
+
+def test_export_replaces_only_its_own_untouched_page(cli, tmp_path):
+    page, export = tmp_path / "index.html", ("export", ROOT / "traces/v1_fold.jsonl", "-o", "index.html")
+    page.write_text("<!doctype html><h1>My site</h1>")
+    page.chmod(0o600)
+    assert (cli(*export).returncode, "My site" in page.read_text()) == (2, True)
+    assert [cli(*export, "--force").returncode, cli(*export).returncode] == [0, 0]
+    assert ("My site" in page.read_text(), page.stat().st_mode & 0o777) == (False, 0o600)

@@ -10,7 +10,9 @@ from pathlib import Path
 import click
 
 from verifier_lab.agents.recording import replay
-from verifier_lab.common.files import explain_write_errors, output_file, size_in_words
+from verifier_lab.cli.running import force_option
+from verifier_lab.common.files import size_in_words
+from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
 from verifier_lab.trace import printable
@@ -28,6 +30,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 @click.option("--remove", "also", multiple=True, metavar="TEXT", help="Also take this text out. It can be repeated.")
 @click.option("--show-removed", is_flag=True, help="List what was taken out.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@force_option
 def export(
     traces: tuple[Path, ...],
     lesson: bool,
@@ -37,6 +40,7 @@ def export(
     also: tuple[str, ...],
     show_removed: bool,
     as_json: bool,
+    force: bool,
 ) -> int:
     """Write a run, a comparison of two, or the lesson as one HTML file that needs no network.
 
@@ -48,11 +52,12 @@ def export(
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
     if lab_folder and not lesson:
         click.echo("--lab is not used: it goes with --lesson.", err=True)
-    if _is_something_else(output):
-        raise BadInput(f"{output} exists and is not a web page: name another file after -o, or remove it first.")
+    sources = [str(Path(each).resolve()) for each in (*traces, lab_folder) if each]
+    outputs = Outputs(f"export {sources}", force)
+    outputs.check(output)
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     recordings = [replay(trace) for trace in traces]
-    with output_file(output) as file:
+    with outputs.open(output) as file:
         if lesson:
             removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None, with_text=with_text)
         elif len(recordings) == 1:
@@ -74,10 +79,3 @@ def _is_standard_output(output: Path) -> bool:
     with suppress(OSError):
         return os.path.samestat(output.stat(), os.fstat(1))
     return False
-
-
-def _is_something_else(output: Path) -> bool:
-    if output.suffix.lower() in (".html", ".htm") or not output.is_file():
-        return False
-    with explain_write_errors(output), output.open("rb") as file:
-        return not b"<!doctype html".startswith(file.read(14).lower())
