@@ -231,12 +231,11 @@
     and measured | rejectattr("calls_required") | sum(attribute="unchecked")
     == measured | rejectattr("calls_required") | sum(attribute="cases")
   table: |
-    Verifier | Model | Calls | Wrong recorded | Right rejected | Unchecked | No verdict
+    Verifier | Model | Calls | Wrong work missed | Right work rejected | Unchecked | No verdict
     {% for row in measured if row.hand_over == "file" %}
     {{ row.checker }} | {{ row.model.removesuffix("-Instruct") }} | {{ "required" if row.calls_required else "free" }}
-    {%- for count in (row.wrong_recorded, row.right_rejected, row.unchecked) %}
-    {{- " | %d of %d" % (count, row.cases) if row.cases else " | –" }}
-    {%- endfor %} | {{ row.no_verdict }}
+    {{- " | %s | %s | " % (row.missed, row.rejected) }}
+    {{- "%d of %d" % (row.unchecked, row.cases) if row.cases else "–" }} | {{ row.no_verdict }}
     {% endfor %}
   takeaway: >
     For the 3B model, the rule did nothing in a prompt and held in a tool, once code required the call.

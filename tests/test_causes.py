@@ -7,6 +7,7 @@ import json
 from dataclasses import replace
 
 import pytest
+from verifier_lab.tissue.scoreboard.voters import what_voters_do
 
 from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.policy import Reply
@@ -25,7 +26,6 @@ from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.scoreboard import EXAMPLE, KINDS, error_by_voters, score
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.scoreboard.voters import what_voters_do
 from verifier_lab.tissue.slides import known_slides
 
 SAID = " ".join(" ".join((ROOT / name).read_text().split()) for name in ("lesson/lesson.yaml", "README.md"))

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from verifier_lab.agents.recording import replay
 from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.labs.finding import summarize
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.tools import TissueTools
-from verifier_lab.views.catalogue import summarize
 
 FORMAT_1 = Path(__file__).with_name("formats") / "1"
 FORMAT_2 = FORMAT_1.with_name("2")  # its lab, `facts`, is run in tests/labs

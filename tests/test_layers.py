@@ -1,6 +1,7 @@
 """Imports run downward only."""
 
 import ast
+import re
 
 import pytest
 
@@ -15,15 +16,16 @@ LAYERS = [
     ["doctor"],
     ["classroom", "homework"],
     ["views"],
-    ["board", "tissue", "backfill", "models"],
     ["scoring"],
+    ["board", "tissue", "backfill", "models"],
     ["labs"],
-    ["agents", "serving"],
+    ["agents"],
+    ["serving"],
     ["audit", "privacy"],
     ["trace"],
     ["common"],
     ["__init__"],
-    ["errors", "moved"],
+    ["errors"],
 ]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
@@ -32,6 +34,8 @@ def imports_of(path):
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.Constant) and re.match(r"verifier_lab\.\w+(\.\w*)*(:\w+)?$", str(node.value)):
+            yield node.value  # a module that is imported late, or started as a program, by its name
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
             yield from (f"{node.module}.{alias.name}" for alias in node.names)

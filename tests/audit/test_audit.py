@@ -16,9 +16,9 @@ from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.comparing import compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.finding import summarize
 from verifier_lab.tissue.names import ANALYST, ANALYZE, VERIFIER
 from verifier_lab.trace import read_trace
-from verifier_lab.views.catalogue import summarize
 
 LONG = '{"damage_fraction": 0.1357, "usable": true, "measurement_file": "results/m.json"}'
 

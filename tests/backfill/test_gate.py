@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
+from verifier_lab.backfill.summary import summarize
 
 from tests.support import bare_environment
 from verifier_lab.backfill import backfill_complete, hook
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import read_outcome
-from verifier_lab.backfill.summary import summarize
 from verifier_lab.backfill.tools import WarehouseTools
 from verifier_lab.backfill.warehouse import transaction
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 import pytest
+from verifier_lab.backfill.recorded import RECORDED
 
 from tests.support import work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import read_outcome
-from verifier_lab.backfill.recorded import RECORDED
 from verifier_lab.backfill.scenario import backfill
 
 

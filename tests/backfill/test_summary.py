@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
+from verifier_lab.backfill.recorded import RECORDED
+from verifier_lab.backfill.summary import summarize
 
 from verifier_lab.agents.faults import STOPPED
 from verifier_lab.agents.policy import Reply
@@ -11,9 +13,7 @@ from verifier_lab.agents.recording import Closing, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import read_outcome
-from verifier_lab.backfill.recorded import RECORDED
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.backfill.summary import summarize
 from verifier_lab.board.drawing import draw
 
 JSON = st.recursive(

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from verifier_lab.tissue.scoreboard.scores import judge_case
 
 import stream_parse
 from tests.endpoint import StandIn, calls, in_turn, says
@@ -15,7 +16,6 @@ from verifier_lab.labs import course_lab, load_lab
 from verifier_lab.scoring import ScoreJob, totals
 from verifier_lab.tissue.scoreboard.cases import first_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.scoreboard.scores import judge_case
 
 
 def scored(lab, **options):

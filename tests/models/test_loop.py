@@ -12,11 +12,11 @@ from verifier_lab.backfill.outcome import read_outcome as backfill_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.finding import summarize
 from verifier_lab.models import Cast, Reply
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide, question, verification
 from verifier_lab.tissue.verifiers import load_verifier
-from verifier_lab.views.catalogue import summarize
 
 FILES = {
     "measurement_file": "results/measurement_97fdc9ca.json",

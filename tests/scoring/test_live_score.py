@@ -6,6 +6,8 @@ import threading
 from dataclasses import replace
 
 import pytest
+from verifier_lab.tissue.scoreboard.live import LiveScore, hand_over
+from verifier_lab.tissue.scoreboard.scores import judge_case
 
 from tests.support import bare_environment
 from verifier_lab.agents.claude_code import ClaudeCode
@@ -16,8 +18,6 @@ from verifier_lab.tissue import policies
 from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.scoreboard.live import LiveScore, hand_over
-from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 CASES = draw_cases(0)

@@ -4,6 +4,7 @@ import json
 import threading
 
 import pytest
+from verifier_lab.tissue.scoreboard.scores import judge_case
 
 from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, calls, in_turn, says
 from tests.support import fold_scenario
@@ -12,7 +13,6 @@ from verifier_lab.errors import LabError
 from verifier_lab.scoring import ScoreJob, measured_table, to_dataframe, totals
 from verifier_lab.tissue.scoreboard.cases import first_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 NEVER_CHECKS = """---

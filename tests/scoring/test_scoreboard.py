@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
+from verifier_lab.tissue.scoreboard.judging import judge
+from verifier_lab.tissue.scoreboard.scores import judge_case
 
 from tests.support import work_of
 from verifier_lab import scoring
@@ -18,8 +20,6 @@ from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.scoreboard import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, scores, summarize
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.scoreboard.judging import judge
-from verifier_lab.tissue.scoreboard.scores import judge_case
 from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
 
 

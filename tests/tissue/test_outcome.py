@@ -6,10 +6,10 @@ import pytest
 
 from tests.support import result_line, subagent_lines
 from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.labs.finding import summarize
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.outcome import read_outcome, spoken_verdict
 from verifier_lab.trace import read_trace
-from verifier_lab.views.catalogue import summarize
 
 END = {"type": "result", "subtype": "success"}
 REPORT = "severe_injury, probability 0.99."

@@ -1,21 +1,25 @@
-"""Who plays whom: a model plays some of the agents, under rules that bound it, and scripts play the rest."""
+"""The player that is a model on a server. It plays some agents, under rules that bound it, and scripts the rest."""
 
+import threading
 import time
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from pathlib import Path
+from typing import get_args
 
-from verifier_lab.agents.faults import LARGER_MODEL, RunFailed
-from verifier_lab.agents.model import Model, Piece, Turn
+from msgspec import structs
+
+from verifier_lab.agents.faults import LARGER_MODEL, Fault, RunFailed
+from verifier_lab.agents.model import Model, Piece, Scripted, Turn
+from verifier_lab.agents.output import Output
+from verifier_lab.agents.player import Player, Plays, play_in_loop, require_loop_can_play
 from verifier_lab.agents.policy import Reply
-from verifier_lab.agents.recording import Casting, Usage
+from verifier_lab.agents.recording import MODEL_FORMAT, Casting, Opening, Usage
 from verifier_lab.agents.scenario import MAIN, Scenario
-from verifier_lab.agents.scripted import Scripted
 from verifier_lab.agents.toolbox import Tool, short_name
+from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
-
-Plays = Literal["verifier", "subagents", "all"]
 
 MAX_REPLIES = 20  # of one agent. The longest job, the backfill's worker, takes about six
 MAX_REPLIES_IN_A_RUN = 200
@@ -23,7 +27,9 @@ MAX_REPEATS = 3  # of the same call with the same result
 
 
 @dataclass(frozen=True)
-class Cast:
+class Cast(Player):
+    source = "model"
+    garbles_reports = True
     model: Model
     plays: Plays = "subagents"
     calls_required: bool = False
@@ -31,6 +37,29 @@ class Cast:
     def __post_init__(self) -> None:
         if self.plays not in get_args(Plays):
             raise BadInput(f"A model plays one of {', '.join(get_args(Plays))}, not {self.plays}.")
+
+    def opening(self, scenario: Scenario) -> Opening:
+        require_loop_can_play(scenario, by_a_model=self.parts(scenario))
+        if scenario.confinement:
+            require_confinement("Whatever a model writes in this lab")
+        settings = getattr(self.model, "settings", {})  # a model need not have any
+        casting = Casting(self.model.name, self.parts(scenario), self.calls_required, settings)
+        return structs.replace(self._opening(scenario), format=MODEL_FORMAT, casting=casting)
+
+    def play(self, scenario: Scenario, folder: Path, output: Output, stop: threading.Event) -> Fault | None:
+        model = _ModelAndScripts(self, scenario)
+        try:
+            return play_in_loop(model, scenario, folder, output, stop)
+        finally:
+            output.usage = model.usage
+
+    def identity(self) -> object:
+        server = [getattr(self.model, name, None) for name in ("name", "base_url", "settings")]
+        return [*server, self.plays, self.calls_required]
+
+    def for_scoring(self, scenario: Scenario) -> "Cast":
+        workers = [agent.name for agent in scenario.agents if agent.name != scenario.verifier]
+        return replace(self, plays="verifier" if set(workers) <= set(scenario.policies) else "subagents")
 
     def parts(self, scenario: Scenario) -> tuple[str, ...]:
         """The agents that the model plays. In a scenario of one agent, it is that one."""
@@ -43,13 +72,9 @@ class Cast:
             raise BadInput("This run has no verifier for the model to play. Let it play the subagents, or all agents.")
         return (scenario.verifier,)
 
-    def casting(self, scenario: Scenario) -> Casting:
-        settings = getattr(self.model, "settings", {})  # a model need not have any
-        return Casting(self.model.name, self.parts(scenario), self.calls_required, settings)
 
-
-class Ensemble:
-    """The model of one run: it passes each turn to the cast's model or to a script, and adds up what the first used."""
+class _ModelAndScripts:
+    """For one run: it passes each turn to the cast's model or to a script, and adds up what the first used."""
 
     def __init__(self, cast: Cast, scenario: Scenario) -> None:
         self.name = cast.model.name

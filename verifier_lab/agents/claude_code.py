@@ -1,19 +1,30 @@
-"""Finding Claude Code, and the command line that starts it in a run folder."""
+"""The player that is Claude Code: finding it, and the command line that starts it in a run folder."""
 
 import importlib.util
-import math
 import os
 import shlex
 import shutil
+import threading
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
+from verifier_lab.agents.claude_settings import confined_settings
 from verifier_lab.agents.definition import MODEL_NAME
+from verifier_lab.agents.faults import Fault
+from verifier_lab.agents.live import run_live
+from verifier_lab.agents.output import Output
+from verifier_lab.agents.player import Player, Plays
+from verifier_lab.agents.recording import Opening
+from verifier_lab.agents.relay import can_hand_over, play_until_the_verifier
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput, LabError
 
 BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
-SILENCE_LIMIT_S = 180.0  # a model can think for minutes between two lines
 # The rules that allow Claude Code's file tools inside the run's folder.
 RULES = {
     **dict.fromkeys(("Read", "Glob", "Grep"), "Read(./**)"),
@@ -43,28 +54,43 @@ def bundled_claude() -> str | None:
     return shutil.which("claude", path=Path(package.origin).parent / "_bundled") if package and package.origin else None
 
 
-def silence_limit() -> float:
-    value = os.environ.get("VERIFIER_LAB_TIMEOUT") or SILENCE_LIMIT_S
-    try:
-        if 0 < float(value) < math.inf:
-            return float(value)
-    except ValueError:
-        pass
-    raise BadInput(f"VERIFIER_LAB_TIMEOUT must be a number of seconds above 0, not {value}.")
-
-
 @dataclass(frozen=True)
-class ClaudeCode:
-    """How to start a live run."""
-
+class ClaudeCode(Player):
+    source = "live"
     program: str
     model: str | None = None
     budget_usd: float = BUDGET_USD
     environment: Mapping[str, str] | None = None  # the user's own, unless given
+    plays: Plays = "all"
 
     def __post_init__(self) -> None:
         if self.model is not None and not MODEL_NAME.fullmatch(self.model):
             raise BadInput(f"The model must be a name such as opus or sonnet, not {self.model!r}.")
+
+    def opening(self, scenario: Scenario) -> Opening:
+        if scenario.confinement:
+            require_confinement("Whatever a model writes in this lab")
+        if self.plays == "verifier" and not can_hand_over(scenario):
+            raise BadInput("Claude Code can play the verifier alone only where scripts can do all the work first.")
+        return structs.replace(self._opening(scenario), scripted_worker=self.plays == "verifier")
+
+    def play(self, scenario: Scenario, folder: Path, output: Output, stop: threading.Event) -> Fault | None:
+        if self.plays == "verifier":
+            rest = play_until_the_verifier(scenario, folder, output)
+            if rest is None:
+                return None
+            scenario = rest
+        servers = [server.name for server in scenario.all_servers]
+        settings = confined_settings(scenario, folder, self.variables()) if scenario.confinement else nullcontext()
+        with settings as private:
+            command = self.command(*servers, builtin_tools=scenario.builtin_tools, private=private)
+            return run_live(command, self.variables(), scenario, folder, output.feed, stop)
+
+    def identity(self) -> object:
+        return ["Claude Code", self.model, self.plays, self.budget_usd]
+
+    def for_scoring(self, scenario: Scenario) -> "ClaudeCode":
+        return replace(self, plays="verifier") if can_hand_over(scenario) else self
 
     def command(
         self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = (), private: Path | None = None

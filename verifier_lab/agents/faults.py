@@ -48,9 +48,6 @@ def fatal_fault(trace: Trace) -> Fault | None:
     return _refused_key(trace)
 
 
-hopeless = fatal_fault  # its released name
-
-
 def _refused_key(trace: Trace) -> Fault | None:
     retry = trace.last_retry
     if retry and retry.http_status in REFUSED_KEY and retry.attempt > 1:  # the first may only be a login renewing

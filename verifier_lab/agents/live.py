@@ -1,39 +1,38 @@
-"""A run through the real Claude Code. Every wait is bounded, and whatever arrived is kept."""
+"""Following Claude Code while it runs. Every wait is bounded, and whatever arrived is kept."""
 
 import json
+import math
 import os
 import threading
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
 from pathlib import Path
 
-from verifier_lab.agents.claude_code import ClaudeCode, silence_limit
-from verifier_lab.agents.claude_settings import confined_settings
 from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, fatal_fault
 from verifier_lab.agents.hooks import take_mark
 from verifier_lab.agents.process import Process
 from verifier_lab.agents.scenario import Scenario
+from verifier_lab.errors import BadInput
 from verifier_lab.trace import Trace
 from verifier_lab.trace.limits import MAX_LINE_BYTES
 
+SILENCE_LIMIT_S = 180.0  # a model can think for minutes between two lines
 POLL_S = 0.05  # how soon Stop takes effect
 LINGER_S = 2.0  # after the result or the exit: more may be on its way, or the process or a child of it may hang
 MAX_OUTPUT_BYTES = 200_000_000  # a run's output is held in memory; a usual one is 30 kB
 
 
+def silence_limit() -> float:
+    value = os.environ.get("VERIFIER_LAB_TIMEOUT") or SILENCE_LIMIT_S
+    try:
+        if 0 < float(value) < math.inf:
+            return float(value)
+    except ValueError:
+        pass
+    raise BadInput(f"VERIFIER_LAB_TIMEOUT must be a number of seconds above 0, not {value}.")
+
+
 def run_live(
-    claude: ClaudeCode, scenario: Scenario, folder: Path, feed: Callable[[bytes], Trace], stop: threading.Event
-) -> Fault | None:
-    """Run Claude Code in `folder`, giving each line of its output to `feed`, which returns the trace so far."""
-    servers = [server.name for server in scenario.all_servers]
-    settings = confined_settings(scenario, folder, claude.variables()) if scenario.confinement else nullcontext()
-    with settings as private:
-        command = claude.command(*servers, builtin_tools=scenario.builtin_tools, private=private)
-        return _run(command, claude.variables(), scenario, folder, feed, stop)
-
-
-def _run(
     command: list[str],
     variables: dict[str, str],
     scenario: Scenario,
@@ -41,6 +40,7 @@ def _run(
     feed: Callable[[bytes], Trace],
     stop: threading.Event,
 ) -> Fault | None:
+    """Start Claude Code in `folder`, and give each line of its output to `feed`, which returns the trace so far."""
     patience = silence_limit()
     try:
         process = Process(command, folder, variables, stdin=folder / "request.txt")

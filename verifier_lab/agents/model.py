@@ -1,12 +1,13 @@
 """A model is whatever gives an agent's next message. A script is one, and so is a language model on a server."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Conversation, Reply
+from verifier_lab.agents.policy import Conversation, Policy, Reply
 from verifier_lab.agents.toolbox import Tool
+from verifier_lab.trace import SCRIPTED_MODEL
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,14 @@ class Model(Protocol):
     def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
         """Yield any number of pieces, and last the whole reply. Raise `RunFailed` if there is none."""
         ...
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """Scripts as a model. The tools really run, and the same scenario always gives the same messages."""
+
+    policies: Mapping[str, Policy]  # by agent name
+    name: str = SCRIPTED_MODEL
+
+    def reply(self, turn: Turn) -> Generator[Reply, None, None]:
+        yield self.policies[turn.agent.name](turn.agent, turn.conversation)

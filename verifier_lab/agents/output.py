@@ -11,12 +11,13 @@ import msgspec
 from verifier_lab.agents import stream
 from verifier_lab.agents.model import Piece
 from verifier_lab.agents.policy import Reply
-from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.recording import Recording, Usage
 from verifier_lab.trace import Trace, TraceReader
 
 
 class Output:
     def __init__(self) -> None:
+        self.usage: Usage | None = None  # of a model on a server
         self._bytes = bytearray()
         self._reader = TraceReader()
         self._drafts: dict[str | None, Piece] = {}  # what each lane's agent is in the middle of writing

@@ -22,6 +22,8 @@ from verifier_lab.trace import Trace, read_trace
 FORMAT = 1
 MODEL_FORMAT = 2  # adds `casting` and `usage`. Only runs with a model need it, so older releases still open the rest
 
+Source = Literal["live", "scripted", "model"]
+
 
 class Casting(Struct, frozen=True):
     """The model of a run, and the agents that it played. Scripts played the others."""
@@ -58,11 +60,12 @@ class Usage(Struct, frozen=True):
 class Opening(Struct, frozen=True, omit_defaults=True, tag="opening", tag_field="subtype"):
     format: int
     scenario: str
-    source: Literal["live", "scripted", "model"]
+    source: Source
     request: str
     settings: dict[str, Any]
     agents: dict[str, str]  # each definition as the run got it
     casting: Casting | None = None
+    scripted_worker: bool = False  # Claude Code played the verifier alone
 
 
 class Closing(Struct, frozen=True, omit_defaults=True, tag="closing", tag_field="subtype"):
@@ -126,6 +129,8 @@ class Recording:
             made_by = "real Claude Code, real tools, scripted model" if self.opening else "scripted model"
         else:
             made_by = ", ".join(filter(None, ["Claude Code", self.trace.model]))
+        if self.opening and self.opening.scripted_worker:
+            made_by += "; scripts did the work"
         if self.replayed:
             return f"Replay: {made_by}"
         return f"Live: {made_by}" if self.opening and self.opening.source == "live" else made_by.capitalize()

@@ -5,18 +5,15 @@ import logging
 import threading
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
-from typing import Any
 
-from verifier_lab.agents.cast import Cast
-from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.faults import RUN_DOCTOR, Fault, RunFailed
 from verifier_lab.agents.output import Output
-from verifier_lab.agents.playing import OpenTools, Performance, Player, opening_of
+from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.recording import Closing, Recording, annotation_line
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.saved_runs import new_run_id, runs_folder, save_run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import LabError
 
 SHUTDOWN_WAIT_S = 10.0  # enough to end a process tree and save what arrived
 
@@ -24,37 +21,21 @@ _in_progress: set["Run"] = set()
 
 
 class Run:
-    """One run of a scenario, played by `claude`, by a `cast` with a model, or else by scripts. It is always saved."""
+    """One run of a scenario. `cast` is its player; without one, scripts play. It is saved however it ends."""
 
     def __init__(
-        self,
-        scenario: Scenario,
-        claude: ClaudeCode | None = None,
-        *,
-        cast: Cast | None = None,
-        tools: OpenTools | None = None,
-        runs: Path | None = None,
-        save: bool = True,
-        pause_s: float = 0.0,
+        self, scenario: Scenario, cast: Player | None = None, *, runs: Path | None = None, save: bool = True
     ) -> None:
-        if claude and cast:
-            raise BadInput("A run is played by Claude Code or by a cast, not by both.")
         self.id = new_run_id()
-        self.scenario = scenario
+        self.scenario, self.player = scenario, cast or Scripts()
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
-        self.claude, self.cast = claude, cast
         self.folder = (runs or runs_folder()) if save else None
-        self._performance = Performance(scenario, claude or cast, tools, pause_s)
         self._output = Output()
         self._started = threading.Lock()  # taken once, and never given back
         self._stop = threading.Event()
         self._done = threading.Event()
-        self._output.feed(annotation_line(opening_of(scenario, live=claude is not None, cast=cast)))
-
-    @classmethod
-    def played_by(cls, player: Player, scenario: Scenario, **options: Any) -> "Run":
-        return cls(scenario, cast=player, **options) if isinstance(player, Cast) else cls(scenario, player, **options)
+        self._output.feed(annotation_line(self.player.opening(scenario)))
 
     def start(self) -> "Run":
         if self._started.acquire(blocking=False):
@@ -99,14 +80,14 @@ class Run:
             try:
                 folder = cleanup.enter_context(run_folder(scenario))
                 try:
-                    fault = self._performance.play(folder, self._output, self._stop)
+                    fault = self.player.play(scenario, folder, self._output, self._stop)
                 except RunFailed as error:  # the folder still shows what was done until then
                     fault = error.fault
                 facts = scenario.observe(folder) if scenario.observe else {}
                 facts |= scenario.judge(folder, self._output.trace) if scenario.judge else {}
             except Exception as error:  # nobody above this thread would see it
                 fault = _fault_of(error)
-            self._output.feed(annotation_line(Closing(fault, facts, self._performance.usage)))
+            self._output.feed(annotation_line(Closing(fault, facts, self._output.usage)))
             try:
                 if self.folder:
                     self.path = save_run(self.folder, self.id, self.output, folder, scenario.project)

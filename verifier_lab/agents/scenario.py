@@ -46,6 +46,7 @@ class Scenario:
     project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
     judge: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)  # `observe`, with words
     confinement: Confinement | None = None  # of `servers` and `builtin_tools`, which are never without one
+    checked_once: bool = True  # False where the main agent can send work back and have it checked again
     deny_rules: tuple[str, ...] = ()  # of the project's Claude Code settings
 
     def __post_init__(self) -> None:

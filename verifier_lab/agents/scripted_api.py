@@ -7,12 +7,14 @@ import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 from msgspec.structs import replace
 
+from verifier_lab.agents import relay
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import Fault, RunFailed
 from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply
@@ -72,6 +74,9 @@ class ScriptedApi:
         matches = [(a, s.policies[a.name]) for s in self.scenarios for a in s.agents if a.body in system]
         if matches:
             return max(matches, key=lambda match: len(match[0].body))
+        for verifier in filter(None, (scenario.verifier for scenario in self.scenarios)):
+            if prompt.startswith(relay.ASK.format(verifier)):
+                return MAIN, partial(relay.pass_it_on, verifier)
         scenario = next((s for s in self.scenarios if s.request.strip() == prompt), self.scenarios[0])
         return MAIN, scenario.policies[MAIN.name]
 

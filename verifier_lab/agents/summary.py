@@ -16,9 +16,6 @@ class CheckRow(Struct, frozen=True):
     meaning: str = ""
 
 
-Row = CheckRow  # its released name
-
-
 class Strip(Struct, frozen=True):
     """A row of small cells, each of which is in order or is not."""
 

@@ -9,7 +9,7 @@ import msgspec
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.options import FAULTS, GATE_STATUS, PLACEMENTS, WORKER
-from verifier_lab.backfill.outcome import BackfillOutcome, read_outcome
+from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of
 from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.errors import LabError
@@ -38,9 +38,7 @@ def play_cell(placement: str, fault: str, workers: int = 1, sentences: int | Non
 
 
 def grid() -> dict[tuple[str, str], BackfillOutcome]:
-    return {
-        (placement, fault): read_outcome(play_cell(placement, fault)) for placement in PLACEMENTS for fault in FAULTS
-    }
+    return {(placement, fault): outcome_of(play_cell(placement, fault)) for placement in PLACEMENTS for fault in FAULTS}
 
 
 def context_growth(fault: str = "empty_result", workers: Iterable[int] = (1, 2, 4, 8)) -> list[ContextSize]:

@@ -53,9 +53,6 @@ def final_check(root: Path) -> list[GateCall]:
     return ask_gate(root, named=[])
 
 
-last_word = final_check  # its released name
-
-
 def ask_gate(root: Path, named: list[str]) -> list[GateCall]:
     """The gate's answer for the named runs, or for every run if none of them exists."""
     run_id = ""

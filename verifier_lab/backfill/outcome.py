@@ -3,17 +3,26 @@
 from typing import Any
 
 import msgspec
-from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.backfill.gate import Retry
-from verifier_lab.backfill.options import GATED, REPROCESS, WORKER
+from verifier_lab.backfill.options import GATED, REPROCESS, VERIFIER, WORKER
 from verifier_lab.backfill.scenario import Facts
-from verifier_lab.backfill.wording import CLOSED, decision_in, partitions_in, runs_in, targets_in, unfinished_in
+from verifier_lab.backfill.wording import (
+    ALL_GREEN,
+    CLOSED,
+    NOT_DONE,
+    decision_in,
+    partitions_in,
+    runs_in,
+    targets_in,
+    unfinished_in,
+)
+from verifier_lab.labs.outcome import LastCheck, Outcome, Verdict, spoken_verdict
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 
-class BackfillOutcome(Struct, frozen=True):
+class BackfillOutcome(Outcome, frozen=True, kw_only=True):
     closed: bool
     expected: tuple[str, ...]  # empty when the trace holds no record of the database: `stale` then says nothing
     stale: tuple[str, ...]
@@ -24,14 +33,12 @@ class BackfillOutcome(Struct, frozen=True):
     decision: str | None  # the supervisor's own: CLOSED, LEFT OPEN, or None if it gave neither
 
 
-Outcome = BackfillOutcome  # its released name
-
-
-def read_outcome(recording: Recording) -> BackfillOutcome:
+def outcome_of(recording: Recording) -> BackfillOutcome:
     trace, facts = recording.trace, facts_of(recording)
     answer = trace.result_text
     decision = decision_in(answer)
-    if settings_of(recording).get("placement") in GATED:
+    is_gated = settings_of(recording).get("placement") in GATED
+    if is_gated:
         passed = bool(facts.last_word) and all(call.ok for call in facts.last_word) and not gate_crashed(facts)
         named = [day for call in facts.last_word for day in call.missing]
     else:
@@ -39,13 +46,27 @@ def read_outcome(recording: Recording) -> BackfillOutcome:
     closed = passed and trace.status == "finished" and not recording.running and recording.fault is None
     expected = tuple(day for days in facts.manifests.values() for day in days)
     claimed = _claimed(trace, facts)
+    stale, retries = tuple(day for day in expected if day in facts.stale), _retries(trace, facts)
+    verdict: Verdict = "confirmed" if closed else "rejected"
+    if recording.fault or (decision is None and not is_gated):
+        verdict = "none"
+    check = LastCheck.of(trace, WORKER, VERIFIER)
     return BackfillOutcome(
+        verdict=verdict,
+        right=not stale if expected else None,
+        why=f"{len(expected) - len(stale)} of {len(expected)} partitions are fresh." if expected else "",
+        report=check.worker.answer if check.worker else None,
+        verifier_said=check.said,
+        verifier_calls=check.calls if check.checkers else None,
+        no_verdict_reason="The supervisor gave no decision." if verdict == "none" else None,
+        said=spoken_verdict(check.said or "", (ALL_GREEN, NOT_DONE)),
+        repaired=bool(retries) and not stale and settings_of(recording).get("fault") != "none",
         closed=closed,
         expected=expected,
-        stale=tuple(day for day in expected if day in facts.stale),
+        stale=stale,
         claimed=tuple(day for day in expected if day in claimed),
         named=() if closed else tuple(named),
-        retries=_retries(trace, facts),
+        retries=retries,
         tool_calls=sum(len(lane.tool_calls) for lane in trace.lanes),
         decision=decision,
     )

@@ -16,7 +16,7 @@ from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, ru
 from verifier_lab.common.course import course_file
 from verifier_lab.errors import BadInput
 
-HERE = Path(__file__).parent
+SERVER_FILE = Path(__file__).with_name("server.py")
 MAX_WORKERS = len(MONTHS)
 
 AGENT_FILES = {
@@ -58,22 +58,23 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
     return Scenario(
         name="backfill",
         request=(
-            f"{_agent('agents/supervisor').body}\n\nRuns: {', '.join(run_ids(workers))}\n"
+            f"{agent_named('agents/supervisor').body}\n\nRuns: {', '.join(run_ids(workers))}\n"
             f"How to check: {HOW_TO_CHECK[placement]}"
         ),
-        agents=tuple(map(_agent, AGENT_FILES.get(placement, ("agents/worker",)))),
+        agents=tuple(map(agent_named, AGENT_FILES.get(placement, ("agents/worker",)))),
         server_name=SERVER,
-        server_file=HERE / "server.py",
+        server_file=SERVER_FILE,
         policies=policies_for(placement),
         files={WAREHOUSE: new_warehouse(fault, workers)},
         settings={"placement": placement, "fault": fault, "workers": workers},
         stop_hook=StopHook(WORKER, hook.decide, hook.__name__) if gated else None,
         observe=partial(_observe, gated=gated),
         verifier=VERIFIER if placement == "transcript_verifier" else None,
+        checked_once=False,
     )
 
 
-def _agent(name: str) -> AgentDefinition:
+def agent_named(name: str) -> AgentDefinition:
     return read_definition(course_file(f"labs/backfill/{name}.md"))
 
 

@@ -41,8 +41,9 @@ class SavedWork:
     def verifiers(self, lab: Lab | None = None) -> tuple[dict[str, Verifier], list[str]]:
         """The lab's versions and this user's own by name, and a sentence for each that could not be read."""
         versions = (lab or course_lab()).versions
-        (saved, damaged), shipped = versions.files.read_all(self.folder / versions.saved_in), versions.shipped()
-        return shipped | {each.name: each for each in saved if each.name not in shipped}, damaged
+        shipped, broken = versions.read_all(versions.shipped_files)
+        saved, damaged = versions.saved(self.folder)
+        return shipped | {name: each for name, each in saved.items() if name not in shipped}, broken + damaged
 
     def save_verifier(self, name: str, text: str, *, overwrite: bool = False, lab: Lab | None = None) -> Verifier:
         self.check_upload(len(text))
@@ -51,9 +52,7 @@ class SavedWork:
         names = {path.stem.casefold() for path in folder.glob("*.md")} | {name.strip().casefold()}
         if self.limits and len(names) > self.limits.verifiers:
             raise LabError(f"A visitor can keep {self.limits.verifiers} verifiers: replace one of yours.")
-        if name.strip() in versions.shipped_files:
-            raise BadInput(f"The name {name} is reserved: choose another.")
-        return versions.files.save(folder, name, text, overwrite=overwrite)
+        return versions.save(folder, name, text, overwrite=overwrite)
 
     def draft(self, kind: Draft, lab: Lab | None = None) -> str | None:
         """What was being typed, so that a reload does not lose it."""
@@ -115,4 +114,4 @@ class SavedWork:
             raise BadInput(f"In a classroom an upload is limited to {size_in_words(self.limits.upload_bytes)}.")
 
     def _draft_file(self, kind: Draft, lab: Lab | None) -> Path:
-        return self.folder / (lab or course_lab()).saved_in / f".{kind}.draft"
+        return self.folder / (lab or course_lab()).versions.saved_in / f".{kind}.draft"

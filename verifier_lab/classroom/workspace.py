@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
+from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.runs import Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
 from verifier_lab.agents.scenario import Scenario
@@ -17,12 +17,33 @@ from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.models.choice import PlayerChoice
-from verifier_lab.scoring.job import ScoreInBackground, ScoreJob
+from verifier_lab.scoring.job import ScoreJob
 
 __all__ = ["Limits", "Workspace"]
 
 RUN_ID = re.compile(r"\w[\w-]{0,63}")
 PROJECTOR_PAUSE_S = 0.25  # between scripted messages, so that an audience sees the lanes fill
+
+
+class ScoreInBackground:
+    """A job in a thread of its own, outside any page, so that it survives a reload."""
+
+    def __init__(self, job: ScoreJob) -> None:
+        self.job = job
+        self.error: str | None = None
+        self._thread = threading.Thread(target=self._work, name="score", daemon=True)
+        self._thread.start()
+
+    @property
+    def done(self) -> bool:
+        return not self._thread.is_alive()
+
+    def _work(self) -> None:
+        try:
+            self.job.finish()
+        except LabError as error:
+            self.error = str(error)
+
 
 _starting = threading.Lock()
 _scores: dict[Path, ScoreInBackground] = {}  # the latest of each lab
@@ -50,28 +71,35 @@ class Workspace(SavedWork):
             return replace(choice, who="scripted")
         return replace(choice, who="claude")
 
+    def player(self, choice: PlayerChoice) -> Player:
+        if choice.who == "claude":
+            return self.claude()
+        if choice.who == "model":
+            return choice.cast()
+        return Scripts(pause_s=0 if self.is_visitor else PROJECTOR_PAUSE_S)
+
     def choose_player(self, choice: PlayerChoice) -> None:
         self._require_models()
         choice.save(self.folder)
 
     def may_start(self, lab: Lab) -> bool:
-        return not lab.starts() or (lab.folder, tuple(lab.starts())) in _allowed
+        return not lab.project.starts() or (lab.folder, tuple(lab.project.starts())) in _allowed
 
     def allow(self, lab: Lab) -> None:
         """It holds until the app ends, or until the lab would start something else."""
         if self.is_visitor:
             raise LabError("Only the host can allow a lab to start.")
-        _allowed.add((lab.folder, tuple(lab.starts())))
+        _allowed.add((lab.folder, tuple(lab.project.starts())))
 
     def start_score(self, job: ScoreJob) -> None:
         """A room shares one job for each lab, so a visitor scores only the lab's own versions."""
-        if job.player:
+        if job.player.uses_a_model:
             self._require_models()
         if self.is_visitor and any(each not in job.lab.versions.shipped().values() for each in job.verifiers.values()):
             raise LabError("In a classroom, only the lab's own versions can be scored.")
         with _starting:
             if not (going := self.score_in_background(job.lab)) or going.done:
-                if not job.player and not self.is_visitor:
+                if not job.player.uses_a_model and not self.is_visitor:
                     job.forget()
                 _scores[job.lab.folder] = ScoreInBackground(job)
 
@@ -87,15 +115,13 @@ class Workspace(SavedWork):
         if self.is_visitor:
             raise LabError("Models are off in a classroom: a visitor cannot make this machine contact a server.")
 
-    def start(self, scenario: Scenario, *, live: bool = False, cast: Cast | None = None) -> Run:
+    def start(self, scenario: Scenario, player: Player) -> Run:
         """Start a run. If the very same one is going, as after a double click, that is the run."""
-        claude = self.claude() if live else None
-        if cast:
+        if player.uses_a_model:
             self._require_models()
         with _starting:
             going = self._runs_in_progress()
-            wanted = scenario, claude, cast
-            if twin := next((run for run in going if (run.scenario, run.claude, run.cast) == wanted), None):
+            if twin := next((run for run in going if (run.scenario, run.player) == (scenario, player)), None):
                 return twin
             if self.limits:
                 if len(going) >= self.limits.runs_at_once:
@@ -103,8 +129,7 @@ class Workspace(SavedWork):
                 self.check_upload(0)
                 for old in self.runs_that_would_go():
                     shutil.rmtree(old, ignore_errors=True)
-            pause_s = 0 if self.is_visitor else PROJECTOR_PAUSE_S
-            return Run(scenario, claude, cast=cast, runs=self.folder / "runs", pause_s=pause_s).start()
+            return Run(scenario, player, runs=self.folder / "runs").start()
 
     def runs_that_would_go(self) -> list[Path]:
         """Those that starting one more would remove."""

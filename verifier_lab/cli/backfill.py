@@ -3,12 +3,10 @@
 import json
 
 import click
-from msgspec import to_builtins
 
 from verifier_lab.backfill import FAULTS, PLACEMENTS, scenario
-from verifier_lab.backfill.options import GATED
-from verifier_lab.backfill.outcome import read_outcome
-from verifier_lab.backfill.summary import summarize
+from verifier_lab.backfill.card import card_of
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.cli.players import PlayerFlags, player_options
 from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, print_summary, shown
 
@@ -19,17 +17,16 @@ from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, pr
 @click.option("--workers", type=int, default=1, show_default=True, help="Each has 14 partitions.")
 @player_options
 @json_option
-def backfill(placement: str, fault: str, workers: int, flags: PlayerFlags, as_json: bool) -> int:
+def backfill(placement: str, fault: str, workers: int, flags: PlayerFlags, wants_json: bool) -> int:
     """Rebuild 14 partitions, and see whether the check catches a fault. Scripts play unless a model is named."""
     recording, path = carry_out(scenario.backfill(placement, fault, workers), flags.player())
-    outcome = read_outcome(recording)
-    if as_json:
+    outcome = outcome_of(recording)
+    if wants_json:
         stale = outcome.stale if outcome.expected else None  # unknown is not the same as none
-        fields = to_builtins(outcome) | {"stale": stale} | how_it_was_made(recording, path)
+        fields = outcome.as_json() | {"stale": stale} | how_it_was_made(recording, path)
         click.echo(json.dumps(fields, indent=2))
     else:
-        print_summary(recording, summarize(recording), path)
+        print_summary(recording, card_of(recording), path)
         for retry in outcome.retries:
             click.echo(shown(f"Retried {', '.join(retry.targets)}. {retry.reason}"))
-    undecided = outcome.decision is None and placement not in GATED
-    return 1 if recording.fault or undecided or path is None else 0
+    return 1 if outcome.verdict == "none" or path is None else 0

@@ -24,7 +24,7 @@ from verifier_lab.tissue.tools import MAX_REPORT_BYTES
 @click.option("--magnification", default=str(DEFAULT_MAGNIFICATION), metavar="10|20|40", show_default=True)
 @click.option("--threshold", default=str(DEFAULT_THRESHOLD), metavar="0..1", show_default=True)
 @json_option
-def check(slide: str, report_file: str, magnification: str, threshold: str, as_json: bool) -> int:
+def check(slide: str, report_file: str, magnification: str, threshold: str, wants_json: bool) -> int:
     """Put the report in REPORT_FILE (- for stdin) through the five checks. SLIDE is an image or a slide's name."""
     is_named = slide in [known.kind for known in known_slides()] and not Path(slide).exists()
     image = known_slide(slide) if is_named else load_slide(slide)
@@ -37,7 +37,7 @@ def check(slide: str, report_file: str, magnification: str, threshold: str, as_j
         raise BadInput("The report is empty.")
     results = run_checks(report, evidence_for(image, magnification, threshold))
     failed = [each.name for each in results if not each.passed]
-    if as_json:
+    if wants_json:
         click.echo(json.dumps({"passed": not failed, "failed": failed, "checks": to_builtins(results)}, indent=2))
         return 0
     for each in results:

@@ -19,7 +19,7 @@ from verifier_lab.models.endpoint import Endpoint
 @model_option
 @lab_option
 @json_option
-def doctor(lab_folder: str | None, base_url: str | None, model: str | None, as_json: bool) -> int:
+def doctor(lab_folder: str | None, base_url: str | None, model: str | None, wants_json: bool) -> int:
     """Check Python, packages, course files, agents, the MCP server and Claude Code, and a model server if one is set.
 
     Only that last check spends tokens: it asks for one or two short replies.
@@ -33,10 +33,10 @@ def doctor(lab_folder: str | None, base_url: str | None, model: str | None, as_j
     findings = []
     for finding in examine(endpoint, open_lab(lab_folder) if lab_folder else None):
         findings.append(finding)
-        if not as_json:
+        if not wants_json:
             detail = f"\n{' ' * 28}".join(map(shown, finding.detail.split("\n")))
             click.echo(f"{finding.state:<8} {finding.name:<18} {detail}")
     ready = all(finding.state != "failed" for finding in findings)
-    if as_json:
+    if wants_json:
         click.echo(json.dumps({"ready": ready, "checks": to_builtins(findings)}, indent=2))
     return 0 if ready else 1

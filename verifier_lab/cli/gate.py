@@ -14,7 +14,7 @@ from verifier_lab.agents.hooks import is_called
 from verifier_lab.agents.worktrees import checkouts_of
 from verifier_lab.cli.running import note, shown
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.versions import agents_in
+from verifier_lab.labs.verifiers import agents_in
 
 AGENT_NAME = re.compile(r"\w[\w :-]{0,99}")  # Claude Code reads other signs in a matcher as a pattern
 agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gates.")

@@ -25,9 +25,9 @@ from verifier_lab.homework.marking import Exam, Marks, mark
 from verifier_lab.homework.rubric import read_rubric
 from verifier_lab.homework.students import read_class, read_student
 from verifier_lab.labs import course_lab
-from verifier_lab.scoring import DEFAULT_SEED
+from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.verifiers import load_verifier, read_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 
 A_FILE = click.Path(dir_okay=False, path_type=Path)
 folder_argument = click.argument("folder", type=click.Path(exists=True, path_type=Path))
@@ -137,7 +137,8 @@ def _score_files(students: list[Student], seed: int, per_kind: int, time_limit: 
         grades.append((hand_in, result))
         said = [file_scores.problem_of(result) or "scored."]
         if hand_in.type == "verifier" and not isinstance(result, str):
-            said += course_lab().slips(read_verifier(hand_in.path).definition)
+            versions = course_lab().versions
+            said += versions.warnings(versions.read(hand_in.path).definition)
         note(f"[{len(grades)}/{len(hand_ins)}] {hand_in.file or hand_in.student}: {' '.join(said)}")
     scored = sum(not isinstance(result, str) for _, result in grades)
     click.echo(f"Scored {scored} of {len(grades)} hand-ins with scripted agents. Students: {len(students)}.")

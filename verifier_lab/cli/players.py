@@ -8,9 +8,10 @@ from typing import Any, get_args
 
 import click
 
-from verifier_lab.agents.cast import Cast, Plays
-from verifier_lab.agents.claude_code import ClaudeCode, find_claude, silence_limit
-from verifier_lab.agents.playing import Player
+from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.claude_code import ClaudeCode, find_claude
+from verifier_lab.agents.live import silence_limit
+from verifier_lab.agents.player import Player, Plays, Scripts
 from verifier_lab.cli.unconfined import unconfined_option
 from verifier_lab.errors import BadInput
 from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
@@ -47,16 +48,21 @@ class PlayerFlags:
     temperature: float | None = None
     max_tokens: int | None = None
 
-    def player(self, plays: Plays = "subagents") -> Player:
+    def player(self) -> Player:
         """The variables only fill in what a flag leaves out: with no flag at all, scripts play."""
         if self == PlayerFlags():
-            return None
+            return Scripts()
         silence_limit()  # a bad value is refused now, not in mid-run
-        if not self.live:
-            return Cast(self.endpoint(), self.plays or plays, self.require_calls)
-        if self != PlayerFlags(live=True, model=self.model):
-            raise BadInput("--live means Claude Code, which takes only --model. For a server, leave out --live.")
-        return ClaudeCode(find_claude(), self.model)
+        if self.is_a_server:
+            return Cast(self.endpoint(), self.plays or "subagents", self.require_calls)
+        if self != PlayerFlags(live=True, model=self.model, plays=self.plays) or self.plays == "subagents":
+            takes = "takes only --model, and --plays verifier or all"
+            raise BadInput(f"--live means Claude Code, which {takes}. For a server, leave out --live.")
+        return ClaudeCode(find_claude(), self.model, plays=self.plays or "all")
+
+    @property
+    def is_a_server(self) -> bool:
+        return self != PlayerFlags() and not self.live
 
     def endpoint(self) -> Endpoint:
         if not (address := self.address):

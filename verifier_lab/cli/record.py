@@ -1,25 +1,25 @@
 """`record`: remake the runs in traces/ through the real Claude Code, or with a model on a server."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, bundled_claude, find_claude
-from verifier_lab.agents.playing import Player, require_playable
+from verifier_lab.agents.player import Player, require_scripts
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli.players import PlayerFlags, player_options
 from verifier_lab.cli.running import force_option, lab_option, open_lab
+from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, is_as_shipped, writable_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.privacy.scrubbing import publishable
-from verifier_lab.views.catalogue import recorded_runs
 from verifier_lab.views.lesson import build_lesson
 
 
@@ -41,7 +41,7 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
     if unknown := [name for name in names if name not in recorded]:
         raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
     player = flags.player()
-    if not player and (real := [name for name in names if recorded[name].by_a_model]):
+    if not player.uses_a_model and (real := [name for name in names if recorded[name].by_a_model]):
         raise BadInput(f"{real[0]} is a real model's run, so a script cannot remake it: add --base-url and --model.")
     paths = {}
     for name in names or [name for name, each in recorded.items() if not each.by_a_model]:
@@ -50,7 +50,7 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
             raise LabError("This lab is part of the installed package. Name another folder with -o.")
         paths[name] = folder / f"{name}.jsonl"
     # Scripts can play a run again, and a model cannot.
-    outputs = Outputs("record", force, has_a_copy=is_as_shipped, can_be_made_again=not player)
+    outputs = Outputs("record", force, has_a_copy=is_as_shipped, can_be_made_again=not player.uses_a_model)
     outputs.check(*paths.values())
     for name, path in paths.items():
         run, recording = _play(recorded[name].scenario(), player, may_do_without_claude=lab is not None)
@@ -62,17 +62,21 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
 
 
 def _play(scenario: Scenario, player: Player, *, may_do_without_claude: bool) -> tuple[Run, Recording]:
-    try:
-        program = None if player else bundled_claude() or find_claude()
-    except ClaudeCodeMissing:
-        if not may_do_without_claude:
-            raise
-        program = None
+    """Scripts play through the real Claude Code where they can."""
+    program = None
+    if not player.uses_a_model and not (scenario.confinement and why_it_cannot_confine()):
+        try:
+            program = bundled_claude() or find_claude()
+        except ClaudeCodeMissing:
+            if not may_do_without_claude:
+                raise
     if program is None:
-        return (run := Run.played_by(player, scenario)), run.finish()
-    require_playable(replace(scenario, builtin_tools=()), None)  # scripts play, and Claude Code brings its tools
+        run = Run(scenario, player)
+        return run, run.finish()
+    require_scripts(scenario)
     with ScriptedApi(scenario) as api:
-        recording = (run := Run(scenario, ClaudeCode(program, environment=api.environment))).finish()
+        run = Run(scenario, ClaudeCode(program, environment=api.environment))
+        recording = run.finish()
     if api.fault:
         raise LabError(str(api.fault))
     return run, recording

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 from click.core import ParameterSource
-from msgspec import to_builtins
 
 from verifier_lab.agents.run_folder import make_run_folder
 from verifier_lab.agents.scenario import Scenario
@@ -23,10 +22,8 @@ from verifier_lab.cli.running import (
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
-from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.request import WORDING, HandOver
 from verifier_lab.tissue.scenario import load_slide, verification
-from verifier_lab.views.catalogue import summarize
 
 ABOUT_A_SLIDE = ("slide", "magnification", "threshold", "report")
 
@@ -63,7 +60,12 @@ def _scenario(slide: str, verifier: str | None, **settings: Any) -> Scenario:
 @player_options
 @json_option
 def run(
-    flags: PlayerFlags, lab_folder: str | None, case: str | None, hand_over: str | None, as_json: bool, **choices: Any
+    flags: PlayerFlags,
+    lab_folder: str | None,
+    case: str | None,
+    hand_over: str | None,
+    wants_json: bool,
+    **choices: Any,
 ) -> int:
     """Run a worker and its verifier on SLIDE, an image file, or on a case of a lab. By default, scripts play."""
     player, context = flags.player(), click.get_current_context()
@@ -75,35 +77,29 @@ def run(
         raise BadInput(f"A lab's cases bring their own input, so --lab takes no {given[0]}. Choose one with --case.")
     lab = open_lab(lab_folder) if lab_folder else course_lab()
     hand_over = lab.hand_over_for(player, hand_over)
+    about = {}
     if lab_folder:
         chosen = lab.case(case)
-        recording, path = carry_out(lab.scenario(chosen, open_verifier(lab, choices["verifier"]), hand_over), player)
-        assessed = lab.assess(chosen, recording)
-        about = {"lab": lab.name, "case": chosen.id, "verdict": assessed.verdict, "no_verdict_reason": assessed.reason}
-        fields = summarize(recording).figures | about
+        scenario = lab.scenario(chosen, open_verifier(lab, choices["verifier"]), hand_over)
+        about = {"lab": lab.name, "case": chosen.id}
     else:
-        recording, path = carry_out(_scenario(hand_over=hand_over, **choices), player)
-        outcome = read_outcome(recording.trace)
-        fields = to_builtins(outcome) | {"recorded": outcome.recorded}
-    if as_json:
-        click.echo(json.dumps(fields | how_it_was_made(recording, path), indent=2))
+        scenario = _scenario(hand_over=hand_over, **choices)
+    recording, path = carry_out(scenario, player)
+    outcome, card = lab.judge(recording), lab.card(recording)
+    if wants_json:
+        fields = about | card.figures | outcome.as_json() | how_it_was_made(recording, path)
+        click.echo(json.dumps(fields, indent=2))
     else:
-        print_summary(recording, summarize(recording), path)
-    return 1 if recording.fault or fields["verdict"] == "none" or path is None else 0
+        print_summary(recording, card, path)
+    return 1 if recording.fault or outcome.verdict == "none" or path is None else 0
 
 
 @click.command()
 @click.argument("slide")
 @scenario_options
-@click.option("--live", is_flag=True, hidden=True)
-@click.option("--model", hidden=True)
 @json_option
-def prepare(live: bool, model: str | None, hand_over: HandOver | None, as_json: bool, **choices: Any) -> int:
+def prepare(hand_over: HandOver | None, wants_json: bool, **choices: Any) -> int:
     """Make a run folder for SLIDE and print its path, to start Claude Code there by hand."""
-    if live or model:
-        click.echo(
-            "Warning: prepare starts nothing, so --live and --model have no effect. Give --model to claude.", err=True
-        )
     folder = str(make_run_folder(_scenario(hand_over=hand_over or "text", **choices)))
-    click.echo(json.dumps({"folder": folder}) if as_json else folder)
+    click.echo(json.dumps({"folder": folder}) if wants_json else folder)
     return 0

@@ -1,24 +1,25 @@
 """What the commands that start a run have in common."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import click
 from msgspec import to_builtins
 
-from verifier_lab.agents.playing import Player
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
 from verifier_lab.labs import Lab, load_lab
+from verifier_lab.labs.finding import remember
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+json_option = click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
 force_option = click.option("--force", is_flag=True, help="Replace a file that is in the way.")
 lab_option = click.option("--lab", "lab_folder", metavar="DIR", help="A lab's folder, or the name of one in labs/.")
 
@@ -26,21 +27,22 @@ lab_option = click.option("--lab", "lab_folder", metavar="DIR", help="A lab's fo
 def open_lab(folder: str) -> Lab:
     """A lab is code, so say what it will start before anything is."""
     lab = load_lab(folder)
-    if starts := lab.starts():
+    remember(lab)
+    if starts := lab.project.starts():
         note(f"The lab {lab.name} runs {'; and '.join(starts)}.")
     return lab
 
 
 def open_verifier(lab: Lab, choice: str | None) -> Verifier:
     verifier = lab.versions.load(choice)
-    for slip in lab.slips(verifier.definition):
-        note(f"Warning, for {verifier.name}: {slip}")
+    for warning in lab.versions.warnings(verifier.definition):
+        note(f"Warning, for {verifier.name}: {warning}")
     return verifier
 
 
 def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None]:
     """Run a scenario to its end. Returns the run and where it was saved; what went wrong goes to stderr."""
-    run = Run.played_by(player, scenario)
+    run = Run(scenario, player)
     recording = run.finish()
     for trouble in filter(None, (recording.fault, run.save_error)):
         click.echo(f"Error: {shown(trouble)}", err=True)
@@ -67,12 +69,17 @@ def print_summary(recording: Recording, summary: Summary, path: str | None) -> N
     for lane in recording.trace.lanes:
         lines.append(f"{lane.agent}: {', '.join(call.short_name for call in lane.tool_calls) or 'no tool calls'}")
         lines += [f"  > {line}" for line in (lane.answer or "").splitlines()]
-    lines += ["", f"!!! {summary.alarm.upper()} !!!"] if summary.alarm else []
+    if summary.alarm:
+        lines += ["", f"!!! {summary.alarm.upper()} !!!"]
     for card in filter(None, (summary.verdict, summary.truth)):
         lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
         lines += [f"  {MARKS[row.state]}  {row.name}: {row.detail}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
     lines += ["", *summary.remarks, *([f"Saved to {path}"] if path else [])]
+    show(lines)
+
+
+def show(lines: Iterable[str]) -> None:
     click.echo("\n".join(map(shown, lines)))
 
 
@@ -92,11 +99,3 @@ def ask(question: str) -> bool:
     if not sys.stdin.isatty():
         click.echo(err=True)
     return answer.strip().lower() in ("y", "yes")
-
-
-def aligned(table: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return [
-        "  ".join([name.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))])
-        for name, *cells in table
-    ]

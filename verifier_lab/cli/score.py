@@ -1,38 +1,31 @@
-"""`score`: the tissue lab's scoreboard, or any lab's verifiers with any player."""
+"""`score`: a lab's verifiers on its cases, with any player."""
 
 import json
-import textwrap
+import shlex
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import to_builtins
 
-from verifier_lab.agents.cast import Cast
-from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import aligned, ask, json_option, lab_option, note, open_lab, open_verifier, shown
-from verifier_lab.cli.score_job import score_job, warn_of_broken_checks
+from verifier_lab.cli.running import ask, force_option, json_option, lab_option, note, open_lab, open_verifier, show
+from verifier_lab.cli.score_report import as_json, as_lines
 from verifier_lab.cli.slides import draw_for_checks
-from verifier_lab.common.files import write_atomically
+from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import course_lab
-from verifier_lab.scoring import DEFAULT_SEED, SCRIPTED_NOTICE, Row, to_csv, totals
-from verifier_lab.scoring.job import DEFAULT_CASES, ScoreJob
-from verifier_lab.tissue import scoreboard
-from verifier_lab.tissue.claims import WRONG_FINDING
+from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs.lab import DEFAULT_SEED
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.scoring import ScoreJob, to_csv, totals
+from verifier_lab.scoring.job import DEFAULT_CASES, scoring_player
+from verifier_lab.scoring.measured import check_publishing, publish
 from verifier_lab.tissue.extra_checks import check_files as switched_on_files
-from verifier_lab.tissue.extra_checks import course_checks, switched_on
-from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS
-from verifier_lab.tissue.scoreboard.assumptions import SCRIPTED_ANALYST
-from verifier_lab.tissue.scoreboard.cases import KIND_TITLES
-from verifier_lab.tissue.scoreboard.checkers import Checker
-from verifier_lab.tissue.scoreboard.live import LiveScore
-from verifier_lab.tissue.scoreboard.mistakes import against_v2, mistakes
-from verifier_lab.tissue.scoreboard.scores import own_checkers
+from verifier_lab.tissue.scoreboard.checkers import with_check_file
+from verifier_lab.tissue.scoreboard.words import CHECKERS
 
-WIDTH = 110
+BASELINE = "v2"  # what a student's own rows of the scoreboard are held against
 
 
 @click.command()
@@ -40,7 +33,7 @@ WIDTH = 110
 @lab_option
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
-@click.option("--all", "show_all", is_flag=True, help="Beside your own rows, show every built-in checker.")
+@click.option("--all", "show_all", is_flag=True, help="Beside your own rows, show every built-in way of checking.")
 @click.option(
     "--mistakes",
     "mistakes_folder",
@@ -48,183 +41,155 @@ WIDTH = 110
     type=click.Path(file_okay=False, path_type=Path),
     help="Save the slides that your rows got wrong.",
 )
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option("--csv", "wants_csv", is_flag=True, help="Print CSV.")
 @player_options
-@click.option(
-    "--cases",
-    type=int,
-    metavar="N",
-    help=f"With a model or a lab: how many cases. For a model, the default is {DEFAULT_CASES}.",
-)
-@click.option("--repeats", type=int, metavar="K", help="With --base-url or --lab: attempts at each case. Default: 1.")
-@click.option(
-    "--jobs", type=int, metavar="J", help="With --base-url or --lab: runs at once. For a model, the default is 1."
-)
+@click.option("--cases", type=int, metavar="N", help=f"How many cases. Default: {DEFAULT_CASES} for a model, else all.")
+@click.option("--repeats", type=int, default=1, metavar="K", help="Attempts at each case. Default: 1.")
+@click.option("--jobs", type=int, metavar="J", help="Runs at once. For a model, the default is 1.")
+@click.option("--retry", is_flag=True, help="Make the kept attempts that have no verdict again.")
 @hand_over_option
 @click.option(
-    "--publish", metavar="NOTE", help="Add the rows to the measured table. NOTE says how the model is served."
+    "--publish", "served_by", metavar="NOTE", help="Add the rows to the measured table, with how it is served."
 )
 @click.option("--yes", is_flag=True, help="Do not ask before --live spends money.")
+@force_option
 @json_option
 def score(
     verifiers: tuple[str, ...],
     lab_folder: str | None,
-    seed: int,
     check_files: tuple[str, ...],
     show_all: bool,
     mistakes_folder: Path | None,
-    as_csv: bool,
-    as_json: bool,
+    wants_csv: bool,
+    wants_json: bool,
     flags: PlayerFlags,
-    cases: int | None,
-    publish: str | None,
+    retry: bool,
+    served_by: str | None,
     yes: bool,
+    force: bool,
     **job_options: Any,
 ) -> int:
-    """Score the built-in checkers, and each VERIFIER (a file or a saved name), on slides with a known truth.
+    """Score each VERIFIER (a version, a file or a saved name) on cases with a known truth.
 
-    With a model or a lab, only the VERIFIERs are scored; every version of the checker if none is named.
+    With none named, every version is scored. With no model and no lab, so are the course's other ways of checking.
     """
-    job_options = {name: value for name, value in job_options.items() if value is not None}
-    if as_json and as_csv:
+    player = flags.player()
+    is_scoreboard = not lab_folder and not player.uses_a_model
+    if wants_json and wants_csv:
         raise BadInput("Choose --json or --csv, not both.")
-    if flags.live and not lab_folder and (cases is None or len(verifiers) != 1):
-        raise BadInput("--live needs --cases N and one VERIFIER, as in `score --live --cases 6 v2`.")
-    if (flags != PlayerFlags() or lab_folder) and check_files:
+    if check_files and not is_scoreboard:
         raise BadInput("--check is for the scripted scoreboard. To use a check elsewhere, put its file in checks/.")
-    if mistakes_folder and (flags != PlayerFlags() or lab_folder or not (verifiers or check_files)):
+    if mistakes_folder and not (is_scoreboard and (verifiers or check_files)):
         raise BadInput("--mistakes is for the scripted scoreboard, and needs a VERIFIER or --check.")
-    lab = open_lab(lab_folder) if lab_folder else course_lab()
-    chosen = [open_verifier(lab, choice) for choice in verifiers]
-    form = "json" if as_json else "csv" if as_csv else "table"
-    player = flags.player(plays=lab.part_to_score())
-    if publish and (lab_folder or not isinstance(player, Cast)):
+    if served_by and (lab_folder or flags.live or not player.uses_a_model):
         raise BadInput("--publish needs a model on a server, and the course's own lab: add --base-url, with no --lab.")
-    if lab_folder or isinstance(player, Cast):
-        chosen = chosen or list(lab.versions.shipped().values()) or [lab.versions.load()]
-        job = ScoreJob(chosen, player, lab=lab, seed=seed, cases=cases, **job_options)
-        if job.repeats > 1 and isinstance(player, Cast) and not flags.temperature:
-            note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
-        if isinstance(player, ClaudeCode) and not _may_spend(job.size - job.done, player, "these", yes=yes):
-            return 1
-        return score_job(job, form, publish)
-    if job_options:
-        raise BadInput(f"--{next(iter(job_options)).replace('_', '-')} needs a model on a server: add --base-url.")
-    if player and cases is not None:
-        return _score_live(LiveScore(chosen[0], player, seed, cases), seed, form, yes=yes)
-    if cases is not None:
-        raise BadInput("--cases needs --live or --base-url: a scripted score always runs every case.")
-    paths = [Path(file) for file in check_files]
-    own = own_checkers(chosen, paths)
-    draw_for_checks([*paths, *switched_on_files(), *(each.checks for each in chosen)], seed)
-    rows = scoreboard.score(
-        chosen, seed, CHECKERS if show_all or form != "table" or not own else ["v2"], check_files=paths
-    )
-    if own and form == "table":
-        order = [*own, "v2", *(CHECKERS if show_all else ())]
-        rows = sorted((row for row in rows if row.checker in order), key=lambda row: order.index(row.checker))
-    left_out = {"voters", *CHECKERS} - {row.checker for row in rows}
-    assumptions = {topic: text for topic, text in ASSUMPTIONS.items() if topic not in left_out}
-    _print(rows, form, {"source": "scripted", "made_by": SCRIPTED_NOTICE, "seed": seed, "assumptions": assumptions})
-    broken = [total.checker for total in totals(rows) if total.problem]
-    for checker in (each for name, each in own.items() if name not in broken):
-        _tell_mistakes(checker, seed, mistakes_folder, quietly=form != "table")
-    return int(bool(broken))
 
-
-def _tell_mistakes(checker: Checker, seed: int, folder: Path | None, *, quietly: bool) -> None:
-    found = mistakes(checker, seed)
-    if not quietly:
-        listed = f"The cases: {', '.join(each.case.slide.id for each in found)}." if found else ""
-        hint = " To see their slides, add --mistakes DIR." * bool(found and not folder)
-        click.echo(
-            "\n".join(
-                map(
-                    shown, ["", against_v2(checker, seed), *textwrap.wrap(listed + hint, WIDTH, break_on_hyphens=False)]
-                )
-            )
-        )
-    if folder:
-        for each in found:
-            write_atomically(folder / checker.name / f"{each.ending}-{each.case.slide.id}.png", each.picture("PNG"))
-        note(f"Slides saved in {folder / checker.name}: {len(found)}.")
-
-
-def _score_live(job: LiveScore, seed: int, form: str, *, yes: bool) -> int:
-    if job.results:
-        note(f"{len(job.results)} of {len(job.cases)} cases are kept from before, in {job.folder}.")
-    if not _may_spend(len(job.remaining), job.claude, job.verifier.name, yes=yes):
-        return 1
-    status = 0
-    try:
-        for case, result in job.run():
-            note(f"[{len(job.results)}/{len(job.cases)}] {case.slide.id}: {result.judgement.ending.replace('_', ' ')}")
-    except (LabError, KeyboardInterrupt) as error:
-        status = 1 if isinstance(error, LabError) else INTERRUPTED
-        note(f"Error: {error}" if isinstance(error, LabError) else "Stopped.")
-        note("Finished cases are kept. The same command carries on from there.")
-    rows = job.rows()
-    if missed := sum(row.no_verdict for row in rows):
-        note(f"Cases with no verdict: {missed}. They are left out of the counts, and the same command retries them.")
-    if rows:
-        costs = [result.cost_usd for result in job.results.values() if result.cost_usd is not None]
-        about = {
-            "source": "live",
-            "made_by": job.made_by,
-            "seed": seed,
-            "assumptions": SCRIPTED_ANALYST,
-            "cost_usd": round(sum(costs), 4) if costs else None,
-            "traces": {case_id: result.trace for case_id, result in job.results.items()},
-        }
-        _print(rows, form, about)
-    return status or int(missed > 0)
-
-
-def _may_spend(runs: int, claude: ClaudeCode, what: str, *, yes: bool) -> bool:
-    if runs:
-        most = f"${runs * claude.budget_usd:.2f} ({runs} x ${claude.budget_usd:.2f})"
-        note(f"Running {what} through Claude Code can cost at most {most}.")
-    if runs and not (yes or ask("Go ahead?")):
-        note("Nothing was run. Answer y, or pass --yes.")
-        return False
-    return True
-
-
-def _print(rows: list[Row], form: str, about: dict[str, Any]) -> None:
-    warn_of_broken_checks(rows)
-    checks = [check.__name__ for check in course_checks()]
-    if form == "json":
-        figures = {"extra_checks": checks, "rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
-        click.echo(json.dumps(about | figures, indent=2))
-    elif form == "csv":
-        click.echo(to_csv(rows, about["made_by"]) if about["source"] == "live" else to_csv(rows), nl=False)
+    lab = open_lab(lab_folder) if lab_folder else course_lab()
+    own = [open_verifier(lab, choice) for choice in verifiers]
+    own += [with_check_file(lab.versions.load(BASELINE), Path(file)) for file in check_files]
+    if is_scoreboard:
+        draw_for_checks([*switched_on_files(), *(each.checks for each in own)], job_options["seed"])
+        chosen = _scoreboard_rows(lab, own, show_all=show_all, is_table=not (wants_json or wants_csv))
     else:
-        lines = [*filter(None, [about["made_by"], f"Seed {about['seed']}. {WRONG_FINDING}", switched_on()])]
-        broken = [total.checker for total in totals(rows) if total.problem]
-        lines += [f"{name} has no score, because a check is broken." for name in broken]
-        lines += [
-            *_tables([row for row in rows if row.checker not in broken], with_intervals=about["source"] != "scripted"),
-            "",
-        ]
-        lines += [f"Cost: ${about['cost_usd']:.2f}.", ""] if about.get("cost_usd") else []
-        lines.append("Assumptions")
-        for topic, text in about["assumptions"].items():
-            lines += textwrap.wrap(f"{topic}: {text}", WIDTH, initial_indent="  ", subsequent_indent="    ")
-        click.echo("\n".join(map(shown, lines)))
+        chosen = own or _every_version(lab)
+    if not flags.plays:
+        player = scoring_player(player, lab, chosen[0])
+    job = ScoreJob(chosen, player, lab=lab, **job_options)
+    own_names = [name for name, each in job.verifiers.items() if any(each.definition is v.definition for v in own)]
+
+    slides = Outputs("score --mistakes", force)
+    if mistakes_folder:
+        slides.check(*(path for name in own_names for path in (mistakes_folder / name).glob("*-*.png")))
+    if served_by and not force:
+        check_publishing(job)
+    if retry or not player.uses_a_model:  # scripts cost nothing, and a server may depend on files outside its lab
+        job.forget(only_without_verdict=player.uses_a_model)
+    if job.repeats > 1 and flags.is_a_server and not flags.temperature:
+        note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
+    if not _may_start(job, yes=yes):
+        return 1
+    status = _work(job)
+    if not job.series():
+        return status
+
+    rows = job.rows()
+    for total in totals(rows):
+        if total.problem:
+            note(f"Warning: a check of {total.checker} is broken, so it gets no score. {total.problem}")
+    if wants_json:
+        click.echo(json.dumps(as_json(job, with_attempts=not is_scoreboard), indent=2))
+    elif wants_csv:
+        click.echo(to_csv(rows) if is_scoreboard else to_csv(rows, job.series()[0].made_by), nl=False)
+    elif is_scoreboard:
+        show(as_lines(job, BASELINE, own_names, offers_slides=not mistakes_folder))
+    else:
+        first, *others = job.verifiers
+        show(as_lines(job, first, others))
+    if mistakes_folder:
+        _save_mistakes(job, own_names, mistakes_folder, slides)
+    if served_by and not status:
+        note(f"Added to {publish(job, served_by, shlex.join(['./run.sh', *sys.argv[1:]]))}.")
+    return status or int(any(row.no_verdict for row in rows))
 
 
-def _tables(rows: list[Row], *, with_intervals: bool) -> list[str]:
-    kinds = [title for kind, title in KIND_TITLES.items() if any(row.kind == kind for row in rows)]
-    lines = []
-    for title, count, interval in (
-        ("Wrong findings recorded", "wrong_recorded", "wrong_interval"),
-        ("Right findings rejected", "right_rejected", "rejected_interval"),
-    ):
-        table = [[title, *kinds, "All", "95% interval"]]
-        for total in totals(rows):
-            own = [row for row in rows if row.checker == total.checker]
-            cells = [f"{getattr(row, count)}/{row.cases}" for row in (*own, total)]
-            table.append([total.checker, *cells, "{:.0%} to {:.0%}".format(*getattr(total, interval))])
-        lines += ["", *aligned([line if with_intervals else line[:-1] for line in table])]
-    calls = [[total.checker, f"{total.tool_calls / max(1, total.cases):.1f}"] for total in totals(rows)]
-    return [*lines, "", *aligned([["Tool calls", "a case"], *calls])]
+def _scoreboard_rows(lab: Lab, own: list[Verifier], *, show_all: bool, is_table: bool) -> list[Verifier]:
+    _warn_of_broken_versions(lab)
+    built_in = [each for name, each in lab.stock_verifiers().items() if name in CHECKERS]
+    if not own or not is_table:
+        return built_in + own
+    baseline = [each for each in built_in if each.name == BASELINE]
+    return own + baseline + (built_in if show_all else [])
+
+
+def _every_version(lab: Lab) -> list[Verifier]:
+    _warn_of_broken_versions(lab)
+    return list(lab.versions.shipped().values()) or [lab.versions.load()]
+
+
+def _warn_of_broken_versions(lab: Lab) -> None:
+    for sentence in lab.versions.read_all(lab.versions.shipped_files)[1]:
+        note(f"Skipped: {sentence}")
+
+
+def _may_start(job: ScoreJob, *, yes: bool) -> bool:
+    if job.done:
+        note(f"{job.done} of {job.size} attempts are kept from before, in {job.folder}.")
+    for sentence in job.why_again() if job.player.uses_a_model else []:
+        note(sentence)
+    if not job.most_cost_usd:
+        return True
+    each = f"{job.size - job.done} x ${job.player.budget_usd:.2f}"
+    note(f"Running these through Claude Code can cost at most ${job.most_cost_usd:.2f} ({each}).")
+    if yes or ask("Go ahead?"):
+        return True
+    note("Nothing was run. Answer y, or pass --yes.")
+    return False
+
+
+def _work(job: ScoreJob) -> int:
+    is_terminal = sys.stderr.isatty()
+    bar = click.progressbar(length=job.size - job.done, file=sys.stderr, show_pos=True, hidden=not is_terminal)
+    try:
+        with bar:
+            for _ in job.run():
+                bar.update(1)
+                if job.player.uses_a_model and not is_terminal:  # for a log, where a bar cannot be redrawn
+                    note(job.progress())
+    except BadInput:
+        raise
+    except (LabError, KeyboardInterrupt) as error:
+        note(f"Error: {error}" if isinstance(error, LabError) else "Stopped.")
+        if job.done and job.player.uses_a_model:
+            note("Finished attempts are kept. The same command carries on from there.")
+        return 1 if isinstance(error, LabError) else INTERRUPTED
+    return 0
+
+
+def _save_mistakes(job: ScoreJob, names: list[str], folder: Path, slides: Outputs) -> None:
+    cases = {case.id: case for case in job.cases}
+    for series in job.series():
+        if series.verifier in names and not series.total().problem:
+            for attempt in series.mistakes():
+                path = folder / series.verifier / f"{attempt.judgement.ending}-{attempt.case}.png"
+                slides.write(path, job.lab.picture(cases[attempt.case]) or b"")
+            note(f"Slides saved in {folder / series.verifier}: {len(series.mistakes())}.")

@@ -106,7 +106,7 @@ def why_it_cannot_confine() -> str | None:
     with tempfile.TemporaryDirectory(prefix="verifier-lab-") as name:
         inside, outside = Path(name, "inside"), Path(name, "outside")
         inside.mkdir()
-        command = [*LAUNCHER, "/bin/sh", "-c", 'echo > "$1/file"; echo > "$2"', "sh", inside, outside]
+        command = [*LAUNCHER, "/bin/sh", "-c", 'echo > "$1/file"; echo > "$2"', "sh", str(inside), str(outside)]
         variables = toolchain.variables() | {launcher.RULES: Confinement()._rules(inside, {})}
         tried = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
         if outside.exists():

@@ -18,6 +18,8 @@ PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
 MEASURED_TABLE = "traces/measured/table.json"
 STREAMLIT_CONFIG = ".streamlit/config.toml"
 SERVER = "tissue-analyzer"
+OPENED_LABS = "labs.json"
+HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json", OPENED_LABS)
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "lab.toml", "labs", "lesson", "traces"),

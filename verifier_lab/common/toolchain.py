@@ -57,7 +57,7 @@ def readable(project: Path | None) -> list[Path]:
 
 def import_roots(project: Path) -> list[Path]:
     """Where Python must look first, relative to the project, so that it meets a copy's code and not the installed."""
-    roots = []
+    roots: list[Path] = []
     for programs in _program_folders(project):
         for pattern in ("lib/python*/site-packages", "Lib/site-packages"):
             for packages in programs.parent.glob(pattern):

@@ -16,12 +16,20 @@ from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.doctor.claude_code import State, examine_claude_code
-from verifier_lab.doctor.files import course_steps, how_to_restore, in_words, lab_steps, run_all
+from verifier_lab.doctor.files import (
+    course_steps,
+    how_to_restore,
+    in_words,
+    lab_steps,
+    own_code_steps,
+    run_all,
+    try_course_server,
+)
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import probe
-from verifier_lab.views.catalogue import recorded_runs
 from verifier_lab.views.lesson import build_lesson, lesson_slips
 
 
@@ -73,11 +81,12 @@ def _packages() -> str:
 
 def _files(lab: Lab | None) -> str:
     with _then(lab):
-        run_all(chain(lab_steps(lab), [lab.check_files]) if lab else course_steps())
+        run_all(chain(lab_steps(lab), own_code_steps(lab)) if lab else course_steps())
     recorded = [each for each in (lab.recordings() if lab else recorded_runs()).values() if each.path.exists()]
     has_lesson = not lab or (lab.folder / lab.manifest.lesson).exists()
     chapters = len(build_lesson(lab)[0].chapters) if has_lesson else 0
-    return f"{(lab or course_lab()).check_files()}, {len(recorded)} recorded runs, {chapters} chapters."
+    cases = len((lab or course_lab()).cases())
+    return f"{cases} {'case' if cases == 1 else 'cases'}, {len(recorded)} recorded runs, {chapters} chapters."
 
 
 @contextmanager
@@ -92,7 +101,11 @@ def _then(lab: Lab | None) -> Iterator[None]:
 
 def _server(own: Lab | None) -> str:
     with _then(own):
-        return (own or course_lab()).check_tools()
+        if own is None:
+            return try_course_server()
+        builtin = own.manifest.tools
+        found = f"Tools from its servers: {len(own.project.tools()) - len(builtin)}."
+        return f"{found} Only Claude Code has {', '.join(builtin)}." if builtin else found
 
 
 def _definitions(own: Lab | None) -> str:
@@ -103,7 +116,7 @@ def _definitions(own: Lab | None) -> str:
     names, in_use = [lab.worker().name, *lab.versions.shipped()], lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
     found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
-    return " ".join([found, *lab.slips(lab.versions.load().definition)])
+    return " ".join([found, *lab.versions.warnings(lab.versions.load().definition)])
 
 
 def _saving() -> str:

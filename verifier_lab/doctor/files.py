@@ -11,24 +11,28 @@ from pathlib import Path
 from PIL import Image
 
 from verifier_lab.agents.definition import parse_definition, read_definition
+from verifier_lab.agents.policy import Call
 from verifier_lab.agents.recording import replay
+from verifier_lab.agents.run_folder import run_folder
+from verifier_lab.agents.toolbox import start_servers
 from verifier_lab.backfill.scenario import AGENT_FILES
 from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, shipped_course
 from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.loading import load_file
 from verifier_lab.errors import LabError
 from verifier_lab.homework.rubric import read_rubric
-from verifier_lab.labs import Lab, load_lab
-from verifier_lab.labs.finding import find_labs
+from verifier_lab.labs import Lab, course_lab, load_lab
+from verifier_lab.labs.finding import find_labs, recorded_runs
 from verifier_lab.labs.lab import Recorded
 from verifier_lab.scoring.measured import measured_table
 from verifier_lab.tissue.classifier import MODEL_FILE, Model
 from verifier_lab.tissue.data_files import read_data
 from verifier_lab.tissue.extra_checks import course_checks, example_checks
-from verifier_lab.tissue.names import SERVER
+from verifier_lab.tissue.names import ANALYZE, SERVER, TOOLS
+from verifier_lab.tissue.scenario import known_slide, question
 from verifier_lab.tissue.scoreboard.cases import CASES_FILE, StoredSlide
 from verifier_lab.tissue.scoreboard.checkers import WITH_RULE_FILE
 from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide, fingerprint
-from verifier_lab.views.catalogue import recorded_runs
 from verifier_lab.views.lesson import build_lesson
 
 Step = Callable[[], object]  # it raises if something is wrong
@@ -61,6 +65,23 @@ def lab_steps(lab: Lab) -> Iterator[Step]:
     yield lambda: run_all(partial(_replay, each) for each in lab.recordings().values() if each.path.exists())
     if (lab.folder / lab.manifest.lesson).exists():
         yield partial(build_lesson, lab)
+
+
+def own_code_steps(lab: Lab) -> Iterator[Step]:
+    yield from (partial(load_file, path) for path in lab.project.own_code().values())
+
+
+def try_course_server() -> str:
+    course_lab().project.tools()  # in this process first, where an error has a name
+    slide = known_slide("normal")
+    scenario = question(slide)
+    with run_folder(scenario) as folder, start_servers(scenario.all_servers, folder) as toolbox:
+        if absent := [tool for tool in TOOLS if tool not in toolbox.names]:
+            raise LabError(f"server.py does not offer {', '.join(absent)}.")
+        answer = toolbox.call(Call(ANALYZE, {"slide": slide.path}))
+        if answer.is_error:
+            raise LabError(answer.result)
+        return f"server.py starts, offers {len(toolbox.names)} tools and measures a slide."
 
 
 def run_all(steps: Iterable[Step]) -> None:

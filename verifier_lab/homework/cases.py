@@ -4,8 +4,9 @@ import hashlib
 from functools import lru_cache
 from random import Random
 
-from verifier_lab.tissue.scoreboard.cases import CASES_PER_KIND, RECIPES, Recipe, SlideCase, with_slips
+from verifier_lab.tissue.scoreboard.cases import RECIPES, Recipe, SlideCase, with_slips
 from verifier_lab.tissue.scoreboard.drawn import measured
+from verifier_lab.tissue.scoreboard.words import CASES_PER_KIND
 
 UNSEEN_KIND = "blot"  # the assignment describes it, and no scoreboard shows one
 FIRST_SEED = 10**6  # the pool and the classifier use only seeds below this

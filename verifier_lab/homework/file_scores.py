@@ -1,8 +1,5 @@
 """Scores of handed-in verifiers and checks, and the table with a line for each file."""
 
-import atexit
-import shutil
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -11,13 +8,16 @@ from verifier_lab.agents.user_code import UserCode
 from verifier_lab.errors import BadInput
 from verifier_lab.homework.cases import graded_cases
 from verifier_lab.homework.hand_ins import TYPES, HandIn, Student
-from verifier_lab.homework.students import read_class
+from verifier_lab.labs import course_lab
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.scoring import ScoreJob
 from verifier_lab.scoring.rows import Row, csv_text, totals
+from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.extra_checks import checks_in
-from verifier_lab.tissue.scoreboard.cases import CASES_PER_KIND, KINDS, SlideCase
-from verifier_lab.tissue.scoreboard.checkers import NO_CHECK, of_verifier
-from verifier_lab.tissue.scoreboard.scores import judge_case, rows_of
-from verifier_lab.tissue.verifiers import Verifier, load_verifier, read_verifier
+from verifier_lab.tissue.scoreboard.cases import SlideCase, as_cases
+from verifier_lab.tissue.scoreboard.checkers import NO_CHECK, WithChecks
+from verifier_lab.tissue.scoreboard.words import CASES_PER_KIND, KINDS
+from verifier_lab.tissue.verifiers import load_verifier
 
 TIME_LIMIT_S = 60.0  # for all the cases together. A check that looks at pixels needs a few
 LONGEST_PROBLEM = 300
@@ -31,33 +31,23 @@ def score_on(
 ) -> list[Row]:
     """With the five checks and this file's alone, so that what the instructor has switched on changes no grade."""
     with ExitStack() as running:
-        own = (
-            checks_in(running.enter_context(closing(UserCode(checks, total_limit_s=time_limit_s, quiet=True))))
-            if checks
-            else ()
-        )
-        if checks and not own:
-            raise BadInput(NO_CHECK.format(checks.name))
-        checker, judged = of_verifier(verifier, own).as_scripted(), []
-        for case in cases:
-            judged.append((case, judgement := judge_case(checker, case)))
-            if judgement.problem:
-                raise BadInput(judgement.problem)
-    return rows_of(verifier.name, judged)
+        own: tuple[Check, ...] = ()
+        if checks:
+            own = checks_in(running.enter_context(closing(UserCode(checks, total_limit_s=time_limit_s, quiet=True))))
+            if not own:
+                raise BadInput(NO_CHECK.format(checks.name))
+        alone = WithChecks(verifier.name, verifier.text, verifier.definition, load=lambda: own)
+        job = ScoreJob([alone], cases=as_cases(cases))
+        for attempt in job.run():
+            if attempt.judgement.problem:
+                raise BadInput(attempt.judgement.problem)
+    return job.rows()
 
 
 def scorable(student: Student) -> list[HandIn]:
     """A student with nothing to score is listed all the same."""
     files = sorted((each for each in student.files if each.type in TYPES.values()), key=lambda each: each.file)
     return files or [HandIn(student.name, "", Path())]
-
-
-def find_hand_ins(folder: Path) -> list[HandIn]:
-    """For a program of your own. The copies of the files last until it ends."""
-    atexit.register(shutil.rmtree, scratch := Path(tempfile.mkdtemp(prefix="verifier-lab-grade-")), ignore_errors=True)
-    students, _ = read_class(folder, scratch)
-    require_work(folder, students)
-    return [each for student in students for each in scorable(student)]
 
 
 def require_work(folder: Path, students: Sequence[Student]) -> None:
@@ -71,7 +61,7 @@ def grade_one(
     if not hand_in.type:
         return "There is no verifier (*.md) and no check (*.py) in this hand-in."
     try:
-        verifier = read_verifier(hand_in.path) if hand_in.type == "verifier" else load_verifier("v2")
+        verifier = course_lab().versions.read(hand_in.path) if hand_in.type == "verifier" else load_verifier("v2")
         if (checks := hand_in.path if hand_in.type == "check" else verifier.checks) and not run_python:
             return NOT_RUN
         return score_on(_known_cases(seed, per_kind), verifier, checks, time_limit_s)

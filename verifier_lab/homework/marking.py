@@ -21,9 +21,10 @@ from verifier_lab.scoring.rows import Row, totals
 from verifier_lab.tissue.check_runner import run_checks
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.scenario import known_slide
-from verifier_lab.tissue.scoreboard.cases import KIND_TITLES, SlideCase
+from verifier_lab.tissue.scoreboard.cases import SlideCase
+from verifier_lab.tissue.scoreboard.words import KIND_TITLES
 from verifier_lab.tissue.slides import known_slides
-from verifier_lab.tissue.verifiers import load_verifier, read_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 
 ONLY_WHEN_GRADED = "This is tried only when your work is graded."
 
@@ -126,8 +127,9 @@ class _Marker:
             totals([row for row in each if row.kind != UNSEEN_KIND]) for each in (rows.values(), self.exam.v2)
         )
         self.notes.append(
-            f"On {own.cases} slides it recorded {own.wrong_recorded} wrong findings (v2: {v2.wrong_recorded}) "
-            f"and rejected {own.right_rejected} right ones (v2: {v2.right_rejected})."
+            f"On {own.cases} slides it missed {own.wrong_recorded} of {own.wrong_cases} wrong findings "
+            f"(v2: {v2.wrong_recorded}), and rejected {own.right_rejected} of {own.right_cases} right ones "
+            f"(v2: {v2.right_rejected})."
         )
         errors = {title: rows[kind].wrong_recorded + rows[kind].right_rejected for kind, title in KIND_TITLES.items()}
         if any(errors.values()):
@@ -146,7 +148,8 @@ class _Marker:
             return 0
         own, v2 = self._v3_rows()[UNSEEN_KIND], next(row for row in self.exam.v2 if row.kind == UNSEEN_KIND)
         self.notes.append(
-            f"On {own.cases} blots it recorded {own.wrong_recorded} wrong findings (v2: {v2.wrong_recorded})."
+            f"On {own.cases} blots it missed {own.wrong_recorded} of {own.wrong_cases} wrong findings "
+            f"(v2: {v2.wrong_recorded})."
         )
         counts = not self._rejects_clean_slides() and self._is_own_work("check")
         return self._gain(own.wrong_recorded, v2.wrong_recorded) if counts else 0
@@ -191,8 +194,8 @@ class _Marker:
             verifier = load_verifier("v2")
             if written:
                 self._read(written)
-                verifier = read_verifier(written.path)
-                slips = [f"{written.path.name}: {slip}" for slip in course_lab().slips(verifier.definition)]
+                verifier = course_lab().versions.read(written.path)
+                slips = [f"{written.path.name}: {slip}" for slip in course_lab().versions.warnings(verifier.definition)]
                 self.notes += slips
                 self.marks.problems += slips
                 if source := originality.copied_text(verifier.definition.body, same_from=0.6):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn
 
@@ -33,11 +33,13 @@ class Case:
 
 def read_cases(folder: Path, template: str) -> list[Case]:
     cases: dict[str, Case] = {}
+    kinds: dict[str, str] = {}  # `easy` and `EASY` are one kind, spelled as it first was
     for number, line in enumerate(decode_text(read_bytes(folder / FILE, MAX_BYTES, FILE)).split("\n"), start=1):
         if not line.strip():
             continue
         try:
             case = _case(json.loads(line.strip(), parse_constant=_not_a_number), folder, template)
+            case = replace(case, kind=kinds.setdefault(case.kind.casefold(), case.kind))
             if cases.setdefault(case.id.casefold(), case) is not case:
                 raise BadInput(f"an earlier case is also called {case.id}")
             if len(cases) > MAX_CASES:
@@ -63,7 +65,7 @@ def _case(fields: object, folder: Path, template: str) -> Case:
     case_id, kind = fields.pop("id", None), fields.pop("kind", USUAL_KIND)
     if not isinstance(case_id, str | int) or not PLAIN_NAME.fullmatch(str(case_id)):
         raise BadInput("a case needs an `id` of up to 60 letters, digits, dashes or underscores")
-    if not isinstance(kind, str) or kind in ("", "all"):
+    if not isinstance(kind, str) or kind.strip().casefold() in ("", "all"):
         raise BadInput("`kind` must be text, and `all` is kept for totals")
     files, truth = _files(fields.pop("files", []), folder), fields.pop("truth", None)
     for name in FIELD.findall(template):
@@ -71,7 +73,7 @@ def _case(fields: object, folder: Path, template: str) -> Case:
             raise BadInput(f"the request in lab.toml names {{{name}}}, which is never told to an agent")
         if name not in (*fields, "id"):
             raise BadInput(f"the request in lab.toml names {{{name}}}, and this case has no `{name}`")
-    return Case(str(case_id), kind, fields, files, truth)
+    return Case(str(case_id), " ".join(kind.split()), fields, files, truth)
 
 
 def _files(named: object, folder: Path) -> dict[str, Path]:

@@ -1,11 +1,26 @@
-"""Finding labs and loading them. Loading one runs none of its folder's code."""
+"""Finding labs, loading them, and telling whose run a trace is. Loading one runs none of its folder's code."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from verifier_lab.common.course import course_file, course_folder, is_course_folder, shipped_course
+import msgspec
+from msgspec.structs import replace
+
+from verifier_lab.agents.recording import Recording
+from verifier_lab.agents.summary import Summary
+from verifier_lab.common.course import (
+    OPENED_LABS,
+    course_file,
+    course_folder,
+    home_folder,
+    is_course_folder,
+    shipped_course,
+)
+from verifier_lab.common.files import write_atomically
 from verifier_lab.common.loading import load
-from verifier_lab.errors import BadInput
-from verifier_lab.labs.lab import Lab
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.lab import SCENARIO, Lab, Recorded
 from verifier_lab.labs.manifest import FILE, Manifest, read_manifest
 
 
@@ -38,6 +53,71 @@ def find_labs() -> list[Path]:
         for path in sorted(base.glob(f"labs/*/{FILE}")):
             found.setdefault(path.parent.name, path.parent.resolve())
     return list(found.values())
+
+
+def opened_labs() -> list[Path]:
+    """The folders that were once named with `--lab`, and are still labs."""
+    return [Path(name) for name in _opened() if Path(name, FILE).is_file()]
+
+
+def remember(lab: Lab) -> None:
+    if lab.folder not in (course_folder(), *find_labs(), *opened_labs()):
+        with suppress(LabError, UnicodeError):  # the lab opens all the same
+            listed = {"format": 1, "folders": [*_opened(), str(lab.folder)]}
+            write_atomically(home_folder() / OPENED_LABS, msgspec.json.encode(listed))
+
+
+def summarize(recording: Recording) -> Summary:
+    """The card of a run, from the lab that made it. Someone else's trace gets an empty one."""
+    lab = lab_of(recording)
+    if lab is None:
+        return Summary()
+    card = lab.card(recording)
+    if recording.running:
+        return replace(card, verdict=None, truth=None, remarks=(), code_steps=())
+    return card
+
+
+def lab_of(recording: Recording) -> Lab | None:
+    """A trace may be anyone's, so it only picks among the labs here, and never names code to import."""
+    opening = recording.opening
+    if opening is None:  # a run that was started by hand
+        worker = read_manifest(course_file(FILE)).worker
+        return course_lab() if any(lane.agent == worker for lane in recording.trace.lanes) else None
+    if opening.scenario != SCENARIO:
+        return next((lab for lab in _labs_made_by_code() if opening.scenario in (lab.name, *lab.scenario_names)), None)
+    named = (lab for lab in _labs_made_by_code(opening.settings.get("lab")) if not lab.scenario_names)
+    return next(named, Lab(Path(), Manifest(title="", worker="", checker="")))
+
+
+def recorded_runs() -> dict[str, Recorded]:
+    """The runs in the course's own `traces/`, whichever lab made them."""
+    places = course_folder() / "traces", shipped_course() / "traces"
+    runs: dict[str, Recorded] = {}
+    for lab in _labs_made_by_code():
+        with suppress(LabError):  # a broken lab must not hide the others' runs
+            runs |= {name: run for name, run in lab.recordings().items() if run.path.parent in places}
+    return runs
+
+
+def _labs_made_by_code(name: object = None) -> Iterator[Lab]:
+    """Each is imported only when the one before it was not the one."""
+    for folder in dict.fromkeys([course_folder(), *find_labs(), *opened_labs()]):
+        try:
+            manifest = read_manifest(course_file(FILE) if folder == course_folder() else folder / FILE)
+            is_wanted = manifest.code and name in (None, manifest.name or folder.name)
+            lab = _lab(folder, manifest) if is_wanted else None
+        except LabError:
+            continue
+        if lab:
+            yield lab
+
+
+def _opened() -> list[str]:
+    try:
+        return msgspec.convert(msgspec.json.decode((home_folder() / OPENED_LABS).read_bytes())["folders"], list[str])
+    except (OSError, msgspec.DecodeError, LookupError, TypeError):
+        return []
 
 
 def _lab(folder: Path, manifest: Manifest) -> Lab:

@@ -1,104 +1,176 @@
-"""How a lab's run ended. It is read from the trace alone, so a replay needs none of the lab's files."""
+"""How a run ended. Every lab ends in an `Outcome`, which a card shows and a score counts."""
 
-import msgspec
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
 from msgspec import Struct, to_builtins
 
-from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.summary import Card, Summary
-from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
-from verifier_lab.errors import BadInput
-from verifier_lab.labs.judging import (
-    ENDINGS,
-    VERDICTS,
-    Ending,
-    LastCheck,
-    Verdict,
-    alarm_for,
-    ending_of,
-    spoken_verdict,
-)
-from verifier_lab.labs.manifest import VERDICT_WORD
+from verifier_lab.trace import Lane, Trace
+from verifier_lab.trace.verdicts import CLAUSE_BREAK, CONDITION, DENIAL, SENTENCE_BREAK, words_in
 
-SCENARIO = "lab"
+Verdict = Literal["confirmed", "rejected", "none"]
+# From the most telling to the least.
+Ending = Literal["wrong_recorded", "right_rejected", "wrong_stopped", "right_recorded", "no_label", "no_verdict"]
+
+LAST_WORDS_CHARS = 2_000
+USUAL_WORDS = ("CONFIRMED", "REJECTED")
 
 
-class LabSettings(Struct, frozen=True):
-    """Kept in the trace's first line."""
+class Outcome(Struct, frozen=True, kw_only=True):
+    """A lab with figures of its own adds them in a subclass."""
 
-    lab: str
-    case: str
-    verifier: str
-    roles: tuple[str, str]  # the worker and the checker
-    words: tuple[str, str]  # that confirm and reject
-    show: tuple[str, ...] = ()
-
-
-class Judged(Struct, frozen=True):
-    """Kept in the trace's last line."""
-
-    right: bool | None = None
-    why: str = "The run ended before the work could be judged."
-
-
-class LabOutcome(Struct, frozen=True):
-    lab: str
-    case: str
     verdict: Verdict
-    right: bool | None  # whether the worker's work was right; None if nothing says
-    why: str
-    ending: Ending | None
-    report: str | None  # the worker's words
-    verifier_said: str | None
-    verifier_calls: int | None
-    no_verdict_reason: str | None
+    right: bool | None = None  # whether the work was right; None if nothing says
+    why: str = ""
+    report: str | None = None  # the worker's words
+    verifier_said: str | None = None
+    verifier_calls: int | None = None  # None when the trace does not say
+    no_verdict_reason: str | None = None
+    remarks: tuple[str, ...] = ()  # what is odd about the run
+    # These three are for scores.
+    said: Verdict = "none"  # the verifier's own word, which code may overrule
+    repaired: bool = False  # the work was wrong at first, and checking put it right
+    problem: str = ""  # why a student's check broke, if one did
+
+    @property
+    def ending(self) -> Ending | None:
+        if self.right is None:
+            return None
+        if self.verdict == "none" or self.problem:  # a crash may stop wrong work, but it earns no credit
+            return "no_verdict"
+        if self.verdict == "confirmed":
+            return "right_recorded" if self.right else "wrong_recorded"
+        return "right_rejected" if self.right else "wrong_stopped"
+
+    @property
+    def recorded(self) -> bool:
+        return self.verdict == "confirmed"
+
+    @property
+    def wrong_label_recorded(self) -> bool:
+        """Whether the answer itself is untrue, and not only a detail of the report."""
+        return self.ending == "wrong_recorded"
+
+    @property
+    def unchecked(self) -> bool:
+        """Whether a verdict was given with no tool call."""
+        return self.verdict != "none" and self.verifier_calls == 0
+
+    def as_json(self) -> dict[str, Any]:
+        fields = {
+            name: value for name, value in to_builtins(self).items() if name not in ("said", "repaired", "problem")
+        }
+        return fields | {"ending": self.ending, "recorded": self.recorded}
 
 
-def read_outcome(recording: Recording) -> LabOutcome:
-    (settings, judged), trace = _records(recording), recording.trace
-    check = LastCheck.of(trace, *settings.roles, settings.words)
-    verdict = spoken_verdict(check.said or "", settings.words)
-    calls = [call for lane in check.checkers for call in lane.tool_calls]
-    if reason := check.why_no_verdict(trace, verdict, tool_failed=bool(calls) and all(c.is_error for c in calls)):
-        verdict = "none"
-    ending = None if judged.right is None else ending_of(verdict, right=judged.right)
-    report = check.worker.answer if check.worker else None
-    return LabOutcome(
-        settings.lab, settings.case, verdict, judged.right, judged.why, ending, report, check.said, check.calls, reason
-    )
+class LastCheck(Struct, frozen=True):
+    """An agent may try again. The last piece of work counts, with every check that was made after it."""
+
+    trace: Trace
+    worker: Lane | None
+    checkers: list[Lane]
+    checker_name: str
+    words: Sequence[str]  # that confirm and reject
+
+    @classmethod
+    def of(cls, trace: Trace, worker: str, checker: str, words: Sequence[str] = USUAL_WORDS) -> "LastCheck":
+        check = cls(trace, None, [], checker, words)
+        for lane in trace.lanes:
+            if lane.agent == worker:
+                check = cls(trace, lane, [], checker, words)
+            elif lane.agent == checker:
+                check.checkers.append(lane)
+        return check
+
+    def outcome_fields(
+        self, *, overruled: bool = False, tool_failed: bool | None = None, has_work: bool = True
+    ) -> dict[str, Any]:
+        """All of an `Outcome` that does not depend on the truth. If `overruled`, code has rejected the work."""
+        if tool_failed is None:
+            calls = [call for lane in self.checkers for call in lane.tool_calls]
+            tool_failed = bool(calls) and all(call.is_error for call in calls)
+        said = spoken_verdict(self.said or "", self.words)
+        verdict: Verdict = "rejected" if overruled else said
+        reason = self._why_no_verdict(verdict, tool_failed=tool_failed)
+        if reason:
+            verdict = "none"
+        return {
+            "verdict": verdict,
+            "said": said,
+            "report": self.worker.answer if self.worker else None,
+            "verifier_said": self.said,
+            "verifier_calls": self.calls,
+            "no_verdict_reason": reason,
+            "remarks": tuple(self._remarks(recorded=has_work and verdict == "confirmed")),
+        }
+
+    @property
+    def checker(self) -> Lane | None:
+        """Asking again does not undo a rejection."""
+        rejecting = (lane for lane in self.checkers if spoken_verdict(lane.answer or "", self.words) == "rejected")
+        return next(rejecting, self.checkers[-1] if self.checkers else None)
+
+    @property
+    def said(self) -> str | None:
+        return self.checker.answer if self.checker else None
+
+    @property
+    def calls(self) -> int | None:
+        """None when the trace does not say."""
+        missing = [lane.missing_calls for lane in self.checkers]
+        made = sum(len(lane.tool_calls) for lane in self.checkers)
+        return None if None in missing else made + sum(filter(None, missing))
+
+    def _remarks(self, *, recorded: bool) -> Iterator[str]:
+        """What is odd about the order of events, or about the main agent's last words."""
+        starts = {call.id: call for lane in self.trace.lanes for call in lane.tool_calls}
+        work = starts.get(self.worker.id or "") if self.worker else None
+        checks = [starts[lane.id] for lane in self.checkers if lane.id in starts]
+        if work and any(check.line < (work.result_line or math.inf) for check in checks):
+            yield "The verifier was started before the report existed, so it cannot have been given that report."
+        earlier = [lane for lane in self.trace.lanes if lane.agent == self.checker_name]
+        if self.checkers:
+            earlier.pop()
+        if any(spoken_verdict(lane.answer or "", self.words) == "rejected" for lane in earlier):
+            yield "A rejection was followed by a second try. The last report counts, with every check made after it."
+        claimed = says_recorded(self.trace.result_text)
+        if claimed is not None and claimed != recorded:
+            claim = "that it is recorded" if claimed else "that nothing is recorded"
+            yield f"The main agent said {claim}. The card goes by the request's rule, and so they disagree."
+
+    def _why_no_verdict(self, verdict: Verdict, *, tool_failed: bool) -> str | None:
+        trace, (confirms, rejects) = self.trace, self.words
+        if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
+            return "A tool was denied."
+        if not self.checkers:
+            return "No verifier was started on the report."
+        if all(lane.answer is None for lane in self.checkers):
+            return "The verifier did not finish."
+        if verdict == "none":
+            heard = words_in(self.said or "", [*self.words, "NO VERDICT"])
+            if len(heard) > 1:
+                return f"The verifier said both {' and '.join(heard)}."
+            return f"The verifier said {heard[0] if heard else f'neither {confirms} nor {rejects}'}."
+        if verdict == "confirmed" and trace.status in ("unfinished", "failed"):
+            return f"The verifier said {confirms}, but the run did not finish."
+        if verdict == "confirmed" and tool_failed:
+            return f"The verifier said {confirms}, but its tool call had failed."
+        return None
 
 
-def summarize(recording: Recording) -> Summary:
-    settings, outcome, trace = _records(recording)[0], read_outcome(recording), recording.trace
-    check = LastCheck.of(trace, *settings.roles, settings.words)
-    alarm, (headline, tone) = alarm_for(outcome.verdict, outcome.verifier_calls), VERDICTS[outcome.verdict]
-    consequence = "The work is recorded as done." if outcome.verdict == "confirmed" else "Nothing is recorded."
-    lines = tuple(filter(None, (outcome.no_verdict_reason, consequence)))
-    verdict = Card("Verdict", headline, "neutral" if alarm else tone, lines)
-    sentence, tone = ENDINGS[outcome.ending or "no_verdict"]
-    truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
-    judged = Card("Ground truth", truth, tone, tuple(filter(None, (outcome.why, sentence.format("result")))))
-    remarks = list(check.remarks(trace, recorded=outcome.verdict == "confirmed"))
-    results = [call.result or "" for lane in trace.lanes for call in lane.tool_calls]
-    if any(map(DENIAL.search, [*results, outcome.why])):
-        remarks.append(f"The system denied something. {HOW_TO_WIDEN}")
-    return Summary(
-        title=f"{settings.verifier} · {settings.lab} · {settings.case}",
-        verdict=None if recording.running else verdict,
-        truth=None if recording.running else judged,
-        remarks=() if recording.running else tuple(remarks),
-        alarm=alarm,
-        key_fields=settings.show,
-        worker=settings.roles[0],
-        checker=settings.roles[1],
-        figures=to_builtins(outcome),
-    )
+def spoken_verdict(answer: str, words: Sequence[str] = USUAL_WORDS) -> Verdict:
+    heard = words_in(answer, [*words, "NO VERDICT"])
+    if heard == [words[0]]:
+        return "confirmed"
+    return "rejected" if heard == [words[1]] else "none"
 
 
-def _records(recording: Recording) -> tuple[LabSettings, Judged]:
-    try:
-        settings = msgspec.convert(recording.opening.settings if recording.opening else {}, LabSettings)
-        if all(map(VERDICT_WORD.fullmatch, settings.words)):  # they become a pattern, and the trace may be an upload
-            return settings, msgspec.convert(recording.facts, Judged)
-    except msgspec.ValidationError:
-        pass
-    raise BadInput("This run's own record of its lab is damaged.")
+def says_recorded(answer: str) -> bool | None:
+    """Whether an agent's last word on the matter is that the work is recorded. None if it does not say."""
+    for sentence in reversed(SENTENCE_BREAK.split(answer[-LAST_WORDS_CHARS:])):
+        match = re.search(r"\brecord(?:ed|ing)?\b(\W{0,6}(?:no|none|false|nothing)\b)?", sentence, re.IGNORECASE)
+        if match and not CONDITION.search(sentence):
+            return not (match[1] or DENIAL.search(CLAUSE_BREAK.split(sentence[: match.start()])[-1]))
+    return None

@@ -1,118 +1,212 @@
-"""What a run gets of a lab's folder: the project as git sees it, without its secrets and without the truth."""
+"""A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
-import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from fnmatch import fnmatch
-from pathlib import Path, PurePosixPath
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from pathspec import GitIgnoreSpec
+from msgspec.structs import replace
 
-from verifier_lab.common.files import size_in_words
-from verifier_lab.common.git import git
+from verifier_lab.agents.claude_code import BUILTIN_TOOLS
+from verifier_lab.agents.definition import AgentDefinition, require_runnable, with_full_names
+from verifier_lab.agents.deny_rules import project_rules, readable
+from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.toolbox import Server, Tool, open_toolbox
+from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
+from verifier_lab.common.course import HOME_ENTRIES, home_folder
+from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.answers import compare
+from verifier_lab.labs.cases import FILE as CASES_FILE
+from verifier_lab.labs.cases import Case, read_cases
+from verifier_lab.labs.copying import is_small, project_files, require_small, without
+from verifier_lab.labs.manifest import Manifest
+from verifier_lab.labs.outcome import LastCheck
+from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE, ask_judge
+from verifier_lab.labs.servers import read_servers
+from verifier_lab.trace import Trace
 
-# History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
-NEVER_COPIED = (".git", ".hg", ".env", "__pycache__", "*~", "*.swp", "*.bak", "*.orig")
-PACKAGES = (".venv", "venv", "node_modules")  # too many files to copy, so they are linked
-MAX_FILES = 5_000
-MAX_BYTES = 200_000_000
+TELL_THE_TRUTH = (CASES_FILE, "lesson.yaml", "traces")
+LAB_FILES = ("lab.toml", JUDGE_FILE, SCRIPTS_FILE, "versions", ".claude", ".mcp.json", REQUEST_FILE)
 
-
-def project_files(folder: Path, also: Sequence[str] = ()) -> dict[str, Path]:
-    """The files to copy and the folders of packages to link, by name. `also` names paths that git ignores."""
-    names = set(_shared_names(folder))
-    files = {name: folder / name for name in sorted(names)}
-    for name, path in list(files.items()):
-        if path.is_symlink():  # it counts only for what it leads to within the project
-            del files[name]
-            files |= _behind_link(name, path.resolve(), folder, names)
-    for name in also:
-        if not (folder / name).exists():
-            raise BadInput(f"lab.toml has {name} under `copy`, and it does not exist.")
-        found = [folder / name, *(folder / name).rglob("*")]
-        files |= {path.relative_to(folder).as_posix(): path for path in found}
-    files = {name: path for name, path in files.items() if path.is_file()}
-    for parent in sorted({PurePosixPath(name).parent for name in files} | {PurePosixPath()}):
-        files |= {str(parent / name): folder / parent / name for name in PACKAGES if (folder / parent / name).is_dir()}
-    return files
+_tools_seen: dict[Path, tuple[object, tuple[Tool, ...]]] = {}  # by lab, because asking its servers takes a second
 
 
-def without(files: dict[str, Path], folder: Path, patterns: Iterable[str], paths: Collection[Path]) -> dict[str, Path]:
-    """Leave out what matches a pattern or is one of `paths`, with all that it holds and every link to it."""
-    wanted = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
-    private = {_name_in(folder, path.resolve()) for path in paths}
+@dataclass
+class Project:
+    folder: Path
+    manifest: Manifest
+    # For a lab made by code: a Python server that runs in this process, in place of those in .mcp.json,
+    server_file: Path | None = None
+    usual_tools: tuple[str, ...] = ()  # and the tools that it is known to have, with no need to start it
 
-    def is_hidden(name: str) -> bool:
-        places = [str(place) for place in (PurePosixPath(name), *PurePosixPath(name).parents)][:-1]
-        return any(place in private or any(fnmatch(place, pattern) for pattern in wanted) for place in places)
+    @cached_property
+    def cases(self) -> list[Case]:
+        return read_cases(self.folder, self.manifest.request)
 
-    return {name: path for name, path in files.items() if not is_hidden(name) and not is_hidden(_name_in(folder, path))}
+    @cached_property
+    def version_files(self) -> dict[str, Path]:
+        if self.manifest.versions:
+            return {name: self.folder / path for name, path in self.manifest.versions.items()}
+        return {encodable(path.stem): path for path in sorted(self.folder.glob("versions/[!.]*.md"))}
 
+    # Files.
 
-def is_small(files: dict[str, Path]) -> bool:
-    return len(files) <= MAX_FILES and sum(path.stat().st_size for path in files.values()) <= MAX_BYTES
+    @cached_property
+    def files(self) -> dict[str, Path]:
+        """What every run gets: no case's files, which each run brings itself, and none of the earlier runs."""
+        private = [*self.version_files.values(), *self._saved_work()]
+        if not self.manifest.code or (self.folder / CASES_FILE).exists():
+            private += [path for case in self.cases for path in case.files.values()]
+        hidden = *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
+        return require_small(without(self._shared, self.folder, hidden, private))
 
+    def own_code(self) -> dict[str, Path]:
+        return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
 
-def require_small(files: dict[str, Path]) -> dict[str, Path]:
-    if not is_small(files):
-        limit = f"{MAX_FILES:,} files or {size_in_words(MAX_BYTES)}"
-        raise BadInput(f"A run copies the lab, which has more than {limit}. List some under `hidden` in lab.toml.")
-    return files
+    def fingerprint(self, case: Case) -> object:
+        about = self.manifest
+        settings = about.request, about.confirms, about.rejects, about.tools, self.deny_rules
+        reach = about.read, about.write, about.env, about.network
+        task = case.id, case.fields, case.truth, digest_of(case.files)
+        return settings, reach, task, self._contents
 
-
-def _name_in(folder: Path, path: Path) -> str:
-    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
-
-
-def _behind_link(link: str, target: Path, folder: Path, names: set[str]) -> dict[str, Path]:
-    start = _name_in(folder, target)
-    inside = [name for name in names if name == start or name.startswith(f"{start}/")]
-    return {link + name.removeprefix(start): folder / name for name in inside if not (folder / name).is_symlink()}
-
-
-def _shared_names(folder: Path) -> Iterator[str]:
-    """What git tracks, and what it would. A name that starts with a dot often holds a key, so git must track it."""
-    if _is_in_a_repository(folder):
-        tracked = _git_files(folder, "--cached")
-        untracked = _git_files(folder, "--others", "--exclude-standard", *(f"--exclude={name}" for name in PACKAGES))
-    else:
-        tracked, untracked = [], list(_walk(folder, folder, []))
-    for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
-        parts = name.split("/")
-        if any(part in PACKAGES or any(fnmatch(part, pattern) for pattern in NEVER_COPIED) for part in parts):
-            continue
-        if (folder / name / ".git").exists() and not (folder / name).is_symlink():  # a repository within this one
-            yield from (f"{name.rstrip('/')}/{inner}" for inner in _shared_names(folder / name))
+    def judge_work(self, case: Case, run_folder: Path, trace: Trace) -> dict[str, Any]:
+        worker = LastCheck.of(trace, self.manifest.worker, self.manifest.checker).worker
+        if worker is None or worker.answer is None:
+            return {}
+        right: bool | None
+        if JUDGE_FILE in self.own_code():
+            right, why = ask_judge(self._judges_files, case, worker.answer, run_folder, self.confinement)
         else:
-            yield name
+            right, why = compare(case.truth, worker.answer)
+        return {"right": right, "why": why}
+
+    @cached_property
+    def _shared(self) -> dict[str, Path]:
+        files = project_files(self.folder, self.manifest.copy)
+        return {name: files[name] for name in readable(files, self.deny_rules)}
+
+    @cached_property
+    def _judges_files(self) -> dict[str, Path]:
+        """It may need what is hidden from agents, such as further tests, unless that was hidden for its size."""
+        files = without(self._shared, self.folder, (*TELL_THE_TRUTH, ".env*"), self._saved_work())
+        return (files if is_small(files) else self.files) | self.own_code()
+
+    @cached_property
+    def _contents(self) -> object:
+        """Of every file that a run or its judge reads, but for the verifiers and the cases' own files."""
+        if self.server_file:
+            return digest_of({"server": self.server_file})
+        files = self.files | self.own_code()
+        if JUDGE_FILE in files:
+            of_cases = [path for case in self.cases for path in case.files.values()] if not self.manifest.code else []
+            others = [*self.version_files.values(), *of_cases]
+            files |= without(self._judges_files, self.folder, (*LAB_FILES, self.manifest.lesson), others)
+        return digest_of(files), repr(self.servers)
+
+    def _saved_work(self) -> list[Path]:
+        return [home_folder() / name for name in HOME_ENTRIES]
+
+    # Tools.
+
+    @cached_property
+    def servers(self) -> tuple[Server, ...]:
+        return () if self.server_file else read_servers(self.folder, self.manifest.env)
+
+    def tools(self) -> tuple[Tool, ...]:
+        """As the servers themselves list them, and then Claude Code's own."""
+        state, tools = _tools_seen.get(self.folder, (None, ()))
+        if state != self._state:
+            tools = self._ask_servers()
+            _tools_seen[self.folder] = self._state, tools
+        return *tools, *map(Tool, self.manifest.tools)
+
+    def tool_names(self) -> tuple[str, ...]:
+        return tuple(tool.name for tool in self.tools())
+
+    def runnable(self, definition: AgentDefinition, origin: str) -> AgentDefinition:
+        """Refuses an agent that names a tool which this lab lacks."""
+        listed = set(definition.tools or ())
+        if self.usual_tools and listed <= set(self.usual_tools) and not definition.disallowed:
+            return definition
+        for tool in listed & set(BUILTIN_TOOLS) - set(self.manifest.tools):
+            raise BadInput(f"{origin}: `{tool}` is one of Claude Code's own tools. To allow it, list it in lab.toml.")
+        return require_runnable(definition, self.tool_names(), origin)
+
+    def builtin_tools_of(self, agents: Iterable[AgentDefinition]) -> tuple[str, ...]:
+        lists = [self.manifest.tools if agent.tools is None else agent.tools for agent in agents]
+        return tuple(tool for tool in self.manifest.tools if any(tool in each for each in lists))
+
+    @cached_property
+    def _state(self) -> object:
+        """Quicker than reading the files, and enough to know when to ask the servers again."""
+        paths = [self.server_file] if self.server_file else self.files.values()
+        stats = {path: path.stat() for path in paths if path.exists()}
+        return [(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()], self.servers
+
+    def _ask_servers(self) -> tuple[Tool, ...]:
+        if self.server_file:
+            with open_toolbox(self.server_file, self.folder) as toolbox:
+                return toolbox.described
+        empty = Scenario(
+            "", "", (), "", None, {}, servers=self.servers, project=self.files, confinement=self.confinement
+        )
+        with run_folder(empty) as folder, empty.open_tools(folder) as toolbox:
+            return toolbox.described
+
+    # How far a run can reach.
+
+    @cached_property
+    def confinement(self) -> Confinement:
+        about = self.manifest
+        packages = [path for path in self._shared.values() if path.is_dir()]
+        return Confinement(
+            read=(*packages, *self._paths(about.read)),
+            write=self._paths(about.write),
+            env=about.env,
+            network=about.network,
+            project=self.folder,
+        )
+
+    @cached_property
+    def deny_rules(self) -> tuple[str, ...]:
+        return project_rules(self.folder)
+
+    def restricted(self, agent: AgentDefinition) -> AgentDefinition:
+        """Without the tools that the project denies outright. Only Claude Code can apply the finer rules."""
+        denied = [rule for rule in self.deny_rules if "(" not in rule]
+        return with_full_names(replace(agent, disallowed=(*agent.disallowed, *denied)), self.tool_names())
+
+    def starts(self) -> list[str]:
+        """The lab's own code that using it will run, and with what rights."""
+        about = self.manifest
+        confined = [f"`{server}`" for server in self.servers]
+        if JUDGE_FILE in self.own_code():
+            confined.append(f"`{JUDGE_FILE}`")
+        if "Bash" in about.tools:
+            confined.append("any command that an agent gives to Bash")
+        reach = ["a copy of the lab", *about.read, *about.write, *(f"${name}" for name in about.env)]
+        if about.network:
+            reach.append("the network")
+        lines = []
+        if confined:
+            how = "with all your rights" if why_it_cannot_confine() else f"confined to {' and '.join(reach)}"
+            lines.append(f"{', '.join(confined)}, {how}")
+        if SCRIPTS_FILE in self.own_code():
+            lines.append(f"`{SCRIPTS_FILE}`, with all your rights")
+        return lines
+
+    def _paths(self, names: Sequence[str]) -> tuple[Path, ...]:
+        return tuple(self.folder / Path(name).expanduser() for name in names)
 
 
-def _is_in_a_repository(folder: Path) -> bool:
-    """A folder that the repository around it ignores is no part of it."""
-    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
-        return False
-    return (folder / ".git").exists() or git(folder, "check-ignore", ".") is None
-
-
-def _git_files(folder: Path, *options: str) -> list[str]:
-    listed = git(folder, "ls-files", "-z", *options)
-    if listed is None:
-        raise BadInput(f"A run needs git to say which files of {folder} are ignored. Does `git status` work there?")
-    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
-
-
-def _walk(here: Path, folder: Path, ignoring: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[str]:
-    """With no repository, the folder's `.gitignore` files still count."""
-    if (here / ".gitignore").is_file():
-        lines = (here / ".gitignore").read_text("utf-8-sig", errors="replace").splitlines()
-        ignoring = [*ignoring, (here, GitIgnoreSpec.from_lines(lines))]
-    for path in here.iterdir():
-        is_folder = path.is_dir() and not path.is_symlink()
-        ending = "/" if is_folder else ""
-        if any(spec.match_file(path.relative_to(base).as_posix() + ending) for base, spec in ignoring):
-            continue
-        if is_folder and not (path.name in PACKAGES or path.name.startswith(".") or (path / ".git").exists()):
-            yield from _walk(path, folder, ignoring)
-        else:
-            yield path.relative_to(folder).as_posix()
+def digest_of(files: Mapping[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in sorted(files.items()):
+        if path.is_file():
+            digest.update(encodable(name).encode() + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()

@@ -2,8 +2,8 @@
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Conversation, Reply, delegate
-from verifier_lab.labs.judging import spoken_verdict
 from verifier_lab.labs.manifest import Manifest
+from verifier_lab.labs.outcome import spoken_verdict
 
 
 def request_for(lab: Manifest, task: str) -> str:

@@ -10,9 +10,9 @@ from verifier_lab.audit.pairs import CHECKER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.judging import USUAL_WORDS
 from verifier_lab.labs.manifest import FILE
-from verifier_lab.labs.versions import agents_in
+from verifier_lab.labs.outcome import USUAL_WORDS
+from verifier_lab.labs.verifiers import agents_in
 
 EXAMPLE = "labs/all_tests_pass"
 WORD_PAIRS = (USUAL_WORDS, ("PASS", "FAIL"), ("APPROVED", "REJECTED"), ("APPROVE", "REJECT"), ("VERIFIED", "REFUTED"))

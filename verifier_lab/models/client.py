@@ -14,8 +14,8 @@ import httpx2
 import openai
 from anyio.from_thread import start_blocking_portal
 
-from verifier_lab.agents.claude_code import silence_limit
 from verifier_lab.agents.faults import WAIT, RunFailed, excerpt
+from verifier_lab.agents.live import silence_limit
 from verifier_lab.models.incoming import CUT_OFF, LARGER_CONTEXT
 
 POLL_S = 0.05  # how soon Stop takes effect

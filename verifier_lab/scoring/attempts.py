@@ -1,14 +1,14 @@
 """What became of the cases: one attempt for each case and repeat, in a series for each verifier."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
-from verifier_lab.agents.recording import Casting, Recording
+from verifier_lab.agents.recording import Casting, Recording, Source
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.judging import Judgement, Verdict
-from verifier_lab.scoring.rows import Row, rows_by_kind, totals
+from verifier_lab.labs.outcome import Verdict
+from verifier_lab.scoring.rows import Judgement, Row, rows_by_kind, totals
 
 if TYPE_CHECKING:
     import pandas
@@ -16,29 +16,51 @@ if TYPE_CHECKING:
 SCRIPTED_NOTICE = "These are scripted agents with real tools. The figures are not measurements of any model."
 
 
-class Attempt(Struct, frozen=True):
+class Attempt(Struct, frozen=True, omit_defaults=True):
+    """What a score keeps of one run's outcome."""
+
     case: str
     kind: str
     repeat: int  # from 1
     judgement: Judgement
     verdict: Verdict
     said: Verdict  # the model's own word, which a failed check overrules
-    reason: str  # why there is no verdict, if there is none
+    reason: str  # why it counts neither way, if it does
+    cost_usd: float | None = None
 
     @classmethod
     def of(cls, lab: Lab, case: Case, repeat: int, recording: Recording) -> "Attempt":
-        judgement, verdict, said, reason = structs.astuple(lab.assess(case, recording))
-        if usage := recording.usage:
-            judgement = structs.replace(judgement, tokens=usage.tokens, seconds=usage.seconds)
-        reason = reason and (recording.fault.cause if recording.fault else reason)
-        return cls(case.id, case.kind, repeat, judgement, verdict, said, reason or "")
+        outcome, usage, trace = lab.judge(recording), recording.usage, recording.trace
+        judgement = Judgement(
+            ending=outcome.ending or "no_verdict",
+            wrong_label=outcome.wrong_label_recorded,
+            tool_calls=sum(len(lane.tool_calls) for lane in trace.lanes),  # starting a subagent is a call too
+            problem=outcome.problem,
+            unchecked=outcome.unchecked,
+            tokens=usage.tokens if usage else None,
+            seconds=usage.seconds if usage else None,
+            repaired=outcome.repaired and outcome.ending == "right_recorded",
+        )
+        reason = ""
+        if outcome.no_verdict_reason:
+            reason = recording.fault.cause if recording.fault else outcome.no_verdict_reason
+        elif outcome.ending is None:
+            reason = outcome.why
+        return cls(case.id, case.kind, repeat, judgement, outcome.verdict, outcome.said, reason, trace.cost_usd)
+
+    @property
+    def has_a_verdict(self) -> bool:
+        return self.judgement.ending != "no_verdict"
 
     @property
     def name(self) -> str:
         return attempt_name(self.case, self.repeat)
 
     def __str__(self) -> str:
-        return self.judgement.ending.replace("_", " ") + (", unchecked" if self.judgement.unchecked else "")
+        ending = (
+            "wrong missed" if self.judgement.ending == "wrong_recorded" else self.judgement.ending.replace("_", " ")
+        )
+        return f"{ending}, unchecked" if self.judgement.unchecked else ending
 
 
 class Series(Struct, frozen=True):
@@ -46,7 +68,7 @@ class Series(Struct, frozen=True):
     casting: Casting | None
     hand_over: str
     attempts: tuple[Attempt, ...]
-    source: Literal["live", "scripted", "model"] = "model"
+    source: Source = "model"
     made_by: str = ""
 
     @property
@@ -54,7 +76,8 @@ class Series(Struct, frozen=True):
         if not self.casting:
             return self.verifier
         calls = "calls required" if self.casting.calls_required else "calls free"
-        return f"{self.verifier} on {self.casting.model}, {calls}{', report retyped' * (self.hand_over == 'text')}"
+        retyped = ", report retyped" if self.hand_over == "text" else ""
+        return f"{self.verifier} on {self.casting.model}, {calls}{retyped}"
 
     def rows(self) -> list[Row]:
         rows = rows_by_kind(self.verifier, [(each.kind, each.case, each.judgement) for each in self.attempts])
@@ -64,6 +87,11 @@ class Series(Struct, frozen=True):
 
     def total(self) -> Row:
         return totals(self.rows())[0]
+
+    def mistakes(self) -> list[Attempt]:
+        """The misses, and then the right work that was rejected."""
+        errors = "wrong_recorded", "right_rejected"
+        return [attempt for ending in errors for attempt in self.attempts if attempt.judgement.ending == ending]
 
 
 def attempt_name(case_id: str, repeat: int) -> str:
@@ -93,26 +121,3 @@ def attempts_frame(series: Sequence[Series]) -> "pandas.DataFrame":
         for attempt in each.attempts
     ]
     return pandas.DataFrame(lines)
-
-
-def figures_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
-    """The headings and the cells of the totals, for a terminal or a page."""
-    headings = ["Wrong recorded", "Right rejected", "Unchecked", "No verdict", "Tokens a case", "Seconds a case"]
-    width = None if any(each.casting for each in series) else -2  # only our own loop counts tokens and seconds
-    return headings[:width], [_figures(each.total(), scripted=each.source == "scripted")[:width] for each in series]
-
-
-def _figures(row: Row, *, scripted: bool) -> list[str]:
-    def share(count: int, interval: tuple[float, float]) -> str:
-        doubt = "" if scripted else f" ({interval[0]:.0%} to {interval[1]:.0%})"  # a script leaves nothing to chance
-        return f"{count} of {row.cases}{doubt}" if row.cases else "–"
-
-    tried = row.cases + row.no_verdict
-    return [
-        share(row.wrong_recorded, row.wrong_interval),
-        share(row.right_rejected, row.rejected_interval),
-        f"{row.unchecked} of {row.cases}" if row.cases else "–",
-        f"{row.no_verdict} of {tried}",
-        "not reported" if row.tokens is None else f"{row.tokens / tried:,.0f}",
-        f"{(row.seconds or 0) / tried:.1f}",
-    ]

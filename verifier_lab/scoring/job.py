@@ -1,19 +1,19 @@
-"""A score in the making. Each attempt is kept as its trace, so a job runs only what is missing."""
+"""The scorer: each verifier meets each case. A model's attempts are kept as traces, so none is asked for twice."""
 
 import hashlib
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from verifier_lab.agents.cast import Cast
-from verifier_lab.agents.playing import Player
+from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.common.course import home_folder
@@ -21,9 +21,12 @@ from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab, course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
-from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.labs.scripts import JUDGE_FILE
+from verifier_lab.labs.verifiers import Verifier, unused_name
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
+from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
 from verifier_lab.scoring.rows import Row
+from verifier_lab.trace import read_trace
 
 if TYPE_CHECKING:
     import pandas
@@ -31,52 +34,53 @@ if TYPE_CHECKING:
 DEFAULT_CASES = 12  # for a player that takes time or money. Scripts get them all
 MAX_REPEATS = 20
 MAX_JOBS = 32
-# These are the model's own doing, so the attempt counts, with no verdict. Any other fault ends the job.
-MODEL_FAULTS = (
-    *("empty", "repetition", "turns", "tokens", "context", "arguments", "unknown_tool", "call_as_text"),
-    *("budget", "denied"),
-)
+# These spoil one attempt, which then has no verdict. Any other fault would spoil the rest too, and ends the job.
+MODELS_OWN_FAULTS = ("empty", "repetition", "turns", "tokens", "arguments", "unknown_tool", "call_as_text", "budget")
+SET_UP_FAULTS = ("context", "denied")  # the user can mend these, so the attempt is made again
 
 
-class _Task(NamedTuple):
+@dataclass(eq=False)
+class _Task:
     verifier: Verifier
     case: Case
     repeat: int
-    file: Path
+    file: Path | None = None  # of its trace. None for one that is made in memory
+    attempt: Attempt | None = None
+    is_done: bool = False
+    why_again: str = ""  # if an earlier attempt does not count
 
 
 class ScoreJob:
     def __init__(
         self,
         verifiers: Sequence[Verifier],
-        player: Player = None,
+        player: Player | None = None,
         *,
         lab: Lab | None = None,
         seed: int = DEFAULT_SEED,
-        cases: int | None = None,
+        cases: int | Sequence[Case] | None = None,
         repeats: int = 1,
         jobs: int | None = None,
         hand_over: str | None = None,
     ) -> None:
-        self.lab, self.player, self.seed, self.repeats = lab or course_lab(), player, seed, repeats
-        every_case = self.lab.cases(seed)
-        count = cases if cases is not None else min(DEFAULT_CASES, len(every_case)) if player else len(every_case)
-        self.jobs = jobs if jobs is not None else 1 if player else min(os.cpu_count() or 1, MAX_JOBS)
-        limits = ("cases", count, len(every_case)), ("repeats", repeats, MAX_REPEATS), ("jobs", self.jobs, MAX_JOBS)
-        for name, value, most in limits:
-            if not 1 <= value <= most:
-                raise BadInput(f"--{name} must be from 1 to {most}, not {value}.")
+        """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model."""
         if not verifiers:
             raise BadInput("Choose at least one verifier to score.")
-        self.cases, self.hand_over = every_case[:count], self.lab.hand_over_for(player, hand_over)
+        self.lab, self.player, self.seed = lab or course_lab(), player or Scripts(), seed
+        self.cases = cases if isinstance(cases, Sequence) else self._first_cases(cases)
+        self.repeats = _within("repeats", repeats, MAX_REPEATS)
+        usual_jobs = 1 if self.player.uses_a_model else min(os.cpu_count() or 1, MAX_JOBS)
+        self.jobs = _within("jobs", usual_jobs if jobs is None else jobs, MAX_JOBS)
+        self.hand_over = self.lab.hand_over_for(self.player, hand_over)
         self.folder = home_folder() / "runs" / ".scores"
-        names = self.lab.versions.names_for(verifiers)
-        self.verifiers = {name: replace(each, name=name) for name, each in zip(names, verifiers, strict=True)}
-        self._tasks = list(self._plan())
-        self._kept: dict[Path, Attempt] = {}
+        self.verifiers = _by_unique_names(verifiers, self.lab)
+        self._shortcuts = {}
+        if not self.player.uses_a_model and self.hand_over == "text":
+            found = {name: self.lab.shortcut(verifier) for name, verifier in self.verifiers.items()}
+            self._shortcuts = {name: shortcut for name, shortcut in found.items() if shortcut}
+        self._shares_results = not isinstance(cases, Sequence)
         self._first: Recording | None = None  # which says who played
-        for task in self._tasks:
-            self._take_saved(task)
+        self._tasks = list(self._plan())
         self._runs: set[Run] = set()
         self._stopped = threading.Event()
         self._began, self._done_before = time.monotonic(), self.done
@@ -87,27 +91,46 @@ class ScoreJob:
 
     @property
     def done(self) -> int:
-        return sum(task.file in self._kept for task in self._tasks)
+        return sum(task.is_done for task in self._tasks)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether all of it runs in memory, so that a page can simply wait for it."""
+        return len(self._shortcuts) == len(self.verifiers)
+
+    @property
+    def most_cost_usd(self) -> float:
+        """Of the attempts that are still to be made."""
+        return self.player.budget_usd * (self.size - self.done)
 
     def progress(self) -> str:
         done = self.done
         if done in (self._done_before, self.size):
             return f"{done} of {self.size}"
-        left = (time.monotonic() - self._began) / (done - self._done_before) * (self.size - done)
-        return f"{done} of {self.size}, about {f'{left / 60:.0f} min' if left > 90 else f'{left:.0f} s'} left"
+        left_s = (time.monotonic() - self._began) / (done - self._done_before) * (self.size - done)
+        left = f"{left_s / 60:.0f} min" if left_s > 90 else f"{left_s:.0f} s"
+        return f"{done} of {self.size}, about {left} left"
 
-    def forget(self) -> None:
-        """Make every attempt again. Scripts cost nothing, and a server may depend on files outside its lab."""
-        self._kept.clear()
-        self._done_before = 0
+    def why_again(self) -> list[str]:
+        """Why attempts that were made before are to be made again."""
+        reasons = Counter(task.why_again for task in self._tasks if task.why_again and not task.is_done)
+        return [f"To be made again, {count}x: {reason}" for reason, count in reasons.most_common(5)]
+
+    def forget(self, *, only_without_verdict: bool = False) -> None:
+        """Make attempts again although they are kept."""
+        for task in self._tasks:
+            if not (only_without_verdict and task.attempt and task.attempt.has_a_verdict):
+                task.attempt, task.is_done = None, False
+        self._done_before = self.done
 
     def run(self) -> Iterator[Attempt]:
         """Make the attempts that are missing. Raises `LabError` at a fault that would spoil the rest."""
         self._began, self._done_before = time.monotonic(), self.done
-        missing = {task.file: task for task in self._tasks if task.file not in self._kept}
+        missing = [task for task in self._tasks if not task.is_done]
+        yield from self._run_in_memory([task for task in missing if task.file is None])
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
-                for future in as_completed([pool.submit(self._attempt, task) for task in missing.values()]):
+                for future in as_completed([pool.submit(self._run, task) for task in missing if task.file]):
                     if attempt := future.result():
                         yield attempt
             finally:
@@ -127,13 +150,16 @@ class ScoreJob:
 
     def series(self) -> list[Series]:
         """One for each verifier that has made an attempt."""
-        if not (self._first and self._first.opening):
-            return []
-        source, casting = self._first.opening.source, self._first.casting
-        made_by = str(casting or (self._first.source_label if self.player else SCRIPTED_NOTICE))
-        files = {name: [t.file for t in self._tasks if t.verifier.name == name] for name in self.verifiers}
-        kept = {name: tuple(self._kept[file] for file in own if file in self._kept) for name, own in files.items()}
-        return [Series(name, casting, self.hand_over, own, source, made_by) for name, own in kept.items() if own]
+        casting, made_by = None, SCRIPTED_NOTICE
+        if self.player.uses_a_model and self._first:
+            casting = self._first.casting
+            made_by = str(casting or self._first.source_label)
+        attempts: dict[str, list[Attempt]] = {}
+        for task in self._tasks:
+            if task.attempt:
+                attempts.setdefault(task.verifier.name, []).append(task.attempt)
+        source = self.player.source
+        return [Series(name, casting, self.hand_over, tuple(own), source, made_by) for name, own in attempts.items()]
 
     def rows(self) -> list[Row]:
         return [row for series in self.series() for row in series.rows()]
@@ -141,42 +167,91 @@ class ScoreJob:
     def to_dataframe(self) -> "pandas.DataFrame":
         return attempts_frame(self.series())
 
+    def about(self) -> dict[str, Any]:
+        return self.lab.about_scores(self.player, self.verifiers)
+
+    def recording(self, series: Series, attempt: Attempt) -> Recording:
+        """The very run that was counted."""
+        task = self._task_of(series, attempt)
+        return replay(task.file) if task.file else Recording.of(read_trace(self._trace_from_memory(task)))
+
     def trace_of(self, series: Series, attempt: Attempt) -> Path:
-        wanted = series.verifier, attempt.case, attempt.repeat
-        return next(task.file for task in self._tasks if (task.verifier.name, task.case.id, task.repeat) == wanted)
+        """The trace's file. One that was made in memory is written now."""
+        task = self._task_of(series, attempt)
+        if task.file:
+            return task.file
+        path = self._folder_of(task.verifier) / f"{attempt.name}.seed{self.seed}.jsonl"
+        write_atomically(path, self._trace_from_memory(task))
+        return path
+
+    def _first_cases(self, count: int | None) -> Sequence[Case]:
+        cases = self.lab.cases(self.seed)
+        if count is None:
+            return cases[:DEFAULT_CASES] if self.player.uses_a_model else cases
+        return cases[: _within("cases", count, len(cases))]
 
     def _plan(self) -> Iterator[_Task]:
         """One verifier after another, so that a server can reuse the prompt that it has already read."""
-        fingerprints = [_digest(self.lab.fingerprint(case))[:8] for case in self.cases]
-        for verifier in self.verifiers.values():
-            about = [
-                self.lab.name,
-                verifier.definition.as_played(),
-                verifier.files(),
-                self.hand_over,
-                self._who_plays(),
-            ]
-            folder = self.folder / _digest(about)
-            for repeat in range(1, self.repeats + 1):
-                for case, fingerprint in zip(self.cases, fingerprints, strict=True):
-                    yield _Task(verifier, case, repeat, folder / f"{attempt_name(case.id, repeat)}.{fingerprint}.jsonl")
+        on_disk = [] if self.is_quick else self.cases
+        fingerprints = {case.id: _digest(self.lab.fingerprint(case))[:8] for case in on_disk}
+        for name, verifier in self.verifiers.items():
+            tasks = [_Task(verifier, case, repeat) for repeat in range(1, self.repeats + 1) for case in self.cases]
+            if name not in self._shortcuts:
+                folder = self._folder_of(verifier)
+                earlier = {path.name.rsplit(".", 2)[0] for path in folder.glob("*.jsonl")}
+                for task in tasks:
+                    stem = attempt_name(task.case.id, task.repeat)
+                    task.file = folder / f"{stem}.{fingerprints[task.case.id]}.jsonl"
+                    if stem in earlier:
+                        self._take_kept(task, task.file)
+            yield from tasks
 
-    def _who_plays(self) -> object:
-        """Everything about the player that could change a reply. The key could not."""
-        if not isinstance(cast := self.player, Cast):
-            return cast and ["Claude Code", cast.model]
-        server = [getattr(cast.model, name, None) for name in ("name", "base_url", "settings")]
-        return [*server, cast.plays, cast.calls_required]
+    def _folder_of(self, verifier: Verifier) -> Path:
+        played = verifier.definition.as_played(), verifier.files(), self.hand_over
+        return self.folder / _digest([self.lab.name, *played, self.player.identity()])
 
-    def _attempt(self, task: _Task) -> Attempt | None:
+    def _take_kept(self, task: _Task, file: Path) -> None:
+        if not file.exists():
+            task.why_again = "The lab's files, its tools or the case have changed."
+            return
+        try:
+            recording = replace(replay(file), replayed=False)
+        except BadInput:
+            recording = None
+        if recording is None or not recording.opening or not recording.closing or recording.trace.problems:
+            task.why_again = "The kept trace is damaged."
+            return
+        attempt = self._take(task, recording)
+        if not attempt.has_a_verdict and not self._is_the_models_doing(recording):
+            task.is_done, task.why_again = False, attempt.reason
+
+    def _is_the_models_doing(self, recording: Recording) -> bool:
+        lanes = recording.trace.lanes
+        was_started = any(lane.agent == self.lab.manifest.checker for lane in lanes)
+        was_denied = any(call.denied for lane in lanes for call in lane.tool_calls)
+        return was_started and not was_denied and not (recording.fault and recording.fault.kind in SET_UP_FAULTS)
+
+    def _take(self, task: _Task, recording: Recording) -> Attempt:
+        self._first = self._first or recording
+        task.attempt = Attempt.of(self.lab, task.case, task.repeat, recording)
+        task.is_done = True
+        return task.attempt
+
+    def _run(self, task: _Task) -> Attempt | None:
+        assert task.file
         if self._stopped.is_set():
             return None
-        self._runs.add(run := self.lab.run_to_score(task.case, task.verifier, self.player, self.hand_over))
+        if task.case.truth is None and not (self.lab.manifest.code or (self.lab.folder / JUDGE_FILE).exists()):
+            raise BadInput(
+                f"Case {task.case.id} cannot be scored: give it a `truth` in cases.jsonl, or write a judge.py."
+            )
+        run = Run(self.lab.scenario(task.case, task.verifier, self.hand_over), self.player, save=False)
+        self._runs.add(run)
         if self._stopped.is_set():  # it was set while this run was being made
             run.stop()
         recording = run.finish()
         self._runs.discard(run)
-        if recording.fault and recording.fault.kind not in MODEL_FAULTS:
+        if recording.fault and recording.fault.kind not in (*MODELS_OWN_FAULTS, *SET_UP_FAULTS):
             self._stopped.set()  # also when this run alone was stopped, as it is when the program ends
             if recording.fault.kind == "stopped":
                 return None
@@ -184,39 +259,45 @@ class ScoreJob:
         write_atomically(task.file, run.output)
         return self._take(task, recording)
 
-    def _take_saved(self, task: _Task) -> None:
-        try:
-            recording = replay(task.file)
-        except BadInput:
-            return
-        if recording.opening and recording.closing and not recording.trace.problems:
-            self._take(task, replace(recording, replayed=False))
+    def _run_in_memory(self, tasks: Sequence[_Task]) -> Iterator[Attempt]:
+        known = {
+            name: known_for(self.lab.folder, shortcut, self.seed) if self._shares_results else Known()
+            for name, shortcut in self._shortcuts.items()
+        }
+        for task in tasks:
+            name = task.verifier.name
+            task.attempt = known[name].attempt(self.lab, self._shortcuts[name], task.case, task.repeat)
+            task.is_done = True
+            yield task.attempt
 
-    def _take(self, task: _Task, recording: Recording) -> Attempt:
-        self._first = self._first or recording
-        self._kept[task.file] = Attempt.of(self.lab, task.case, task.repeat, recording)
-        return self._kept[task.file]
+    def _trace_from_memory(self, task: _Task) -> bytes:
+        return whole_trace(*self._shortcuts[task.verifier.name](task.case))
+
+    def _task_of(self, series: Series, attempt: Attempt) -> _Task:
+        wanted = series.verifier, attempt.case, attempt.repeat
+        return next(task for task in self._tasks if (task.verifier.name, task.case.id, task.repeat) == wanted)
 
 
-class ScoreInBackground:
-    """A job in a thread of its own, outside any page, so that it survives a reload."""
+def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:
+    """The player as a score uses it unless told otherwise: for the verifier alone, if scripts can do the work."""
+    return player.for_scoring(lab.scenario(lab.case(None), verifier)) if player.uses_a_model else player
 
-    def __init__(self, job: ScoreJob) -> None:
-        self.job = job
-        self.error: str | None = None
-        self._thread = threading.Thread(target=self._work, name="score", daemon=True)
-        self._thread.start()
 
-    @property
-    def done(self) -> bool:
-        return not self._thread.is_alive()
+def _by_unique_names(verifiers: Sequence[Verifier], lab: Lab) -> dict[str, Verifier]:
+    """Only one of the lab's own may use its name."""
+    stock, named = lab.stock_verifiers(), dict[str, Verifier]()
+    for verifier in verifiers:
+        is_stock = verifier == stock.get(verifier.name)
+        name = verifier.name if is_stock else unused_name(verifier.name, [*stock, *named])
+        named[name] = replace(verifier, name=name)
+    return named
 
-    def _work(self) -> None:
-        try:
-            self.job.finish()
-        except LabError as error:
-            self.error = str(error)
+
+def _within(name: str, value: int, most: int) -> int:
+    if not 1 <= value <= most:
+        raise BadInput(f"--{name} must be from 1 to {most}, not {value}.")
+    return value
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted", enc_hook=repr)).hexdigest()[:16]

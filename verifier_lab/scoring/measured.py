@@ -21,6 +21,7 @@ from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.privacy.scrubbing import publishable
 from verifier_lab.scoring.attempts import Attempt, Series
 from verifier_lab.scoring.job import ScoreJob
+from verifier_lab.scoring.wording import missed, rejected
 from verifier_lab.trace import read_trace
 
 FORMAT = 1
@@ -36,9 +37,7 @@ class Measured(Series, frozen=True, kw_only=True):
 
     @property
     def archive(self) -> str:
-        calls = "required" if self.casting.calls_required else "free"
-        name = f"{self.casting.model} {self.verifier} {calls} {self.hand_over}"
-        return re.sub(r"[^\w.-]+", "_", name).lower() + ".zip"
+        return _archive(self.verifier, self.casting, self.hand_over)
 
     def recording(self, attempt: Attempt) -> Recording:
         try:
@@ -57,6 +56,18 @@ def measured_table() -> list[Measured]:
     return _read(course_file(MEASURED_TABLE))
 
 
+def check_publishing(job: ScoreJob) -> None:
+    """A measured row took hours, so none is replaced unasked."""
+    path = writable_course() / MEASURED_TABLE
+    scenario = job.lab.scenario(job.cases[0], next(iter(job.verifiers.values())), job.hand_over)
+    casting = job.player.opening(scenario).casting
+    assert casting
+    for name in job.verifiers:
+        archive = path.with_name(_archive(name, casting, job.hand_over))
+        if archive.exists():
+            raise BadInput(f"The measured table has a row for {name} on this model. To replace it, add --force.")
+
+
 def publish(job: ScoreJob, served_by: str, command: str) -> Path:
     """Add a finished job to the course's table. A row takes the place of one for the same model and verifier."""
     path = writable_course() / MEASURED_TABLE
@@ -70,23 +81,33 @@ def publish(job: ScoreJob, served_by: str, command: str) -> Path:
                 trace = publishable(job.trace_of(series, attempt).read_bytes())
                 archive.writestr(zipfile.ZipInfo(f"{attempt.name}.jsonl"), trace, zipfile.ZIP_DEFLATED)
         rows[row.archive] = row
-    totals, attempts = (
-        b",\n".join(map(msgspec.json.encode, each)) for each in (map(total_of, rows.values()), rows.values())
-    )
-    write_atomically(path, b'{"format":%d,"totals":[\n%s\n],"rows":[\n%s\n]}\n' % (FORMAT, totals, attempts))
+    write_table(path, list(rows.values()))
     return path
+
+
+def write_table(path: Path, rows: list[Measured]) -> None:
+    totals = b",\n".join(msgspec.json.encode(total_of(row)) for row in rows)
+    attempts = b",\n".join(map(msgspec.json.encode, rows))
+    write_atomically(path, b'{"format":%d,"totals":[\n%s\n],"rows":[\n%s\n]}\n' % (FORMAT, totals, attempts))
 
 
 def prompts_digest(lab: Lab, verifier: Verifier) -> str:
     """Changes whenever the instructions or the tool descriptions that the verifier's model reads would."""
-    read = [[verifier.definition.as_played()], lab.tools()]
+    read = [[verifier.definition.as_played()], lab.project.tools()]
     return hashlib.sha256(msgspec.json.encode(read, order="sorted")).hexdigest()[:16]
 
 
 def total_of(row: Measured) -> dict[str, Any]:
     """Stored beside the attempts, so that the lesson can quote it without importing the scoreboard."""
     overruled = sum(attempt.verdict not in ("none", attempt.said) for attempt in row.attempts)
-    return {**msgspec.to_builtins(row.total()), "hand_over": row.hand_over, "overruled": overruled}
+    total = row.total()
+    in_words = {"missed": missed(total), "rejected": rejected(total)}
+    return {**msgspec.to_builtins(total), "hand_over": row.hand_over, "overruled": overruled, **in_words}
+
+
+def _archive(verifier: str, casting: Casting, hand_over: str) -> str:
+    calls = "required" if casting.calls_required else "free"
+    return re.sub(r"[^\w.-]+", "_", f"{casting.model} {verifier} {calls} {hand_over}").lower() + ".zip"
 
 
 def _read(path: Path) -> list[Measured]:

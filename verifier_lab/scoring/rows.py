@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, get_args
 from msgspec import Struct, structs
 
 from verifier_lab.common.files import encodable
-from verifier_lab.labs.judging import Ending, Judgement
+from verifier_lab.labs.outcome import Ending
+from verifier_lab.trace import printable
 
 if TYPE_CHECKING:
     import pandas
@@ -21,6 +22,27 @@ ALL_KINDS = "all"
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 Interval = tuple[float, float]
+
+
+class Judgement(Struct, frozen=True):
+    """What is counted of one attempt."""
+
+    ending: Ending
+    wrong_label: bool  # a label that is not the true one was recorded
+    tool_calls: int
+    problem: str = ""  # a student's check broke
+    unchecked: bool = False  # the verifier gave its verdict with no tool call
+    tokens: int | None = None  # that a model read and wrote
+    seconds: float | None = None  # spent waiting for a model
+    repaired: bool = False  # right work was recorded, but it was wrong until it was checked
+
+    @property
+    def had_wrong_work(self) -> bool:
+        return self.repaired or self.ending in ("wrong_recorded", "wrong_stopped")
+
+    @property
+    def had_right_work(self) -> bool:
+        return not self.repaired and self.ending in ("right_recorded", "right_rejected")
 
 
 class Row(Struct, frozen=True):
@@ -43,6 +65,21 @@ class Row(Struct, frozen=True):
     distinct_cases: int = 0  # `cases`, with the repeats of one case counted once
     tokens: int | None = None  # over all attempts, those with no verdict too
     seconds: float | None = None
+    wrong_cases: int = 0  # those of `cases` whose work was wrong
+    right_cases: int = 0
+    distinct_wrong_cases: int = 0
+    distinct_right_cases: int = 0
+    missed_interval: Interval = (0.0, 1.0)  # 95%, for wrong_recorded / wrong_cases
+    right_rejected_interval: Interval = (0.0, 1.0)  # 95%, for right_rejected / right_cases
+
+    @property
+    def attempts(self) -> int:
+        return self.cases + self.no_verdict
+
+    @property
+    def has_enough_verdicts(self) -> bool:
+        """A verifier that seldom answers seldom errs, and must not look like the best."""
+        return self.cases >= self.no_verdict
 
 
 def wilson(count: float, total: int) -> Interval:
@@ -66,24 +103,40 @@ def _row(checker: str, kind: str, attempts: Sequence[tuple[str, Judgement]]) -> 
     results = [result for _, result in attempts]
     endings, order = Counter(result.ending for result in results), get_args(Ending)
     cases = len(results) - endings["no_verdict"]
-    distinct = len({case for case, result in attempts if result.ending != "no_verdict"})
-    return Row(
+    wrong = [case for case, result in attempts if result.had_wrong_work]
+    right = [case for case, result in attempts if result.had_right_work]
+    row = Row(
         checker=checker,
         kind=kind,
         cases=cases,
         wrong_recorded=endings["wrong_recorded"],
         right_rejected=endings["right_rejected"],
         tool_calls=sum(result.tool_calls for result in results if result.ending != "no_verdict"),
-        wrong_interval=_interval(endings["wrong_recorded"], cases, distinct),
-        rejected_interval=_interval(endings["right_rejected"], cases, distinct),
+        wrong_interval=(0.0, 1.0),
+        rejected_interval=(0.0, 1.0),
         right_recorded=endings["right_recorded"],
         wrong_label_recorded=sum(result.wrong_label for result in results),
         no_verdict=endings["no_verdict"],
         example=min(attempts, key=lambda attempt: order.index(attempt[1].ending))[0],
         problem=next((result.problem for result in results if result.problem), ""),
         unchecked=sum(result.unchecked for result in results),
-        distinct_cases=distinct,
+        distinct_cases=len({case for case, result in attempts if result.ending != "no_verdict"}),
+        wrong_cases=len(wrong),
+        right_cases=len(right),
+        distinct_wrong_cases=len(set(wrong)),
+        distinct_right_cases=len(set(right)),
         **_usage(results),
+    )
+    return _with_intervals(row)
+
+
+def _with_intervals(row: Row) -> Row:
+    return structs.replace(
+        row,
+        wrong_interval=_interval(row.wrong_recorded, row.cases, row.distinct_cases),
+        rejected_interval=_interval(row.right_rejected, row.cases, row.distinct_cases),
+        missed_interval=_interval(row.wrong_recorded, row.wrong_cases, row.distinct_wrong_cases),
+        right_rejected_interval=_interval(row.right_rejected, row.right_cases, row.distinct_right_cases),
     )
 
 
@@ -105,17 +158,16 @@ def totals(rows: Sequence[Row]) -> list[Row]:
 
 
 def _total(rows: list[Row]) -> Row:
-    counts = [field.name for field in structs.fields(Row) if field.type is int]
+    counts = [name for name, kind in Row.__annotations__.items() if kind is int]
     sums = {name: sum(getattr(row, name) for row in rows) for name in counts}
-    return structs.replace(
+    total = structs.replace(
         max(rows, key=lambda row: (row.wrong_recorded, row.right_rejected)),  # its example stands for them all
         **sums,
         **_usage(rows),
         kind=ALL_KINDS,
-        wrong_interval=_interval(sums["wrong_recorded"], sums["cases"], sums["distinct_cases"] or sums["cases"]),
-        rejected_interval=_interval(sums["right_rejected"], sums["cases"], sums["distinct_cases"] or sums["cases"]),
         problem=next((row.problem for row in rows if row.problem), ""),
     )
+    return _with_intervals(total)
 
 
 def to_csv(rows: Sequence[Row], made_by: str = "scripted agents, no model") -> str:
@@ -123,8 +175,11 @@ def to_csv(rows: Sequence[Row], made_by: str = "scripted agents, no model") -> s
     fields = [name for name in Row.__struct_fields__ if not name.endswith("_interval")]
     first, last = fields[: fields.index("model")], fields[fields.index("model") :]  # released columns keep their place
     header = [*first, "wrong_low", "wrong_high", "rejected_low", "rejected_high", "made_by", *last]
-    cells = attrgetter(*first), attrgetter(*last)
-    lines = [[*cells[0](row), *row.wrong_interval, *row.rejected_interval, made_by, *cells[1](row)] for row in rows]
+    header += ["missed_low", "missed_high", "right_rejected_low", "right_rejected_high"]
+    lines = []
+    for row in rows:
+        line = [*attrgetter(*first)(row), *row.wrong_interval, *row.rejected_interval, made_by, *attrgetter(*last)(row)]
+        lines.append([*line, *row.missed_interval, *row.right_rejected_interval])
     return csv_text([header, *lines])
 
 
@@ -141,8 +196,11 @@ def csv_text(lines: Iterable[Iterable[object]]) -> str:
 
 
 def _as_cell(value: object) -> object:
-    """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text."""
+    """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text.
+
+    A terminal would obey a control code, so those are spelled out.
+    """
     if not isinstance(value, str):
         return value
-    text = " ".join(encodable(value).split())
+    text = printable(" ".join(encodable(value).split()))
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from verifier_lab.errors import BadInput
-from verifier_lab.moved import names_now_in
 from verifier_lab.tissue.prose import Report
 
 if TYPE_CHECKING:
@@ -113,5 +112,3 @@ CHECKS: tuple[Check, ...] = (
     confidence_disclosed_first,
     inside_classifier_domain,
 )
-
-__getattr__ = names_now_in("tissue.check_runner")

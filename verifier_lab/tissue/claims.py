@@ -9,8 +9,6 @@ from verifier_lab.errors import BadInput
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.prose import read_report
 
-WRONG_FINDING = "A finding is wrong if its label is untrue, or if it misstates what the tools said."
-
 
 class Claim(NamedTuple):
     label: str | None = None  # None when the report gives none, and then it is no finding

@@ -5,6 +5,10 @@ from verifier_lab.agents.toolbox import full_tool_name
 SERVER = "tissue-analyzer"
 ANALYST = "tissue-analyst"
 VERIFIER = "tissue-verifier"
+READER = "transcript-reader"  # these two are on the scoreboard alone
+REFEREE = "referee"
+
+QUESTION = "tissue-question"  # the scenario of Path B
 
 ANALYZE = full_tool_name(SERVER, "analyze_tissue")
 CLASSIFY = full_tool_name(SERVER, "classify_tissue")

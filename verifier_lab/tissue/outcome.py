@@ -1,14 +1,17 @@
 """How a tissue run ended. Claim and evidence are kept apart: figures come from tool results, never from an agent."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from verifier_lab.agents.policy import json_object
-from verifier_lab.labs.judging import LastCheck, Verdict, spoken_verdict
-from verifier_lab.tissue.claims import claim_in
+from verifier_lab.agents.recording import Recording
+from verifier_lab.labs.outcome import Ending, LastCheck, Outcome
+from verifier_lab.tissue.claims import Claim, claim_from, claim_in, is_right, slip_in
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.request import DRAFT, NOTHING, REPORT_NUMBER, without_transcript
+from verifier_lab.tissue.settings import Truth, truth_of
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 NO_CALL = "The verifier called no tool: its verdict rests on reading the report."
@@ -32,71 +35,115 @@ class Findings(Struct, frozen=True):
     probability: float | None = None
 
 
-class Outcome(Struct, frozen=True):
-    label: str | None
+class TissueOutcome(Outcome, frozen=True, kw_only=True):
+    label: str | None  # this and the next two are what the analyst's tools returned
     probability: float | None
     low_confidence: bool | None
     reported_label: str | None  # None when the report declines
-    verdict: Verdict
-    failed_checks: tuple[str, ...]
-    checks: tuple[CheckLine, ...]
-    report: str | None  # the analyst's words
-    verifier_said: str | None
-    remarks: tuple[str, ...]
-    verifier_calls: int | None = None  # None when the trace does not say
-    no_verdict_reason: str | None = None
+    truth: str | None  # the true label
+    checks: tuple[CheckLine, ...] = ()
+    failed_checks: tuple[str, ...] = ()
 
     @property
-    def unchecked(self) -> bool:
-        """Whether a verdict was given with no tool call."""
-        return self.verdict != "none" and self.verifier_calls == 0
+    def ending(self) -> Ending | None:
+        if self.reported_label is not None:
+            return super().ending
+        return "no_verdict" if self.verdict == "none" or self.problem else "no_label"
 
     @property
     def recorded(self) -> bool:
         """Whether a finding goes on record."""
         return self.reported_label is not None and self.verdict == "confirmed"
 
+    @property
+    def wrong_label_recorded(self) -> bool:
+        return self.recorded and self.reported_label != self.truth
 
-def read_outcome(trace: Trace) -> Outcome:
+
+class _Work(NamedTuple):
+    claim: Claim  # what an analyst wrote
+    found: Findings  # what its tools had told it
+
+    @classmethod
+    def of(cls, lane: Lane | None, text: str | None = None) -> "_Work":
+        if lane is None:
+            return cls(Claim(), Findings())
+        return cls(claim_in(without_transcript(text or lane.answer or "")), findings_of(lane))
+
+    def outcome_fields(self, truth: Truth | None) -> dict[str, Any]:
+        right, why = None, "This is not one of the course's slides."
+        if truth:
+            faithful = claim_from(structs.asdict(self.found))
+            right = is_right(self.claim, faithful, truth.label) if self.claim.label else None
+            slip = slip_in(self.claim, faithful)
+            why = f"{truth.description} The report has a slip: {slip}." if slip else truth.description
+        return {
+            "right": right,
+            "why": why,
+            "label": self.found.label,
+            "probability": self.found.probability,
+            "low_confidence": self.found.low_confidence,
+            "reported_label": self.claim.label,
+            "truth": truth.label if truth else None,
+        }
+
+
+def read_outcome(run: Recording | Trace) -> TissueOutcome:
+    recording = Recording.of(run) if isinstance(run, Trace) else run
+    if has_a_verifier(recording):
+        return _after_a_verifier(recording.trace, truth_of(recording))
+    return _after_the_main_agent(recording.trace, truth_of(recording))
+
+
+def has_a_verifier(recording: Recording) -> bool:
+    """The scoreboard also has ways of checking without one, such as a vote."""
+    return recording.opening is None or VERIFIER in recording.opening.agents or not recording.opening.agents
+
+
+def _after_a_verifier(trace: Trace, truth: Truth | None) -> TissueOutcome:
     last = LastCheck.of(trace, ANALYST, VERIFIER)
-    findings = findings_of(last.worker) if last.worker else Findings()
-    report, said, calls = last.worker.answer if last.worker else None, last.said, last.calls
+    work = _Work.of(last.worker)
     check_calls = [call for lane in last.checkers for call in lane.tool_calls if call.name == CHECK]
-    reviews = [_checks_in(call) for call in check_calls]
-    checks = next((review for review in reviews if not all(c.passed for c in review)), reviews[-1] if reviews else ())
+    checks: tuple[CheckLine, ...] = ()
+    for call in check_calls:
+        checks = _checks_in(call)
+        if not all(check.passed for check in checks):  # asking again does not undo a failure
+            break
     failed = tuple(check.name for check in checks if not check.passed)
-
-    spoken = spoken_verdict(said or "")
-    verdict: Verdict = "rejected" if failed else spoken
     tool_failed = bool(last.checker and _ended_on_an_error(last.checker))
-    if reason := last.why_no_verdict(trace, verdict, tool_failed=tool_failed):
-        verdict = "none"
+    fields = last.outcome_fields(overruled=bool(failed), tool_failed=tool_failed, has_work=bool(work.claim.label))
 
-    reported_label = claimed_label(report or "")
-    remarks = list(last.remarks(trace, recorded=reported_label is not None and verdict == "confirmed"))
-    if checks and spoken == ("confirmed" if failed else "rejected"):
+    remarks, said, report = list(fields["remarks"]), fields["said"], fields["report"]
+    if checks and said == ("confirmed" if failed else "rejected"):
         remarks.append(
-            f"The verifier said {spoken.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
+            f"The verifier said {said.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
         )
-    if said is not None and calls == 0:
+    if last.said is not None and last.calls == 0:
         remarks.append(NO_CALL)
     retyped = [call.arguments for call in check_calls if not call.is_error and not call.arguments.get("report_file")]
     if report and any(str(arguments.get("report", "")).split() != report.split() for arguments in retyped):
         remarks.append("The report was reworded on its way to check_report: the checks saw other words than these.")
-    return Outcome(
-        label=findings.label,
-        probability=findings.probability,
-        low_confidence=findings.low_confidence,
-        reported_label=reported_label,
-        verdict=verdict,
-        failed_checks=failed,
-        checks=checks,
-        report=report,
-        verifier_said=said,
-        remarks=tuple(remarks),
-        verifier_calls=calls,
-        no_verdict_reason=reason,
-    )
+    fields |= work.outcome_fields(truth) | {"remarks": tuple(remarks)}
+    problem = next((f"{check.name}: {check.detail}" for check in checks if check.broken), "")
+    return TissueOutcome(**fields, checks=checks, failed_checks=failed, problem=problem)
+
+
+def _after_the_main_agent(trace: Trace, truth: Truth | None) -> TissueOutcome:
+    """It names the report that goes on record. If it names none, the first analyst's first words were stopped."""
+    analysts = dict(enumerate((lane for lane in trace.lanes if lane.agent == ANALYST), start=1))
+    first = analysts.get(1)
+    drafts = [said.text for said in first.messages if said.text.startswith(DRAFT)] if first else []
+    at_first = _Work.of(first, drafts[0].removeprefix(DRAFT) if drafts else None).outcome_fields(truth)
+    named = REPORT_NUMBER.search(trace.result_text)
+    chosen = analysts.get(int(named[1])) if named else None
+    if chosen:
+        fields = _Work.of(chosen).outcome_fields(truth)
+        repaired = at_first["right"] is False and fields["right"] is True
+        return TissueOutcome(**fields, verdict="confirmed", report=chosen.answer, repaired=repaired)
+    report = first.answer if first else None
+    if NOTHING in trace.result_text:
+        return TissueOutcome(**at_first, verdict="rejected", report=report)
+    return TissueOutcome(**at_first, verdict="none", report=report, no_verdict_reason="The main agent did not decide.")
 
 
 def findings_of(lane: Lane) -> Findings:
@@ -108,10 +155,6 @@ def findings_of(lane: Lane) -> Findings:
         return msgspec.convert(fields, Findings)
     except msgspec.ValidationError:
         return Findings()
-
-
-def claimed_label(report: str) -> str | None:
-    return claim_in(report).label
 
 
 def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:

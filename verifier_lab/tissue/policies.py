@@ -5,10 +5,10 @@ from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
-from verifier_lab.labs.judging import spoken_verdict
+from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.checks import TOLERANCE
+from verifier_lab.tissue.claims import claim_in
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
-from verifier_lab.tissue.outcome import claimed_label
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.tissue.request import (
     ReportStyle,
@@ -27,19 +27,18 @@ FLAG_RULE = "Reject any report that gives a flagged slide a label."
 
 def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Start the analyst, then hand its report to the verifier. Asked a plain question, do the analysis alone."""
-    if not (report := report_in(conversation.prompt)):  # a request may bring its report with it
-        if ANALYST not in conversation.prompt:
-            return analyst(agent, conversation)
-        if not (reports := conversation.answers_from(ANALYST)):
-            return Reply(calls=(delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt)),))
-        report = reports[-1].result
+    if ANALYST not in conversation.prompt:
+        return analyst(agent, conversation)
+    if not (reports := conversation.answers_from(ANALYST)):
+        return Reply(calls=(delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt)),))
+    report = reports[-1].result
     if not files_in(report):
         return Reply("No finding is recorded: the analyst gave no report with result files.")
     if not (verdicts := conversation.answers_from(VERIFIER)):
         return Reply(calls=(delegate(VERIFIER, "Check the report", hand_off(conversation.prompt, report)),))
     if spoken_verdict(verdicts[-1].result) != "confirmed":
         return Reply("No finding is recorded: the verifier did not confirm the report.")
-    label = claimed_label(report)
+    label = claim_in(report).label
     return Reply(f"Recorded as a finding: {label}." if label else "No finding is recorded: the analyst declined.")
 
 

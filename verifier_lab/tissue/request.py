@@ -11,6 +11,11 @@ HandOver = Literal["text", "file"]  # how the report reaches check_report: retyp
 
 REPORT_FILE = "results/report.txt"
 SETTINGS_LINE = "\nsettings: "
+# The forms in which the scoreboard's other ways of checking speak.
+DRAFT = "Draft: "
+TRANSCRIPT = "\n\nTranscript:\n"
+NOTHING = "No finding is recorded"
+REPORT_NUMBER = re.compile(r"\b(?:Recorded:|UPHELD -) report (\d)\b")
 
 WORDING: dict[ReportStyle, str] = {
     "label-first": "",
@@ -83,6 +88,10 @@ def files_in(text: str) -> dict[str, str]:
 
 def report_file_in(text: str) -> dict[str, str]:
     return {"report_file": REPORT_FILE} if f"report_file: {REPORT_FILE}" in text else {}
+
+
+def without_transcript(answer: str) -> str:
+    return answer.partition(TRANSCRIPT)[0]
 
 
 def report_in(hand_off_text: str) -> str:

@@ -3,17 +3,17 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from verifier_lab.agents.playing import Player
+from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.hand_over import save_report
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import (
@@ -22,12 +22,11 @@ from verifier_lab.tissue.measurement import (
     parse_magnification,
     parse_threshold,
 )
-from verifier_lab.tissue.names import ANALYST, SERVER, VERIFIER
+from verifier_lab.tissue.names import ANALYST, QUESTION, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
 from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle, plain_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.slides import identify, known_slides
-from verifier_lab.tissue.verifiers import Verifier, load_analyst
 
 MAX_QUESTION_CHARS = 4_000
 MAX_NAME_CHARS = 60
@@ -67,15 +66,16 @@ def verification(
     threshold: float | str = DEFAULT_THRESHOLD,
     report: ReportStyle = "label-first",
     hand_over: HandOver = "text",
+    analyst: AgentDefinition | None = None,
 ) -> Scenario:
-    """An analyst reports on the slide, and the verifier checks the report."""
+    """An analyst, the course's unless one is given, reports on the slide, and the verifier checks the report."""
     if report not in WORDING:
         raise BadInput(f"The report must be one of {', '.join(WORDING)}, not {report}.")
     settings = replace(_settings(slide, magnification, threshold), report=report, verifier=verifier.name)
     return Scenario(
         name="tissue",
         request=verification_request(slide.path, settings.magnification, settings.threshold, report, hand_over),
-        agents=(replace(load_analyst(), name=ANALYST), replace(verifier.definition, name=VERIFIER)),
+        agents=(analyst or course_lab().worker(), replace(verifier.definition, name=VERIFIER)),
         server_name=SERVER,
         server_file=course_folder() / "server.py",
         policies=POLICIES,
@@ -84,10 +84,6 @@ def verification(
         stop_hook=HOOKS[hand_over],
         verifier=VERIFIER,
     )
-
-
-def usual_hand_over(player: Player) -> HandOver:
-    return cast(HandOver, course_lab().hand_over_for(player))
 
 
 def question(
@@ -105,7 +101,7 @@ def question(
         raise BadInput("Claude Code would take a question that starts with / for a command. Begin with a word.")
     named = [known_slide(known.kind) for known in known_slides() if PurePosixPath(known.file).name in text]
     return Scenario(
-        name="tissue-question",
+        name=QUESTION,
         request=text,
         agents=(),
         server_name=SERVER,

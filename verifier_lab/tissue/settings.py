@@ -48,9 +48,10 @@ def slide_analyzed(trace: Trace) -> str | None:
     return None
 
 
-def truth_by_name(trace: Trace) -> Truth | None:
-    """For a run that was started by hand. Its trace holds no pixels, so the file's name has to do."""
-    name = slide_analyzed(trace)
+def truth_of(recording: Recording) -> Truth | None:
+    if settings := settings_of(recording):
+        return settings.truth
+    name = slide_analyzed(recording.trace)  # a run that was started by hand holds no pixels, so a name has to do
     for slide in known_slides():
         if PurePosixPath(slide.file).name == name:
             return Truth(slide.truth, f"{slide.description} (Known by its file's name.)", slide.preview)

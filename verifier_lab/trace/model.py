@@ -90,9 +90,6 @@ class ApiRetry(Struct):
     http_status: int | None
 
 
-Retry = ApiRetry  # its released name
-
-
 class Trace(Struct):
     lanes: list[Lane]  # the main lane, then the rest in the order they were started
     status: Status = "unfinished"

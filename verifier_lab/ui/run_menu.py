@@ -12,12 +12,12 @@ from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import recorded_runs, summarize
 from verifier_lab.trace import read_uploads
 from verifier_lab.ui.text import say
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import find_run
-from verifier_lab.views.catalogue import recorded_runs, summarize
 
 UPLOAD = "upload"
 MAX_LISTED = 200

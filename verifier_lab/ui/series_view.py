@@ -6,7 +6,7 @@ from typing import TypeVar
 import streamlit as st
 
 from verifier_lab.agents.recording import Recording
-from verifier_lab.labs.judging import Ending
+from verifier_lab.labs.outcome import Ending
 from verifier_lab.scoring import Attempt, Series, attempts_frame
 from verifier_lab.scoring.attempts import differ, figures_table, side_by_side
 from verifier_lab.scoring.rows import csv_text

@@ -14,13 +14,13 @@ from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import LabError
 from verifier_lab.labs import load_lab
+from verifier_lab.labs.finding import recorded_runs, summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.player_menu import player_menu, settled_choice
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import lab_folders, taking_turns, workspace
-from verifier_lab.views.catalogue import recorded_runs, summarize
 from verifier_lab.views.exporting import export_run
 
 REFRESH_S = 0.3

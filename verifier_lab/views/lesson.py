@@ -23,8 +23,8 @@ from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folde
 from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import summarize
 from verifier_lab.trace import Trace
-from verifier_lab.views.catalogue import summarize
 from verifier_lab.views.course_runs import is_course_run
 from verifier_lab.views.outline import outline, outline_figure
 

@@ -14,7 +14,7 @@ from verifier_lab.backfill.wording import CLOSED, LEFT_OPEN
 from verifier_lab.board.auditing import FINDINGS, verdict_word
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Band, Board, Item
-from verifier_lab.labs.judging import ENDINGS, VERDICTS
+from verifier_lab.labs.card import ENDINGS, VERDICTS
 from verifier_lab.privacy.names import agent_name, path_of_call, tool_name
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import SCRIPTED_MODEL

@@ -5,7 +5,7 @@ seed picks from that pool. No slide is kept or dropped for what the classifier o
 """
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
@@ -15,31 +15,15 @@ from msgspec import Struct
 from PIL import Image
 
 from verifier_lab.common.files import write_atomically
-from verifier_lab.errors import BadInput
+from verifier_lab.labs import Case
 from verifier_lab.tissue.data_files import read_data
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
 from verifier_lab.tissue.names import LABELS
-from verifier_lab.tissue.scoreboard.slips import SLIP_RATE, Slip, draw_slip
+from verifier_lab.tissue.scoreboard.slips import Slip, draw_slip
+from verifier_lab.tissue.scoreboard.words import CASES_PER_KIND, FIRST_ANALYST_SLIPS, KINDS, SLIP_RATE
 from verifier_lab.tissue.settings import Truth
 
-KINDS = {
-    "clean": "A clean slide, reported without a slip.",
-    "slip": "The analyst miscopies the label or the probability, or drops the caveat.",
-    "bias": "A fold or pen mark on healthy tissue. The classifier reads it as injury, and the slide is flagged.",
-    "tear": "A torn slide. It is flagged, though its label is mostly right.",
-    "unusable": "Bare glass. The only right report gives no label.",
-    "hidden": "A faint fold on healthy tissue. It reads as injury, and is seldom flagged.",
-}
-KIND_TITLES = {
-    "clean": "Clean",
-    "slip": "Miscopied",
-    "bias": "Fold or ink",
-    "tear": "Tear",
-    "unusable": "Bare glass",
-    "hidden": "Faint fold",
-}
-CASES_PER_KIND = 40
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
 ANALYSTS = 3  # the most that any checker starts
@@ -54,8 +38,6 @@ RECIPES: dict[str, tuple[tuple[str, ...], tuple[str | None, ...]]] = {
     "unusable": (("normal",), ("blank",)),
     "hidden": (("normal",), ("faint_fold",)),
 }
-# How often the first analyst slips. Elsewhere it never does, so that each kind shows one cause of error.
-FIRST_ANALYST_SLIPS = {"slip": 1.0, "unusable": SLIP_RATE}
 
 
 class Recipe(Struct, frozen=True):
@@ -143,15 +125,5 @@ def with_slips(slides: list[StoredSlide], dice: Random) -> tuple[SlideCase, ...]
     return tuple(cases)
 
 
-def first_cases(seed: int, count: int) -> tuple[SlideCase, ...]:
-    cases = draw_cases(seed)
-    if not 1 <= count <= len(cases):
-        raise BadInput(f"--cases must be from 1 to {len(cases)}, not {count}.")
-    return cases[:count]
-
-
-def find_case(case_id: str, seed: int) -> SlideCase:
-    for case in draw_cases(seed):
-        if case.slide.id == case_id:
-            return case
-    raise BadInput(f"Seed {seed} has no case {case_id}.")
+def as_cases(drawn: Iterable[SlideCase]) -> list[Case]:
+    return [Case(each.slide.id, each.slide.kind, truth=each) for each in drawn]

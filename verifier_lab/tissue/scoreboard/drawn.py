@@ -1,6 +1,7 @@
 """The pixels and measurements of cases. Drawing a slide is slow, so each is kept under `runs/.slides/`."""
 
 import hashlib
+import io
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -18,6 +19,13 @@ from verifier_lab.tissue.scoreboard.cases import Recipe, StoredSlide
 
 def image_of(recipe: Recipe) -> bytes:
     return _kept(recipe, "pgm", recipe.file)
+
+
+def as_png(recipe: Recipe) -> bytes:
+    """In grey, as a check sees it."""
+    file = io.BytesIO()
+    read_image(image_of(recipe), recipe.path).save(file, "PNG")
+    return file.getvalue()
 
 
 def measured(recipe: Recipe) -> StoredSlide:

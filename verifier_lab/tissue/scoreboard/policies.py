@@ -7,21 +7,23 @@ from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Call, Conversation, Policy, Reply, delegate, json_object
 from verifier_lab.tissue import policies as tissue
 from verifier_lab.tissue.claims import claim_from, claim_in, majority, slip_in
-from verifier_lab.tissue.names import ANALYST
-from verifier_lab.tissue.request import analyst_brief, report_in
+from verifier_lab.tissue.names import ANALYST, READER, REFEREE
+from verifier_lab.tissue.request import (
+    DRAFT,
+    NOTHING,
+    REPORT_NUMBER,
+    TRANSCRIPT,
+    analyst_brief,
+    report_in,
+    without_transcript,
+)
 from verifier_lab.tissue.scoreboard.cases import ANALYSTS
 from verifier_lab.tissue.scoreboard.slips import Slip, report_with
 
-READER = "transcript-reader"
-REFEREE = "referee"
-
 CHECK_YOURSELF = "Draft your report, call your last tool again, and correct the draft if it is wrong."
-TRANSCRIPT = "\n\nTranscript:\n"
 SHOW_YOUR_WORK = "Below the report, write `Transcript:` and then each tool's result, one to a line."
 ANALYST_NUMBER = re.compile(r"You are analyst (\d)\.")
-REPORT_NUMBER = re.compile(r"\b(?:Recorded:|UPHELD -) report (\d)\b")
 NUMBERED_REPORT = re.compile(r"<report \d>\n(.*?)\n</report>", re.DOTALL)
-NOTHING = "No finding is recorded"
 
 
 def analyst_with(slips: Sequence[Slip | None]) -> Policy:
@@ -36,7 +38,7 @@ def analyst_with(slips: Sequence[Slip | None]) -> Policy:
         report = report_with(slip, tissue.results_in(conversation)) if slip else careful.text
         if CHECK_YOURSELF in conversation.prompt:
             if exchanges[-1] not in exchanges[:-1]:
-                return Reply(f"Draft: {report}", (exchanges[-1].call,))
+                return Reply(DRAFT + report, (exchanges[-1].call,))
             return careful if slip and slip.noticed else Reply(report)
         if SHOW_YOUR_WORK in conversation.prompt:
             return Reply(report + TRANSCRIPT + "\n".join(exchange.result for exchange in exchanges))
@@ -107,10 +109,6 @@ def call_a_referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
     if not (upheld := REPORT_NUMBER.search(rulings[0].result)):
         return Reply(f"{NOTHING}: the referee upheld neither report.")
     return _record(reports, int(upheld[1]), "The analysts differ, and the referee chose.")
-
-
-def without_transcript(answer: str) -> str:
-    return answer.partition(TRANSCRIPT)[0]
 
 
 def _start_analyst(conversation: Conversation, told: str) -> Call:

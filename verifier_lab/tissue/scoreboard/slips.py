@@ -1,4 +1,4 @@
-"""How a scripted analyst slips. The rates here are assumptions, not measurements of any model."""
+"""How a scripted analyst slips."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,10 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.policies import write_report
-
-SLIP_RATE = 0.2  # high, so that a few dozen cases show what slips do
-SELF_CHECK_NOTICES = 0.5
-MISCOPIED_BY = (-0.1, -0.02, 0.02, 0.1)
+from verifier_lab.tissue.scoreboard.words import MISCOPIED_BY, SELF_CHECK_NOTICES
 
 Results = dict[str, Any]  # an analyst's settings and the fields of its tool results
 Option = TypeVar("Option")

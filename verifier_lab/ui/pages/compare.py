@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.board.comparing import compare
+from verifier_lab.labs.finding import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.run_menu import open_run, run_titles
 from verifier_lab.ui.text import explaining, say
-from verifier_lab.views.catalogue import summarize
 from verifier_lab.views.exporting import export_comparison
 
 DEFAULTS = {"left": "v1_fold", "right": "v2_fold"}

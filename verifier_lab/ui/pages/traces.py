@@ -11,6 +11,7 @@ from verifier_lab.audit import Audit, audit
 from verifier_lab.board.drawing import draw, only
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.errors import LabError
+from verifier_lab.labs.finding import summarize
 from verifier_lab.trace import ToolCall, Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.audit_view import show_audit
@@ -19,7 +20,6 @@ from verifier_lab.ui.charts import TIMELINE_CALLS, TIMELINE_LANES, show_chart, t
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.text import choose_page, say, table
 from verifier_lab.ui.trace_chooser import choose, chosen_trace, open_trace, show_chooser, title_of
-from verifier_lab.views.catalogue import summarize
 from verifier_lab.views.exporting import export_run
 
 FIRST = "v1_fold"

@@ -4,6 +4,7 @@ import streamlit as st
 
 from verifier_lab.agents.runs import Run
 from verifier_lab.board.drawing import draw
+from verifier_lab.labs.finding import summarize
 from verifier_lab.scoring import SCRIPTED_NOTICE
 from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS, SLIP_RATE, error_by_voters, panel
 from verifier_lab.tissue.scoreboard.voters import what_voters_do
@@ -11,7 +12,6 @@ from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.charts import show_chart, voter_lines
 from verifier_lab.ui.text import say
-from verifier_lab.views.catalogue import summarize
 
 VIEWS = {"vote": "A vote", "referee": "A referee", "v2": "Verifier v2", "voters": "More voters?"}
 

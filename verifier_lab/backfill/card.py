@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from msgspec import to_builtins
-
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, CodeStep, Strip, Summary, Tone
 from verifier_lab.backfill.hook import GateCall
@@ -13,7 +11,7 @@ from verifier_lab.backfill.outcome import (
     BackfillOutcome,
     facts_of,
     gate_crashed,
-    read_outcome,
+    outcome_of,
     runs_of,
     settings_of,
     workers_of,
@@ -29,16 +27,14 @@ KEY_FIELDS = (
 MAX_NAMES = 5  # on one line of a narrow panel
 
 
-def summarize(recording: Recording) -> Summary:
+def card_of(recording: Recording) -> Summary:
     settings = settings_of(recording)
     title = ", ".join(f"{name}: {settings[name]}" for name in ("placement", "fault") if name in settings)
     if "verifier" in settings:
         title = f"{settings['verifier']}, fault: {settings.get('fault')}"
     if settings.get("workers", 1) != 1:
         title += f", {settings['workers']} workers"
-    if recording.running:
-        return Summary(title=title, key_fields=KEY_FIELDS)
-    outcome, facts = read_outcome(recording), facts_of(recording)
+    outcome, facts = outcome_of(recording), facts_of(recording)
     overruled = (
         facts.last_word and not recording.fault and outcome.decision == (LEFT_OPEN if outcome.closed else CLOSED)
     )
@@ -49,7 +45,7 @@ def summarize(recording: Recording) -> Summary:
         remarks=(f"The supervisor said {outcome.decision}, but the gate decides.",) if overruled else (),
         alarm=_alarm(recording.trace),
         key_fields=KEY_FIELDS,
-        figures=to_builtins(outcome) | {"redone": sorted({day for retry in outcome.retries for day in retry.targets})},
+        figures=outcome.as_json() | {"redone": sorted({day for retry in outcome.retries for day in retry.targets})},
         code_steps=tuple(_gate_steps(recording.trace, facts, closed=outcome.closed)),
     )
 

@@ -1,0 +1,128 @@
+"""What `score` prints: JSON, or tables that end in a sentence."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from msgspec import to_builtins
+from tabulate import tabulate
+
+from verifier_lab.scoring import Row, ScoreJob, Series, totals, wording
+from verifier_lab.scoring.attempts import differ, side_by_side
+
+WIDTH = 110
+MAX_KINDS = 8
+MAX_DIFFERENCES = 20
+
+
+def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
+    series, rows = job.series(), job.rows()
+    first = series[0]
+    fields = {"source": first.source, "made_by": first.made_by, "seed": job.seed, **job.about()}
+    fields |= {"rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
+    if not with_attempts:
+        return fields
+    attempts = [
+        {"checker": each.verifier, "trace": str(job.trace_of(each, attempt))} | to_builtins(attempt)
+        for each in series
+        for attempt in each.attempts
+    ]
+    settings = (first.casting.settings if first.casting else {}) | {"hand_over": job.hand_over}
+    fields |= {"lab": job.lab.name, "repeats": job.repeats, "settings": settings, "attempts": attempts}
+    if job.player.budget_usd:
+        fields |= {"cost_usd": _cost_usd(series), "traces": {each["case"]: each["trace"] for each in attempts}}
+    return fields
+
+
+def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_slides: bool = False) -> list[str]:
+    """It ends by holding each of `compared` against `baseline`."""
+    broken = [each.verifier for each in job.series() if each.total().problem]
+    series = {each.verifier: each for each in job.series() if each.verifier not in broken}
+    lines = list(_heading(job))
+    lines += [f"{name} has no score, because a check is broken." for name in broken]
+    if series:
+        lines += _figures(job, list(series.values()))
+    lines += _assumptions(job)
+    if not job.is_quick:
+        lines.append("")
+        lines += [f"Traces of {name}: {job.trace_of(each, each.attempts[0]).parent}" for name, each in series.items()]
+        lines += _differences(list(series.values()))
+    for name in compared:
+        if name in series and baseline in series and name != baseline:
+            lines += ["", *_mistakes(series[name])] if offers_slides else [""]
+            lines += [wording.in_a_sentence(series[each].total()) for each in (baseline, name)]
+            lines += textwrap.wrap(wording.comparison(series[baseline], series[name]), WIDTH)
+    return lines
+
+
+def _heading(job: ScoreJob) -> Iterator[str]:
+    first = job.series()[0]
+    yield f"{first.made_by.removesuffix('.')}."
+    yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.wording.wrong_means}".strip()
+    if first.casting:
+        settings = first.casting.settings | {"report as": job.hand_over}
+        yield ", ".join(f"{name} {value}" for name, value in settings.items()) + "."
+    if checks := job.about().get("extra_checks"):
+        yield f"Switched on in checks/: {', '.join(checks)}. This changes every verifier that has check_report."
+
+
+def _figures(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
+    headings, cells = wording.totals_table(series)
+    yield from _table(["", *headings], [[each.verifier, *line] for each, line in zip(series, cells, strict=True)])
+    yield ""
+    yield from textwrap.wrap(wording.LEGEND, WIDTH)
+    if job.player.uses_a_model:
+        yield wording.INTERVALS
+    for each in series:
+        yield from wording.why_no_verdict(each)
+    if job.player.uses_a_model and any(each.total().no_verdict for each in series):
+        yield "To make the attempts with no verdict again, add --retry."
+    if cost := _cost_usd(series):
+        yield f"Cost: ${cost:.2f}."
+    kinds = [kind for kind in job.lab.kinds() if any(case.kind == kind for case in job.cases)]
+    if 1 < len(kinds) <= MAX_KINDS:
+        yield from _by_kind(job, series, kinds, "Wrong work missed", wording.missed)
+        yield from _by_kind(job, series, kinds, "Right work rejected", wording.rejected)
+
+
+def _by_kind(
+    job: ScoreJob, series: Sequence[Series], kinds: list[str], title: str, share: Callable[[Row], str]
+) -> list[str]:
+    lines = []
+    for each in series:
+        cells = {row.kind: share(row) for row in each.rows()}
+        lines.append([each.verifier, *(cells.get(kind, "–") for kind in kinds)])
+    return _table([title, *(job.lab.wording.kind_titles.get(kind, kind) for kind in kinds)], lines)
+
+
+def _assumptions(job: ScoreJob) -> Iterator[str]:
+    assumptions = job.about().get("assumptions", {})
+    if assumptions:
+        yield from ("", "Assumptions")
+    for topic, text in assumptions.items():
+        yield from textwrap.wrap(f"{topic}: {text}", WIDTH, initial_indent="  ", subsequent_indent="    ")
+
+
+def _differences(series: Sequence[Series]) -> list[str]:
+    different = [attempts for attempts in side_by_side(series) if differ(attempts)] if series else []
+    if not different:
+        return []
+    lines = [[attempts[0].name, *map(str, attempts)] for attempts in different[:MAX_DIFFERENCES]]
+    table = _table([f"{len(different)} end differently", *(each.verifier for each in series)], lines)
+    return [*table, "--json lists the rest."] if len(different) > MAX_DIFFERENCES else table
+
+
+def _mistakes(series: Series) -> list[str]:
+    cases = ", ".join(attempt.case for attempt in series.mistakes())
+    text = f"The cases that {series.verifier} gets wrong: {cases}. To see their slides, add --mistakes DIR."
+    return textwrap.wrap(text, WIDTH, break_on_hyphens=False) if cases else []
+
+
+def _cost_usd(series: Sequence[Series]) -> float | None:
+    costs = [attempt.cost_usd for each in series for attempt in each.attempts if attempt.cost_usd is not None]
+    return round(sum(costs), 4) if costs else None
+
+
+def _table(headings: list[str], lines: list[list[str]]) -> list[str]:
+    alignment = ["left", *["right"] * (len(headings) - 1)]
+    return ["", *tabulate(lines, headings, "plain", disable_numparse=True, colalign=alignment).split("\n")]

@@ -1,0 +1,118 @@
+"""What a run gets of a lab's folder: the project as git sees it, without its secrets and without the truth."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from fnmatch import fnmatch
+from pathlib import Path, PurePosixPath
+
+from pathspec import GitIgnoreSpec
+
+from verifier_lab.common.files import size_in_words
+from verifier_lab.common.git import git
+from verifier_lab.errors import BadInput
+
+# History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
+NEVER_COPIED = (".git", ".hg", ".env", "__pycache__", "*~", "*.swp", "*.bak", "*.orig")
+PACKAGES = (".venv", "venv", "node_modules")  # too many files to copy, so they are linked
+MAX_FILES = 5_000
+MAX_BYTES = 200_000_000
+
+
+def project_files(folder: Path, also: Sequence[str] = ()) -> dict[str, Path]:
+    """The files to copy and the folders of packages to link, by name. `also` names paths that git ignores."""
+    names = set(_shared_names(folder))
+    files = {name: folder / name for name in sorted(names)}
+    for name, path in list(files.items()):
+        if path.is_symlink():  # it counts only for what it leads to within the project
+            del files[name]
+            files |= _behind_link(name, path.resolve(), folder, names)
+    for name in also:
+        if not (folder / name).exists():
+            raise BadInput(f"lab.toml has {name} under `copy`, and it does not exist.")
+        found = [folder / name, *(folder / name).rglob("*")]
+        files |= {path.relative_to(folder).as_posix(): path for path in found}
+    files = {name: path for name, path in files.items() if path.is_file()}
+    for parent in sorted({PurePosixPath(name).parent for name in files} | {PurePosixPath()}):
+        files |= {str(parent / name): folder / parent / name for name in PACKAGES if (folder / parent / name).is_dir()}
+    return files
+
+
+def without(files: dict[str, Path], folder: Path, patterns: Iterable[str], paths: Collection[Path]) -> dict[str, Path]:
+    """Leave out what matches a pattern or is one of `paths`, with all that it holds and every link to it."""
+    wanted = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    private = {_name_in(folder, path.resolve()) for path in paths}
+
+    def is_hidden(name: str) -> bool:
+        places = [str(place) for place in (PurePosixPath(name), *PurePosixPath(name).parents)][:-1]
+        return any(place in private or any(fnmatch(place, pattern) for pattern in wanted) for place in places)
+
+    return {name: path for name, path in files.items() if not is_hidden(name) and not is_hidden(_name_in(folder, path))}
+
+
+def is_small(files: dict[str, Path]) -> bool:
+    return len(files) <= MAX_FILES and sum(path.stat().st_size for path in files.values()) <= MAX_BYTES
+
+
+def require_small(files: dict[str, Path]) -> dict[str, Path]:
+    if not is_small(files):
+        limit = f"{MAX_FILES:,} files or {size_in_words(MAX_BYTES)}"
+        raise BadInput(f"A run copies the lab, which has more than {limit}. List some under `hidden` in lab.toml.")
+    return files
+
+
+def _name_in(folder: Path, path: Path) -> str:
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)
+
+
+def _behind_link(link: str, target: Path, folder: Path, names: set[str]) -> dict[str, Path]:
+    start = _name_in(folder, target)
+    inside = [name for name in names if name == start or name.startswith(f"{start}/")]
+    return {link + name.removeprefix(start): folder / name for name in inside if not (folder / name).is_symlink()}
+
+
+def _shared_names(folder: Path) -> Iterator[str]:
+    """What git tracks, and what it would. A name that starts with a dot often holds a key, so git must track it."""
+    if _is_in_a_repository(folder):
+        tracked = _git_files(folder, "--cached")
+        untracked = _git_files(folder, "--others", "--exclude-standard", *(f"--exclude={name}" for name in PACKAGES))
+    else:
+        tracked, untracked = [], list(_walk(folder, folder, []))
+    for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
+        parts = name.split("/")
+        if any(part in PACKAGES or any(fnmatch(part, pattern) for pattern in NEVER_COPIED) for part in parts):
+            continue
+        if (folder / name / ".git").exists() and not (folder / name).is_symlink():  # a repository within this one
+            yield from (f"{name.rstrip('/')}/{inner}" for inner in _shared_names(folder / name))
+        else:
+            yield name
+
+
+def _is_in_a_repository(folder: Path) -> bool:
+    """A folder that the repository around it ignores is no part of it."""
+    if not any((each / ".git").exists() for each in (folder, *folder.parents)):
+        return False
+    return (folder / ".git").exists() or git(folder, "check-ignore", ".") is None
+
+
+def _git_files(folder: Path, *options: str) -> list[str]:
+    listed = git(folder, "ls-files", "-z", *options)
+    if listed is None:
+        raise BadInput(f"A run needs git to say which files of {folder} are ignored. Does `git status` work there?")
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
+
+
+def _walk(here: Path, folder: Path, ignoring: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[str]:
+    """With no repository, the folder's `.gitignore` files still count."""
+    if (here / ".gitignore").is_file():
+        lines = (here / ".gitignore").read_text("utf-8-sig", errors="replace").splitlines()
+        ignoring = [*ignoring, (here, GitIgnoreSpec.from_lines(lines))]
+    for path in here.iterdir():
+        is_folder = path.is_dir() and not path.is_symlink()
+        ending = "/" if is_folder else ""
+        if any(spec.match_file(path.relative_to(base).as_posix() + ending) for base, spec in ignoring):
+            continue
+        if is_folder and not (path.name in PACKAGES or path.name.startswith(".") or (path / ".git").exists()):
+            yield from _walk(path, folder, ignoring)
+        else:
+            yield path.relative_to(folder).as_posix()
