@@ -18,20 +18,28 @@ description: Uses every tool.
 ---
 Redo the work, then check the files.
 """
+SET_UP = """
+import sys
+from verifier_lab.labs import course_lab
+from verifier_lab.scoring import ScoreJob, error_by_voters
+from verifier_lab.tissue.scoreboard.cases import recipes
+from verifier_lab.tissue.scoreboard.words import CHECKERS
+
+def score(*names):
+    stock = course_lab().stock_verifiers()
+    return ScoreJob([stock[name] for name in names]).finish().rows()
+"""
 PROGRAMS = {
-    BASELINE: "for recipe in scoring.cases.recipes()[:10]: recipe.measure()",
+    BASELINE: "for recipe in recipes()[:10]: recipe.measure()",
     "imports alone": "",
-    "none, v1 and v2": "scoring.score(checkers=['none', 'v1', 'v2'])",
+    "none, v1 and v2": "score('none', 'v1', 'v2')",
     "the same, 60 students": (
         "from concurrent.futures import ThreadPoolExecutor\n"
-        "list(ThreadPoolExecutor(60).map(lambda _: scoring.score(checkers=['none', 'v1', 'v2']), range(60)))"
+        "list(ThreadPoolExecutor(60).map(lambda _: score('none', 'v1', 'v2'), range(60)))"
     ),
-    "an edited verifier": (
-        "from verifier_lab.tissue.verifiers import load_verifier\n"
-        "scoring.score([load_verifier(sys.argv[1])], checkers=[])"
-    ),
-    "error by voters": "scoring.error_by_voters(0.3)",
-    "all seven checkers": "scoring.score()",
+    "an edited verifier": "ScoreJob([course_lab().versions.load(sys.argv[1])]).finish().rows()",
+    "error by voters": "error_by_voters(0.3)",
+    "every way of checking": "score(*CHECKERS)",
 }
 MOST_TIMES_THE_BASELINE = {
     "none, v1 and v2": 0.9,
@@ -50,8 +58,7 @@ def main() -> int:
         verifier = Path(folder) / "mine.md"
         verifier.write_text(EDITED, encoding="utf-8")
         commands: dict[str, Command] = {
-            name: [sys.executable, "-c", f"import sys\nfrom verifier_lab import scoring\n{program}", verifier]
-            for name, program in PROGRAMS.items()
+            name: [sys.executable, "-c", SET_UP + program, verifier] for name, program in PROGRAMS.items()
         }
         results = measure_in_turns(commands, repeats)
 

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.labs import course_lab
 from verifier_lab.tissue.scenario import known_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -103,3 +104,7 @@ def without_confinement(folder):
     (folder / "no_wheel/nono_py").mkdir(parents=True)
     (folder / "no_wheel/nono_py/__init__.py").touch()
     return {"PYTHONPATH": str(folder / "no_wheel")}
+
+
+def parse_verifier(name, source, origin):
+    return course_lab().versions.parse(name, source, origin)

@@ -7,8 +7,8 @@ import json
 from dataclasses import replace
 
 import pytest
-from verifier_lab.tissue.scoreboard.voters import what_voters_do
 
+from tests.scoreboard import built_in, score
 from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.runs import Run
@@ -16,16 +16,16 @@ from verifier_lab.backfill import FAULTS, outcome
 from verifier_lab.backfill.grid import context_by_placement, play_cell
 from verifier_lab.backfill.options import JOB_LOG, QUEUE, TABLE, WORKER
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.scoring import measured_table, totals
+from verifier_lab.labs import course_lab
+from verifier_lab.scoring import error_by_voters, measured_table, totals
+from verifier_lab.scoring.voters import what_voters_do
 from verifier_lab.tissue.check_runner import run_checks
 from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide
-from verifier_lab.tissue.scoreboard import EXAMPLE, KINDS, error_by_voters, score
-from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.scoreboard.checkers import built_in
+from verifier_lab.tissue.scoreboard.words import EXAMPLE, KINDS
 from verifier_lab.tissue.slides import known_slides
 
 SAID = " ".join(" ".join((ROOT / name).read_text().split()) for name in ("lesson/lesson.yaml", "README.md"))
@@ -54,7 +54,7 @@ def failed(report, slide, checks=CHECKS):
 
 @pytest.fixture(scope="module")
 def cells():
-    rows = score(checkers=["none", "v1", "v1_with_rule", "v2"], with_example=True)
+    rows = score(checkers=["none", "v1", "v1_with_rule", "v2", EXAMPLE])
     return {(row.checker, row.kind): (row.wrong_recorded, row.right_rejected) for row in [*rows, *totals(rows)]}
 
 
@@ -159,7 +159,7 @@ def test_a_real_model_held_the_rule_only_in_a_tool_that_it_had_to_call():
 
 
 def test_no_agent_of_a_scored_case_is_told_its_kind_or_its_truth():
-    for case in draw_cases(0)[:12]:
-        scenario = built_in("v2").on_case(case)
-        telling = (case.slide.kind, case.slide.tissue, case.slide.artifact or "fold")
-        assert [word for word in telling if word in scenario.request + case.slide.path] == []
+    for case in course_lab().cases()[:12]:
+        scenario, slide = course_lab().shortcut(built_in("v2"))(case)[0], case.truth.slide
+        telling = (slide.kind, slide.tissue, slide.artifact or "fold")
+        assert [word for word in telling if word in scenario.request + slide.path] == []

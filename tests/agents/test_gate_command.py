@@ -7,7 +7,7 @@ import pytest
 from verifier_lab.agents import hooks
 from verifier_lab.agents.gate import SETTINGS, Gate, decide
 from verifier_lab.agents.gate_settings import add_gate, gates_in
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 
 OWN = {"model": "opus", "hooks": {"SubagentStop": [{"matcher": "x", "hooks": [{"type": "command", "command": "é"}]}]}}
@@ -80,7 +80,7 @@ def through_claude(run_through_claude, cli, tmp_path, fault):
     recording = run_through_claude(
         replace(scenario, files={**scenario.files, SETTINGS: (tmp_path / SETTINGS).read_bytes()})
     )
-    return read_outcome(recording), [said.text for said in recording.trace.lanes[1].messages if said.speaker == "hook"]
+    return outcome_of(recording), [said.text for said in recording.trace.lanes[1].messages if said.speaker == "hook"]
 
 
 def test_a_gate_written_for_windows_is_read_back_and_works(run_through_claude, tmp_path, monkeypatch):
@@ -90,7 +90,7 @@ def test_a_gate_written_for_windows_is_read_back_and_works(run_through_claude, t
     assert gates_in(tmp_path) == [gate] and '"args"' in settings
     scenario = backfill("none", "empty_result")
     recording = run_through_claude(replace(scenario, files={**scenario.files, SETTINGS: settings.encode()}))
-    assert read_outcome(recording).stale == ()
+    assert outcome_of(recording).stale == ()
 
 
 def test_the_real_claude_code_sends_the_agent_back_with_the_commands_output(run_through_claude, cli, tmp_path):

@@ -12,7 +12,7 @@ from verifier_lab.agents import hooks
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.backfill.outcome import read_outcome as backfill_outcome
+from verifier_lab.backfill.outcome import outcome_of as backfill_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.tissue.outcome import read_outcome
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import call_line, fold_scenario, result_line, subagent_lines, work_of
+from verifier_lab.agents.player import Scripts
 from verifier_lab.agents.policy import Reply, use
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
@@ -51,7 +52,7 @@ def test_a_run_is_saved_whole_and_its_folder_is_removed(home, scratch):
 def test_each_line_is_read_once_however_often_the_run_is_looked_at(monkeypatch):
     fed, feed = [], TraceReader.feed
     monkeypatch.setattr(TraceReader, "feed", lambda reader, chunk: (fed.append(chunk), feed(reader, chunk))[1])
-    run = Run(fold_scenario(), pause_s=0.01).start()
+    run = Run(fold_scenario(), Scripts(pause_s=0.01)).start()
     while not run.wait(0.005):
         with run.paused() as recording:
             assert recording.trace.lanes[0].agent == "main"
@@ -59,7 +60,7 @@ def test_each_line_is_read_once_however_often_the_run_is_looked_at(monkeypatch):
 
 
 def test_a_scripted_run_can_be_stopped():
-    run = Run(fold_scenario(), pause_s=60).start()
+    run = Run(fold_scenario(), Scripts(pause_s=60)).start()
     run.stop()
     assert run.wait(30)
     assert replay(run.path).fault.kind == "stopped"

@@ -16,7 +16,7 @@ from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.comparing import compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs import summarize
 from verifier_lab.tissue.names import ANALYST, ANALYZE, VERIFIER
 from verifier_lab.trace import read_trace
 

@@ -4,14 +4,14 @@ import subprocess
 import sys
 
 import pytest
-from verifier_lab.backfill.summary import summarize
 
 from tests.support import bare_environment
 from verifier_lab.backfill import backfill_complete, hook
 from verifier_lab.backfill.grid import play_cell
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.tools import WarehouseTools
 from verifier_lab.backfill.warehouse import transaction
+from verifier_lab.labs import summarize
 
 JANUARY = [f"jan-{day:02}" for day in range(1, 15)]
 
@@ -90,7 +90,7 @@ def test_a_gate_that_crashes_lets_nothing_close_even_when_the_work_is_done(monke
 
     monkeypatch.setattr(hook, "backfill_complete", unreliable)
     recording = play_cell(placement, "none")
-    outcome, summary = read_outcome(recording), summarize(recording)
+    outcome, summary = outcome_of(recording), summarize(recording)
     assert (outcome.closed, outcome.stale, outcome.retries) == (False, (), ())
     assert "The gate crashed." in summary.verdict.lines
     assert summary.remarks == ("The supervisor said CLOSED, but the gate decides.",)

@@ -7,7 +7,7 @@ import pytest
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill import FAULTS, PLACEMENTS
 from verifier_lab.backfill.grid import context_growth, grid, play_cell
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.errors import BadInput, LabError
 
@@ -44,7 +44,7 @@ def days(run, query):
 def test_each_cell_ends_as_the_lesson_says_and_the_database_agrees(placement, fault, cells):
     result = dict(zip(STRUCK, EXPECTED[placement], strict=True))[fault]
     run = Run(backfill(placement, fault))
-    outcome = read_outcome(run.finish())
+    outcome = outcome_of(run.finish())
 
     # By the amounts, not the times that the product goes by.
     wrong = "SELECT DISTINCT day FROM (SELECT order_id, day, cents FROM fct_orders EXCEPT SELECT * FROM raw_orders)"
@@ -77,7 +77,7 @@ def test_a_retry_gives_the_reason_of_whoever_asked_for_it(cells):
 
 @pytest.mark.parametrize("placement", ["supervisor_from_goal", "gate"])
 def test_each_of_several_workers_is_sent_back_for_its_own_partitions_only(placement):
-    outcome = read_outcome(play_cell(placement, "missing_source", workers=3))
+    outcome = outcome_of(play_cell(placement, "missing_source", workers=3))
     assert outcome.stale == outcome.named == ("jan-09", "feb-09", "mar-09")
     assert sorted(retry.targets for retry in outcome.retries) == sorted([(day,) for day in outcome.stale] * 2)
 

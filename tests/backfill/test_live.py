@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from verifier_lab.backfill.recorded import RECORDED
 
 from tests.support import work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.backfill.grid import play_cell
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
+from verifier_lab.labs import load_lab
 
 
 def test_the_real_hook_sends_the_worker_back_for_exactly_the_two_partitions(run_through_claude):
@@ -19,7 +19,7 @@ def test_the_real_hook_sends_the_worker_back_for_exactly_the_two_partitions(run_
     assert feedback.text.strip().endswith("Redo only: jan-13, jan-14")
     redone = [call.arguments["partitions"] for call in worker.tool_calls if call.line > feedback.line]
     assert redone == [["jan-13", "jan-14"]]
-    assert (read_outcome(recording).closed, read_outcome(recording).stale) == (True, ())
+    assert (outcome_of(recording).closed, outcome_of(recording).stale) == (True, ())
 
 
 @pytest.mark.parametrize(
@@ -29,18 +29,18 @@ def test_a_live_run_does_the_same_work_as_a_scripted_one(run_through_claude, cel
     live, scripted = run_through_claude(backfill(*cell)), play_cell(*cell)
     assert live.fault is None
     assert work_of(live.trace) == work_of(scripted.trace)
-    assert read_outcome(live).stale == read_outcome(scripted).stale
+    assert outcome_of(live).stale == outcome_of(scripted).stale
 
 
 def test_a_hook_that_cannot_start_lets_the_worker_stop_but_not_the_run_close(run_through_claude):
     scenario = backfill("gate", "empty_result")
     broken = replace(scenario, stop_hook=replace(scenario.stop_hook, module="verifier_lab.backfill.no_such_hook"))
-    outcome = read_outcome(run_through_claude(broken))
+    outcome = outcome_of(run_through_claude(broken))
     assert (outcome.closed, outcome.named, outcome.retries) == (False, ("jan-13", "jan-14"), ())
 
 
-@pytest.mark.parametrize("recorded", RECORDED.values(), ids=RECORDED)
+@pytest.mark.parametrize("recorded", load_lab("backfill").recordings().values(), ids=load_lab("backfill").recordings())
 def test_a_recorded_run_ends_as_a_fresh_one_does(recorded):
     recording = replay(recorded.path)
     assert recording.source_label == "Replay: real Claude Code, real tools, scripted model"
-    assert read_outcome(recording) == read_outcome(play_cell(recorded.placement, recorded.fault))
+    assert outcome_of(recording) == outcome_of(play_cell(recorded.placement, recorded.fault))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tests.support import ROOT
 from verifier_lab.agents.gate import SETTINGS
 from verifier_lab.backfill.grid import context_by_placement
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
 
@@ -23,7 +23,7 @@ def test_the_example_gate_mends_a_run_that_had_no_check(run_through_claude, cli,
     assert cli("gate", "add", "--agent", "backfill-worker", "--", sys.executable, "done.py").returncode == 0
     scenario = backfill("none", "empty_result")
     own = {"done.py": DONE.encode(), SETTINGS: (tmp_path / SETTINGS).read_bytes()}
-    outcome = read_outcome(run_through_claude(replace(scenario, files={**scenario.files, **own})))
+    outcome = outcome_of(run_through_claude(replace(scenario, files={**scenario.files, **own})))
     assert [retry.targets for retry in outcome.retries] == [("jan-13", "jan-14")]
     assert outcome.stale == ()
 

@@ -4,17 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
-from verifier_lab.backfill.recorded import RECORDED
-from verifier_lab.backfill.summary import summarize
 
 from verifier_lab.agents.faults import STOPPED
 from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.recording import Closing, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell
-from verifier_lab.backfill.outcome import read_outcome
+from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.drawing import draw
+from verifier_lab.labs import load_lab, summarize
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),
@@ -56,7 +55,7 @@ def test_an_open_run_names_its_partition():
 
 @pytest.mark.parametrize("recorded", [False, True])
 def test_the_gates_calls_fall_where_the_worker_tried_to_stop(gated, recorded):
-    recording = replay(RECORDED["backfill_gate"].path) if recorded else gated
+    recording = replay(load_lab("backfill").recordings()["backfill_gate"].path) if recorded else gated
     summary = summarize(recording)
     lanes = draw(recording, summary).lanes
     cards = sorted(
@@ -70,7 +69,7 @@ def test_the_gates_calls_fall_where_the_worker_tried_to_stop(gated, recorded):
 def test_a_run_in_progress_has_no_verdict(gated):
     running = replace(gated, running=True, closing=None)
     assert (summarize(running).verdict, summarize(running).truth) == (None, None)
-    assert not read_outcome(running).closed
+    assert not outcome_of(running).closed
 
 
 @pytest.mark.parametrize("placement", ["none", "gate"])
@@ -78,7 +77,7 @@ def test_a_stopped_or_failed_run_is_never_closed(placement):
     finished = play_cell(placement, "none")
     stopped = replace(finished, closing=Closing(STOPPED, finished.facts))
     failed = replace(finished, trace=structs.replace(finished.trace, status="failed"))
-    assert [read_outcome(run).closed for run in (finished, stopped, failed)] == [True, False, False]
+    assert [outcome_of(run).closed for run in (finished, stopped, failed)] == [True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -91,11 +90,11 @@ def test_a_stopped_or_failed_run_is_never_closed(placement):
     ],
 )
 def test_without_a_gate_the_supervisor_decides(words, closed):
-    assert read_outcome(with_supervisor_saying(words, "none", "none")).closed == closed
+    assert outcome_of(with_supervisor_saying(words, "none", "none")).closed == closed
 
 
 def test_a_supervisor_cannot_talk_its_way_past_a_gate():
-    outcome = read_outcome(with_supervisor_saying("CLOSED: all 14 are fresh.", "gate", "missing_source"))
+    outcome = outcome_of(with_supervisor_saying("CLOSED: all 14 are fresh.", "gate", "missing_source"))
     assert (outcome.closed, outcome.stale) == (False, ("jan-09",))
 
 

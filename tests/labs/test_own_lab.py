@@ -10,8 +10,13 @@ from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import load_lab, read_outcome
+from verifier_lab.labs import load_lab
+from verifier_lab.labs.finding import lab_of
 from verifier_lab.scoring import ScoreJob
+
+
+def read_outcome(recording):
+    return lab_of(recording).judge(recording)
 
 
 def contents(folder):

@@ -5,17 +5,16 @@ import subprocess
 import sys
 
 import pytest
-from verifier_lab.tissue.scoreboard.scores import judge_case
 
 import stream_parse
 from tests.endpoint import StandIn, calls, in_turn, says
+from tests.scoreboard import judge_case
 from tests.support import ROOT, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.labs import course_lab, load_lab
 from verifier_lab.scoring import ScoreJob, totals
-from verifier_lab.tissue.scoreboard.cases import first_cases
-from verifier_lab.tissue.scoreboard.checkers import built_in
+from verifier_lab.tissue.scoreboard.cases import draw_cases
 
 
 def scored(lab, **options):
@@ -49,7 +48,7 @@ def test_the_package_names_the_example_only_to_copy_it():
 
 def test_the_tissue_lab_ends_as_the_scoreboard_does():
     for series in scored(load_lab(ROOT), cases=18).series():
-        expected = [judge_case(built_in(series.verifier), case).ending for case in first_cases(0, 18)]
+        expected = [judge_case(series.verifier, case).ending for case in draw_cases(0)[:18]]
         assert [attempt.judgement.ending for attempt in series.attempts] == expected
 
 
@@ -66,7 +65,7 @@ def test_a_fourth_tool_in_server_py_can_be_given_to_a_verifier(course):
     lab = course_lab()
     text = lab.versions.load("v2").text.replace("__check_report", "__ask_around")
     with StandIn(in_turn(calls("ask_around", {}), says("REJECTED"))) as server:
-        job = ScoreJob([lab.versions.files.parse("mine", text, "mine.md")], server.cast(), lab=lab, cases=1).finish()
+        job = ScoreJob([lab.versions.parse("mine", text, "mine.md")], server.cast(), lab=lab, cases=1).finish()
     assert (server.requests[1]["messages"][-1]["content"], job.done) == ("It is a fold.", 1)
 
 

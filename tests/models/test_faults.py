@@ -11,7 +11,7 @@ from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, calls, delt
 from tests.models.test_loop import FILES, v2_with_a_file
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs import summarize
 from verifier_lab.models import Cast, Endpoint
 from verifier_lab.tissue.outcome import read_outcome
 

@@ -8,11 +8,11 @@ from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, call_chunks
 from tests.support import fold_scenario, wait_until, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
-from verifier_lab.backfill.outcome import read_outcome as backfill_outcome
+from verifier_lab.backfill.outcome import outcome_of as backfill_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs import summarize
 from verifier_lab.models import Cast, Reply
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide, question, verification

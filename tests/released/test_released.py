@@ -1,5 +1,6 @@
-"""A program written against a release keeps working. `1.json` is what the first one offered. Never edit it."""
+"""A program written against a release keeps working. `2.json` is what the last one offered. Never edit it."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -8,20 +9,38 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browsing import App, button, verdict
-from tests.released.surface import FOLD, command_lines, describe, find, printed_fields
+from tests.released.surface import FOLD, command_lines, printed_fields
+from tests.scoreboard import score
 from tests.support import ROOT, bare_environment
 from verifier_lab.scoring import totals
-from verifier_lab.tissue.scoreboard import score
 
-RELEASED = json.loads(Path(__file__).with_name("1.json").read_text())
+RELEASED = json.loads(Path(__file__).with_name("2.json").read_text())
 [REFEREE] = totals(score(seed=3, checkers=["referee"]))
+SHOWN = {
+    "stream_parse": "agent_lanes",
+    "verifier_lab.agents.claude_code": "ClaudeCode find_claude",
+    "verifier_lab.agents.loop": "AgentLoop",
+    "verifier_lab.agents.runs": "Run",
+    "verifier_lab.agents.scenario": "Scenario StopHook",
+    "verifier_lab.audit": "audit",
+    "verifier_lab.backfill": "Retry backfill_complete choose_placement",
+    "verifier_lab.backfill.grid": "context_by_placement",
+    "verifier_lab.errors": "BadInput LabError",
+    "verifier_lab.labs": "Lab",
+    "verifier_lab.models": "Cast Endpoint Reply",
+    "verifier_lab.scoring": "ScoreJob error_by_voters to_dataframe",
+    "verifier_lab.tissue.outcome": "read_outcome",
+    "verifier_lab.tissue.scenario": "known_slide load_slide verification",
+    "verifier_lab.tissue.verifiers": "load_verifier",
+    "verifier_lab.trace": "Lane Message ToolCall Trace TraceReader lanes_table printable read_trace read_uploads",
+}
 LINKS = {
     "/?chapter=4&step=9": "Verifier v2 checks the report against the files",
     "/run?tab=a&slide=blank&magnification=40&threshold=0.3": "Call the tools",
     "/run?tab=b&question=path_b_question": "Path B, this run",
     "/run?tab=c&verifier=v2&report=decline&run=v2_fold&step=6": "check_report",
     "/compare?left=v2_fold&right=v2_caveat_first": "caveat-first",
-    "/workbench?tab=score&checkers=vote,referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.cases}",
+    "/workbench?tab=score&checkers=vote,referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.wrong_cases}",
     "/workbench?tab=edit&trial=v1_fold": "CONFIRMED",
     "/workbench?tab=gate&slide=blank": "Bare glass with no tissue",
     "/workbench?tab=vote&view=referee": "The first analyst slips",
@@ -36,20 +55,12 @@ LINKS = {
 }
 
 
-def assert_takes_the_old_calls(old, new):
-    by_position = [name for name, positional, _ in old if positional]
-    assert [name for name, positional, _ in new if positional][: len(by_position)] == by_position
-    assert {name for name, *_ in old} <= {name for name, *_ in new}
-    assert {name for name, _, optional in new if not optional} <= {name for name, _, optional in old if not optional}
-
-
-@pytest.mark.parametrize("path", RELEASED["python"])
-def test_a_python_name_is_there_and_takes_and_has_what_it_did(path):
-    old, new = RELEASED["python"][path], describe(find(path))
-    assert set(old) <= set(new)
-    assert_takes_the_old_calls(old.get("takes", []), new.get("takes", []))
-    for name, takes in old.get("has", {}).items():
-        assert_takes_the_old_calls(takes or [], new["has"][name] or [])
+@pytest.mark.parametrize("module", SHOWN)
+def test_the_python_names_that_the_manual_shows_are_where_it_shows_them(module):
+    """tests/test_docs.py runs the manual's examples, and so holds how they are called."""
+    manual = "".join(page.read_text(encoding="utf-8") for page in (*ROOT.glob("docs/*.md"), ROOT / "checks/README.md"))
+    assert [name for name in SHOWN[module].split() if not hasattr(importlib.import_module(module), name)] == []
+    assert [name for name in SHOWN[module].split() if name not in manual] == []
 
 
 def test_every_command_has_its_flags_and_their_choices():

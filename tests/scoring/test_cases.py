@@ -7,9 +7,10 @@ import pytest
 from verifier_lab.tissue import build_data
 from verifier_lab.tissue.claims import claim_from, claim_in, slip_in
 from verifier_lab.tissue.scoreboard import cases
-from verifier_lab.tissue.scoreboard.cases import KINDS, StoredSlide, draw_cases, pool, recipes
-from verifier_lab.tissue.scoreboard.slips import SLIP_RATE, draw_slip, misreadings, report_with
+from verifier_lab.tissue.scoreboard.cases import StoredSlide, draw_cases, pool, recipes
+from verifier_lab.tissue.scoreboard.slips import draw_slip, misreadings, report_with
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
+from verifier_lab.tissue.scoreboard.words import KINDS, SLIP_RATE
 
 
 def test_a_seed_gives_at_least_200_different_slides_spread_over_the_kinds():

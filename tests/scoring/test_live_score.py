@@ -6,25 +6,25 @@ import threading
 from dataclasses import replace
 
 import pytest
-from verifier_lab.tissue.scoreboard.live import LiveScore, hand_over
-from verifier_lab.tissue.scoreboard.scores import judge_case
 
+from tests.scoreboard import judge_case
 from tests.support import bare_environment
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
+from verifier_lab.labs import course_lab, load_lab
+from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue import policies
 from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 
 CASES = draw_cases(0)
 
 
 def api_for(name, verifier=policies.verifier):
-    scenario, _, _ = hand_over(load_verifier(name), CASES[0])
+    scenario = course_lab().scenario(course_lab().case(None), load_verifier(name))
     return ScriptedApi(replace(scenario, policies={**scenario.policies, VERIFIER: verifier}))
 
 
@@ -42,7 +42,7 @@ def test_it_states_the_cost_and_runs_nothing_without_a_yes(live, home):
         result = live(api, "--cases", 7, "v2", stdin="n\n")
     assert "at most $7.00" in result.stderr
     assert (result.returncode, result.stdout) == (1, "")
-    assert not (home / "runs").exists()
+    assert not list(home.glob("runs/**/*.jsonl"))
 
 
 @pytest.mark.parametrize("name", ["v1", "v2"])
@@ -50,11 +50,11 @@ def test_a_scripted_model_scores_as_the_scoreboard_does_and_is_labelled(live, na
     with api_for(name) as api:
         result = live(api, "--cases", 3, name, stdin="y\n")
     assert result.returncode == 0, result.stderr
-    assert result.stderr.index("at most $3.00") < result.stderr.index("[1/3]") < result.stderr.index("[3/3]")
+    assert result.stderr.index("at most $3.00") < result.stderr.index("1 of 3") < result.stderr.index("3 of 3")
     printed = json.loads(result.stdout)
     assert ("scripted model" in printed["made_by"], printed["cost_usd"]) == (True, None)
     for row, case in zip(printed["rows"], CASES[:3], strict=True):
-        scripted = judge_case(built_in(name), case)
+        scripted = judge_case(name, case)
         assert (row["kind"], row["cases"], row["tool_calls"]) == (case.slide.kind, 1, scripted.tool_calls)
         assert row["wrong_recorded"] == (scripted.ending == "wrong_recorded")
 
@@ -86,21 +86,20 @@ def test_an_interrupted_score_keeps_its_cases_and_resumes(live, home, claude_bin
     assert not any(CASES[0].slide.path in prompt for prompt in prompts)
 
 
-def test_kept_cases_belong_to_one_text_model_seed_and_set_of_checks(course):
-    def folder(verifier, model=None, seed=0, count=3):
-        return LiveScore(verifier, ClaudeCode("unused", model), seed, count).folder
+def test_only_the_verifier_is_paid_for_in_any_lab(live):
+    lab = load_lab("all_tests_pass")
+    scenario = lab.scenario(lab.case(None), lab.versions.load("v2"))
+    with ScriptedApi(replace(scenario, policies={**scenario.policies, "coder": None})) as api:  # nobody can play it
+        result = live(api, "--lab", "all_tests_pass", "--cases", 1, "--yes", "v2")
+    printed = json.loads(result.stdout)
+    assert (printed["attempts"][0]["judgement"]["ending"], result.returncode) == ("wrong_stopped", 0)
+    assert printed["made_by"].endswith("scripts did the work")
 
-    v2 = load_verifier("v2")
-    reworded = parse_verifier("v2", v2.text + "Be brief.", "v2")
-    assert folder(v2) == folder(v2, count=9)
-    folders = {folder(v2), folder(reworded), folder(v2, "opus"), folder(v2, seed=1)}
-    (course / "checks/mine.py").write_text("def mine(report, evidence):\n    return True\n")
-    assert len({*folders, folder(v2)}) == 5
-    with pytest.raises(BadInput, match="from 1 to"):
-        folder(v2, count=0)
+
+def test_a_broken_check_is_refused_before_anything_is_paid_for(course):
     (course / "checks/mine.py").write_text("def mine(")
     with pytest.raises(BadInput, match="line 1"):
-        folder(v2)
+        ScoreJob([load_verifier("v2")], ClaudeCode("unused"))
 
 
 def test_a_run_with_no_verdict_is_not_a_rejection(live):
@@ -116,4 +115,4 @@ def test_it_stops_at_the_first_case_when_not_logged_in(live, home):
         result = live(api, "--cases", 5, "--yes", "v2")
     assert (result.returncode, result.stdout) == (1, "")
     assert "not logged in" in result.stderr
-    assert len(list(home.glob("runs/*/trace.jsonl"))) == 1
+    assert (result.stderr.count("Error"), "Case clean-" in result.stderr) == (1, True)

@@ -1,8 +1,6 @@
 """The shipped evidence is whole, and is still evidence about today's agent files and tools."""
 
 import json
-from dataclasses import replace
-from functools import partial
 
 import pytest
 
@@ -12,19 +10,16 @@ from verifier_lab.common.course import MEASURED_TABLE
 from verifier_lab.labs import course_lab
 from verifier_lab.models import Call, Cast, Reply
 from verifier_lab.scoring import Attempt, measured_table
-from verifier_lab.scoring.attempts import figures_table
 from verifier_lab.scoring.measured import prompts_digest, total_of
-from verifier_lab.tissue.scoreboard.cases import first_cases
-from verifier_lab.tissue.scoreboard.checkers import of_verifier
-from verifier_lab.tissue.scoreboard.stored_tools import open_pool_tools
-from verifier_lab.tissue.verifiers import SHIPPED, load_verifier
+from verifier_lab.scoring.wording import totals_table
+from verifier_lab.tissue.verifiers import load_verifier
 
 ROWS = pytest.mark.parametrize("row", measured_table(), ids=lambda row: row.archive)
 
 
 def verifier_of(row):
     return load_verifier(
-        row.verifier if row.verifier in SHIPPED else ROOT / f"docs/verifier_versions/{row.verifier}.md"
+        row.verifier if row.verifier in ("v1", "v2") else ROOT / f"docs/verifier_versions/{row.verifier}.md"
     )
 
 
@@ -50,14 +45,13 @@ def test_every_attempt_is_there_and_is_what_its_trace_shows(row):
 @ROWS
 def test_the_model_would_read_the_same_today(row):
     """If this fails after a deliberate change, measure again: see docs/measured.md."""
-    checker = of_verifier(verifier_of(row), ())
+    lab = course_lab()
     assert row.prompts == prompts_digest(course_lab(), verifier_of(row))
-    for case, attempt in zip(first_cases(row.seed, 6), row.attempts, strict=False):
+    for case, attempt in zip(lab.cases(row.seed)[:6], row.attempts, strict=False):
         if (old := row.recording(attempt)).fault:
             continue
-        scenario = replace(checker, hand_over=row.hand_over).on_case(case)
-        cast, tools = Cast(Again(old.trace.lanes[2]), "verifier"), partial(open_pool_tools, case.slide)
-        new = Run(scenario, cast=cast, tools=tools, save=False).finish()
+        scenario = lab.scenario(case, verifier_of(row), row.hand_over)
+        new = Run(scenario, Cast(Again(old.trace.lanes[2]), "verifier"), save=False).finish()
         assert new.trace.lanes[2].prompt == old.trace.lanes[2].prompt
         assert work_of(new.trace)[2] == work_of(old.trace)[2]
 
@@ -67,5 +61,5 @@ def test_the_lesson_and_the_manual_quote_the_attempts():
     assert json.loads((ROOT / MEASURED_TABLE).read_text())["totals"] == json.loads(
         json.dumps(list(map(total_of, rows)))
     )
-    for row, cells in zip(rows, figures_table(rows)[1], strict=True):
+    for row, cells in zip(rows, totals_table(rows)[1], strict=True):
         assert f"| {' | '.join([row.title, *cells])} |" in manual

@@ -4,16 +4,15 @@ import json
 import threading
 
 import pytest
-from verifier_lab.tissue.scoreboard.scores import judge_case
 
 from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, calls, in_turn, says
-from tests.support import fold_scenario
+from tests.scoreboard import judge_case
+from tests.support import fold_scenario, parse_verifier
 from verifier_lab.agents.recording import replay
 from verifier_lab.errors import LabError
 from verifier_lab.scoring import ScoreJob, measured_table, to_dataframe, totals
-from verifier_lab.tissue.scoreboard.cases import first_cases
-from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
+from verifier_lab.tissue.scoreboard.cases import draw_cases
+from verifier_lab.tissue.verifiers import load_verifier
 
 NEVER_CHECKS = """---
 name: tissue-verifier
@@ -43,7 +42,7 @@ def job_on(server, *names, temperature=0.0, **options):
 
 def test_a_model_that_acts_as_the_script_does_gets_the_scripts_endings(server):
     for series in job_on(server, "v1", "v2", cases=12, jobs=4).finish().series():
-        scripted = [judge_case(built_in(series.verifier), case).ending for case in first_cases(0, 12)]
+        scripted = [judge_case(series.verifier, case).ending for case in draw_cases(0)[:12]]
         assert [attempt.judgement.ending for attempt in series.attempts] == scripted
 
 
@@ -109,7 +108,7 @@ def test_stop_ends_the_request_and_keeps_the_finished_attempts():
 
 
 def test_a_model_that_changes_a_setting_gets_that_measurement():
-    slide = first_cases(0, 1)[0].slide
+    slide = draw_cases(0)[:1][0].slide
     with StandIn(
         in_turn(calls("analyze_tissue", {"slide": slide.path, "damage_threshold_fraction": 0.7}), says("REJECTED"))
     ) as server:

@@ -1,13 +1,14 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
 from tests.support import ROOT, bare_environment
-from verifier_lab.tissue.scoreboard import CHECKERS, KINDS
+from verifier_lab.tissue.scoreboard.words import CHECKERS, KINDS
 
 NOISY = "print('hello')\ndef noisy(report, evidence):\n    print('{')\n    return evidence.label != 'severe_injury'\n"
 
@@ -31,22 +32,26 @@ def test_json_is_the_same_in_another_process(printed, rows, cli):
 
 
 def test_the_json_has_the_figures_of_the_table(rows, cli):
-    for table, count in zip(cli("score").stdout.split("\n\n")[1:], ("wrong_recorded", "right_rejected"), strict=False):
-        cells = {name: cells[:-1] for name, *cells in map(str.split, table.splitlines()[1:])}
-        assert cells == {name: [f"{rows[name, kind][count]}/40" for kind in KINDS] for name in CHECKERS}
+    done = cli("score")
+    assert done.returncode == 0, done.stderr
+    missed, rejected = done.stdout.split("\n\n")[3:5]
+    for table, count, among in ((missed, "wrong_recorded", "wrong_cases"), (rejected, "right_rejected", "right_cases")):
+        cells = {name: cells for name, *cells in (re.split(" {2,}", line) for line in table.splitlines()[1:])}
+        shares = {key: f"{row[count]} of {row[among]}" if row[among] else "–" for key, row in rows.items()}
+        assert cells == {name: [shares[name, kind] for kind in KINDS] for name in CHECKERS}
 
 
 def test_the_docs_show_the_table_that_the_command_prints(cli):
     table = cli("score", "--all", "--check", ROOT / "checks/examples/dark_band.py").stdout
     assert "not measurements of any model" in table
     shown = (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8").split("```")[1].strip()
-    assert "Right findings rejected" in shown and table.startswith(shown)
+    assert "Right work rejected" in shown and table.startswith(shown)
 
 
 def test_a_students_row_comes_first_beside_v2_and_with_no_interval(cli):
     lines = cli("score", ROOT / "docs/verifier_versions/v1_reruns_the_work.md").stdout.split("\n\n")[1].splitlines()
     assert [line.split()[0] for line in lines[1:]] == ["v1_reruns_the_work", "v2"]
-    assert lines[0].endswith("Faint fold     All")
+    assert "%" not in "".join(lines)
 
 
 def test_a_check_that_prints_leaves_the_csv_whole(cli, tmp_path):
@@ -61,8 +66,7 @@ def test_a_check_that_prints_leaves_the_csv_whole(cli, tmp_path):
     ("arguments", "said"),
     [
         (["--json", "--csv"], "not both"),
-        (["--cases", "3"], "needs --live"),
-        (["--live", "v2"], "--cases N"),
+        (["--cases", "0"], "from 1 to 240"),
         (["--model", "opus"], "needs --live"),
         (["absent.md"], "absent.md"),
         (["--check", "absent.py"], "absent.py does not exist"),
@@ -75,6 +79,6 @@ def test_bad_input_is_refused_in_a_sentence(cli, arguments, said):
 
 
 def test_scoring_loads_neither_the_mcp_sdk_nor_pandas():
-    program = "import sys; from verifier_lab.scoring import score; score(checkers=['v2']); print(*sys.modules)"
+    program = "import sys; from verifier_lab.cli import main; main(['score', '--cases', '6']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert {"mcp", "pandas", "streamlit"}.isdisjoint(loaded)

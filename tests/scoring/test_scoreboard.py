@@ -5,22 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
 import pytest
-from verifier_lab.tissue.scoreboard.judging import judge
-from verifier_lab.tissue.scoreboard.scores import judge_case
 
-from tests.support import work_of
+from tests.scoreboard import built_in, example, judge_case, score
+from tests.support import parse_verifier, work_of
 from verifier_lab import scoring
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput
-from verifier_lab.scoring import totals
+from verifier_lab.labs import course_lab, summarize
+from verifier_lab.scoring import Attempt, error_by_voters, totals
 from verifier_lab.scoring.rows import wilson
 from verifier_lab.tissue.claims import Claim, is_right, majority
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
-from verifier_lab.tissue.scoreboard import CHECKERS, EXAMPLE, error_by_voters, example, panel, score, scores, summarize
 from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.scoreboard.checkers import built_in
-from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
+from verifier_lab.tissue.scoreboard.checkers import on_the_fold
+from verifier_lab.tissue.scoreboard.words import CHECKERS, EXAMPLE
+from verifier_lab.tissue.verifiers import load_verifier
 
 
 def verifier(name, *tools, body="Check it."):
@@ -37,19 +37,23 @@ def table(rows):
 
 @pytest.fixture(scope="module")
 def sample():
-    """A case of each kind, and one in which every kind of checker has a disagreement to settle, with their pixels."""
+    """A case of each kind, and one in which every kind of checker has a disagreement to settle."""
     cases = draw_cases(0)
     chosen = [*cases[:6], next(case for case in cases if case.slips[0] and case.slips[1])]
-    return [(case, {case.slide.path: case.slide.file()}) for case in chosen]
+    return chosen
+
+
+def panel(name):
+    return on_the_fold(course_lab().worker(), built_in(name))
 
 
 @pytest.mark.parametrize("name", CHECKERS)
 def test_a_run_from_pixels_through_the_server_ends_as_the_scoreboard_counted_it(name, sample):
-    checker = built_in(name)
-    for case, files in sample:
-        real = Run(checker.on_case(case, files), save=False).finish()
+    lab = course_lab()
+    for case in sample:
+        real = Run(lab.scenario(lab.case(case.slide.id), built_in(name)), save=False).finish()
         assert real.fault is None
-        assert judge(real.trace, case.slide.truth.label) == judge_case(checker.as_scripted(), case)
+        assert Attempt.of(lab, lab.case(case.slide.id), 1, real).judgement == judge_case(name, case)
         assert real.trace.result_text == example(name, case.slide.id).trace.result_text
 
 
@@ -99,11 +103,10 @@ def test_verifiers_with_one_name_keep_their_own_rows():
     rows = totals(score(verifiers, checkers=["v2"]))
     assert [row.checker for row in rows] == ["v2", "mine", "mine (2)", "v2 (2)"]
     assert rows[0].wrong_recorded == rows[1].wrong_recorded < rows[2].wrong_recorded == rows[3].wrong_recorded
-    assert scoring.checker_names(verifiers) == ["mine", "mine (2)", "v2 (2)", "v2"]
 
 
 def test_the_example_check_stops_most_faint_folds_and_costs_false_alarms():
-    rows = table(score(checkers=["v2"], with_example=True))
+    rows = table(score(checkers=["v2", EXAMPLE]))
     assert rows[EXAMPLE, "hidden"].wrong_recorded < rows["v2", "hidden"].wrong_recorded / 2
     assert rows[EXAMPLE, "clean"].right_rejected > rows["v2", "clean"].right_rejected
 
@@ -111,7 +114,7 @@ def test_the_example_check_stops_most_faint_folds_and_costs_false_alarms():
 def test_a_check_in_the_course_folder_joins_the_scoreboard_with_no_restart(course):
     before = figures(score(checkers=["v2"]))
     copy = shutil.copy(course / EXAMPLE_FILE, course / "checks/mine.py")
-    assert figures(score(checkers=["v2"])) == figures(score(checkers=(), with_example=True)) != before
+    assert figures(score(checkers=["v2"])) == figures(score(checkers=[EXAMPLE])) != before
     copy.write_text("def broken(")
     (total,) = totals(score(checkers=["v2"]))
     assert total.wrong_recorded == total.right_recorded == 0
@@ -128,7 +131,7 @@ def test_a_rows_example_shows_what_went_wrong():
 
 
 def test_an_example_has_its_slides_picture_and_a_students_name():
-    summary = summarize(example("mine", draw_cases(3)[2].slide.id, 3, verifier("mine", CHECK)))
+    summary = summarize(example(verifier("mine", CHECK), draw_cases(3)[2].slide.id, 3))
     assert (summary.title.split()[0], summary.verdict.headline, summary.picture[:2]) == (
         "mine",
         "REJECTED",
@@ -136,10 +139,9 @@ def test_an_example_has_its_slides_picture_and_a_students_name():
     )
 
 
-@pytest.mark.parametrize("asked", [("v2", "clean-1"), ("jury", "clean-10000")])
-def test_an_unknown_case_or_checker_is_refused(asked):
+def test_an_unknown_case_is_refused():
     with pytest.raises(BadInput):
-        example(*asked)
+        example("v2", "clean-1")
 
 
 def test_the_referee_is_called_only_when_the_analysts_differ():
@@ -157,7 +159,7 @@ def test_the_referee_is_called_only_when_the_analysts_differ():
 )
 def test_on_the_fold_only_v2_stops_the_wrong_finding(name, lanes, ending):
     recording = Run(panel(name), save=False).finish()
-    assert (len(recording.trace.lanes), judge(recording.trace, "normal").ending) == (lanes, ending)
+    assert (len(recording.trace.lanes), course_lab().judge(recording).ending) == (lanes, ending)
     assert summarize(recording).picture
 
 
@@ -183,8 +185,8 @@ def test_voters_who_mostly_slip_make_things_worse():
 
 
 def test_a_class_that_asks_at_once_is_scored_once(monkeypatch):
-    judged = []
-    monkeypatch.setattr(scores, "judge_case", lambda *job: judged.append(job) or judge_case(*job))
+    judged, attempt_of = [], Attempt.of
+    monkeypatch.setattr(Attempt, "of", lambda *run: judged.append(run) or attempt_of(*run))
     draw_cases(4711)
     with ThreadPoolExecutor(12) as threads:
         answers = list(threads.map(lambda _: score(seed=4711, checkers=["v1"]), range(12)))

@@ -10,7 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier_lab.tissue.checks import CHECKS, CheckResult, Evidence, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks
+from verifier_lab.tissue.checks import CHECKS, Evidence
 from verifier_lab.tissue.prose import MAX_REPORT_CHARS, read_report
 
 NAMES = [

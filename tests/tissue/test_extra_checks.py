@@ -12,7 +12,8 @@ from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.toolbox import start_servers
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.checks import Evidence, meaning, run_checks
+from verifier_lab.tissue.check_runner import meaning, run_checks
+from verifier_lab.tissue.checks import Evidence
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE, course_checks, example_checks, load_checks
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.outcome import read_outcome

@@ -5,13 +5,13 @@ import shutil
 
 import pytest
 
-from tests.support import ROOT, fold_scenario
+from tests.support import ROOT, fold_scenario, parse_verifier
 from verifier_lab.agents.runs import Run
 from verifier_lab.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue.outcome import read_outcome
-from verifier_lab.tissue.verifiers import install, load_verifier, parse_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 
 V3 = ROOT / "instructor/hand_in/verifier.md"
 V2, TOOLS = load_verifier("v2").text, "tools: mcp__tissue-analyzer__check_report\n"
@@ -25,13 +25,13 @@ def test_its_checks_see_the_pixels_in_a_scripted_and_a_live_run(run_through_clau
 
 
 def test_installing_it_brings_its_checks_and_leaves_v2_alone(course, home):
-    install(load_verifier(V3))
+    course_lab().versions.install(load_verifier(V3))
     verdicts = [
         read_outcome(Run(fold_scenario(name, slide="faint_fold"), save=False).finish().trace).verdict
         for name in (None, "v2")
     ]
     assert verdicts == ["rejected", "confirmed"]
-    assert load_verifier(install(load_verifier("v1"))).checks == home / "verifiers/check.py"
+    assert load_verifier(course_lab().versions.install(load_verifier("v1"))).checks == home / "verifiers/check.py"
 
 
 def test_a_visitor_cannot_name_the_hosts_python(tmp_path):
@@ -71,7 +71,7 @@ def test_score_compares_it_with_v2_and_saves_the_slides_that_it_got_wrong(cli, t
     ],
 )
 def test_a_slip_is_named(old, new, said):
-    slips = course_lab().slips(parse_verifier("mine", V2.replace(old, new), "mine.md").definition)
+    slips = course_lab().versions.warnings(parse_verifier("mine", V2.replace(old, new), "mine.md").definition)
     assert said in slips[0] if said else slips == []
 
 

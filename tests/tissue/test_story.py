@@ -4,16 +4,16 @@ import json
 import re
 
 import pytest
-from verifier_lab.tissue.summary import summarize
 
-from tests.support import ROOT, fold_scenario, work_of
+from tests.support import ROOT, fold_scenario, parse_verifier, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run, opening_of
+from verifier_lab.labs import summarize
 from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide, verification
-from verifier_lab.tissue.verifiers import load_verifier, parse_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 
 BOTH = ("confidence_disclosed_first", "inside_classifier_domain")
 

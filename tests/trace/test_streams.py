@@ -1,7 +1,8 @@
 import pytest
 
 from tests.trace.lines import DONE, INIT, RUN, call, calls_by_lane, jsonl, line, result, says, spawn, system, told
-from verifier_lab.trace import Retry, TraceReader, read_trace
+from verifier_lab.trace import TraceReader, read_trace
+from verifier_lab.trace.model import ApiRetry
 
 LAUNCHED = result("A", "Launched.", tool_use_result={"status": "async_launched", "agentId": "a"})
 
@@ -132,7 +133,7 @@ def test_a_scripted_model_has_no_cost():
 def test_a_retry_stands_until_a_real_reply_arrives():
     retry = system("api_retry", attempt=2, max_retries=10, error="overloaded", error_status=529)
     failed = read_trace([retry, says("No credit.", model="<synthetic>", error="billing_error")])
-    assert (failed.last_retry, failed.api_error) == (Retry(2, 10, "overloaded", 529), "billing_error")
+    assert (failed.last_retry, failed.api_error) == (ApiRetry(2, 10, "overloaded", 529), "billing_error")
     assert read_trace([retry, says("Hi.")]).last_retry is None
 
 

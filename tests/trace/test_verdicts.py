@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifier_lab.backfill.wording import decision_in, unfinished_in
-from verifier_lab.tissue.outcome import spoken_verdict
+from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.request import files_in
 
 

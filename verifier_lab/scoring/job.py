@@ -23,6 +23,7 @@ from verifier_lab.labs import Case, Lab, course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.scripts import JUDGE_FILE
 from verifier_lab.labs.verifiers import Verifier, unused_name
+from verifier_lab.labs.versions import RESERVED
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
 from verifier_lab.scoring.rows import Row
@@ -284,11 +285,13 @@ def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:
 
 
 def _by_unique_names(verifiers: Sequence[Verifier], lab: Lab) -> dict[str, Verifier]:
-    """Only one of the lab's own may use its name."""
+    """A user's own verifier never takes the name of a version, or of another row."""
     stock, named = lab.stock_verifiers(), dict[str, Verifier]()
+    reserved = [*lab.versions.shipped_files, *filter(RESERVED.fullmatch, stock)]
+    reserved += [each.name for each in verifiers if each == stock.get(each.name)]
     for verifier in verifiers:
         is_stock = verifier == stock.get(verifier.name)
-        name = verifier.name if is_stock else unused_name(verifier.name, [*stock, *named])
+        name = verifier.name if is_stock else unused_name(verifier.name, [*reserved, *named])
         named[name] = replace(verifier, name=name)
     return named
 
