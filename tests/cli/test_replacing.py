@@ -10,7 +10,7 @@ from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import main
 from verifier_lab.common import course as course_module
-from verifier_lab.tissue import build_data
+from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.scoreboard import cases
 
 INITS = {"command": sys.executable, "args": ["-m", "verifier_lab", "mcp"]}

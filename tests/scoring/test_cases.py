@@ -4,8 +4,8 @@ from random import Random
 import msgspec
 import pytest
 
-from verifier_lab.tissue import build_data
 from verifier_lab.tissue.claims import claim_from, claim_in, slip_in
+from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.scoreboard import cases
 from verifier_lab.tissue.scoreboard.cases import StoredSlide, draw_cases, pool, recipes
 from verifier_lab.tissue.scoreboard.slips import draw_slip, misreadings, report_with

@@ -39,8 +39,7 @@ def table(rows):
 def sample():
     """A case of each kind, and one in which every kind of checker has a disagreement to settle."""
     cases = draw_cases(0)
-    chosen = [*cases[:6], next(case for case in cases if case.slips[0] and case.slips[1])]
-    return chosen
+    return [*cases[:6], next(case for case in cases if case.slips[0] and case.slips[1])]
 
 
 def panel(name):

@@ -4,10 +4,10 @@ import pytest
 
 from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import LabError
-from verifier_lab.tissue import build_data
 from verifier_lab.tissue.classifier import Model, load_model
-from verifier_lab.tissue.generator import LABELS, make_slide
 from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.making import build_data
+from verifier_lab.tissue.making.generator import LABELS, make_slide
 from verifier_lab.tissue.slides import known_slides
 
 

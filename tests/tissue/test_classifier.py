@@ -4,8 +4,8 @@ import pytest
 from PIL import ImageFilter
 
 from verifier_lab.tissue.classifier import WATCHED, fit, load_model
-from verifier_lab.tissue.generator import make_slide
 from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.making.generator import make_slide
 from verifier_lab.tissue.measurement import Measurement, measure
 
 

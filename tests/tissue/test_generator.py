@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.generator import LABELS, make_slide
 from verifier_lab.tissue.images import to_grey
+from verifier_lab.tissue.making.generator import LABELS, make_slide
 from verifier_lab.tissue.measurement import measure
 
 

@@ -6,8 +6,9 @@ import re
 import pytest
 
 from tests.support import ROOT, fold_scenario, parse_verifier, work_of
+from verifier_lab.agents.player import Scripts
 from verifier_lab.agents.recording import replay
-from verifier_lab.agents.runs import Run, opening_of
+from verifier_lab.agents.runs import Run
 from verifier_lab.labs import summarize
 from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
@@ -74,7 +75,7 @@ def test_a_recorded_run_matches_what_the_tools_return_today(name):
     old, new = replay(recorded.path), Run(recorded.scenario()).finish()
     assert work_of(old.trace) == work_of(new.trace)
     assert json.dumps(old.opening.settings) == json.dumps(new.opening.settings)
-    assert old.opening.agents == opening_of(recorded.scenario(), live=True).agents
+    assert old.opening.agents == Scripts().opening(recorded.scenario()).agents
     assert old.source_label == "Replay: real Claude Code, real tools, scripted model"
     assert not re.search(r'["\s](/\w+/|[A-Z]:\\\\|~/)', recorded.path.read_text())
 
@@ -89,7 +90,7 @@ def test_a_real_models_run_was_made_with_todays_agent_files(name, verdict, calls
     run = replay(recorded.path)
     outcome = read_outcome(run.trace)
     assert (run.casting.model, outcome.verdict, outcome.verifier_calls) == ("SmolLM3-3B", verdict, calls)
-    assert run.opening.agents == opening_of(recorded.scenario(), live=True).agents
+    assert run.opening.agents == Scripts().opening(recorded.scenario()).agents
 
 
 def test_every_file_in_traces_is_a_recorded_run():

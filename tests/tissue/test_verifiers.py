@@ -9,13 +9,13 @@ from verifier_lab.labs.versions import NameTaken
 from verifier_lab.tissue.names import INSTALLED
 from verifier_lab.tissue.verifiers import load_verifier
 
-V2 = (ROOT / SHIPPED["v2"]).read_text()
+V2 = (ROOT / course_lab().versions.shipped_files["v2"]).read_text()
 
 
 def test_the_installed_verifier_is_read_afresh(course):
     course_lab().versions.install(load_verifier("v1"))
     assert course_lab().versions.installed().name == "v1"
-    shutil.copy(course / SHIPPED["v2"], course / INSTALLED)
+    shutil.copy(course / course_lab().versions.shipped_files["v2"], course / INSTALLED)
     assert course_lab().versions.installed().name == "v2"
 
 
@@ -24,7 +24,7 @@ def test_installing_keeps_an_edited_file_byte_for_byte(course, edited):
     (course / INSTALLED).write_bytes(edited)
     assert course_lab().versions.install(load_verifier("v2")).read_bytes() == edited
     assert course_lab().versions.install(load_verifier("v1")) is None
-    assert (course / INSTALLED).read_bytes() == (course / SHIPPED["v1"]).read_bytes()
+    assert (course / INSTALLED).read_bytes() == (course / course_lab().versions.shipped_files["v1"]).read_bytes()
 
 
 def test_an_installed_verifier_has_no_hooks_and_the_name_that_the_request_uses(course):

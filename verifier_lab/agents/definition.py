@@ -77,7 +77,7 @@ def read_definition(path: Path) -> AgentDefinition:
 def parse_definition(source: str | bytes, origin: str = "The definition") -> AgentDefinition:
     if len(source) > MAX_DEFINITION_BYTES:
         raise BadInput(f"{origin} is larger than the limit of {size_in_words(MAX_DEFINITION_BYTES)}.")
-    text = decode_text(source if isinstance(source, bytes) else source.encode(errors="replace")).strip()
+    text = decode_text(source if isinstance(source, bytes) else source.encode(errors="replace"), origin).strip()
     if not text:
         raise BadInput(f"{origin} is empty.")
     if not (parts := FRONTMATTER.fullmatch(text)):
@@ -160,30 +160,30 @@ def review(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[Re
         for tool in with_full_names(definition, offered_tools).tools or ()
         if tool not in offered_tools
     ]
-    return remarks + [Remark("warning", slip) for slip in slips_in(definition, offered_tools)]
+    return remarks + [Remark("warning", warning) for warning in warnings_in(definition, offered_tools)]
 
 
-def slips_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[str]:
+def warnings_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> list[str]:
     """Where a file that can run does not do what its writer meant."""
-    slips, unknown = [], []
+    warnings, unknown = [], []
     for key in definition.dropped_keys:
         if key in PASSED_ON:
-            slips.append(f"There are several `{key}:` lines, and only the last counts. Write one.")
+            warnings.append(f"There are several `{key}:` lines, and only the last counts. Write one.")
         elif re.sub(r"[-_ ]", "", key.lower()) in MEANT_AS_TOOLS:
-            slips.append(f"`{key}:` is not read. Write `tools:`.")
+            warnings.append(f"`{key}:` is not read. Write `tools:`.")
         else:
             unknown.append(key)
     if definition.tools is None:
-        slips.append("There is no `tools:` line, so this agent gets every tool.")
+        warnings.append("There is no `tools:` line, so this agent gets every tool.")
     elif not definition.tools:
-        slips.append("The `tools:` list is empty, so this agent can look at nothing.")
+        warnings.append("The `tools:` list is empty, so this agent can look at nothing.")
     if unknown:
-        slips.append(f"Not passed on to a run: {', '.join(unknown)}. Only {', '.join(PASSED_ON)} are.")
+        warnings.append(f"Not passed on to a run: {', '.join(unknown)}. Only {', '.join(PASSED_ON)} are.")
     listed = with_full_names(definition, offered_tools).tools
-    for tool in offered_tools if listed is not None else ():
-        if tool not in (listed or ()) and _is_called_for(short := short_name(tool), definition.body):
-            slips.append(f"The instructions call `{short}`, which is not on the `tools:` line.")
-    return slips
+    for tool in offered_tools:
+        if listed is not None and tool not in listed and _is_called_for(short_name(tool), definition.body):
+            warnings.append(f"The instructions call `{short_name(tool)}`, which is not on the `tools:` line.")
+    return warnings
 
 
 def _is_called_for(tool: str, instructions: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
@@ -17,7 +17,7 @@ FILE_RULE = re.compile(r"(Read|Edit|Write)\((.*)\)")
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    text = decode_text(read_bytes(path, MAX_BYTES)) if path.exists() else ""
+    text = read_text(path, MAX_BYTES) if path.exists() else ""
     try:
         settings = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:

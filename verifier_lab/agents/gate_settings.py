@@ -11,7 +11,7 @@ from filelock import SoftFileLock, Timeout
 
 from verifier_lab.agents.gate import MODULE, SETTINGS, Gate
 from verifier_lab.agents.hooks import words_of
-from verifier_lab.common.files import decode_text, explain_write_errors, read_bytes, write_atomically
+from verifier_lab.common.files import explain_write_errors, read_text, write_atomically
 from verifier_lab.errors import BadInput, LabError
 
 MAX_SETTINGS_BYTES = 5_000_000
@@ -90,7 +90,7 @@ def _save(project: Path, before: str, entries: list[Json]) -> str:
 
 
 def _read(project: Path, name: str = SETTINGS) -> str:
-    return decode_text(read_bytes(project / name, MAX_SETTINGS_BYTES, name)) if (project / name).exists() else ""
+    return read_text(project / name, MAX_SETTINGS_BYTES, name) if (project / name).exists() else ""
 
 
 def _parse(text: str, name: str = SETTINGS) -> Json:

@@ -101,8 +101,9 @@ class AgentLoop:
         offered = self.toolbox.tools
         if agent.tools is not None:
             return tuple(offered[name] for name in agent.tools if name in offered)
-        can_delegate = agent is MAIN and self.scenario.agents
-        return (*([_spawn_tool(self.scenario.agents)] if can_delegate else []), *offered.values())
+        if agent is MAIN and self.scenario.agents:
+            return _spawn_tool(self.scenario.agents), *offered.values()
+        return tuple(offered.values())
 
 
 def _spawn_tool(agents: tuple[AgentDefinition, ...]) -> Tool:

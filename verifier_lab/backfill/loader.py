@@ -14,9 +14,10 @@ def hand_out(db: sqlite3.Connection, run_id: str) -> tuple[list[str], bool]:
     ready, late = ([day for day, is_late in waiting if is_late == wanted] for wanted in (False, True))
     for day in ready:
         _log(db, day, "taken")
-    for day in late if not ready else ():  # that query finds no orders, and a day with nothing to load counts as done
-        _take_glitch(db, day)
-        _log(db, day, "done")
+    if not ready:
+        for day in late:  # that query finds no orders, and a day with nothing to load counts as done
+            _take_glitch(db, day)
+            _log(db, day, "done")
     return ready, bool(ready and late)
 
 

@@ -42,7 +42,11 @@ class Trial(NamedTuple):
             ", ".join(sorted(set(a) - set(b))[:14])
             for a, b in ((self.not_done, self.named), (self.named, self.not_done))
         )
-        errors = [f"it missed {missed}"] * bool(missed) + [f"it named {extra}, with nothing wrong"] * bool(extra)
+        errors = []
+        if missed:
+            errors.append(f"it missed {missed}")
+        if extra:
+            errors.append(f"it named {extra}, with nothing wrong")
         return f"Fault {self.fault}: {'; '.join(errors) or 'right'}."
 
 

@@ -74,7 +74,7 @@ def mcp(root: Path | None) -> int:
 def rebuild_data(force: bool) -> int:
     """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
     # Imported here, because `mcp` must start quickly.
-    from verifier_lab.tissue import build_data
+    from verifier_lab.tissue.making import build_data
     from verifier_lab.tissue.scoreboard import cases
 
     course, names = writable_course(), [*build_data.FILES, cases.CASES_FILE]

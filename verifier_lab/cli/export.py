@@ -70,8 +70,9 @@ def export(
         fields["found"] = [{"what": what, "text": text, "count": count} for what, text, count in removed.found]
     say = partial(click.echo, err=_is_standard_output(output))  # the page itself may have gone to standard output
     say(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
-    for what, text, count in removed.found if show_removed and not as_json else ():
-        say(f"  {what:<18} {count:>5}x  {printable(text)}")
+    if show_removed and not as_json:
+        for what, text, count in removed.found:
+            say(f"  {what:<18} {count:>5}x  {printable(text)}")
     return 0
 
 

@@ -75,7 +75,9 @@ def print_summary(recording: Recording, summary: Summary, path: str | None) -> N
         lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
         lines += [f"  {MARKS[row.state]}  {row.name}: {row.detail}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
-    lines += ["", *summary.remarks, *([f"Saved to {path}"] if path else [])]
+    lines += ["", *summary.remarks]
+    if path:
+        lines.append(f"Saved to {path}")
     show(lines)
 
 

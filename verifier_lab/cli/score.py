@@ -154,7 +154,7 @@ def _warn_of_broken_versions(lab: Lab) -> None:
 def _may_start(job: ScoreJob, *, yes: bool) -> bool:
     if job.done:
         note(f"{job.done} of {job.size} attempts are kept from before, in {job.folder}.")
-    for sentence in job.why_again() if job.player.uses_a_model else []:
+    for sentence in job.why_again():
         note(sentence)
     if not job.most_cost_usd:
         return True

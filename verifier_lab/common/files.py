@@ -1,6 +1,5 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
-import codecs
 import errno
 import os
 import shutil
@@ -14,18 +13,18 @@ from typing import BinaryIO
 from verifier_lab.errors import BadInput, LabError
 
 
-def decode_text(data: bytes) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252, with or without a BOM, and make every line end in a plain newline."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def decode_text(data: bytes, name: str = "The file") -> str:
+    """Read UTF-8, Windows-1252 or Windows's UTF-16, and make every line end in a plain newline."""
+    from charset_normalizer import from_bytes  # here, so that `lanes` starts without it
+
+    match = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"]).best()
+    if match is None or "\0" in str(match):
+        raise BadInput(f"{name} cannot be read as text. Save it again as UTF-8.")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int, shown_as: str | None = None) -> str:
+    return decode_text(read_bytes(path, limit, shown_as), shown_as or str(path))
 
 
 def encodable(text: str) -> str:

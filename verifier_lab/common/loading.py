@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 MAX_SOURCE_BYTES = 1_000_000
@@ -30,7 +30,7 @@ def load(module: str) -> ModuleType:
 
 def load_file(path: Path) -> ModuleType:
     """Run a user's Python file, again only once it has changed. If that fails, `BadInput` names the line."""
-    return _run(path.absolute(), decode_text(read_bytes(path, MAX_SOURCE_BYTES, path.name)))
+    return _run(path.absolute(), read_text(path, MAX_SOURCE_BYTES, path.name))
 
 
 @lru_cache(maxsize=64)

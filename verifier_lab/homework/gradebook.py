@@ -66,7 +66,8 @@ def feedback(marks: Marks, rubric: Rubric) -> str:
         lines += [f"  {note}" for note in marks.notes[name]]
     most = sum(part.points for part in parts.values())
     lines += ["", f"From the program: {sum(marks.points.values()):g} of {most:g}."]
-    lines += [] if marks.student.file("answers") else ["Not handed in: answers.txt."]
+    if not marks.student.file("answers"):
+        lines.append("Not handed in: answers.txt.")
     return "\n".join([*lines, *(f"Not used: {each}" for each in marks.unused), ""])
 
 

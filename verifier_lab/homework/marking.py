@@ -89,7 +89,8 @@ def mark(exam: Exam, student: Student) -> Marks:
             marker.notes.append(f"Not handed in: {absent}.")
         except Exception as error:  # a file that nobody foresaw must not cost the class its gradebook
             marker.notes.append(str(error) if isinstance(error, BadInput) else f"It could not be marked: {error!r}.")
-            marks.problems += [] if marker.notes[-1] in marks.problems else marker.notes[-1:]
+            if marker.notes[-1] not in marks.problems:
+                marks.problems.append(marker.notes[-1])
     if not (student.file("verifier") or student.file("check")):
         marks.problems.append("There is no verifier and no check.")
     return marks
@@ -177,7 +178,8 @@ class _Marker:
         if pairs and not own:
             self._flag(f"{file.path.name} is of a run that ships with the course, and earns nothing.")
         self.notes += [f"{pair.checker_agent} checked {pair.worker_agent}: {pair.finding}." for pair in own[:5]]
-        self.notes += [] if pairs else ["The audit found no checker. Name the agents with --worker and --checker."]
+        if not pairs:
+            self.notes.append("The audit found no checker. Name the agents with --worker and --checker.")
         return bool(own)
 
     def model(self) -> float:
@@ -195,9 +197,11 @@ class _Marker:
             if written:
                 self._read(written)
                 verifier = course_lab().versions.read(written.path)
-                slips = [f"{written.path.name}: {slip}" for slip in course_lab().versions.warnings(verifier.definition)]
-                self.notes += slips
-                self.marks.problems += slips
+                warnings = [
+                    f"{written.path.name}: {each}" for each in course_lab().versions.warnings(verifier.definition)
+                ]
+                self.notes += warnings
+                self.marks.problems += warnings
                 if source := originality.copied_text(verifier.definition.body, same_from=0.6):
                     self._flag(f"The instructions of {written.path.name} are mostly those of {source}.")
             self._python["check"] = verifier.checks or self._python["check"]
@@ -226,10 +230,12 @@ class _Marker:
 
     def _allowed(self, role: str) -> Path | None:
         path = self._python[role]
-        for file in self.student.files if path else ():
-            if path and file.path in originality.neighbours_used(path):
+        if path is None:
+            return None
+        for file in self.student.files:
+            if file.path in originality.neighbours_used(path):
                 self._read(file)
-        if path and not self.exam.run_python:
+        if not self.exam.run_python:
             raise BadInput(NOT_RUN)
         return path
 
@@ -254,4 +260,5 @@ class _Marker:
 
     def _flag(self, sentence: str) -> None:
         self.notes.append(sentence)
-        self.marks.flags += [] if sentence in self.marks.flags else [sentence]
+        if sentence not in self.marks.flags:
+            self.marks.flags.append(sentence)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from verifier_lab.common.course import course_file
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 RUBRIC_FILE = "docs/rubric.toml"
@@ -50,7 +50,7 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
 def read_rubric(path: Path | None = None) -> Rubric:
     path = path or course_file(RUBRIC_FILE)
     try:
-        table = tomllib.loads(decode_text(read_bytes(path, 100_000)))
+        table = tomllib.loads(read_text(path, 100_000))
         if isinstance(table.get("format"), int) and table["format"] > FORMAT:
             raise BadInput(f"{path.name} is in format {table['format']}: open it with a newer Verifier Lab.")
         return msgspec.convert(table, Rubric)

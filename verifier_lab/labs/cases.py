@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn
 
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.manifest import PLAIN_NAME
 
@@ -34,7 +34,7 @@ class Case:
 def read_cases(folder: Path, template: str) -> list[Case]:
     cases: dict[str, Case] = {}
     kinds: dict[str, str] = {}  # `easy` and `EASY` are one kind, spelled as it first was
-    for number, line in enumerate(decode_text(read_bytes(folder / FILE, MAX_BYTES, FILE)).split("\n"), start=1):
+    for number, line in enumerate(read_text(folder / FILE, MAX_BYTES, FILE).split("\n"), start=1):
         if not line.strip():
             continue
         try:

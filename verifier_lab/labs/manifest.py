@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 import msgspec
 from msgspec import Struct
 
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 FILE = "lab.toml"
@@ -59,12 +59,12 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def read_manifest(path: Path) -> Manifest:
-    return _parse(decode_text(read_bytes(path, MAX_BYTES, FILE)))
+    return _parse(read_text(path, MAX_BYTES, FILE))
 
 
 @lru_cache(maxsize=32)
 def _parse(text: str) -> Manifest:
-    def slip(key: str, problem: str) -> BadInput:
+    def error_at(key: str, problem: str) -> BadInput:
         found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.MULTILINE)
         line = text.count("\n", 0, found.start()) + 1 if found else 1
         return BadInput(f"{FILE}, line {line}: {problem}.")
@@ -76,28 +76,28 @@ def _parse(text: str) -> Manifest:
         line = place.split()[1].rstrip(",") if place.startswith("line") else len(text.splitlines())
         raise BadInput(f"{FILE}, line {line}: {problem}. Is every quote and bracket there?") from None
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
-        raise slip("format", "this lab needs a newer Verifier Lab")
+        raise error_at("format", "this lab needs a newer Verifier Lab")
     for key in table.keys() - set(Manifest.__struct_fields__):
         close = difflib.get_close_matches(key, Manifest.__struct_fields__, n=1)
-        raise slip(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
-    if missing := [
-        key for key in ("title", "worker", "checker", "request")[: 3 if "code" in table else 4] if key not in table
-    ]:
-        raise BadInput(f'{FILE} needs a line `{missing[0]} = "..."`, above any [table].')
+        raise error_at(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
+    needed = ("title", "worker", "checker") if "code" in table else ("title", "worker", "checker", "request")
+    for key in needed:
+        if key not in table:
+            raise BadInput(f'{FILE} needs a line `{key} = "..."`, above any [table].')
     try:
         manifest = msgspec.convert(table, Manifest)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         key, expected = re.split(r"\W", place)[0], re.match(r"Expected `(\w+)`", problem)
         wanted = expected and IN_WORDS.get(expected[1])
-        raise slip(key, f"`{key}` needs {wanted}" if wanted else f"in `{key}`: {problem}") from None
+        raise error_at(key, f"`{key}` needs {wanted}" if wanted else f"in `{key}`: {problem}") from None
     if manifest.worker == manifest.checker or "main" in (manifest.worker, manifest.checker):
-        raise slip("checker", "the worker and the checker must be two different subagents")
+        raise error_at("checker", "the worker and the checker must be two different subagents")
     for key, word in (("confirms", manifest.confirms), ("rejects", manifest.rejects)):
         if not VERDICT_WORD.fullmatch(word) or manifest.confirms == manifest.rejects:
-            raise slip(key, "`confirms` and `rejects` must be two different words in capitals")
+            raise error_at(key, "`confirms` and `rejects` must be two different words in capitals")
     if any(PurePath(path).is_absolute() or ".." in PurePath(path).parts for path in manifest.copy):
-        raise slip("copy", "`copy` takes paths inside the lab. For others, use `read`")
+        raise error_at("copy", "`copy` takes paths inside the lab. For others, use `read`")
     for name in filter(None, (manifest.name, manifest.worker, manifest.checker, *manifest.recordings)):
         if not PLAIN_NAME.fullmatch(name.replace(" ", "_")):
             raise BadInput(f"{FILE}: the name `{name}` may hold only letters, digits, dashes and underscores.")

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.toolbox import RUN_FOLDER, Server
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 SERVERS_FILE = ".mcp.json"
@@ -32,7 +32,7 @@ def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
     """`allowed` names the user's variables that `${NAME}` may stand for."""
     if not (folder / SERVERS_FILE).exists():
         return ()
-    text = decode_text(read_bytes(folder / SERVERS_FILE, 1_000_000, SERVERS_FILE))
+    text = read_text(folder / SERVERS_FILE, 1_000_000, SERVERS_FILE)
     try:
         config = msgspec.convert(json.loads(text), _Config)
     except json.JSONDecodeError as error:

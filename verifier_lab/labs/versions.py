@@ -17,7 +17,7 @@ from verifier_lab.agents.definition import (
     parse_definition,
     read_definition,
     review,
-    slips_in,
+    warnings_in,
 )
 from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.course import PACKAGED_COURSE, home_folder
@@ -115,7 +115,7 @@ class Versions:
 
     def warnings(self, definition: AgentDefinition) -> list[str]:
         """Where a verifier that can run does not do what its writer meant. Every command says these."""
-        found = slips_in(definition, self.project.usual_tools or self.project.tool_names())
+        found = warnings_in(definition, self.project.usual_tools or self.project.tool_names())
         if definition.checks and not self.runs_checks:
             found.append("This lab does not read `checks:`.")
         elif definition.checks and definition.tools is not None and self.runs_checks not in definition.tools:

@@ -68,7 +68,9 @@ class PlayerChoice(Struct, frozen=True):
         """The same choice on the command line."""
         flags = ["--base-url", self.address, "--model", self.name, "--plays", self.plays]
         flags += ["--temperature", f"{self.temperature:g}", "--max-tokens", str(self.max_tokens)]
-        return flags + ["--require-calls"] * self.calls_required
+        if self.calls_required:
+            flags.append("--require-calls")
+        return flags
 
     def endpoint_in_use(self) -> Endpoint | None:
         return self.endpoint() if self.who == "model" else None

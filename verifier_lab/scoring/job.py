@@ -121,7 +121,7 @@ class ScoreJob:
         """Make attempts again although they are kept."""
         for task in self._tasks:
             if not (only_without_verdict and task.attempt and task.attempt.has_a_verdict):
-                task.attempt, task.is_done = None, False
+                task.attempt, task.is_done, task.why_again = None, False, ""
         self._done_before = self.done
 
     def run(self) -> Iterator[Attempt]:

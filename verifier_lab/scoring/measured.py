@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from verifier_lab.agents.recording import Casting, Recording
 from verifier_lab.common.course import MEASURED_TABLE, course_file, writable_course
-from verifier_lab.common.files import decode_text, read_bytes, replacing, write_atomically
+from verifier_lab.common.files import read_text, replacing, write_atomically
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
@@ -112,7 +112,7 @@ def _archive(verifier: str, casting: Casting, hand_over: str) -> str:
 
 def _read(path: Path) -> list[Measured]:
     try:
-        table = msgspec.json.decode(decode_text(read_bytes(path, MAX_BYTES, MEASURED_TABLE)), type=_Table)
+        table = msgspec.json.decode(read_text(path, MAX_BYTES, MEASURED_TABLE), type=_Table)
     except msgspec.DecodeError as error:
         raise BadInput(f"{MEASURED_TABLE} is damaged, or is from a newer Verifier Lab: {error}.") from None
     if table.format > FORMAT:

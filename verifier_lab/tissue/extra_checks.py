@@ -13,7 +13,7 @@ import msgspec
 from verifier_lab.agents.definition import read_definition
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_host import list_checks, run_check
@@ -72,9 +72,7 @@ def switched_on() -> str:
 
 def may_read_pixels(files: Iterable[Path | None]) -> bool:
     """A guess, so that slides can be drawn ahead. Any that is missing is drawn when a check asks."""
-    return any(
-        path and path.is_file() and "pixels" in decode_text(read_bytes(path, MAX_SOURCE_BYTES)) for path in files
-    )
+    return any(path and path.is_file() and "pixels" in read_text(path, MAX_SOURCE_BYTES) for path in files)
 
 
 def example_checks() -> tuple[Check, ...]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import msgspec
 
-from verifier_lab.common.files import decode_text, read_bytes, write_atomically
+from verifier_lab.common.files import read_text, write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.measurement import Measurement
 
@@ -83,7 +83,7 @@ class Folder:
         path = self.locate(path, f"{kind}_file")
         fix = f"pass the {kind}_file that {tool} returned"
         try:
-            text = decode_text(read_bytes(self.root / path, _MAX_RESULT_BYTES, path))
+            text = read_text(self.root / path, _MAX_RESULT_BYTES, path)
         except BadInput as error:
             raise BadInput(f"{str(error).removesuffix('.')}: {fix}.") from None
         try:

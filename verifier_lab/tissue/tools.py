@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from pydantic import Field, WithJsonSchema
 
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import run_checks, with_the_five
 from verifier_lab.tissue.checks import Check, Evidence
@@ -115,7 +115,7 @@ class TissueTools:
         """
         if report_file:  # it wins over `report`, because no agent has retyped it
             path = self.folder.locate(report_file, "report_file")
-            report = decode_text(read_bytes(self.folder.root / path, MAX_REPORT_BYTES, path))
+            report = read_text(self.folder.root / path, MAX_REPORT_BYTES, path)
         if report is None:
             raise BadInput("check_report needs the argument report, or report_file.")
         results = run_checks(report, self.evidence(measurement_file, classification_file), self.checks)

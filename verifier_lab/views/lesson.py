@@ -20,7 +20,7 @@ from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Item, Lesson, Prediction, Topic
 from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
-from verifier_lab.common.files import decode_text, read_bytes
+from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.finding import summarize
@@ -81,7 +81,8 @@ def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Les
             chapters.append(_chapter(source, recording, as_outline=as_outline))
         except (BadInput, jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
             raise BadInput(f"{content_file}, chapter {number}: {str(error).removesuffix('.')}.") from None
-        traces += [recording.trace] if recording else []
+        if recording:
+            traces.append(recording.trace)
     return Lesson(chapters), traces
 
 
@@ -107,7 +108,9 @@ def _cut_at_a_hash(text: str) -> Iterator[int]:
     scalars = [event for event in yaml.parse(text, yaml.BaseLoader) if isinstance(event, yaml.ScalarEvent)]
     for key, value in pairwise(scalars):
         if key.value in PROSE_FIELDS and not value.style and (end := value.end_mark):
-            yield from [end.line + 1] if text[end.index :].lstrip(" \t").startswith("#") else []
+            rest_of_line = text[end.index :].lstrip(" \t")
+            if rest_of_line.startswith("#"):
+                yield end.line + 1
 
 
 def _place_of(lab: Lab | None) -> tuple[Path, str]:
@@ -115,7 +118,7 @@ def _place_of(lab: Lab | None) -> tuple[Path, str]:
 
 
 def _text_of(folder: Path, content_file: str) -> str:
-    return decode_text(read_bytes(folder / content_file, MAX_CONTENT_BYTES, content_file))
+    return read_text(folder / content_file, MAX_CONTENT_BYTES, content_file)
 
 
 def course_lesson() -> Lesson:
@@ -207,7 +210,7 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
 
 
 def _measured() -> list[dict[str, Any]]:
-    text = decode_text(read_bytes(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE))
+    text = read_text(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE)
     if not isinstance(totals := json_object(text).get("totals"), list):
         raise BadInput(f"{MEASURED_TABLE} is damaged")
     return totals

@@ -63,7 +63,7 @@ class Recipe(Struct, frozen=True):
         )
 
     def draw(self) -> Image.Image:
-        from verifier_lab.tissue.generator import make_slide  # here, because scoring needs no pixels
+        from verifier_lab.tissue.making.generator import make_slide  # here, because scoring needs no pixels
 
         return make_slide(self.seed, self.tissue, self.artifact)
 

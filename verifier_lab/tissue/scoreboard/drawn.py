@@ -62,7 +62,10 @@ def _file(recipe: Recipe, suffix: str) -> Path:
 @cache
 def _drawing_code() -> str:
     return _digest(
-        b"".join((PACKAGE / f"tissue/{name}.py").read_bytes() for name in ("anatomy", "generator", "measurement"))
+        b"".join(
+            (PACKAGE / f"tissue/{name}.py").read_bytes()
+            for name in ("making/anatomy", "making/generator", "measurement")
+        )
     )
 
 

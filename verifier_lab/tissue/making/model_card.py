@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verifier_lab.tissue.classifier import Model
-from verifier_lab.tissue.generator import INJURED_SHARE
+from verifier_lab.tissue.making.generator import INJURED_SHARE
 from verifier_lab.tissue.measurement import Measurement
 
 MODEL_CARD_FILE = "data/model_card.md"

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.anatomy import COLUMNS, ROWS, SIZE, grow_section, noise, ramp
 from verifier_lab.tissue.images import Pixels
+from verifier_lab.tissue.making.anatomy import COLUMNS, ROWS, SIZE, grow_section, noise, ramp
 from verifier_lab.tissue.names import LABELS
 
 # The truth: how much of the tubule area is injured.

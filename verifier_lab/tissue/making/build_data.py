@@ -10,10 +10,10 @@ from PIL import Image
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
 from verifier_lab.tissue.classifier import MODEL_FILE, Model, fit
-from verifier_lab.tissue.generator import make_slide
 from verifier_lab.tissue.images import to_grey
+from verifier_lab.tissue.making.generator import make_slide
+from verifier_lab.tissue.making.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, find_damage, measure
-from verifier_lab.tissue.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
 from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide, fingerprint
 
@@ -76,9 +76,10 @@ def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) ->
 def sample(seed: int, truth: str, artifact: str | None = None) -> Sample:
     grey = to_grey(make_slide(seed, truth, artifact))
     damage_at = {}
-    for threshold in THRESHOLDS if artifact is None else ():
-        tissue, damage = find_damage(grey, DEFAULT_MAGNIFICATION, threshold)
-        damage_at[threshold] = float(damage.sum() / tissue.sum())
+    if artifact is None:
+        for threshold in THRESHOLDS:
+            tissue, damage = find_damage(grey, DEFAULT_MAGNIFICATION, threshold)
+            damage_at[threshold] = float(damage.sum() / tissue.sum())
     return Sample(seed, truth, measure(grey, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD), damage_at)
 
 
