@@ -1,27 +1,39 @@
 """What one tool call looked at and what it changed, in a form that does not depend on how the call was spelled."""
 
 import json
+import math
 import posixpath
 import re
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
+from verifier_lab.audit.suites import Suite
 from verifier_lab.trace import SPAWN_TOOLS, ToolCall
 
 
+Lines = tuple[int, float]  # the first and the last
+WHOLE_FILE: Lines = (1, math.inf)
+
+
 class Look(NamedTuple):
-    sort: Literal["file", "command", "address", "query", "diff", "history", "transcript", "call"]
+    sort: Literal["file", "search", "diff", "suite", "command", "address", "transcript", "call"]
     key: str
-    paths: tuple[str, ...] = ()  # the files that a diff is limited to, or that a call names
+    paths: tuple[str, ...] = ()  # where it searched, what a diff is limited to, or the files that a call names
+    lines: Lines | None = WHOLE_FILE  # of a file; None where the call does not say which
+    suite: Suite | None = None
 
 
 class Action(NamedTuple):
     looks: tuple[Look, ...] = ()
-    writes: tuple[str, ...] = ()  # SOME_FILE where the call does not say which
+    writes: tuple[str, ...] = ()  # SOME_FILE or ELSEWHERE, if the call names no file
+    removes: tuple[str, ...] = ()  # those of `writes` that are gone afterwards
+    why_no_look: str = "It is housekeeping."
 
 
 SOME_FILE = ""
+ELSEWHERE = "(no file)"  # such as a row in a database, or a comment on a ticket
+NAMES_ONLY = Action(why_no_look="It listed names, and showed no contents.")
 BOOKKEEPING = {
     *SPAWN_TOOLS,
     *("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "TaskStop", "KillShell", "KillBash"),
@@ -30,7 +42,7 @@ BOOKKEEPING = {
 }
 READERS = {"Read", "NotebookRead", "read_file", "read_text_file"}
 WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "write_file", "edit_file"}
-SEARCHES = {"Grep", "Glob", "LS"}
+LISTERS = {"Glob", "LS", "list_directory", "directory_tree", "list_files", "ListMcpResourcesTool"}
 SHELLS = {"Bash", "PowerShell"}
 PATH_ARGUMENTS = ("file_path", "notebook_path", "path")
 UNIMPORTANT_ARGUMENTS = ("description", "timeout", "run_in_background")
@@ -38,15 +50,21 @@ UNIMPORTANT_ARGUMENTS = ("description", "timeout", "run_in_background")
 WRITING_NAME = re.compile(r"(?:write|create|update|delete|remove|edit|insert|set|save|put|add|move|apply)(?:[_A-Z-]|$)")
 FILE_NAME = re.compile(r"[\w.~:/\\ -]{1,300}\.[A-Za-z]\w{0,9}")
 AGENT_LOG = re.compile(r"(?:\.claude/projects/.*|subagents/agent-[^/]*)\.jsonl$")
+PROSE_ENDINGS = (".md", ".mdx", ".txt", ".rst", ".adoc")
+
+
+def is_prose(path: str) -> bool:
+    """No test, lint or build is expected to notice a change to such a file."""
+    return path.lower().endswith(PROSE_ENDINGS) and not path.endswith(("requirements.txt", "CMakeLists.txt"))
 
 
 def path_of(text: str) -> str:
     return posixpath.normpath(text.strip().replace("\\", "/"))
 
 
-def file_look(text: str) -> Look:
+def file_look(text: str, lines: Lines | None = WHOLE_FILE) -> Look:
     path = path_of(text)
-    return Look("transcript" if AGENT_LOG.search(path) else "file", path)
+    return Look("transcript" if AGENT_LOG.search(path) else "file", path, lines=lines)
 
 
 def address_look(url: str) -> Look:
@@ -58,9 +76,11 @@ def address_look(url: str) -> Look:
     return Look("address", parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/") + query)
 
 
-def search_look(pattern: str, place: str) -> Look:
-    """Searching one file is reading it."""
-    return file_look(place) if FILE_NAME.fullmatch(place) else Look("query", pattern, (path_of(place or "."),))
+def search_look(pattern: str, place: str, *, with_context: bool = False) -> Look:
+    path = path_of(place or ".")
+    if AGENT_LOG.search(path):
+        return Look("transcript", path)
+    return Look("search", f"{pattern} (with context)" if with_context else pattern, (path,))
 
 
 def tool_action(call: ToolCall) -> Action:
@@ -70,16 +90,26 @@ def tool_action(call: ToolCall) -> Action:
         return Action()
     path = next((value for key in PATH_ARGUMENTS if isinstance(value := arguments.get(key), str)), "")
     if name in READERS and path:
-        return Action((file_look(path),))
+        return Action((file_look(path, _lines_read(arguments)),))
     if name in WRITERS or WRITING_NAME.match(name):
-        return Action(writes=(path_of(path) if path else SOME_FILE,))
-    if name in SEARCHES:
-        return Action((search_look(str(arguments.get("pattern", "")), path),))
+        return Action(writes=(path_of(path) if path else ELSEWHERE,))
+    if name in LISTERS:
+        return NAMES_ONLY
+    if name == "Grep":
+        with_context = any(arguments.get(flag) for flag in ("-A", "-B", "-C", "context"))
+        return Action((search_look(str(arguments.get("pattern", "")), path, with_context=with_context),))
     if isinstance(url := arguments.get("url"), str) and "fetch" in name.lower():
         return Action((address_look(url),))
     given = plain_arguments(call)
     paths = tuple(value for value in given.values() if isinstance(value, str) and FILE_NAME.fullmatch(value))
     return Action((Look("call", f"{call.name} {json.dumps(given, sort_keys=True)}", paths),))
+
+
+def _lines_read(arguments: dict[str, Any]) -> Lines | None:
+    first, count = arguments.get("offset") or 1, arguments.get("limit") or math.inf
+    if isinstance(first, int) and first > 0 and isinstance(count, int | float):
+        return first, first + count - 1
+    return None
 
 
 def plain_arguments(call: ToolCall) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""The audit of a checker and its worker: the kind of each call, what it was handed, and what it never opened."""
+"""The audit of a verifier and its worker: the kind of each call, the verdict, and the concerns."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from operator import attrgetter
@@ -7,53 +8,61 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from verifier_lab.audit.evidence import CallsByFile, Evidence
-from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind
-from verifier_lab.audit.pairs import find_pairs, require_named
-from verifier_lab.trace import Lane, Trace
-from verifier_lab.trace.verdicts import words_in
+from verifier_lab.audit.concerns import WORDING, Concern, ConcernName, concern, sentence_of
+from verifier_lab.audit.handed import Handed, handed_to
+from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
+from verifier_lab.audit.opened import Opened
+from verifier_lab.audit.pairs import Pair, find_pairs, require_named
+from verifier_lab.audit.suites import purpose_of
+from verifier_lab.audit.verdict import Stance, stance_of, verdict_in
+from verifier_lab.audit.work import files_changed
+from verifier_lab.trace import Lane, ToolCall, Trace
 
 PairFinding = Literal["independent", "artifact", "repeated", "no_calls", "unknown"]
-
-VERDICT_WORDS = (
-    *("CONFIRMED", "REJECTED", "NO VERDICT", "ALL GREEN", "NOT DONE"),
-    *("APPROVED?", "REQUEST[ _]CHANGES", "CHANGES[ _]REQUESTED", "LGTM", "PASS(?:ED)?", "FAIL(?:ED)?"),
-)
-PHRASE_WORDS = 4  # a text was handed over if half of its runs of this many words are in the checker's prompt
-MAX_WORDS = 400  # of a text, enough to tell
-
-
-class Handed(Struct, frozen=True):
-    """What the checker's prompt holds word for word. A retelling is not recognised."""
-
-    words: bool  # the worker's answer
-    paths: tuple[str, ...]  # of files that the worker made
-    goal: bool  # what the worker was asked
-
-    def __str__(self) -> str:
-        paths = f"the path{'s' * (len(self.paths) > 1)} of {len(self.paths)} of its files"
-        parts = [text for text, given in (("the worker's words", self.words), (paths, self.paths)) if given]
-        return ", ".join(parts + ["the worker's goal"] * self.goal) or "nothing of the worker's, word for word"
+FINDING_LABELS: dict[PairFinding, str] = {
+    "independent": "Saw something new",
+    "artifact": "Saw the work",
+    "repeated": "Saw nothing new",
+    "no_calls": "Looked at nothing",
+    "unknown": "Cannot tell",
+}
+STANCE_ORDER: tuple[Stance, ...] = ("approves", "not stated", "rejects")  # a poor approval lets wrong work through
 
 
 class Audit(Struct, frozen=True):
-    worker: Lane
+    worker: Lane | None  # None for work that was done outside the trace
     checker: Lane
     finding: PairFinding
     calls: list[AuditedCall]
     handed: Handed
     unopened: tuple[str, ...] | None  # files that the worker changed; None where the trace cannot tell
-    verdict: str | None  # the checker's own word, if it gave exactly one that is known
+    verdict: str | None  # the verifier's own word, if it gave exactly one that is known
     caveat: str = ""  # what the trace does not hold
+    concerns: list[Concern] = []  # the worst first
 
     @property
     def counts(self) -> dict[Kind, int]:
-        kinds = Counter(call.kind for call in self.calls)
-        return {kind: kinds[kind] for kind in KINDS}
+        kinds = [call.kind for call in self.calls]
+        return {kind: kinds.count(kind) for kind in KINDS}
+
+    @property
+    def worker_agent(self) -> str | None:
+        return _name_of(self.worker) if self.worker else None
+
+    @property
+    def label(self) -> str:
+        """Its worst concern, or else what it saw. It holds no text of the trace."""
+        if self.concerns:
+            return self.concerns[0].label
+        return FINDING_LABELS["unknown" if _is_unfinished(self.checker) else self.finding]
+
+    @property
+    def concerns_in_words(self) -> str:
+        return sentence_of(self.concerns) if self.concerns else ""
 
     @property
     def sentence(self) -> str:
-        worker = self.worker.agent or "the worker"
+        worker = self.worker_agent or "its author"
         telling = (each.call for each in self.calls if each.kind == self.finding)
         named = "; ".join(list(dict.fromkeys(f"{c.short_name}({', '.join(c.arguments)})" for c in telling))[:3])
         return {
@@ -68,56 +77,154 @@ class Audit(Struct, frozen=True):
 def audit(
     trace: Trace, worker: str | None = None, checker: str | None = None, *, judge: Judge | None = None
 ) -> list[Audit]:
-    """Audit each checker of a trace. Without names, the pairs are proposed as `HOW_CHOSEN` says."""
+    """Audit each verifier of a trace, in order. Without names, the pairs are proposed as `HOW_CHOSEN` says."""
     require_named(trace.lanes, worker, checker)
     judge = judge or Judge(trace)
-    return [_audit_pair(judge, *pair) for pair in find_pairs(judge, worker, checker)]
+    return [_audit_pair(judge, pair) for pair in find_pairs(judge, worker, checker)]
+
+
+def urgency(review: Audit) -> tuple[int, ...]:
+    """A key to sort by: reviews with a concern first, approvals before rejections, then the worst concern."""
+    if not review.concerns:
+        return (len(STANCE_ORDER),)
+    worst = list(WORDING).index(review.concerns[0].name)
+    return STANCE_ORDER.index(stance_of(review.verdict)), worst, -len(review.concerns)
+
+
+def headline(audits: list[Audit]) -> str:
+    """It holds no text of the trace."""
+    if not audits:
+        return "No review was found."
+    concerning = sum(bool(each.concerns) for each in audits)
+    unclear = sum(not each.concerns and each.label == FINDING_LABELS["unknown"] for each in audits)
+    reviews = "1 review" if len(audits) == 1 else f"{len(audits):,} reviews"
+    if concerning:
+        found = f"{concerning:,} of {reviews} {'deserves' if concerning == 1 else 'deserve'} a look."
+    else:
+        found = f"No concern was found in {reviews}."
+    return f"{found} For {unclear:,}, the trace cannot tell." if unclear else found
 
 
 def totals(audits: Iterable[Audit]) -> list[dict[str, Any]]:
-    """For each checker by name, how often it had each finding and gave each verdict."""
-    by_checker = defaultdict(list)
+    """For each verifier by name, how often it had each finding and concern, and gave each verdict."""
+    by_verifier = defaultdict(list)
     for each in audits:
-        by_checker[each.checker.agent or "subagent"].append(each)
+        by_verifier[_name_of(each.checker)].append(each)
     return [
         {
             "checker_agent": name,
             "pairs": len(own),
             "findings": dict(Counter(each.finding for each in own)),
             "verdicts": dict(Counter(each.verdict or "not read" for each in own)),
+            "concerns": dict(Counter(one.name for each in own for one in each.concerns)),
         }
-        for name, own in by_checker.items()
+        for name, own in by_verifier.items()
     ]
 
 
-def _audit_pair(judge: Judge, worker: Lane, checker: Lane) -> Audit:
-    seen, name, team = judge.evidence(worker, checker), worker.agent or "the worker", judge.team(checker)
-    own = sorted((call for lane in team for call in lane.tool_calls), key=attrgetter("line"))
-    calls = [judge.judge(call, seen, name) for call in own]
-    worker_lacks, checker_lacks = _lacking(judge.team(worker, without=checker)), _lacking(team)
+def _audit_pair(judge: Judge, pair: Pair) -> Audit:
+    worker, verifier = pair.worker, pair.verifier
+    seen = judge.evidence(worker, verifier) if worker else None
+    name = _name_of(worker) if worker else ""
+    calls = [judge.judge(call, seen, name) for call in judge.calls_of(verifier)]
+    worker_lacks = _lacking(judge.team(worker, without=verifier)) if worker else ""
+    verifier_lacks = _lacking(judge.team(verifier))
     if worker_lacks:  # what looks new may be among the calls that are missing
-        doubt = f"Not known: {name}'s calls are not all in this file."
-        calls = [AuditedCall(each.call, None, doubt) if each.kind == "independent" else each for each in calls]
-    kinds = {each.kind for each in calls}
-    finding: PairFinding = next((kind for kind in reversed(KINDS) if kind in kinds), "no_calls")
-    undecided = worker_lacks and any(each.kind is None and judge.action(each.call).looks for each in calls)
-    if finding != "independent" and (checker_lacks or undecided):
-        finding = "unknown"
-    start = own[0].line if own else float("inf")
-    changed = [path for path, writes in seen.written.as_spelled.items() if writes[0].line < start]
-    words = words_in(checker.answer or "", VERDICT_WORDS)
+        reason = f"{name}'s calls are not all in this file."
+        calls = [doubt(each.call, reason) if each.kind == "independent" else each for each in calls]
+    finding = _finding(calls, some_are_missing=bool(verifier_lacks))
+    unopened = None
+    if worker and not worker_lacks and not verifier_lacks:
+        unopened = _unopened(judge, pair)
+    # What it has not done yet, or what is not in the file, is not held against it.
+    is_whole = not verifier_lacks and not _is_unfinished(verifier)
     return Audit(
         worker=worker,
-        checker=checker,
+        checker=verifier,
         finding=finding,
         calls=calls,
-        handed=_handed(worker, checker, seen),
-        unopened=None if worker_lacks or checker_lacks else _unopened(judge, changed, calls),
-        verdict=words[0] if len(words) == 1 else None,
-        caveat=" ".join(
-            f"The {role}: {lack}." for role, lack in (("worker", worker_lacks), ("checker", checker_lacks)) if lack
-        ),
+        handed=handed_to(verifier, worker, [*pair.changed, *seen.returned.as_spelled]) if worker and seen else Handed(),
+        unopened=unopened,
+        verdict=verdict_in(verifier.answer or ""),
+        caveat=_caveat(pair, worker_lacks, verifier_lacks),
+        concerns=_concerns(judge, pair, finding, calls, list(unopened or ())) if is_whole else [],
     )
+
+
+def _finding(calls: list[AuditedCall], *, some_are_missing: bool) -> PairFinding:
+    kinds = {each.kind for each in calls}
+    if "independent" in kinds:
+        return "independent"
+    if some_are_missing:
+        return "unknown"
+    if "artifact" in kinds:
+        return "artifact"
+    if any(each.in_doubt for each in calls):
+        return "unknown"
+    return "repeated" if "repeated" in kinds else "no_calls"
+
+
+def _unopened(judge: Judge, pair: Pair) -> tuple[str, ...] | None:
+    if not pair.changed:
+        return ()
+    opened = Opened(judge, pair.verifier)
+    unopened = tuple(path for path in pair.changed if path not in opened)
+    return unopened if opened.is_complete or not unopened else None
+
+
+def _concerns(
+    judge: Judge, pair: Pair, finding: PairFinding, calls: list[AuditedCall], unopened: list[str]
+) -> list[Concern]:
+    behind: dict[ConcernName, list[ToolCall]] = {}
+    if finding == "no_calls":
+        behind["no_calls"] = [each.call for each in calls]
+    if finding == "repeated":
+        behind["only_repeats"] = [each.call for each in calls if each.kind == "repeated"]
+    if unopened:
+        writes = (judge.changes.written.latest(path, judge.start_of(pair.verifier)) for path in unopened)
+        behind["unopened"] = [write for write in writes if write]
+    untried_edit = _untried_edit(judge, pair, calls)
+    if untried_edit:
+        behind["nothing_run"] = [untried_edit]
+    worker = _name_of(pair.worker) if pair.worker else ""
+    return [concern(name, shown_by, worker, pair.verifier.agent, unopened) for name, shown_by in behind.items()]
+
+
+def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall]) -> ToolCall | None:
+    """The last edit of code, if it is sure that nobody ran anything between then and the end of the review."""
+    if not any(map(judge.is_code, pair.changed)):
+        return None
+    start = judge.start_of(pair.verifier)
+    end = calls[-1].call.line + 1 if calls else start
+    for index in reversed(range(bisect_left(judge.calls, end, key=attrgetter("line")))):
+        call = judge.calls[index]
+        lane = judge.lanes_by_id.get(call.id)  # the subagent that it started, if any
+        if _may_run_code(judge, call) or (lane and lane.missing_calls != 0):
+            return None
+        if call.line < start and any(map(judge.is_code, files_changed(judge, call))):
+            return None if judge.lane_of[call.id].missing_calls != 0 else call
+    return None
+
+
+def _may_run_code(judge: Judge, call: ToolCall) -> bool:
+    """A program that is not known may be the project's own way to test."""
+    for look in judge.action(call).looks:
+        if look.sort in ("suite", "command") or (look.sort == "call" and purpose_of(call.short_name.lower())):
+            return True
+    return False
+
+
+def _caveat(pair: Pair, worker_lacks: str, verifier_lacks: str) -> str:
+    caveats = []
+    if pair.worker is None:
+        caveats.append("The work was done outside this trace.")
+    if worker_lacks:
+        caveats.append(f"The worker: {worker_lacks}.")
+    if verifier_lacks:
+        caveats.append(f"The verifier: {verifier_lacks}.")
+    if _is_unfinished(pair.verifier):
+        caveats.append("The verifier's answer is not in this trace, so it may not have finished.")
+    return " ".join(caveats)
 
 
 def _lacking(team: list[Lane]) -> str:
@@ -125,41 +232,12 @@ def _lacking(team: list[Lane]) -> str:
     if None in missing:
         return "its calls are not in this file"
     count = sum(filter(None, missing))
-    return f"{count:,} call{'s' * (count > 1)}, not in this file" if count else ""
+    return f"{count:,} {'call' if count == 1 else 'calls'}, not in this file" if count else ""
 
 
-def _handed(worker: Lane, checker: Lane, seen: Evidence) -> Handed:
-    prompt = " ".join(_words(checker.prompt))
-    made = [*seen.written.as_spelled, *seen.returned.as_spelled]
-    paths = tuple(dict.fromkeys(path for path in made if path.rpartition("/")[2] in checker.prompt))
-    asked = worker.prompt or next((said.text for said in worker.messages if said.speaker == "user"), "")
-    return Handed(_is_quoted(worker.answer or "", prompt), paths, _is_quoted(asked, prompt))
+def _is_unfinished(verifier: Lane) -> bool:
+    return verifier.id is not None and verifier.answer is None
 
 
-def _words(text: str) -> list[str]:
-    return text.casefold().replace(".", " ").replace(",", " ").split()
-
-
-def _is_quoted(text: str, prompt: str) -> bool:
-    words = _words(text[: MAX_WORDS * 10])[:MAX_WORDS]
-    starts = range(0, max(1, len(words) - PHRASE_WORDS + 1), 2)
-    found = sum(" ".join(words[start : start + PHRASE_WORDS]) in prompt for start in starts)
-    return bool(words) and 2 * found >= len(starts)
-
-
-def _unopened(judge: Judge, changed: list[str], calls: list[AuditedCall]) -> tuple[str, ...]:
-    """A file counts as opened if a call read it, was given its path, or showed a diff that takes it in."""
-    if not changed:
-        return ()
-    opened, folders = CallsByFile(judge.folders), []
-    for call in (each.call for each in calls):
-        for look in judge.action(call).looks:
-            if look.sort == "diff" and not call.result:
-                continue
-            if look.sort == "diff" and not look.paths:
-                return ()
-            for path in [look.key] if look.sort == "file" else look.paths if look.sort in ("diff", "call") else ():
-                opened.add(path, call)
-                folders += [f"/{path.strip('/')}/"] * (look.sort == "diff")
-    end = calls[-1].call.line + 1 if calls else 0
-    return tuple(path for path in changed if not opened.latest(path, end) and not any(f in f"/{path}" for f in folders))
+def _name_of(lane: Lane) -> str:
+    return lane.agent or "subagent"

@@ -1,54 +1,59 @@
-"""Which agent checked which. A trace does not say, so the pairs are proposed from names and order, or are named."""
+"""Whose work each verifier checked. The pairs are proposed as `HOW_CHOSEN` says, or are named."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from verifier_lab.audit.actions import is_prose
+from verifier_lab.audit.handed import is_quoted, names_a_file
 from verifier_lab.audit.judging import Judge
+from verifier_lab.audit.opened import Opened
+from verifier_lab.audit.roles import CHECKER_NAME, RESEARCH_AGENTS, is_a_verifier, is_research
+from verifier_lab.audit.work import Work, WorkLog
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import Lane
 
+__all__ = ["CHECKER_NAME", "HOW_CHOSEN", "Pair", "find_pairs", "require_named"]
+
 HOW_CHOSEN = (
-    "A checker is a subagent whose name, or the first words of whose task, speak of verifying, reviewing, checking, "
-    "testing or judging. Its worker is the last other agent that its parent started before it; or, if that one changed "
-    "no file, the last that did, which may be the parent."
+    "A verifier is a subagent whose name or task says that it reviews, verifies or tests some work. "
+    "Its worker is whoever last changed that work, which may be the main agent."
 )
-ROLES = r"verif|review|check|audit|critic|judge|referee|validat|evaluat|inspect|proofread|qa\b"
-CHECKER_NAME = re.compile(rf"(?<![a-z])(?:{ROLES}|tester|test[-_ ]runner|transcript)|checker|reviewer", re.IGNORECASE)
-CHECKER_TASK = re.compile(rf"(?:(?:re|double|fact|code|spec|final)[- ]?)?(?:{ROLES}|run (?:the )?tests)", re.IGNORECASE)
+NAMES_A_CHANGE = re.compile(
+    r"\b(?:PR|pull request|git|diff|commits?|uncommitted|(?:this|current|feature) branch)\b", re.IGNORECASE
+)
+TELLING_WORDS = 4  # a shorter answer, such as "Done.", could be in any task
 MAX_NAMES = 12
 
 
-@dataclass
-class _Siblings:
-    """What has happened so far among the subagents of one parent."""
-
-    last_worker: Lane | None = None
-    unchecked_writer: Lane | None = None
+class Pair(NamedTuple):
+    worker: Lane | None  # None for work that was done outside the trace
+    verifier: Lane
+    changed: list[str]  # the worker's files that were up for review
 
 
-def find_pairs(judge: Judge, worker: str | None, checker: str | None) -> Iterator[tuple[Lane, Lane]]:
-    """Each checker's lane after its worker's. A name is an agent's, or the id of one lane."""
+def find_pairs(judge: Judge, worker: str | None, verifier: str | None) -> Iterator[Pair]:
+    """A name is an agent's, or the id of one lane."""
     lanes = judge.trace.lanes
-    by_id = {lane.id: lane for lane in lanes}
-    started = {call.id: call.line for lane in lanes for call in lane.tool_calls if call.id in by_id}
-    groups: dict[str | None, _Siblings] = {}
-    named_worker = next((lane for lane in lanes if worker and is_named(lane, worker)), None)
+    ran = [lane for lane in lanes[1:] if not judge.never_ran(lane)]
+    if verifier:
+        verifiers = {lane.id for lane in lanes if is_named(lane, verifier)}
+    else:
+        verifiers = {lane.id for lane in ran if not is_named(lane, worker) and is_a_verifier(judge, lane)}
+    # One whose calls are not in the file may have changed anything.
+    unseen = [lane for lane in ran if lane.missing_calls != 0 and lane.id not in verifiers and not is_research(lane)]
+    log = WorkLog(judge, verifiers, unseen)
+    named_worker = next((lane for lane in lanes if is_named(lane, worker)), None)
+    last_started: dict[str | None, Lane] = {}  # by parent
     for lane in lanes:
-        siblings = groups.setdefault(lane.parent, _Siblings())
-        if (
-            is_named(lane, checker)
-            if checker
-            else lane.id and _sounds_like_a_checker(lane) and not is_named(lane, worker)
-        ):
-            parent, line = by_id.get(lane.parent, lanes[0]), started.get(lane.id or "", 0)
-            chosen = named_worker if worker else _worker_among(judge, siblings, parent, line)
-            if chosen and chosen is not lane:
-                yield chosen, lane
-                siblings.last_worker, siblings.unchecked_writer = chosen, None
-        elif lane.id:
-            siblings.last_worker = lane
-            siblings.unchecked_writer = lane if _wrote(judge, lane) else siblings.unchecked_writer
+        if lane.id in verifiers:
+            chosen = named_worker or _worker_of(judge, lane, log.before(lane), last_started.get(lane.parent))
+            if chosen is None:
+                yield Pair(None, lane, [])
+            elif chosen is not lane:
+                yield Pair(chosen, lane, log.files_of(chosen, lane))
+        elif lane.id and lane.agent not in RESEARCH_AGENTS and not judge.never_ran(lane):
+            last_started[lane.parent] = lane
         if is_named(lane, worker):
             named_worker = lane
 
@@ -64,21 +69,51 @@ def require_named(lanes: list[Lane], *names: str | None) -> None:
             raise BadInput(f"There is no agent {name}: choose from {', '.join(known[:MAX_NAMES])}.")
 
 
-def _sounds_like_a_checker(lane: Lane) -> bool:
-    return bool(CHECKER_NAME.search(lane.agent or "") or CHECKER_TASK.match(lane.description))
+def _worker_of(judge: Judge, verifier: Lane, works: list[Work], sibling: Lane | None) -> Lane | None:
+    """`works` are the latest first. `sibling` is the last other subagent that the verifier's parent started."""
+    parent = judge.lanes_by_id.get(verifier.parent, judge.trace.lanes[0])
+    if sibling and (not works or works[0].line < judge.start_of(sibling)) and _checks_the_answer(verifier, sibling):
+        return sibling
+    if works:
+        work = _work_under_review(verifier, works, Opened(judge, verifier), parent)
+        return work.worker if work else None
+    # Nobody here changed a file. The work is an agent's answer, or else it was done outside the trace.
+    saw_a_diff = any(look.sort == "diff" for call in verifier.tool_calls for look in judge.action(call).looks)
+    if saw_a_diff or _is_about_a_change(verifier):
+        return None
+    if sibling:
+        return sibling
+    own = judge.evidence(parent, verifier)
+    if "review" in verifier.title.lower() and not own.writes:  # to have read the work is not to have done it
+        return None
+    return parent
 
 
-def _worker_among(judge: Judge, siblings: _Siblings, parent: Lane, line: int) -> Lane:
-    if siblings.unchecked_writer:
-        return siblings.unchecked_writer
-    last = siblings.last_worker
-    if last is None or last is parent:
-        return parent
-    if _wrote(judge, last):
+def _work_under_review(verifier: Lane, works: list[Work], opened: Opened, parent: Lane) -> Work | None:
+    """The last change, unless the review is plainly of an earlier one, or of none in this trace."""
+    told_of = [work for work in works if names_a_file(verifier.prompt, work.files)]
+    looked_at = [work for work in works if any(path in opened for path in work.files)]
+    # A plan that was ticked off, or a note, does not take the place of the code.
+    code = [work for work in works if not work.files or not all(map(is_prose, work.files))]
+    if not told_of and not looked_at and all(work.files for work in works):
+        if opened.in_diffs or (not code and _is_about_a_change(verifier)):
+            return None
+    if not code or (works[0].round != code[0].round and works[0] in told_of + looked_at):
+        return works[0]
+    last = code[0]
+    if last.worker is parent or not last.files or last in told_of:
         return last
-    first_write = next(iter(judge.evidence(parent, parent).writes), None)
-    return parent if first_write and first_write.line < line else last
+    # Several subagents may each have done a task of their own.
+    tasks = [work for work in code if work.worker is not parent]
+    candidates = [work for work in tasks if work in told_of and last not in looked_at]
+    candidates += [work for work in tasks if work in looked_at and work.round == last.round]
+    return candidates[0] if candidates else last
 
 
-def _wrote(judge: Judge, lane: Lane) -> bool:
-    return any(judge.action(call).writes for member in judge.team(lane) for call in member.tool_calls)
+def _checks_the_answer(verifier: Lane, other: Lane) -> bool:
+    answer = other.answer or ""
+    return len(answer.split(maxsplit=TELLING_WORDS)) >= TELLING_WORDS and is_quoted(answer, verifier.prompt)
+
+
+def _is_about_a_change(verifier: Lane) -> bool:
+    return bool(NAMES_A_CHANGE.search(f"{verifier.description} {verifier.prompt}"))

@@ -3,94 +3,218 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
-from verifier_lab.audit.actions import FILE_NAME, SOME_FILE, Action, Look, address_look, file_look, path_of, search_look
+from verifier_lab.audit.actions import (
+    FILE_NAME,
+    NAMES_ONLY,
+    SOME_FILE,
+    WHOLE_FILE,
+    Action,
+    Lines,
+    Look,
+    address_look,
+    file_look,
+    path_of,
+    search_look,
+)
+from verifier_lab.audit.suites import suite_of
 
 NEEDS_PARSING = re.compile(r"[\"'|&;<>\\\n()]")
 HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2\b|\Z)", re.DOTALL)
 TOKEN = re.compile(
-    r"""\d?>&\d|[\d&]?>>?|&&|\|\||[|;&\n<()]|(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s|;&<>()"'\\])++""", re.DOTALL
+    r"""#[^\n]*|\d?>&\d|[\d&]?>>?|&&|\|\||[|;&\n<()]|(?:"(?:[^"\\]|\\.)*+"|'[^']*+'|\\.|[^\s|;&<>()"'\\])++""",
+    re.DOTALL,
 )
 QUOTES = re.compile(r""""((?:[^"\\]|\\.)*)"|'([^']*)'""", re.DOTALL)
 SEPARATORS = {"&&", "||", ";", "&", "\n", "(", ")"}
-LAUNCHERS = re.compile(r"(?:(?:\w+=\S*|sudo|time|env|npx|timeout \S+|(?:uv|poetry|pipenv) run|\S*python[\d.]* -m) )+")
+LAUNCHERS = re.compile(
+    r"(?:(?:\w+=\S*|sudo|time|env|npx|bunx|timeout \S+|(?:uv|poetry|pipenv) run|(?:mise|bundle|pnpm|npm) exec(?: --)?"
+    r"|\S*python[\d.]* -m|(?:ba)?sh(?= [^-])|if|then|else|do|\{|!) )+"
+)
+FORMATTERS = re.compile(r"(?:gofmt|goimports|prettier|black|isort|\w+ (?:run )?(?:fmt|format))(?: |$)")
 # Flags that change how much is printed, not what is done.
-NOISE = {"-q", "-qq", "-v", "-vv", "--quiet", "--verbose", "--silent", "--no-pager", "--no-header", "--no-color", "--"}
-NOISE_STARTS = ("--tb=", "--color")
-SILENT = {"cd", "echo", "printf", "pwd", "export", "source", ".", "set", "sleep", "true", "mkdir", "chmod", "which"}
-READS = {"cat", "head", "tail", "less", "more", "nl", "wc", "bat", "type", "Get-Content"}
+NOISE = {"-q", "-qq", "-v", "-vv", "--quiet", "--verbose", "--silent", "--no-pager", "--no-color", "--color", "--"}
+ABOUT_ITSELF = (["--version"], ["version"], ["--help"])
+SILENT = {
+    *("cd", "echo", "printf", "pwd", "export", "source", ".", "set", "sleep", "true", "exit", "mkdir", "chmod"),
+    *("which", "date", "whoami", "env", "uname", "for", "while", "done", "fi", "}", "continue"),
+    *("read", "seq", "basename", "dirname", "realpath", "mktemp"),
+}
+LISTERS = {"ls", "find", "fd", "tree", "dir", "du", "stat", "file", "test", "[", "[[", "Get-ChildItem"}
+READS = {"cat", "less", "more", "nl", "bat", "type", "Get-Content", "head", "tail"}
 READS_WITH_A_SCRIPT = {"sed", "awk", "jq"}
 SEARCHES = {"grep", "egrep", "rg"}
+SEARCH_FLAGS_WITH_A_VALUE = {"--include", "--exclude", "--exclude-dir", "--glob", "-g", "--type", "-t"}
 FETCHES = {"curl", "wget"}
 CHANGES = {"rm", "mv", "cp", "touch", "patch", "tee"}
 GIT_CHANGES = {"apply", "checkout", "switch", "restore", "reset", "stash", "merge", "rebase", "pull", "revert"}
-GIT_SILENT = {"add", "commit", "push", "config", "rev-parse", "branch"}
-NAMES_ONLY = {"--stat", "--name-only", "--name-status", "--shortstat", "--numstat"}
-KNOWN = {*SILENT, *READS, *READS_WITH_A_SCRIPT, *SEARCHES, *FETCHES, *CHANGES, "git"}
+GIT_NAMES_FLAGS = ("--stat", "--name-only", "--name-status", "--shortstat", "--numstat", "--no-patch", "--quiet")
+KNOWN = {*SILENT, *LISTERS, *READS, *READS_WITH_A_SCRIPT, *SEARCHES, *FETCHES, *CHANGES, "git", "gh", "wc"}
+HEAD_LINES = re.compile(r"head(?: (?:-n ?|-)(\d{1,9}))?(?: [^-]|$)")
+SED_LINES = re.compile(r"sed -n (\d{1,9})(?:,(\d{1,9}))?p(?: |$)")
 
 
-def shell_action(command: str) -> Action:
-    if not NEEDS_PARSING.search(command):
-        return _simple(command.split(), "")
-    looks: list[Look] = []
-    writes: list[str] = []
+class Command(NamedTuple):
+    words: list[str]
+    targets: list[str]  # the files that its output goes to
+
+
+@lru_cache(maxsize=4096)
+def shell_action(line: str) -> Action:
+    if not NEEDS_PARSING.search(line):
+        return _simple(line.split(), "")
+    actions: list[Action] = []
     folder = ""
-    for words, targets, is_piped in _simple_commands(command):
-        writes += [_inside(folder, target) for target in targets if not target.startswith("/dev/")]
-        if words[:1] == ["cd"] and words[1:]:
-            folder = _inside(folder, words[1])
-        action = _simple(words, folder)
-        writes += action.writes
-        looks += () if is_piped else action.looks  # a later part of a pipe only trims what the first part saw
-    return Action(tuple(looks), tuple(writes))
+    for first, *filters in _pipelines(line):
+        if first.words[:1] == ["cd"] and first.words[1:]:
+            folder = _inside(folder, first.words[1])
+        action = _simple(first.words, folder)
+        for command in filters:
+            action = _filtered(action, command.words, folder)
+        targets = [target for command in (first, *filters) for target in command.targets]
+        actions += [action, Action(writes=_named([_inside(folder, t) for t in targets if not t.startswith("/dev/")]))]
+    if NAMES_ONLY in actions and not any(action.looks or action.writes for action in actions):
+        return NAMES_ONLY
+    return Action(
+        looks=tuple(look for action in actions for look in action.looks),
+        writes=tuple(path for action in actions for path in action.writes),
+        removes=tuple(path for action in actions for path in action.removes),
+    )
 
 
-def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str], bool]]:
-    """The words of each command, the files that its output goes to, and whether a pipe feeds it."""
-    words: list[str] = []
-    targets: list[str] = []
-    is_piped = redirects = False
-    for token in [*TOKEN.findall(HERE_DOCUMENT.sub(r"\3", command).replace("\\\n", " ")), ";"]:
-        if token in SEPARATORS or token == "|":
-            if words or targets:
-                yield words, targets, is_piped
-            words, targets, is_piped = [], [], token == "|"
+def other_output(line: str) -> tuple[set[str], int]:
+    """The lines that it prints with `echo`, and how many of its other commands print something."""
+    commands = [pipeline[0].words for pipeline in _pipelines(line) if pipeline[0].words]
+    echoed = {" ".join(words[1:]).strip() for words in commands if words[0] == "echo"}
+    return echoed, sum(words[0] not in SILENT for words in commands)
+
+
+def _pipelines(line: str) -> Iterator[list[Command]]:
+    pipeline = [Command([], [])]
+    redirects = False
+    for token in [*TOKEN.findall(HERE_DOCUMENT.sub(r"\3", line).replace("\\\n", " ")), ";"]:
+        if token in SEPARATORS:
+            yield pipeline
+            pipeline = [Command([], [])]
+        elif token == "|":
+            pipeline.append(Command([], []))
         elif token.lstrip("012&") in (">", ">>"):
             redirects = True
-        elif token != "<" and ">&" not in token[:3]:
-            (targets if redirects else words).append(QUOTES.sub(lambda quoted: quoted[1] or quoted[2] or "", token))
+        elif token != "<" and ">&" not in token[:3] and not token.startswith("#"):
+            words = pipeline[-1].targets if redirects else pipeline[-1].words
+            words.append(QUOTES.sub(lambda quoted: quoted[1] or quoted[2] or "", token))
             redirects = False
 
 
+def _filtered(action: Action, words: list[str], folder: str) -> Action:
+    """A later part of a pipe trims what the first part saw, unless it is handed names to work on."""
+    program = "".join(words[:1])
+    if program == "xargs":
+        return _on_found_files(words[1:], folder)
+    if program == "tee":
+        return action._replace(writes=action.writes + _simple(words, folder).writes)
+    looks = []
+    for look in action.looks:
+        if look.sort == "diff" and program == "wc":
+            return NAMES_ONLY
+        if look.sort == "file" and (program in SEARCHES or program == "wc"):
+            looks += _simple([*words, look.key], "").looks
+        elif look.sort == "file":
+            looks.append(look._replace(lines=_lines_shown(words) if look.lines == WHOLE_FILE else None))
+        else:
+            looks.append(look)
+    return action._replace(looks=tuple(looks))
+
+
+def _on_found_files(words: list[str], folder: str) -> Action:
+    """What `xargs` or `find -exec` runs, on files that the line does not name."""
+    for at, word in enumerate(words):
+        if word in SEARCHES:
+            return _search([each for each in words[at + 1 :] if each not in ("{}", "+", "\\;")], folder)
+        if word in READS:
+            return Action((file_look("$found"),))
+        if word in CHANGES or word == "sed":
+            return Action(writes=(SOME_FILE,))
+    return NAMES_ONLY
+
+
 def _simple(words: list[str], folder: str) -> Action:
-    if launcher := LAUNCHERS.match(line := " ".join(words)):
+    launcher = LAUNCHERS.match(" ".join([*words, ""]))
+    if launcher:
         words = words[launcher[0].count(" ") :]
     if not words or words[0].startswith("#"):
         return Action()
     program, rest = words[0].rpartition("/")[2], words[1:]
     if program not in KNOWN:
-        if "-" in line or "/" in line:  # or no word has a flag or a path to tidy
-            kept = (word for word in rest if word not in NOISE and not word.startswith(NOISE_STARTS))
-            rest = [word.removeprefix("./").rstrip("/") for word in kept]
-        # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
-        where = "" if folder.startswith(("/", "~")) else folder
-        key = " ".join([where, program.replace("python3", "python"), *sorted(rest)])
-        return Action((Look("command", key),), (SOME_FILE,) if "--fix" in rest else ())
-    operands = [word for word in rest if not word.startswith("-") and not word.isdigit()]
-    files = [_inside(folder, word) for word in operands]
+        return _other_program(program, rest, folder)
     if program in SILENT:
         return Action()
+    if program in LISTERS:
+        return _on_found_files(rest[rest.index("-exec") :], folder) if "-exec" in rest else NAMES_ONLY
     if program == "git":
         return _git(rest, folder)
+    if program == "gh":
+        return _github(rest)
+    if program in SEARCHES:
+        return _search(rest, folder)
+    operands = _operands(rest)
+    files = [_inside(folder, word) for word in operands]
     if program in FETCHES:
         return Action(tuple(address_look(word) for word in operands if "://" in word or word.startswith("localhost")))
     if program in CHANGES:
-        return Action(writes=tuple(files[-1:] if program == "cp" else files) or (SOME_FILE,))
+        return _change(program, files)
     if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
-        return Action(writes=tuple(files[-1:]))
-    if program in SEARCHES:
-        return Action(tuple(search_look("".join(operands[:1]), place) for place in files[1:] or [folder]))
-    return Action(tuple(map(file_look, files[program in READS_WITH_A_SCRIPT :])))
+        return Action(writes=_named(files[1:]))
+    if program == "wc":  # a count says something of the contents, and shows none
+        return Action(tuple(search_look("(count)", file) for file in files))
+    if program in READS_WITH_A_SCRIPT:
+        files = files[1:]
+    return Action(tuple(file_look(file, _lines_shown([program, *rest])) for file in files))
+
+
+def _other_program(program: str, rest: list[str], folder: str) -> Action:
+    line = " ".join([program, *rest])
+    if rest in ABOUT_ITSELF or (FORMATTERS.match(line) and "--check" not in rest):
+        return Action()
+    # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
+    where = "" if folder.startswith(("/", "~")) else folder
+    writes = (SOME_FILE,) if "--fix" in rest else ()
+    suite = suite_of(program, rest, where)
+    if suite:
+        return Action((Look("suite", suite.runner, suite=suite),), writes)
+    files: tuple[str, ...] = ()
+    if "-" in line or "/" in line or "." in line:  # or no word has a flag or a path to tidy
+        rest = [word.removeprefix("./").rstrip("/") for word in rest if word not in NOISE]
+        files = tuple(_inside(folder, word) for word in rest if FILE_NAME.fullmatch(word))
+    key = " ".join([where, program.replace("python3", "python"), *sorted(rest)])
+    return Action((Look("command", key, files),), writes)
+
+
+def _lines_shown(words: list[str]) -> Lines | None:
+    line = " ".join(words)
+    if head := HEAD_LINES.match(line):
+        return 1, int(head[1] or 10)
+    if sed := SED_LINES.match(line):
+        return int(sed[1]), int(sed[2] or sed[1])
+    return WHOLE_FILE if "".join(words[:1]) in READS - {"head", "tail"} else None
+
+
+def _search(words: list[str], folder: str) -> Action:
+    if "--files" in words:
+        return NAMES_ONLY
+    kept = [word for before, word in zip(["", *words], words, strict=False) if before not in SEARCH_FLAGS_WITH_A_VALUE]
+    pattern, *places = _operands(kept) or [""]
+    with_context = any(word.startswith(("-A", "-B", "-C")) for word in words)
+    places = [_inside(folder, place) for place in places] or [folder]
+    return Action(tuple(search_look(pattern, place, with_context=with_context) for place in places))
+
+
+def _change(program: str, files: list[str]) -> Action:
+    written = _named(files[-1:] if program == "cp" else files) or (SOME_FILE,)
+    removed = {"rm": files, "mv": files[:-1]}.get(program, [])
+    return Action(writes=written, removes=tuple(removed))
 
 
 def _git(words: list[str], folder: str) -> Action:
@@ -98,19 +222,51 @@ def _git(words: list[str], folder: str) -> Action:
         words = words[1:] if words[0] == "--no-pager" else words[2:]
     verb, rest = "".join(words[:1]), words[1:]
     if verb in GIT_CHANGES:
-        return Action(writes=(SOME_FILE,))
-    if verb in GIT_SILENT:
-        return Action()
+        keeps_the_files = rest[:1] in (["-b"], ["-c"], ["list"], ["drop"], ["--staged"]) or (
+            verb == "reset" and "--hard" not in rest
+        )
+        return Action() if keeps_the_files else Action(writes=(SOME_FILE,))
+    if verb in ("rm", "mv"):
+        return _simple(words, folder)
+    if verb == "grep":
+        return _search(rest, folder)
+    if verb == "blame":
+        return Action(tuple(file_look(_inside(folder, word), None) for word in _operands(rest)[-1:]))
+    at_a_revision = [word.partition(":")[2] for word in _operands(rest) if word.find(":") > 0]
+    if verb == "show" and at_a_revision:  # as in `git show main:a.py`
+        return Action(tuple(map(file_look, at_a_revision)))
+    shows_lines = verb in ("diff", "show") or (verb in ("log", "diff-tree") and "-p" in rest)
+    if not shows_lines or ("-p" not in rest and any(word.startswith(GIT_NAMES_FLAGS) or word == "-s" for word in rest)):
+        return Action() if verb in ("add", "commit", "push", "fetch", "config") else NAMES_ONLY
     key = " ".join(["git", verb, *sorted(word for word in rest if word not in NOISE)])
-    shows_lines = (verb in ("diff", "show") or "-p" in rest) and NAMES_ONLY.isdisjoint(rest)
-    if not shows_lines:
-        return Action((Look("history" if verb in ("diff", "show", "log", "status", "blame") else "command", key),))
-    # Before `--`, a word may be a revision such as main...HEAD or v1.2.
-    named = (
-        rest[rest.index("--") + 1 :] if "--" in rest else [w for w in rest if FILE_NAME.fullmatch(w) and ".." not in w]
-    )
+    if "--" in rest:
+        named = rest[rest.index("--") + 1 :]
+    else:  # a word may be a revision, such as main...HEAD or v1.2
+        named = [
+            word for word in _operands(rest) if ".." not in word and (FILE_NAME.fullmatch(word) or word[-1] == "/")
+        ]
     paths = tuple(_inside(folder, word) for word in named if not word.startswith(":"))
-    return Action((Look("diff", key, () if "." in paths else paths),))
+    return Action((Look("diff", key, () if "." in named else paths),))
+
+
+def _github(words: list[str]) -> Action:
+    key, verb = " ".join(["gh", *words]), "".join(words[1:2])
+    if verb == "list" or "--name-only" in words:
+        return NAMES_ONLY
+    if verb == "diff":
+        return Action((Look("diff", key),))
+    if verb == "checkout":
+        return Action(writes=(SOME_FILE,))
+    return Action((Look("address", key),)) if verb in ("view", "checks") or words[:1] == ["api"] else Action()
+
+
+def _operands(words: list[str]) -> list[str]:
+    return [word for word in words if word and not word.startswith("-") and not word.lstrip("+").isdigit()]
+
+
+def _named(paths: list[str]) -> tuple[str, ...]:
+    """A folder, a wildcard or a variable does not say which files were written."""
+    return tuple(path if FILE_NAME.fullmatch(path) else SOME_FILE for path in paths)
 
 
 def _inside(folder: str, path: str) -> str:

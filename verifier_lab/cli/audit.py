@@ -1,7 +1,8 @@
-"""`audit`: did the checker see anything that the worker had not?"""
+"""`audit`: which reviews deserve a look, and what to change."""
 
 import gc
 import json
+import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -12,33 +13,38 @@ import click
 import msgspec
 
 from verifier_lab import audit as auditing
-from verifier_lab.audit import HOW_CHOSEN, Audit
+from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
+from verifier_lab.audit.copies import Review, without_copies
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
-from verifier_lab.trace import ToolCall, Trace, printable, read_trace
+from verifier_lab.trace import SPAWN_TOOLS, ToolCall, Trace, printable, read_trace
 from verifier_lab.trace.subagent_files import is_subagent_file
+from verifier_lab.trace.terminal import printable_json
 
-WIDTH = 110
-CALLS_SHOWN = 30
-PAIRS_SHOWN = 20  # beyond this, each pair gets one line
+SMALLEST_SCREEN = (80, 24)
+CALLS_SHOWN = 2  # of each concern
+CALL_CHARS = 220
+FILE_CHARS = 20  # at least this much of the end of a file's path is shown
+MAIN_ARGUMENTS = ("command", "file_path", "pattern", "url")
+LIMIT = "An audit says what was looked at, never that the review was good."
 
 
 @click.command()
 @click.argument("traces", nargs=-1, required=True, metavar="TRACE...")
 @click.option("--worker", metavar="AGENT", help="An agent's name, `main`, or a lane's id.")
-@click.option("--checker", metavar="AGENT", help="Likewise. Without names, pairs are proposed.")
-@click.option("--all", "show_all", is_flag=True, help="Show every call of every pair.")
+@click.option("--checker", metavar="AGENT", help="The verifier, likewise. Without names, pairs are proposed.")
+@click.option("--all", "show_all", is_flag=True, help="Show every review, with every call.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show_all: bool, as_json: bool) -> int:
-    """Say what each checker looked at that its worker had not. A TRACE is a file, a zip, a folder, or - for stdin."""
+    """List the reviews that deserve a look, and what to change. A TRACE is a file, a zip, a folder, or - for stdin."""
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     files = [file for name in traces for file in _files_in(name)]
-    found: list[tuple[str, Audit]] = []
+    reviews: list[Review] = []
     notes, skipped = [], []
     for file in files:
         try:
             trace = read_trace(sys.stdin.buffer if file == "-" else file)
-            found += [(encodable(file), each) for each in auditing.audit(trace, worker, checker)]
+            reviews += _reviews_in(trace, encodable(file), worker, checker)
             notes += [f"{encodable(file)}: {note}" for note in _notes(trace)]
         except BadInput as error:
             if len(files) == 1:
@@ -46,19 +52,32 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
             skipped.append({"trace": encodable(file), "reason": encodable(str(error))})
     if len(skipped) == len(files):
         raise BadInput(f"None of the {len(files)} files could be audited. {skipped[0]['reason']}")
+    if len(files) > 1:
+        reviews = without_copies(reviews)
     chosen_by = "The agents were named." if worker and checker else HOW_CHOSEN
-    totals = auditing.totals(each for _, each in found)
     if as_json:
+        totals = auditing.totals(review.audit for review in reviews)
         about = {"totals": totals, "chosen_by": chosen_by, "notes": notes, "skipped": skipped}
-        click.echo(msgspec.json.encode({"pairs": [_as_json(*each) for each in found], **about}))
+        click.echo(printable_json(msgspec.json.encode({"pairs": list(map(_as_json, reviews)), **about})))
         return 0
-    in_full = show_all or len(found) <= PAIRS_SHOWN
-    lines = [line for file, each in found for line in _as_lines(file, each, in_full=in_full, fold=not show_all)]
-    lines += _totals(totals) if found[1:] else []
-    lines += [] if found else ["No checker was found. Name the agents with --worker and --checker."]
-    lines += ["", *notes, *(f"Skipped {each['trace']}: {each['reason']}" for each in skipped)]
-    lines += textwrap.wrap(f"{chosen_by} An audit says what was looked at, never that the check was good.", WIDTH)
-    click.echo("\n".join(map(printable, lines)).strip())
+    reviews.sort(key=lambda review: urgency(review.audit))
+    lines = [headline([review.audit for review in reviews])]
+    if not reviews:
+        lines.append("If one agent checked another, name them with --worker and --checker.")
+    if show_all:
+        lines += _everything(reviews)
+        lines += ["", *notes, *(f"Skipped {each['trace']}: {each['reason']}" for each in skipped), chosen_by, LIMIT]
+    elif len(files) == 1:
+        lines += _one_screen(
+            reviews, [*(note.removeprefix(f"{files[0]}: ") for note in notes), LIMIT], many_files=False
+        )
+    else:
+        copies = sum(len(review.also_in) for review in reviews)
+        counts = (
+            f"Files: {len(files):,}. Skipped: {len(skipped):,}. Warnings: {len(notes):,}. Copies left out: {copies:,}."
+        )
+        lines += _one_screen(reviews, [counts, LIMIT], many_files=True)
+    click.echo("\n".join(map(printable, lines)))
     return 0
 
 
@@ -70,70 +89,161 @@ def _files_in(name: str) -> list[str]:
     return files
 
 
+def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | None) -> list[Review]:
+    started = {call.id: call.time for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
+    return [Review(file, each, started.get(each.checker.id or "")) for each in auditing.audit(trace, worker, verifier)]
+
+
 def _notes(trace: Trace) -> Iterator[str]:
     yield from trace.notes()
     if unread := len(trace.problems) + trace.unlisted_problems:
         yield f"Lines that could not be read, and may have held calls: {unread:,}."
 
 
-def _as_json(file: str, each: Audit) -> dict[str, Any]:
-    calls = [
-        {
-            "id": c.call.id,
-            "name": c.call.name,
-            "kind": c.kind,
-            "reason": c.reason,
-            "worker_call": c.worker_call and c.worker_call.id,
-        }
-        for c in each.calls
-    ]
+def _as_json(review: Review) -> dict[str, Any]:
+    each = review.audit
     return {
-        "trace": file,
-        "worker": each.worker.id,
+        "trace": review.file,
+        "also_in": review.also_in,
+        "worker": each.worker and each.worker.id,
         "checker": each.checker.id,
-        "worker_agent": each.worker.agent,
+        "worker_agent": each.worker_agent,
         "checker_agent": each.checker.agent,
+        "concerns": [concern.name for concern in each.concerns],
+        "advice": [
+            {
+                "concern": concern.name,
+                "sentence": f"It {concern.clause}.",
+                "calls": [call.id for call in concern.calls],
+                "next_step": concern.next_step,
+            }
+            for concern in each.concerns
+        ],
         "finding": each.finding,
         "counts": each.counts,
         "verdict": each.verdict,
         "handed": each.handed,
         "unopened": each.unopened,
         "caveat": each.caveat,
-        "calls": calls,
+        "calls": [
+            {
+                "id": judged.call.id,
+                "name": judged.call.name,
+                "kind": judged.kind,
+                "reason": judged.reason,
+                "worker_call": judged.worker_call and judged.worker_call.id,
+            }
+            for judged in each.calls
+        ],
     }
 
 
-def _as_lines(file: str, each: Audit, *, in_full: bool, fold: bool) -> Iterator[str]:
-    counts = ", ".join(f"{count} {kind}" for kind, count in each.counts.items() if count)
-    heading = f"{file}: {each.checker.title} checked {each.worker.title}: {each.finding}" + f" ({counts})" * bool(
-        counts
+def _one_screen(reviews: list[Review], footer: list[str], *, many_files: bool) -> list[str]:
+    """As many reviews as the terminal has room for. The first is always shown."""
+    width, height = map(max, shutil.get_terminal_size(), SMALLEST_SCREEN)
+    footer = [line for text in footer for line in _wrapped(text, width)]
+    room = height - len(footer) - 4  # for the headline, a gap, the count of the rest and the prompt
+    lines: list[str] = []
+    for shown, review in enumerate(reviews):
+        if review.audit.concerns:
+            block = ["", *_concerns(review, width, with_file=many_files)]
+        else:
+            block = [_one_line(review, width, with_file=many_files)]
+            if shown == 0 or reviews[shown - 1].audit.concerns:
+                block.insert(0, "")
+        if lines and len(lines) + len(block) > room:
+            rest = reviews[shown:]
+            concerning = sum(bool(each.audit.concerns) for each in rest)
+            return [*lines, "", f"And {len(rest):,} more, {concerning:,} with a concern. --all shows them.", *footer]
+        lines += block
+    return [*lines, "", *footer]
+
+
+def _concerns(review: Review, width: int, *, with_file: bool) -> Iterator[str]:
+    each = review.audit
+    yield from _wrapped(_heading(each), width)
+    if with_file:
+        yield f"  In {review.file}"
+    yield from _wrapped(each.concerns_in_words, width, "  ")
+    own = {judged.call.id for judged in each.calls}
+    behind = {call.id: call for concern in each.concerns for call in concern.calls[:CALLS_SHOWN]}
+    for call in behind.values():
+        yield _clipped(f"    {'verifier' if call.id in own else 'worker'}: {_briefly(call)}", width)
+    yield from _wrapped(f"Next: {each.concerns[0].next_step}", width, "  ")
+
+
+def _heading(each: Audit) -> str:
+    work = f"{each.worker.title}" if each.worker else "work done outside the trace"
+    return f"[{each.verdict or 'Verdict not stated'}] {each.checker.title}, checking {work}"
+
+
+def _one_line(review: Review, width: int, *, with_file: bool) -> str:
+    each = review.audit
+    verifier = (each.checker.agent or "subagent").rpartition(":")[2]  # without the name of its plugin
+    parts = [f"{each.label}: {verifier} checked {each.worker_agent or 'outside work'}", each.verdict]
+    line = " · ".join(filter(None, parts))
+    if not with_file:
+        return _clipped(f"{line} · {each.checker.description}".removesuffix(" · "), width)
+    room = max(width - len(line) - len(" · ..."), FILE_CHARS)
+    file = review.file if len(review.file) <= room else f"...{review.file[-room:]}"
+    return _clipped(f"{_clipped(line, width - len(file) - len(' · '))} · {file}", width)
+
+
+def _everything(reviews: list[Review]) -> Iterator[str]:
+    for review in reviews:
+        each = review.audit
+        yield from ("", _flat(_heading(each)), f"  In {', '.join([review.file, *review.also_in])}")
+        yield _flat(f"{each.concerns_in_words or each.label + '.'} {each.caveat}", "  ")
+        yield from (_flat(f"Next: {concern.next_step}", "  ") for concern in each.concerns)
+        if each.unopened:
+            yield _flat(f"Changed by the worker and never opened: {', '.join(each.unopened)}", "  ")
+        if each.worker:
+            yield f"  It was handed {each.handed}."
+        for judged in each.calls:
+            yield from _judged(judged)
+    if len(reviews) > 1:
+        yield from ("", "By verifier")
+        for row in auditing.totals(review.audit for review in reviews):
+            concerns, findings, verdicts = (_tally(row[key]) for key in ("concerns", "findings", "verdicts"))
+            yield _flat(f"{row['checker_agent']}: {findings}. Concerns: {concerns}. Verdicts: {verdicts}.", "  ")
+
+
+def _judged(judged: AuditedCall) -> Iterator[str]:
+    yield f"  {judged.kind or '-':<12} {_in_full(judged.call)}"
+    yield _flat(judged.reason, " " * 15)
+    if judged.worker_call:
+        yield f"{'':15}worker: {_in_full(judged.worker_call)}"
+
+
+def _tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
+
+
+def _in_full(call: ToolCall) -> str:
+    return _clipped(f"{call.short_name} {json.dumps(call.arguments, ensure_ascii=False)}", CALL_CHARS)
+
+
+def _briefly(call: ToolCall) -> str:
+    name = next((name for name in MAIN_ARGUMENTS if name in call.arguments), None)
+    if name is None:
+        return _in_full(call)
+    value = str(call.arguments[name])
+    if name == "file_path" and value.count("/") > 3:  # the end of a path says most
+        value = ".../" + "/".join(value.split("/")[-3:])
+    return f"{call.short_name} {value}"
+
+
+def _flat(text: str, indent: str = "") -> str:
+    """On one line, so that a trace's text cannot pass for a line of the audit."""
+    return indent + " ".join(printable(text).split())
+
+
+def _clipped(text: str, width: int) -> str:
+    line = printable(text).replace("\n", " ").replace("\t", " ")
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        _flat(text), width, initial_indent=indent, subsequent_indent="  ", max_lines=4, break_on_hyphens=False
     )
-    if not in_full:
-        yield " ".join(heading.split())
-        return
-    yield from ("", " ".join(heading.split()))
-    yield from [f"  {each.caveat}"] if each.caveat else []
-    yield f"  It was handed {each.handed}. Its verdict: {each.verdict or 'not read'}."
-    if each.unopened:
-        yield f"  Changed by the worker and never opened: {', '.join(each.unopened)}"
-    shown = each.calls[:CALLS_SHOWN] if fold else each.calls
-    for audited in shown:
-        yield f"  {audited.kind or '-':<12} {_call(audited.call)}"
-        yield f"{'':15}{' '.join(audited.reason.split())}"
-        yield from [f"{'':15}worker: {_call(audited.worker_call)}"] if audited.worker_call else []
-    if len(shown) < len(each.calls):
-        yield f"  and {len(each.calls) - len(shown):,} more calls. --all shows them."
-
-
-def _call(call: ToolCall) -> str:
-    text = f"{call.short_name} {json.dumps(call.arguments, ensure_ascii=False)}"
-    return text if len(text) <= 2 * WIDTH else text[: 2 * WIDTH] + "..."
-
-
-def _totals(totals: list[dict[str, Any]]) -> Iterator[str]:
-    yield from ("", "By checker")
-    for each in totals:
-        findings, verdicts = (
-            ", ".join(f"{n} {name}" for name, n in each[key].items()) for key in ("findings", "verdicts")
-        )
-        yield f"  {each['checker_agent']}: {findings}. Verdicts: {verdicts}."

@@ -45,6 +45,8 @@ def words_in(answer: str, words: Sequence[str]) -> list[str]:
 
 def _ranked(text: str, words: Sequence[str]) -> Iterator[tuple[int, Statement]]:
     for match in re.finditer(rf"\b(?:{'|'.join(words)})\b", text, re.IGNORECASE):
+        if _is_part_of_a_name(text, match):
+            continue
         before = text[max(0, match.start() - REACH) : match.start()]
         sentence = SENTENCE_BREAK.split(before)[-1]
         clause = CLAUSE_BREAK.split(sentence)[-1]
@@ -59,6 +61,14 @@ def _ranked(text: str, words: Sequence[str]) -> Iterator[tuple[int, Statement]]:
         else:
             continue
         yield rank, Statement(match[0].upper(), text[match.end() : match.end() + 2_000].partition("\n")[0])
+
+
+def _is_part_of_a_name(text: str, word: re.Match[str]) -> bool:
+    """As in "Fail-safe", "PASS/FAIL" and `failed = []`, but not in "REJECTED-see below"."""
+    before, after = text[max(0, word.start() - 2) : word.start()], text[word.end() : word.end() + 4]
+    if word[0].isupper():
+        return bool(re.fullmatch(r"[A-Z][-/]", before) or re.match(r"[-/][A-Z]{2}", after))
+    return bool(re.fullmatch(r"[A-Za-z][-/]", before) or re.match(r"[-/][A-Za-z]| ?:?=", after))
 
 
 def _has_no_words(text: str) -> bool:

@@ -1,0 +1,50 @@
+"""Which subagents are verifiers. A trace does not say, so it is read from their names, tasks and calls."""
+
+import re
+
+from verifier_lab.audit.handed import names_a_file
+from verifier_lab.audit.judging import Judge
+from verifier_lab.audit.opened import Opened
+from verifier_lab.audit.work import files_changed
+from verifier_lab.trace import Lane
+
+ROLES = r"verif|review|check(?!point|out)|audit|critic|judge|referee|validat|evaluat|inspect|proofread|qa\b"
+CHECKER_NAME = re.compile(rf"(?<![a-z])(?:{ROLES}|tester|test[-_ ]runner|transcript)|checker|reviewer", re.IGNORECASE)
+REVIEW_TASK = re.compile(
+    r"(?:re-?)?(?:verify|proofread)\b|(?:double|fact)[- ]?check|run (?:the )?tests"
+    r"|(?!fix|address|apply|implement|add|write|update|create|find|explore|research|read|fetch|get|summari)"
+    r".*\b(?:review|verification)\b(?! (?:comment|feedback|finding|fix))",
+    re.IGNORECASE,
+)
+# "Check the change" is a review and "Check the weather" is not, so these verbs do not decide alone.
+VAGUE_TASK = re.compile(rf"(?:re-?)?(?:{ROLES})", re.IGNORECASE)
+QUESTION = re.compile(r"\w+ (?:how|what|where|which|why|when|who|existing)\b", re.IGNORECASE)
+NAMES_WORK = re.compile(r"\b(?:changes?|diff|PR|patch|fix(?:es)?|work|task|report|answer|claims?)\b", re.IGNORECASE)
+RESEARCH_AGENTS = ("Explore", "Plan", "claude-code-guide")  # Claude Code's own, which cannot edit
+RESEARCH = re.compile(r"research|explor|investigat|analy[sz]e|analysis|\bfind\b|\bsearch\b", re.IGNORECASE)
+
+
+def is_a_verifier(judge: Judge, lane: Lane) -> bool:
+    name, task = lane.agent or "", lane.description
+    if CHECKER_NAME.search(name.rpartition(":")[2]):  # before a colon stands the name of a plugin
+        return True
+    says_review = bool(CHECKER_NAME.search(name) or REVIEW_TASK.match(task))
+    if QUESTION.match(task) or not (says_review or VAGUE_TASK.match(task)):
+        return False
+    if any(judge.is_code(path) for call in lane.tool_calls for path in files_changed(judge, call)):
+        return False
+    if name in RESEARCH_AGENTS:  # "Review the login code" asks it to explain that code, unless it has just changed
+        return Opened(judge, lane).saw_a_diff or (says_review and _is_told_of_a_change(judge, lane))
+    if says_review or NAMES_WORK.search(task):
+        return True
+    return Opened(judge, lane).saw_a_diff or _is_told_of_a_change(judge, lane)
+
+
+def is_research(lane: Lane) -> bool:
+    return lane.agent in RESEARCH_AGENTS or bool(RESEARCH.search(lane.title))
+
+
+def _is_told_of_a_change(judge: Judge, lane: Lane) -> bool:
+    written = judge.changes.written.as_spelled
+    earlier = [path for path, writes in written.items() if writes[0].line < judge.start_of(lane)]
+    return names_a_file(lane.prompt, [path for path in earlier if path and judge.is_code(path)])
