@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +14,32 @@ AUDIT = [sys.executable, "-m", "verifier_lab", "audit", "--json"]
 CALLS = 20_000
 REPEATS = 5
 
+Call = tuple[str, dict[str, str]]  # a tool's name and its arguments
 
-def write_one_pair(path: Path, calls: int) -> None:
-    """One worker and one checker, the worst case for comparing each call with each. Every tenth call is an edit."""
+
+def reads_a_file(agent: str, number: int) -> Call:
+    """Every tenth call of the worker is an edit."""
+    name = "Edit" if agent == "coder" and number % 10 == 0 else "Read"
+    return name, {"file_path": f"/project/src/file{number}.py"}
+
+
+def repeats_a_command(agent: str, number: int) -> Call:
+    """A few commands again and again, so that each call has thousands of twins."""
+    if agent == "coder" and number % 10 == 0:
+        return "Edit", {"file_path": "/project/src/a.py"}
+    commands = (
+        "pytest -q 2>&1 | tail",
+        "npm run test",
+        "git diff",
+        "sed -n 1,50p src/b.py",
+        "grep -rn total src",
+        "./x",
+    )
+    return "Bash", {"command": commands[number % len(commands)]}
+
+
+def write_one_pair(path: Path, calls: int, call_of: Callable[[str, int], Call]) -> None:
+    """One worker and one verifier, the worst case for comparing each call with each."""
     with path.open("w") as file:
 
         def say(role: str, lane: str | None, **block: object) -> None:
@@ -24,8 +48,7 @@ def write_one_pair(path: Path, calls: int) -> None:
         for lane in ("coder", "reviewer"):
             say("assistant", None, type="tool_use", id=lane, name="Agent", input={"subagent_type": lane})
             for number in range(calls):
-                name = "Edit" if lane == "coder" and number % 10 == 0 else "Read"
-                arguments = {"file_path": f"/project/src/file{number}.py"}
+                name, arguments = call_of(lane, number)
                 say("assistant", lane, type="tool_use", id=f"{lane}{number}", name=name, input=arguments)
                 say("user", lane, type="tool_result", tool_use_id=f"{lane}{number}", content=f"text {number}")
             say("user", None, type="tool_result", tool_use_id=lane, content="Done.")
@@ -33,19 +56,23 @@ def write_one_pair(path: Path, calls: int) -> None:
 
 def main() -> int:
     with TemporaryDirectory() as name:
-        many, long, short = (Path(name) / file for file in ("many", "long", "short"))
+        many = Path(name) / "many"
         write_big_trace(many, LINES)
-        write_one_pair(long, CALLS)
-        write_one_pair(short, CALLS // 10)
         commands: dict[str, Command] = {
             "json.loads loop": [sys.executable, "-c", BARE_LOOP, many],
             "audit, 1,000 pairs": [*AUDIT, many],
-            "audit, one long pair": [*AUDIT, long],
-            "a tenth of its calls": [*AUDIT, short],
         }
+        for kind, call_of in (("files", reads_a_file), ("commands", repeats_a_command)):
+            for label, calls in ((f"one pair, {kind}", CALLS), (f"a tenth, {kind}", CALLS // 10)):
+                write_one_pair(Path(name) / label, calls, call_of)
+                commands[label] = [*AUDIT, Path(name) / label]
         results = measure_in_turns(commands, REPEATS)
-    loop, audit, long_pair, short_pair = (result.wall_s for result in results.values())
-    targets = [("time against the loop", audit / loop, 3), ("time for ten times the calls", long_pair / short_pair, 12)]
+    cpu = {label: result.cpu_s for label, result in results.items()}
+    targets: list[tuple[str, float, float]] = [
+        ("CPU time against the loop", cpu["audit, 1,000 pairs"] / cpu["json.loads loop"], 3),
+        ("CPU time for ten times the files read", cpu["one pair, files"] / cpu["a tenth, files"], 12),
+        ("CPU time for ten times the repeated commands", cpu["one pair, commands"] / cpu["a tenth, commands"], 12),
+    ]
     return report_targets(results, targets)
 
 

@@ -12,7 +12,7 @@ ZIP_START = b"PK\x03\x04"
 
 
 def is_zip(data: bytes) -> bool:
-    return data.startswith(ZIP_START) and zipfile.is_zipfile(io.BytesIO(data))
+    return data.startswith(ZIP_START)
 
 
 def unzip(data: bytes, name: str, max_bytes: int) -> dict[str, bytes]:
@@ -26,7 +26,9 @@ def unzip(data: bytes, name: str, max_bytes: int) -> dict[str, bytes]:
                 raise BadInput(f"Unpacked, {name} is larger than the limit of {size_in_words(max_bytes)}.")
             return {member.filename: archive.read(member) for member in members}
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        why = "it has a password" if "password" in str(error) else "it is damaged, or packed in an unusual way"
+        why = (
+            "it has a password" if "password" in str(error) else "it is cut off or damaged, or packed in an unusual way"
+        )
         raise BadInput(f"{name} cannot be unpacked: {why}.") from None
 
 

@@ -33,6 +33,7 @@ class LaneBuilder:
         self.last_time: float | None = None
         self._keep_text = keep_text
         self._calls: dict[str, ToolCall] = {}  # by the id in the trace; the latest, if an id was used twice
+        self._skill_names: dict[str, str] = {}  # by call, since its arguments may not be kept
         self._reuses: Counter[str] = Counter()
         self._seen: set[int] = set()
         self._waiting: dict[str, list[tuple[Lane, ToolCall]]] = {}
@@ -124,6 +125,8 @@ class LaneBuilder:
             if call.name == HAND_BACK_TOOL and lane.id:  # it is the agent's answer, not a part of its work
                 self.subagents.hand_back_by_tool(lane, text_of(arguments.get("message")))
                 return
+            if call.name == "Skill":
+                self._skill_names[call.id] = text_of(arguments.get("skill"))
             lane = self._start_or_resume(call, arguments, lane)
         lane.tool_calls.append(call)
         self._calls[block.id] = call
@@ -174,7 +177,7 @@ class LaneBuilder:
             self.tree.start(call, caller).in_file = not self.is_transcript
         lane = self.tree.by_id.get(call.id) if call.id in self.tree.start_calls else None
         if lane and call.name == "Skill":
-            lane.agent = lane.agent or details.agentType or text_of(call.arguments.get("skill")) or None
+            lane.agent = lane.agent or details.agentType or self._skill_names.get(call.id) or None
         if call.is_error:
             if lane:
                 self.subagents.close(lane, text, line, time)

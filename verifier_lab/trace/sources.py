@@ -1,10 +1,8 @@
 """Reads a whole run from a path, bytes, an open file, lines, decoded messages or uploaded files."""
 
-import codecs
 import io
 import json
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -17,6 +15,7 @@ from verifier_lab.trace import limits
 from verifier_lab.trace.archives import ZIP_START, is_zip, unzip
 from verifier_lab.trace.model import Trace
 from verifier_lab.trace.reader import CHUNK_BYTES, TraceReader
+from verifier_lab.trace.refusals import likely_cause
 from verifier_lab.trace.subagent_files import (
     META_SUFFIX,
     agent_id_of,
@@ -27,15 +26,6 @@ from verifier_lab.trace.subagent_files import (
 )
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str] | Iterable[str | bytes | Mapping[str, Any]]
-
-_HOW_TO_RECORD = "record it with `claude -p --output-format stream-json --verbose`"
-_OTHER_FILES = {
-    rb"\x1f\x8b|PK\x03\x04|\x28\xb5\x2f\xfd|\xfd7zXZ": "It is compressed: unpack it first",
-    rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF.{4}WEBP|II\*\0|MM\0\*|P[25]\s+[\d#]": "It is an image. A slide goes to `run`",
-    rb"%PDF": "It is a PDF: give the run's .jsonl file",
-    rb"<!doctype html.*Verifier Lab</title>": "It is a page that Verifier Lab exported: open it in a browser",
-    rb"<!doctype html|<html": "It is a web page: give the run's .jsonl file",
-}
 
 
 def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
@@ -59,6 +49,8 @@ def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPA
     runs = [name for name in traces if not is_subagent_file(name)] or traces
     if not runs:
         raise BadInput("There is no trace among these files: add the run's own .jsonl file.")
+    if len(runs) > 1 and is_subagent_file(runs[0]):
+        raise BadInput("These are all subagents' files: add the session's own .jsonl file, which lies two folders up.")
     if len(runs) > 1:
         raise BadInput(
             f"Both {min(runs)} and {max(runs)} could be the run: "
@@ -99,37 +91,15 @@ def _read(chunks: Iterable[bytes], name: str, keep_text: bool, own_files: Collec
     reader = TraceReader(keep_text=keep_text, own_files=own_files)
     start = b""
     for chunk in chunks:
-        start = start or chunk[:1000].strip()
+        start = start if start.strip() else chunk[:1000]
         reader.feed(chunk)
         if not reader.saw_a_message and reader.trace.unlisted_problems > limits.MAX_LINES_BEFORE_A_MESSAGE:
             break
     reader.finish()
     # A failed result is worth showing even alone. A successful one alone would pass for a run that called no tool.
     if not reader.saw_a_message and reader.trace.status != "failed":
-        raise BadInput(f"{name} holds no Claude Code messages. {_likely_cause(start, reader.trace)}.")
+        raise BadInput(f"{name} holds no Claude Code messages. {likely_cause(name, start, reader.trace)}.")
     return reader
-
-
-def _likely_cause(start: bytes, trace: Trace) -> str:
-    if not start:
-        return f"It is empty, so Claude Code may have stopped with an error on stderr: {_HOW_TO_RECORD}"
-    for opening, what in _OTHER_FILES.items():
-        if re.match(opening, start.removeprefix(codecs.BOM_UTF8), re.DOTALL | re.IGNORECASE):
-            return what
-    if trace.status == "finished":
-        return f"It has only the final result, which is what `--output-format json` prints: {_HOW_TO_RECORD}"
-    if start.startswith((b"{", b"[")):
-        return f"It looks like JSON that is damaged or from another program: {_HOW_TO_RECORD}"
-    if _is_a_table(start):
-        return "It looks like a table, such as CSV: give the run's .jsonl file"
-    return "Most likely `--output-format stream-json --verbose` was missing from the `claude -p` command"
-
-
-def _is_a_table(start: bytes) -> bool:
-    """Several lines with the same number of separators, and no space after them as prose has."""
-    lines = start.splitlines()[:3]
-    counts = ({line.count(sign) - line.count(sign + b" ") for line in lines} for sign in (b",", b";", b"\t"))
-    return len(lines) > 1 and any(len(each) == 1 and 0 not in each for each in counts)
 
 
 def _name(file: Path) -> str:

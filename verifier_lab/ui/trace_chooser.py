@@ -7,7 +7,9 @@ import streamlit as st
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.trace import Trace
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
+from verifier_lab.trace.subagent_files import is_subagent_file
 from verifier_lab.ui.run_menu import UPLOAD, open_run, run_titles
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.upload_box import upload_box
@@ -58,20 +60,9 @@ def _read(name: str) -> Recording:
 
 
 def show_chooser() -> None:
-    say("Open any Claude Code run, and see whether its checker looked at anything that the worker had not.", "lead")
-    label = "Drop stream-json output, a transcript with its subagent files, or a zip of a session"
-    key = f"trace_files_{st.session_state.setdefault('uploads_taken', 0)}"
+    say("Open any Claude Code run, and see which of its reviews deserve a look.", "lead")
     with st.container(key="drop_area"):
-        upload_box(label, accept_multiple_files=True, key=key)
-    if files := st.session_state.get(key):
-        try:
-            name = workspace().keep_trace({file.name: file.getvalue() for file in files})
-        except LabError as error:
-            say(error, "error")
-        else:
-            st.session_state.uploads_taken += 1
-            choose(UPLOADED + name)
-            st.rerun()
+        _take_files("Drop stream-json output, a transcript with its subagent files, or a zip of a session")
     say("To record one: `claude -p ... --output-format stream-json --verbose > run.jsonl`", "quiet")
     titles = {name: title for name, title in run_titles().items() if name != UPLOAD}
     st.selectbox(
@@ -88,11 +79,49 @@ def show_chooser() -> None:
         _show_sessions()
 
 
+def offer_to_add_files(name: str, trace: Trace) -> None:
+    """For an upload that lacks its subagents' files, or that is only one of them."""
+    if not name.startswith(UPLOADED):
+        return
+    if is_subagent_file(title_of(name)):
+        _take_files("This is one subagent's file. Add the transcript of its session", name.removeprefix(UPLOADED))
+    elif any(lane.missing_calls != 0 for lane in trace.lanes):
+        _take_files("Add its subagent files", name.removeprefix(UPLOADED))
+
+
+def _take_files(label: str, add_to: str | None = None) -> None:
+    key = f"trace_files_{add_to}_{st.session_state.setdefault('uploads_taken', 0)}"  # a new key empties the box
+    uploaded = upload_box(label, accept_multiple_files=True, key=key)
+    if not uploaded:
+        return
+    try:
+        name = _keep({file.name: file.getvalue() for file in uploaded}, add_to)
+    except LabError as error:
+        say(error, "error")
+        return
+    st.session_state.uploads_taken += 1
+    st.session_state.pop("open_trace", None)
+    choose(UPLOADED + name)
+    st.rerun()
+
+
+def _keep(files: dict[str, bytes], add_to: str | None) -> str:
+    store = workspace().uploaded_traces()
+    name = add_to or store.owner_of(list(files))
+    kept = store.listed().get(name or "")
+    if name is None or kept is None:
+        return workspace().keep_trace(files)
+    workspace().check_upload(kept.size + sum(map(len, files.values())))
+    store.add(name, files)
+    return name
+
+
 def _show_uploads() -> None:
     store = workspace().uploaded_traces()
-    for name, title in store.titles().items():
+    for name, upload in store.listed().items():
+        label = f"Uploaded: {upload.title} · {_date(upload.time)} · {size_in_words(upload.size)}"
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.button(as_label(f"Uploaded: {title}"), key=f"open_{name}", on_click=choose, args=(UPLOADED + name,))
+            st.button(as_label(label), key=f"open_{name}", on_click=choose, args=(UPLOADED + name,))
             st.button("Remove", key=f"remove_{name}", on_click=store.remove, args=(name,), type="tertiary")
 
 
@@ -103,7 +132,10 @@ def _show_sessions() -> None:
         "quiet",
     )
     for session in sessions:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(session.modified))
         project = session.name.partition("/")[0][-30:]
-        label = f"{when} · {project} · {size_in_words(session.size)} · {session.first_prompt[:70]}"
+        label = f"{_date(session.modified)} · {project} · {size_in_words(session.size)} · {session.first_prompt[:70]}"
         st.button(as_label(label), key=f"session_{session.name}", on_click=choose, args=(SESSION + session.name,))
+
+
+def _date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
