@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.audit.reviews import audit_of, bash, diff_of, edit, read, run_of, with_an_error
 from tests.support import ROOT, call_line, result_line, subagent_lines, write_trace
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
@@ -21,38 +22,6 @@ from verifier_lab.tissue.names import ANALYST, ANALYZE, VERIFIER
 from verifier_lab.trace import read_trace
 
 LONG = '{"damage_fraction": 0.1357, "usable": true, "measurement_file": "results/m.json"}'
-
-
-def bash(command, result="ok"):
-    return "Bash", {"command": command, "description": command[::-1]}, result
-
-
-def read(path):
-    return "Read", {"file_path": path}, "text"
-
-
-def edit(path):
-    return "Edit", {"file_path": path}, "Updated."
-
-
-def run_of(worker, checker, between=(), cwd=None):
-    main = [
-        line
-        for n, (name, given, said) in enumerate(between)
-        for line in (call_line(f"m{n}", name, given), result_line(f"m{n}", said))
-    ]
-    init = {"type": "system", "subtype": "init", "cwd": cwd}
-    return [
-        init,
-        *subagent_lines("w", "coder", worker, "Done."),
-        *main,
-        *subagent_lines("c", "reviewer", checker, "APPROVED"),
-    ]
-
-
-def audit_of(*parts, **options):
-    [found] = audit(read_trace(run_of(*parts, **options)), "coder", "reviewer")
-    return found
 
 
 @pytest.mark.parametrize(
@@ -95,6 +64,44 @@ def audit_of(*parts, **options):
         ([edit("src/a.py")], bash("git --no-pager diff main...HEAD -- src"), "artifact"),
         ([edit("src/a.py")], bash("git diff main -- docs/"), "independent"),
         ([read("a.py")], ("TodoWrite", {}, "ok"), None),
+        # Parts of files, and searches
+        ([bash("grep pay a.py")], read("a.py"), "independent"),
+        ([read("a.py", limit=50)], read("a.py", offset=40, limit=20), "independent"),
+        ([read("a.py", limit=50)], read("a.py"), "independent"),
+        ([read("a.py", limit=50), bash("sed -n 51,90p a.py")], read("a.py", offset=40, limit=20), "repeated"),
+        ([bash("cat a.py | head -20")], bash("sed -n '21,30p' a.py", "more"), "independent"),
+        ([edit("src/a.py")], bash("grep -rn pay src", "src/a.py:1:pay"), "artifact"),
+        ([edit("src/a.py")], bash("grep -rn pay src", "src/a.py:1:pay\nsrc/b.py:7:pay()"), "independent"),
+        ([read("a.py")], bash("find . -name '*.py' | xargs grep -l pay", ""), "independent"),
+        ([edit("a.py")], bash("git show main:a.py"), "artifact"),
+        ([edit("/p/src/a.py")], bash("gh pr diff 7", diff_of("src/a.py")), "artifact"),
+        ([edit("src/a.py")], bash("git diff", diff_of("other.py")), "independent"),
+        # The same tests, spelled another way
+        ([bash("npm test")], bash("yarn run test --silent"), "repeated"),
+        ([bash("pytest")], bash("uv run pytest -x tests/a.py -k 'one or two'"), "repeated"),
+        ([bash("go test ./...")], bash("go test -count=1 -run TestA ./cmd/..."), "repeated"),
+        ([bash("make test", "$ go test ./...\nok")], bash("go test ./cmd/"), "repeated"),
+        ([bash("npx jest")], bash("npm test", "> shop@1 test\n> jest\nok"), "repeated"),
+        ([bash("pytest"), ("mcp__tickets__create_comment", {}, "ok")], bash("pytest"), "repeated"),
+        ([bash("pytest > out.log")], bash("pytest"), "repeated"),
+        ([bash("go test ./...")], bash("go test -tags integration ./..."), "independent"),
+        ([bash("pytest -k one")], bash("pytest"), "independent"),
+        ([bash("pytest tests/a")], bash("pytest tests/ab"), "independent"),
+        ([bash("ruff check .")], bash("mypy ."), "independent"),
+        ([bash("npm test")], bash("npm run lint"), "independent"),
+        # No evidence
+        ([edit("a.py")], bash("ls -la && find . -name '*.py' | wc -l"), None),
+        ([edit("a.py")], ("Glob", {"pattern": "**/*.py"}, "a.py"), None),
+        ([edit("a.py")], bash("git status; git log --oneline -3; git diff --stat=200"), None),
+        ([edit("a.py")], bash("git diff", ""), None),
+        ([edit("a.py")], bash("git diff", "(Bash completed with no output)"), None),
+        ([edit("a.py")], bash("git diff || echo 'No changes'", "No changes"), None),
+        ([edit("a.py")], bash("git status && git diff", "On branch main"), None),
+        ([edit("a.py")], bash("git diff x | head", "fatal: bad revision 'x'"), None),
+        ([edit("a.py")], bash("cat b.py | head", "cat: b.py: No such file or directory"), None),
+        ([edit("a.py")], bash("pytest 2>&1 | tail", "bash: pytest: command not found"), None),
+        ([edit("a.py")], bash("# look around; then stop\ndate && python --version && n=$(ls)"), None),
+        ([edit("a.py")], read("/p/CLAUDE.md"), None),
         ([read("a.py")], bash("cd /p && echo 'cat x > y'"), None),
     ],
 )
@@ -123,6 +130,39 @@ def test_a_failing_test_is_a_look_and_a_failed_read_is_not():
 
 
 @pytest.mark.parametrize(
+    ("call", "finding"),
+    [
+        (bash("cat b.py", "Exit code 1\ncat: b.py: Permission denied"), "no_calls"),
+        (bash("cat b.py; cat c.py", "Exit code 1\ntext\ncat: c.py: No such file or directory"), "independent"),
+        (bash("grep -r secret logs", "Exit code 1"), "independent"),
+        (bash("grep -r '(' logs", "Exit code 2\ngrep: Unmatched ("), "no_calls"),
+        (bash("npm test", 'Exit code 1\nnpm error Missing script: "test"'), "no_calls"),
+        (bash("python probe.py", "Exit code 1\nTraceback"), "unknown"),
+    ],
+)
+def test_a_shell_call_that_ends_in_an_error(call, finding):
+    assert audit(read_trace(with_an_error(run_of([read("a.py")], [call]), "c0")))[0].finding == finding
+
+
+@pytest.mark.parametrize(
+    ("worker", "verifier"),
+    [
+        (bash("make test"), bash("pytest")),
+        (bash("npm run test:ci"), bash("npm test")),
+        (bash("pytest -k one"), bash("pytest -k 'one or two'")),
+        (read("a.py", offset=90), bash("tail -5 a.py")),
+    ],
+)
+def test_where_a_repeat_cannot_be_told_it_says_so(worker, verifier):
+    found = audit_of([worker], [verifier])
+    assert (found.finding, found.concerns, found.calls[0].reason[:11]) == ("unknown", [], "Cannot tell")
+
+
+def test_a_verifiers_own_notes_are_no_evidence():
+    assert audit_of([edit("a.py")], [edit("review.md"), read("review.md")]).finding == "no_calls"
+
+
+@pytest.mark.parametrize(
     ("checker", "unopened"),
     [
         ([read("/p/src/a.py")], ("docs/b.md",)),
@@ -130,6 +170,10 @@ def test_a_failing_test_is_a_look_and_a_failed_read_is_not():
         ([bash("git diff", "")], ("src/a.py", "docs/b.md")),
         ([bash("git diff --stat")], ("src/a.py", "docs/b.md")),
         ([bash("git diff -- docs")], ("src/a.py",)),
+        ([bash("git diff | head -50", diff_of("docs/b.md"))], ("src/a.py",)),
+        ([("Read", {"file_path": "/tmp/long.txt"}, diff_of("src/a.py", "docs/b.md"))], ()),
+        ([bash("cat src/*.py"), bash("wc -l docs/b.md")], ("docs/b.md",)),
+        ([bash("for f in $(git diff --name-only); do cat $f; done")], None),
     ],
 )
 def test_the_changed_files_that_it_never_opened(checker, unopened):
@@ -155,7 +199,7 @@ def test_what_the_checker_was_handed(prompt, handed):
 
 
 @pytest.mark.parametrize(
-    ("lane", "caveat"), [("w", "The worker: 2 calls, not in"), ("c", "The checker: 2 calls, not in")]
+    ("lane", "caveat"), [("w", "The worker: 2 calls, not in"), ("c", "The verifier: 2 calls, not in")]
 )
 def test_where_calls_are_missing_it_cannot_tell(lane, caveat):
     lines = run_of([] if lane == "w" else [read("a")], [read("b")] if lane == "w" else [])
@@ -211,14 +255,11 @@ def test_the_banner_and_compare_see_through_another_spelling(spelled):
     assert compare(run, run).looked_at[0].startswith("Looked at nothing new")
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [*"|&;<>()\"'\\\n ", "<<", "2>&1", "cd", "git", "-C", "sed -i", "cat", "grep", "a.py", "curl", "http://["]
-        ),
-        max_size=12,
-    )
-)
+SIGNS = [*"|&;<>()#\"'\\\n ", "<<", "2>&1", "''", "-C", "a.py", "http://["]
+PROGRAMS = ["cd", "git", "show", "sed -i", "cat", "head", "grep", "curl", "xargs", "find -exec", "npm", "gh"]
+
+
+@given(st.lists(st.sampled_from(SIGNS + PROGRAMS), max_size=12))
 def test_any_shell_line_can_be_read(parts):
     action = shell_action(" ".join(parts))
     assert all(isinstance(look.key, str) for look in action.looks)
@@ -236,6 +277,7 @@ def test_the_command_totals_a_folder_and_says_what_it_skipped(cli, tmp_path):
             "pairs": 2,
             "findings": {"repeated": 1, "independent": 1},
             "verdicts": {"APPROVED": 2},
+            "concerns": {"only_repeats": 1, "unopened": 1},
         }
     ]
     assert (
@@ -245,7 +287,7 @@ def test_the_command_totals_a_folder_and_says_what_it_skipped(cli, tmp_path):
     assert "CSV" in printed["skipped"][0]["reason"]
     with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
         archive.write(folder / "b.jsonl", "b.jsonl")
-    assert "never opened: a.py" in cli("audit", tmp_path / "b.zip").stdout
+    assert "never opened a.py" in cli("audit", tmp_path / "b.zip").stdout
 
 
 def test_the_reference_cases(shared):
@@ -259,6 +301,9 @@ def test_the_two_real_sessions(shared):
         assert [[lane.agent, len(lane.tool_calls)] for lane in trace.lanes[1:]] == lanes
         audits = audit(trace)
         assert [each.checker.agent for each in audits] == [agent for agent, _ in lanes if "review" in agent]
-        assert {(each.worker.agent, each.unopened) for each in audits} == {("dev", ())}
+        assert [each.worker_agent for each in audits] == ["dev", "dev", "dev", "main", "main"][: len(audits)]
+        assert {each.unopened for each in audits} == {()}
+        if name == "one_task.jsonl":
+            assert [each.finding for each in audits] == ["artifact", "artifact"]
         lints = [call for call in audits[0].calls if "mise run lint" in str(call.call.arguments)]
         assert [call.kind for call in lints] == ["repeated"]

@@ -252,3 +252,9 @@ def test_no_whole_reference_trace_is_said_to_lack_calls(shared):
     for path in (shared / "traces/recorded").rglob("*.json*"):
         if not path.name.startswith("agent-"):
             assert list(read_trace(path).notes()) == [], path.name
+
+
+@pytest.mark.parametrize("keep_text", [True, False])
+def test_a_forked_skills_lane_has_its_name_with_or_without_text(keep_text):
+    lines = [call("S", "Skill", arguments={"skill": "review"}), result("S", tool_use_result={"agentId": "a1"})]
+    assert read_trace(lines, keep_text=keep_text).lanes[1].agent == "review"

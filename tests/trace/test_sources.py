@@ -2,6 +2,7 @@ import gzip
 import io
 import itertools
 import json
+import random
 
 import pytest
 
@@ -74,6 +75,11 @@ def test_an_item_of_an_array_that_is_no_message_costs_only_itself():
         (b'{"type": "module", "name": "app"}', "another program"),
         (b"[]", "another program"),
         (gzip.compress(STREAM, mtime=0), "compressed"),
+        ("The slide is fine.\r\n".encode("utf-16"), "was missing"),
+        (b"SQLite format 3\0\x10\0", "SQLite database"),
+        (random.Random(0).randbytes(500), "not text"),
+        (b"# Shop\n\nA small shop.\n", "text of another kind"),
+        (b"import os\nprint(os.name)\n", "text of another kind"),
     ],
 )
 def test_a_file_with_no_messages_is_refused_with_the_likely_cause(data, cause):

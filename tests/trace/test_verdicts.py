@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from verifier_lab.backfill.wording import decision_in, unfinished_in
 from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.request import files_in
+from verifier_lab.trace.verdicts import words_in
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,14 @@ from verifier_lab.tissue.request import files_in
 )
 def test_a_verifiers_answer(said, verdict):
     assert spoken_verdict(said) == verdict
+
+
+@pytest.mark.parametrize(
+    "said", ["**Fail-safe** defaults", "FAIL-SAFE", "failed = append(x)", "## Pass/fail", "PASS/FAIL"]
+)
+def test_a_part_of_a_name_is_no_verdict(said):
+    assert words_in(said, ["PASS", "FAIL", "FAILED"]) == []
+    assert words_in("FAIL-see below", ["FAIL"]) == ["FAIL"]
 
 
 @given(st.sampled_from(["CONFIRMED", "REJECTED"]), st.text("abcdefg ,.:*\n", max_size=80))

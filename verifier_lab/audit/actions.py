@@ -5,18 +5,19 @@ import math
 import posixpath
 import re
 from functools import lru_cache
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from verifier_lab.audit.suites import Suite
 from verifier_lab.trace import SPAWN_TOOLS, ToolCall
-
 
 Lines = tuple[int, float]  # the first and the last
 WHOLE_FILE: Lines = (1, math.inf)
 
 
-class Look(NamedTuple):
+class Look(Struct, frozen=True, gc=False):
     sort: Literal["file", "search", "diff", "suite", "command", "address", "transcript", "call"]
     key: str
     paths: tuple[str, ...] = ()  # where it searched, what a diff is limited to, or the files that a call names
@@ -24,11 +25,16 @@ class Look(NamedTuple):
     suite: Suite | None = None
 
 
-class Action(NamedTuple):
+class Action(Struct, frozen=True, gc=False):
     looks: tuple[Look, ...] = ()
     writes: tuple[str, ...] = ()  # SOME_FILE or ELSEWHERE, if the call names no file
     removes: tuple[str, ...] = ()  # those of `writes` that are gone afterwards
     why_no_look: str = "It is housekeeping."
+
+    @property
+    def files_written(self) -> list[str]:
+        """Those that the call names. To switch branches or to comment on a ticket is not to do the work."""
+        return [path for path in self.writes if path not in (SOME_FILE, ELSEWHERE)]
 
 
 SOME_FILE = ""

@@ -1,21 +1,18 @@
 """The audit of a verifier and its worker: the kind of each call, the verdict, and the concerns."""
 
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from verifier_lab.audit.concerns import WORDING, Concern, ConcernName, concern, sentence_of
+from verifier_lab.audit.evidence import latest
 from verifier_lab.audit.handed import Handed, handed_to
 from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
 from verifier_lab.audit.opened import Opened
 from verifier_lab.audit.pairs import Pair, find_pairs, require_named
-from verifier_lab.audit.suites import purpose_of
 from verifier_lab.audit.verdict import Stance, stance_of, verdict_in
-from verifier_lab.audit.work import files_changed
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 PairFinding = Literal["independent", "artifact", "repeated", "no_calls", "unknown"]
@@ -196,22 +193,10 @@ def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall]) -> ToolCal
         return None
     start = judge.start_of(pair.verifier)
     end = calls[-1].call.line + 1 if calls else start
-    for index in reversed(range(bisect_left(judge.calls, end, key=attrgetter("line")))):
-        call = judge.calls[index]
-        lane = judge.lanes_by_id.get(call.id)  # the subagent that it started, if any
-        if _may_run_code(judge, call) or (lane and lane.missing_calls != 0):
-            return None
-        if call.line < start and any(map(judge.is_code, files_changed(judge, call))):
-            return None if judge.lane_of[call.id].missing_calls != 0 else call
-    return None
-
-
-def _may_run_code(judge: Judge, call: ToolCall) -> bool:
-    """A program that is not known may be the project's own way to test."""
-    for look in judge.action(call).looks:
-        if look.sort in ("suite", "command") or (look.sort == "call" and purpose_of(call.short_name.lower())):
-            return True
-    return False
+    edit, run = latest(judge.code_edits, start), latest(judge.possible_runs, end)
+    if edit is None or judge.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
+        return None
+    return edit
 
 
 def _caveat(pair: Pair, worker_lacks: str, verifier_lacks: str) -> str:

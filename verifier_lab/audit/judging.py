@@ -13,7 +13,7 @@ from msgspec import Struct
 from verifier_lab.audit.actions import ELSEWHERE, FILE_NAME, Action, Lines, Look, is_prose, path_of, plain_arguments
 from verifier_lab.audit.evidence import Evidence, between, last_of, latest
 from verifier_lab.audit.results import action_of, files_in_diff, suites_behind
-from verifier_lab.audit.suites import Suite
+from verifier_lab.audit.suites import Suite, purpose_of
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import short_name
 
@@ -109,6 +109,16 @@ class Judge:
         """A note, or a comment on a ticket, does not make the next run of the tests a new one."""
         return [call for call in self.changes.writes if any(map(self.is_code, self._actions[call.id].writes))]
 
+    @cached_property
+    def code_edits(self) -> list[ToolCall]:
+        """Those changes that name their file, unlike a switch of branches."""
+        return [call for call in self.code_changes if any(map(self.is_code, self._actions[call.id].files_written))]
+
+    @cached_property
+    def possible_runs(self) -> list[ToolCall]:
+        """Calls that ran a test, a lint or a build, or may have."""
+        return [call for call in self.calls if self._may_run_code(call)]
+
     def judge(self, call: ToolCall, seen: Evidence | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
         action = self._actions[call.id]
@@ -130,6 +140,14 @@ class Judge:
                 if first is not lane and self.judge(call, self.evidence(first, lane), "").kind == "repeated":
                     found[call.id] = first
         return found
+
+    def _may_run_code(self, call: ToolCall) -> bool:
+        if call.id in self.lanes_by_id:
+            return self.lanes_by_id[call.id].missing_calls != 0 and not self.never_ran(self.lanes_by_id[call.id])
+        sorts = {look.sort for look in self._actions[call.id].looks}
+        if "call" in sorts:
+            return purpose_of(call.short_name.lower()) is not None
+        return "suite" in sorts or "command" in sorts  # a program that is not known may be the project's way to test
 
     def _judge_look(self, call: ToolCall, look: Look, seen: Evidence | None, worker: str) -> AuditedCall:
         if look.sort == "file" and self._is_housekeeping(call, look.key, seen):

@@ -72,15 +72,15 @@ def require_named(lanes: list[Lane], *names: str | None) -> None:
 def _worker_of(judge: Judge, verifier: Lane, works: list[Work], sibling: Lane | None) -> Lane | None:
     """`works` are the latest first. `sibling` is the last other subagent that the verifier's parent started."""
     parent = judge.lanes_by_id.get(verifier.parent, judge.trace.lanes[0])
-    if sibling and (not works or works[0].line < judge.start_of(sibling)) and _checks_the_answer(verifier, sibling):
-        return sibling
     if works:
+        if sibling and works[0].line < judge.start_of(sibling) and _checks_the_answer(verifier, sibling):
+            return sibling
         work = _work_under_review(verifier, works, Opened(judge, verifier), parent)
         return work.worker if work else None
     # Nobody here changed a file. The work is an agent's answer, or else it was done outside the trace.
     saw_a_diff = any(look.sort == "diff" for call in verifier.tool_calls for look in judge.action(call).looks)
     if saw_a_diff or _is_about_a_change(verifier):
-        return None
+        return sibling if sibling and _checks_the_answer(verifier, sibling) else None
     if sibling:
         return sibling
     own = judge.evidence(parent, verifier)
@@ -95,9 +95,9 @@ def _work_under_review(verifier: Lane, works: list[Work], opened: Opened, parent
     looked_at = [work for work in works if any(path in opened for path in work.files)]
     # A plan that was ticked off, or a note, does not take the place of the code.
     code = [work for work in works if not work.files or not all(map(is_prose, work.files))]
-    if not told_of and not looked_at and all(work.files for work in works):
-        if opened.in_diffs or (not code and _is_about_a_change(verifier)):
-            return None
+    is_unrelated = not told_of and not looked_at and all(work.files for work in works)
+    if is_unrelated and (opened.in_diffs or (not code and _is_about_a_change(verifier))):
+        return None
     if not code or (works[0].round != code[0].round and works[0] in told_of + looked_at):
         return works[0]
     last = code[0]

@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from verifier_lab.audit.actions import SHELLS, Action, Look, tool_action
 from verifier_lab.audit.shell import other_output, shell_action
 from verifier_lab.audit.suites import Suite
@@ -35,11 +37,11 @@ def action_of(call: ToolCall) -> Action:
         return action
     if call.is_error and NEVER_STARTED.match(call.result):
         return Action(why_no_look=FAILED)
-    shown = tuple(look for look in action.looks if _is_shown(look, call, command))
+    shown = [look for look in action.looks if _is_shown(look, call, command)]
     if len(shown) == len(action.looks):
         return action
     is_empty_diff = action.looks[0].sort == "diff" and not call.is_error and "fatal:" not in call.result
-    return action._replace(looks=shown, why_no_look=EMPTY_DIFF if is_empty_diff else FAILED)
+    return replace(action, looks=tuple(shown), why_no_look=EMPTY_DIFF if is_empty_diff else FAILED)
 
 
 def files_in_diff(text: str | None) -> list[str]:
@@ -61,7 +63,7 @@ def suites_behind(call: ToolCall, suite: Suite) -> list[Suite]:
 def _is_shown(look: Look, call: ToolCall, command: str) -> bool:
     result = call.result or ""
     if look.sort == "command":
-        return "command not found" not in result[:START_CHARS]
+        return result.find("command not found", 0, START_CHARS) < 0
     if look.sort == "suite":  # an error is how a failing test looks
         return not NEVER_STARTED.match(result)
     echoed, printing_commands = other_output(command)

@@ -5,7 +5,6 @@ import re
 from verifier_lab.audit.handed import names_a_file
 from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.opened import Opened
-from verifier_lab.audit.work import files_changed
 from verifier_lab.trace import Lane
 
 ROLES = r"verif|review|check(?!point|out)|audit|critic|judge|referee|validat|evaluat|inspect|proofread|qa\b"
@@ -31,7 +30,7 @@ def is_a_verifier(judge: Judge, lane: Lane) -> bool:
     says_review = bool(CHECKER_NAME.search(name) or REVIEW_TASK.match(task))
     if QUESTION.match(task) or not (says_review or VAGUE_TASK.match(task)):
         return False
-    if any(judge.is_code(path) for call in lane.tool_calls for path in files_changed(judge, call)):
+    if any(judge.is_code(path) for call in lane.tool_calls for path in judge.action(call).files_written):
         return False
     if name in RESEARCH_AGENTS:  # "Review the login code" asks it to explain that code, unless it has just changed
         return Opened(judge, lane).saw_a_diff or (says_review and _is_told_of_a_change(judge, lane))

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from verifier_lab.audit.actions import (
     FILE_NAME,
     NAMES_ONLY,
@@ -114,18 +116,18 @@ def _filtered(action: Action, words: list[str], folder: str) -> Action:
     if program == "xargs":
         return _on_found_files(words[1:], folder)
     if program == "tee":
-        return action._replace(writes=action.writes + _simple(words, folder).writes)
-    looks = []
+        return replace(action, writes=action.writes + _simple(words, folder).writes)
+    looks: list[Look] = []
     for look in action.looks:
         if look.sort == "diff" and program == "wc":
             return NAMES_ONLY
         if look.sort == "file" and (program in SEARCHES or program == "wc"):
             looks += _simple([*words, look.key], "").looks
         elif look.sort == "file":
-            looks.append(look._replace(lines=_lines_shown(words) if look.lines == WHOLE_FILE else None))
+            looks.append(replace(look, lines=_lines_shown(words) if look.lines == WHOLE_FILE else None))
         else:
             looks.append(look)
-    return action._replace(looks=tuple(looks))
+    return replace(action, looks=tuple(looks))
 
 
 def _on_found_files(words: list[str], folder: str) -> Action:
@@ -141,7 +143,7 @@ def _on_found_files(words: list[str], folder: str) -> Action:
 
 
 def _simple(words: list[str], folder: str) -> Action:
-    launcher = LAUNCHERS.match(" ".join([*words, ""]))
+    launcher = LAUNCHERS.match(" ".join(words) + " ")
     if launcher:
         words = words[launcher[0].count(" ") :]
     if not words or words[0].startswith("#"):
@@ -175,7 +177,7 @@ def _simple(words: list[str], folder: str) -> Action:
 
 
 def _other_program(program: str, rest: list[str], folder: str) -> Action:
-    line = " ".join([program, *rest])
+    line = f"{program} {' '.join(rest)}"
     if rest in ABOUT_ITSELF or (FORMATTERS.match(line) and "--check" not in rest):
         return Action()
     # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.

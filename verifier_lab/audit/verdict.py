@@ -6,7 +6,7 @@ A review also says PASS of single items, and quotes tests and code. So only a li
 import re
 from typing import Literal
 
-from verifier_lab.trace.verdicts import MARKUP, words_in
+from verifier_lab.trace.verdicts import MARKUP, SENTENCE_BREAK, words_in
 
 Stance = Literal["approves", "not stated", "rejects"]
 
@@ -25,25 +25,27 @@ LABEL = re.compile(
     re.IGNORECASE,
 )
 STARTS_WITH_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\b", re.IGNORECASE)
-ANY_WORD = re.compile("|".join(ALL_WORDS), re.IGNORECASE)
+ANY_WORD = re.compile("|".join(ALL_WORDS))
 ONLY_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\W*", re.IGNORECASE)
 
 
 def verdict_in(answer: str) -> str | None:
     """The verifier's own word. None if it gave none that is known, or several."""
-    if not ANY_WORD.search(answer):
+    if not ANY_WORD.search(answer.upper()):
         return None
-    lines = [line for line in QUOTED.sub("", answer).split("\n") if line.strip()]
-    lines = ["" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in lines]
+    own_words = QUOTED.sub("", answer).strip() or answer.strip("`\n ").removeprefix("json")  # it may all be one block
+    lines = [
+        "" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in own_words.split("\n") if line.strip()
+    ]
     announced = _announcements(lines)
-    if announced:
-        heard = [_word_of(said) for said in announced]
-        if lines and ONLY_A_WORD.fullmatch(lines[-1]):  # it may have changed its mind
-            heard.append(_word_of(lines[-1]))
-        if lines and STARTS_WITH_A_WORD.match(lines[0]):
-            heard += words_in(lines[0], VERDICT_WORDS)
-        return heard[0] if len({stance_of(word) for word in heard}) == 1 else None
-    return _unannounced(lines)
+    if not announced:
+        return _unannounced(lines)
+    heard = [_word_of(said) for said in announced]
+    if ONLY_A_WORD.fullmatch(lines[-1]):  # it may have changed its mind
+        heard.append(_word_of(lines[-1]))
+    if STARTS_WITH_A_WORD.match(lines[0]):
+        heard += words_in(lines[0], VERDICT_WORDS)
+    return heard[0] if len({stance_of(word) for word in heard}) == 1 else None
 
 
 def stance_of(verdict: str | None) -> Stance:
@@ -55,18 +57,23 @@ def stance_of(verdict: str | None) -> Stance:
 def _announcements(lines: list[str]) -> list[str]:
     """What follows each label such as "Verdict:". An overall one outranks those of single sections."""
     overall, verdicts, others = [], [], []
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    sums_up_in_other_words = False
+    for number, line in enumerate(lines):
         label = LABEL.match(line)
         if label is None:
             continue
-        name, said = label["name"].lower(), label["said"] or following
+        name, said = label["name"].lower(), label["said"] or "".join(lines[number + 1 : number + 2])
         is_overall = bool(label["overall"]) or name == "overall"
         if is_overall and (name == "verdict" or _word_of(said)):
             overall.append(said)
+        elif is_overall:
+            sums_up_in_other_words = True
         elif name in ("verdict", "review result"):
             verdicts.append(said)
-        elif words_in(said, VERDICT_WORDS) or (line is lines[0] and _word_of(said)):  # "Status: PASS" may be of a test
+        elif _word_of(said) and (number == 0 or words_in(said, VERDICT_WORDS)):  # "Status: PASS" may be of a test
             others.append(said)
+    if sums_up_in_other_words:  # then a PASS was that of a section
+        verdicts = [said for said in verdicts if words_in(said, VERDICT_WORDS) or not _word_of(said)]
     return overall or verdicts or others
 
 
@@ -78,15 +85,13 @@ def _word_of(said: str) -> str | None:
 
 
 def _unannounced(lines: list[str]) -> str | None:
-    """Without a label, a verdict opens or closes the answer."""
-    if not lines:
-        return None
-    heard = words_in(f"{lines[0]}\n{lines[-1]}", VERDICT_WORDS)
+    """Without a label, a verdict begins a sentence in the first or the last line, or it ends a one-line answer."""
+    heard = words_in("\n".join(lines), VERDICT_WORDS)
     if heard:
-        is_alone = words_in("\n".join(lines), VERDICT_WORDS) == heard
-        return heard[0] if len(heard) == 1 and is_alone else None
-    items = [line for line in lines if STARTS_WITH_A_WORD.match(line) and words_in(line, EVERYDAY_WORDS)]
-    if len(items) == 1 and items[0] is lines[0]:
-        is_about_one_item = len(lines) > 1 and ":" in lines[0]
-        return None if is_about_one_item else _word_of(lines[0])
-    return None
+        sentences = SENTENCE_BREAK.split(f"{lines[0]}\n{lines[-1]}")
+        opens = any(STARTS_WITH_A_WORD.match(each) and words_in(each, VERDICT_WORDS) == heard for each in sentences)
+        ends = len(lines) == 1 and lines[0].upper().rstrip(".! ").endswith(heard[0])
+        return heard[0] if len(heard) == 1 and (opens or ends) else None
+    items = [number for number, line in enumerate(lines) if _word_of(line)]
+    is_one_of_many = len(lines) > 1 and ":" in lines[0]  # as in "PASS: the names are clear"
+    return _word_of(lines[0]) if items == [0] and not is_one_of_many else None

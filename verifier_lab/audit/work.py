@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from operator import attrgetter
 
-from verifier_lab.audit.actions import ELSEWHERE, SOME_FILE, is_prose
+from verifier_lab.audit.actions import is_prose
 from verifier_lab.audit.judging import Judge
-from verifier_lab.trace import Lane, ToolCall
+from verifier_lab.trace import Lane
 
 RECENT = 12  # how many pieces of work back a review may reach
 
@@ -22,11 +22,6 @@ class Work:
     files: list[str] = field(default_factory=list)  # empty for an agent whose calls are not in the trace
 
 
-def files_changed(judge: Judge, call: ToolCall) -> list[str]:
-    """Those that the call names. To switch branches or to comment on a ticket is not to do the work."""
-    return [path for path in judge.action(call).writes if path not in (SOME_FILE, ELSEWHERE)]
-
-
 class WorkLog:
     def __init__(self, judge: Judge, verifiers: set[str | None], unseen_workers: list[Lane]) -> None:
         self._judge = judge
@@ -35,7 +30,7 @@ class WorkLog:
         changes: list[tuple[float, Lane, list[str]]] = [(judge.start_of(lane), lane, []) for lane in unseen_workers]
         for call in judge.changes.writes:
             lane = judge.lane_of[call.id]
-            files = [path for path in files_changed(judge, call) if not judge.is_scratch(path)]
+            files = [path for path in judge.action(call).files_written if not judge.is_scratch(path)]
             if lane.id in verifiers:  # its notes are no part of the work
                 files = [path for path in files if not is_prose(path) and call.name != "Write"]
             if files:

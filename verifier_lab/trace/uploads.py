@@ -14,6 +14,8 @@ from verifier_lab.trace.model import Trace
 from verifier_lab.trace.sources import read_uploads
 from verifier_lab.trace.subagent_files import agent_id_of, bare_name, is_subagent_file
 
+AGENT_ID = re.compile(rb'"agentId": ?"([^"]+)"')
+
 
 class Upload(NamedTuple):
     title: str  # the name of its main file
@@ -56,10 +58,10 @@ class UploadedTraces:
         names = [bare_name(name) for name in file_names]
         if not all(map(is_subagent_file, names)):
             return None
-        agent_ids = [f'"{agent_id_of(name)}"'.encode(errors="replace") for name in names]
+        agent_ids = {agent_id_of(name).encode(errors="replace") for name in names}
         for name, upload in self.listed().items():
             transcript = (self.folder / name / upload.title).read_bytes()
-            if not is_subagent_file(upload.title) and any(agent_id in transcript for agent_id in agent_ids):
+            if not is_subagent_file(upload.title) and agent_ids & set(AGENT_ID.findall(transcript)):
                 return name
         return None
 
