@@ -25,6 +25,7 @@ def names(found):
         ([edit("a.py")], [read("a.py"), bash("./ci")], []),
         ([edit("a.py")], [read("a.py"), ("mcp__ide__run_tests", {}, "ok")], []),
         ([edit("a.py"), bash("pytest"), edit("notes.md")], [read("a.py"), read("notes.md")], []),
+        ([edit("docs/plans/a.md"), edit("a.py"), edit("b.py"), bash("git restore b.py; pytest")], [read("a.py")], []),
         ([edit("essay.md")], [read("essay.md")], []),
         ([edit("a.py"), edit("try.py"), edit("/tmp/b.py"), bash("rm try.py && pytest")], [read("a.py")], []),
     ],

@@ -28,7 +28,7 @@ class Look(Struct, frozen=True, gc=False):
 class Action(Struct, frozen=True, gc=False):
     looks: tuple[Look, ...] = ()
     writes: tuple[str, ...] = ()  # SOME_FILE or ELSEWHERE, if the call names no file
-    removes: tuple[str, ...] = ()  # those of `writes` that are gone afterwards
+    removes: tuple[str, ...] = ()  # those of `writes` that it deleted, or put back as they were
     why_no_look: str = "It is housekeeping."
 
     @property

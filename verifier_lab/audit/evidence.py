@@ -138,7 +138,7 @@ class Evidence:
 
     def _key(self, look: Look) -> Hashable:
         if look.sort == "command":
-            return look.key
+            return look.key  # the files that it names may be spelled in several ways
         if look.sort != "search":
             return look
         place = look.paths[0]

@@ -101,8 +101,8 @@ class Judge:
     @cached_property
     def changes(self) -> Evidence:
         """Every agent's writes."""
-        writes = ((call, self._actions[call.id].writes) for call in self.calls)
-        return Evidence(((call, Action(writes=paths)) for call, paths in writes if paths), self.folders)
+        calls = [call for call in self.calls if self._actions[call.id].writes]
+        return Evidence(((call, Action(writes=self._actions[call.id].writes)) for call in calls), self.folders)
 
     @cached_property
     def code_changes(self) -> list[ToolCall]:

@@ -11,7 +11,8 @@ from verifier_lab.trace import ToolCall
 
 FAILED = "It failed, so it showed nothing."
 EMPTY_DIFF = "The diff was empty."
-START_CHARS = 2_000  # a command that cannot start says so at once
+START_CHARS = 2_000  # of a result, enough to tell whether it shows anything
+MESSAGE_CHARS = 200  # a command that cannot start says so at once
 NEVER_STARTED = re.compile(
     r"<tool_use_error>|(?:Error: )?No such tool|Exit code 12[67]\b"
     r"|(?:Exit code \d+\s+)?[^\n]{0,120}(?:command not found|Missing script|No rule to make target|No module named)"
@@ -63,7 +64,7 @@ def suites_behind(call: ToolCall, suite: Suite) -> list[Suite]:
 def _is_shown(look: Look, call: ToolCall, command: str) -> bool:
     result = call.result or ""
     if look.sort == "command":
-        return result.find("command not found", 0, START_CHARS) < 0
+        return "command not found" not in result[:MESSAGE_CHARS]
     if look.sort == "suite":  # an error is how a failing test looks
         return not NEVER_STARTED.match(result)
     echoed, printing_commands = other_output(command)

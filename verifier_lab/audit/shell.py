@@ -35,7 +35,8 @@ LAUNCHERS = re.compile(
     r"(?:(?:\w+=\S*|sudo|time|env|npx|bunx|timeout \S+|(?:uv|poetry|pipenv) run|(?:mise|bundle|pnpm|npm) exec(?: --)?"
     r"|\S*python[\d.]* -m|(?:ba)?sh(?= [^-])|if|then|else|do|\{|!) )+"
 )
-FORMATTERS = re.compile(r"(?:gofmt|goimports|prettier|black|isort|\w+ (?:run )?(?:fmt|format))(?: |$)")
+FORMATTERS = {"gofmt", "goimports", "rustfmt", "prettier", "black", "isort"}
+FORMAT_TASKS = {"fmt", "format"}
 # Flags that change how much is printed, not what is done.
 NOISE = {"-q", "-qq", "-v", "-vv", "--quiet", "--verbose", "--silent", "--no-pager", "--no-color", "--color", "--"}
 ABOUT_ITSELF = (["--version"], ["version"], ["--help"])
@@ -143,14 +144,15 @@ def _on_found_files(words: list[str], folder: str) -> Action:
 
 
 def _simple(words: list[str], folder: str) -> Action:
-    launcher = LAUNCHERS.match(" ".join(words) + " ")
+    line = " ".join(words)
+    launcher = LAUNCHERS.match(f"{line} ")
     if launcher:
-        words = words[launcher[0].count(" ") :]
+        words, line = words[launcher[0].count(" ") :], line[launcher.end() :]
     if not words or words[0].startswith("#"):
         return Action()
     program, rest = words[0].rpartition("/")[2], words[1:]
     if program not in KNOWN:
-        return _other_program(program, rest, folder)
+        return _other_program(program, rest, line, folder)
     if program in SILENT:
         return Action()
     if program in LISTERS:
@@ -176,9 +178,9 @@ def _simple(words: list[str], folder: str) -> Action:
     return Action(tuple(file_look(file, _lines_shown([program, *rest])) for file in files))
 
 
-def _other_program(program: str, rest: list[str], folder: str) -> Action:
-    line = f"{program} {' '.join(rest)}"
-    if rest in ABOUT_ITSELF or (FORMATTERS.match(line) and "--check" not in rest):
+def _other_program(program: str, rest: list[str], line: str, folder: str) -> Action:
+    is_formatter = program in FORMATTERS or not FORMAT_TASKS.isdisjoint(rest[:2])
+    if rest in ABOUT_ITSELF or (is_formatter and "--check" not in rest):
         return Action()
     # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
     where = "" if folder.startswith(("/", "~")) else folder
@@ -224,10 +226,7 @@ def _git(words: list[str], folder: str) -> Action:
         words = words[1:] if words[0] == "--no-pager" else words[2:]
     verb, rest = "".join(words[:1]), words[1:]
     if verb in GIT_CHANGES:
-        keeps_the_files = rest[:1] in (["-b"], ["-c"], ["list"], ["drop"], ["--staged"]) or (
-            verb == "reset" and "--hard" not in rest
-        )
-        return Action() if keeps_the_files else Action(writes=(SOME_FILE,))
+        return _git_change(verb, rest, folder)
     if verb in ("rm", "mv"):
         return _simple(words, folder)
     if verb == "grep":
@@ -249,6 +248,15 @@ def _git(words: list[str], folder: str) -> Action:
         ]
     paths = tuple(_inside(folder, word) for word in named if not word.startswith(":"))
     return Action((Look("diff", key, () if "." in named else paths),))
+
+
+def _git_change(verb: str, rest: list[str], folder: str) -> Action:
+    if "".join(rest[:1]) in ("-b", "-c", "list", "drop", "--staged") or (verb == "reset" and "--hard" not in rest):
+        return Action()  # the files stay as they are
+    if verb == "restore" or (verb == "checkout" and "--" in rest):
+        undone = _named([_inside(folder, word) for word in _operands(rest)])
+        return Action(writes=undone, removes=undone)
+    return Action(writes=(SOME_FILE,))
 
 
 def _github(words: list[str]) -> Action:

@@ -1,5 +1,6 @@
 """Who changed which files between one review and the next."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from verifier_lab.audit.actions import is_prose
 from verifier_lab.audit.judging import Judge
 from verifier_lab.trace import Lane
 
+PLAN = re.compile(r"(?:^|/)(?:plans/.*|plan|todo)\.md$", re.IGNORECASE)  # beside other work, it is not up for review
 RECENT = 12  # how many pieces of work back a review may reach
 
 
@@ -61,7 +63,8 @@ class WorkLog:
                 break
             last_round = work.round
             files += reversed(work.files)
-        return [path for path in dict.fromkeys(reversed(files)) if not self._is_gone(path, start)]
+        changed = [path for path in dict.fromkeys(reversed(files)) if not self._is_gone(path, start)]
+        return [path for path in changed if not PLAN.search(path)] or changed
 
     def _add(self, line: float, lane: Lane, files: list[str]) -> None:
         """Each ancestor knows the work as that of its own subagent, whichever helper did it."""
