@@ -160,6 +160,8 @@ def test_where_a_repeat_cannot_be_told_it_says_so(worker, verifier):
 
 def test_a_verifiers_own_notes_are_no_evidence():
     assert audit_of([edit("a.py")], [edit("review.md"), read("review.md")]).finding == "no_calls"
+    lines = run_of([edit("a.py")], [edit("review.md")]) + subagent_lines("d", "reviewer", [read("review.md")], "")
+    assert audit(read_trace(lines))[1].finding == "no_calls"
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def workers(*parts):
         ("general-purpose", "Check the change", [], True),
         ("tools:review:security-sentinel", "Look for holes", [], True),
         ("Explore", "Review the branch", [bash("git diff", diff_of("a.py"))], True),
-        ("Explore", "Review the login code", [read("login.py")], False),
+        ("Explore", "Review the login code", [bash("git show 1a2b", diff_of("login.py"))], False),
         ("general-purpose", "Check how orders are stored", [read("a.py")], False),
         ("general-purpose", "Check the weather", [], False),
         ("general-purpose", "Address review feedback", [], False),
@@ -71,7 +71,14 @@ def test_work_done_outside_the_trace_has_no_worker():
     of_a_diff = agent("r", "reviewer", [bash("gh pr diff 7", diff_of("theirs.py"))])
     assert workers(by_main("m", read("theirs.py")), of_a_diff) == [None]
     assert workers(agent("e", "researcher"), agent("r", "reviewer", prompt="Review PR 7.")) == [None]
-    assert workers(DEV, of_a_diff) == [None]
+    of_a_range = agent("r", "reviewer", [bash("git diff 1a..2b --stat", " theirs.py | 2 +-"), read("theirs.py")])
+    assert workers(by_main("m", edit("a.py")), of_a_diff) == workers(by_main("m", edit("a.py")), of_a_range) == [None]
+
+
+def test_a_review_of_the_wrong_diff_is_still_held_against_the_work_before_it():
+    calls = [bash("git diff main...HEAD", diff_of("older.py"))]
+    assert workers(DEV, agent("r", "reviewer", calls)) == ["dev"]
+    assert workers(DEV, agent("r", "reviewer", calls, prompt="Review PR #7.")) == [None]
 
 
 def test_an_answer_is_work_too():

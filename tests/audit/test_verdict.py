@@ -20,6 +20,7 @@ from verifier_lab.trace import read_trace
         ("## Style\nVerdict: PASS\n## Tests\nVerdict: FAIL", None),
         ("## Style\nVerdict: PASS\nFinal verdict: it needs another day", None),
         ("## Style\nVerdict: PASS\n## Tests\nThere are none.\n\nOverall: do not merge", None),
+        ("## Final Verdict\n**Approved with minor suggestions.**\nMore.", "APPROVED"),
         ("No issues found. CONFIRMED", "CONFIRMED"),
         ("I read it all.\n\nLGTM", "LGTM"),
         ("FAIL\nThe retry is missing.", "FAIL"),

@@ -173,7 +173,9 @@ class Judge:
         if INSTRUCTIONS.search(path):
             return not (seen and seen.maker_of(path, call.line))
         write = self.changes.written.latest(path, call.line) if is_prose(path) else None
-        return bool(write and self.lane_of[write.id] is self.lane_of[call.id] and not files_in_diff(call.result))
+        if write is None or files_in_diff(call.result) or (seen and seen.maker_of(path, call.line)):
+            return False
+        return self.lane_of[write.id].agent == self.lane_of[call.id].agent  # its own, or those of its last round
 
     def _judge_file(self, call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall | None:
         maker = seen.maker_of(look.key, call.line)

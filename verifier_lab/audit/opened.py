@@ -1,5 +1,6 @@
 """Which files a verifier opened: it read or searched one, gave it to a program, or saw it in a diff."""
 
+import re
 from collections import defaultdict
 from fnmatch import fnmatchcase
 
@@ -9,6 +10,8 @@ from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.results import files_in_diff
 from verifier_lab.trace import Lane, ToolCall
 
+LISTS_A_CHANGE = re.compile(r"(?:diff|show)\b.* --(?:stat|name-only|name-status)\b")
+COMMAND_CHARS = 500
 NO_MATCH = ("", "No matches found", "No files found", "Exit code 1")
 
 
@@ -16,6 +19,7 @@ class Opened:
     def __init__(self, judge: Judge, verifier: Lane) -> None:
         self.in_diffs = files_in_diff(verifier.prompt)  # a diff may be pasted into its task
         self.saw_a_diff = bool(self.in_diffs)
+        self.listed = ""  # the names of the files in a change, as git printed them
         self.is_complete = True  # False if it read files that the trace does not name, as in `cat $file`
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._patterns: set[str] = set()
@@ -23,6 +27,8 @@ class Opened:
             looks = judge.action(call).looks
             shown = files_in_diff(call.result) if looks else []
             self.in_diffs += shown
+            if not call.is_error and LISTS_A_CHANGE.search(str(call.arguments.get("command"))[:COMMAND_CHARS]):
+                self.listed += call.result or ""
             for look in looks:
                 self._add_look(look, call, names_its_files=bool(shown))
         for path in self.in_diffs:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from verifier_lab.audit.actions import is_prose
+from verifier_lab.audit.actions import FILE_NAME, is_prose
 from verifier_lab.audit.handed import is_quoted, names_a_file
 from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.opened import Opened
@@ -22,6 +22,7 @@ HOW_CHOSEN = (
 NAMES_A_CHANGE = re.compile(
     r"\b(?:PR|pull request|git|diff|commits?|uncommitted|(?:this|current|feature) branch)\b", re.IGNORECASE
 )
+NAMES_A_PULL_REQUEST = re.compile(r"\b(?:PR|pull request) #?\d", re.IGNORECASE)
 TELLING_WORDS = 4  # a shorter answer, such as "Done.", could be in any task
 MAX_NAMES = 12
 
@@ -75,8 +76,12 @@ def _worker_of(judge: Judge, verifier: Lane, works: list[Work], sibling: Lane | 
     if works:
         if sibling and works[0].line < judge.start_of(sibling) and _checks_the_answer(verifier, sibling):
             return sibling
-        work = _work_under_review(verifier, works, Opened(judge, verifier), parent)
-        return work.worker if work else None
+        opened = Opened(judge, verifier)
+        # Right after a subagent's work, a review that misses it has looked in the wrong place.
+        follows_its_worker = works[0].worker is sibling and not NAMES_A_PULL_REQUEST.search(verifier.prompt)
+        if not follows_its_worker and _is_of_other_work(verifier, works, opened):
+            return None
+        return _work_under_review(verifier, works, opened, parent).worker
     # Nobody here changed a file. The work is an agent's answer, or else it was done outside the trace.
     saw_a_diff = any(look.sort == "diff" for call in verifier.tool_calls for look in judge.action(call).looks)
     if saw_a_diff or _is_about_a_change(verifier):
@@ -89,15 +94,24 @@ def _worker_of(judge: Judge, verifier: Lane, works: list[Work], sibling: Lane | 
     return parent
 
 
-def _work_under_review(verifier: Lane, works: list[Work], opened: Opened, parent: Lane) -> Work | None:
-    """The last change, unless the review is plainly of an earlier one, or of none in this trace."""
+def _is_of_other_work(verifier: Lane, works: list[Work], opened: Opened) -> bool:
+    """It reviewed a change, and nothing ties that change to a file that was changed in this trace."""
+    if not all(work.files for work in works):
+        return False
+    files = [path for work in works for path in work.files]
+    if names_a_file(f"{verifier.prompt} {opened.listed}", files) or any(path in opened for path in files):
+        return False
+    if opened.in_diffs or FILE_NAME.search(opened.listed):
+        return True
+    return all(map(is_prose, files)) and _is_about_a_change(verifier)
+
+
+def _work_under_review(verifier: Lane, works: list[Work], opened: Opened, parent: Lane) -> Work:
+    """The last change, unless the review is plainly of an earlier one."""
     told_of = [work for work in works if names_a_file(verifier.prompt, work.files)]
     looked_at = [work for work in works if any(path in opened for path in work.files)]
     # A plan that was ticked off, or a note, does not take the place of the code.
     code = [work for work in works if not work.files or not all(map(is_prose, work.files))]
-    is_unrelated = not told_of and not looked_at and all(work.files for work in works)
-    if is_unrelated and (opened.in_diffs or (not code and _is_about_a_change(verifier))):
-        return None
     if not code or (works[0].round != code[0].round and works[0] in told_of + looked_at):
         return works[0]
     last = code[0]

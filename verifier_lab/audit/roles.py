@@ -18,7 +18,10 @@ REVIEW_TASK = re.compile(
 # "Check the change" is a review and "Check the weather" is not, so these verbs do not decide alone.
 VAGUE_TASK = re.compile(rf"(?:re-?)?(?:{ROLES})", re.IGNORECASE)
 QUESTION = re.compile(r"\w+ (?:how|what|where|which|why|when|who|existing)\b", re.IGNORECASE)
-NAMES_WORK = re.compile(r"\b(?:changes?|diff|PR|patch|fix(?:es)?|work|task|report|answer|claims?)\b", re.IGNORECASE)
+NAMES_WORK = re.compile(
+    r"\b(?:changes?|diff|PR|branch|commits?|implementation|patch|fix(?:es)?|work|task|report|answer|claims?)\b",
+    re.IGNORECASE,
+)
 RESEARCH_AGENTS = ("Explore", "Plan", "claude-code-guide")  # Claude Code's own, which cannot edit
 RESEARCH = re.compile(r"research|explor|investigat|analy[sz]e|analysis|\bfind\b|\bsearch\b", re.IGNORECASE)
 
@@ -32,18 +35,20 @@ def is_a_verifier(judge: Judge, lane: Lane) -> bool:
         return False
     if any(judge.is_code(path) for call in lane.tool_calls for path in judge.action(call).files_written):
         return False
-    if name in RESEARCH_AGENTS:  # "Review the login code" asks it to explain that code, unless it has just changed
-        return Opened(judge, lane).saw_a_diff or (says_review and _is_told_of_a_change(judge, lane))
-    if says_review or NAMES_WORK.search(task):
-        return True
-    return Opened(judge, lane).saw_a_diff or _is_told_of_a_change(judge, lane)
+    names_work = bool(NAMES_WORK.search(task))
+    if name in RESEARCH_AGENTS:  # "Review the login code" asks it to explain that code
+        return names_work and _meets_a_change(judge, lane)
+    return says_review or names_work or _meets_a_change(judge, lane)
 
 
 def is_research(lane: Lane) -> bool:
     return lane.agent in RESEARCH_AGENTS or bool(RESEARCH.search(lane.title))
 
 
-def _is_told_of_a_change(judge: Judge, lane: Lane) -> bool:
+def _meets_a_change(judge: Judge, lane: Lane) -> bool:
+    """It saw a diff, or its task names a file that had been changed."""
+    if Opened(judge, lane).saw_a_diff:
+        return True
     written = judge.changes.written.as_spelled
     earlier = [path for path, writes in written.items() if writes[0].line < judge.start_of(lane)]
     return names_a_file(lane.prompt, [path for path in earlier if path and judge.is_code(path)])

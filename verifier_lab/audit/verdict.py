@@ -25,6 +25,7 @@ LABEL = re.compile(
     re.IGNORECASE,
 )
 STARTS_WITH_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\b", re.IGNORECASE)
+WITH_REMARKS = re.compile(r" with\b")  # "Approved with suggestions" is an approval
 ANY_WORD = re.compile("|".join(ALL_WORDS))
 ONLY_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\W*", re.IGNORECASE)
 
@@ -80,7 +81,7 @@ def _announcements(lines: list[str]) -> list[str]:
 def _word_of(said: str) -> str | None:
     if not STARTS_WITH_A_WORD.match(said):
         return None
-    heard = words_in(said, ALL_WORDS)
+    heard = words_in(WITH_REMARKS.sub(",", said, count=1), ALL_WORDS)
     return heard[0] if len(heard) == 1 else None
 
 
