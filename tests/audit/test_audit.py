@@ -247,6 +247,15 @@ def test_the_courses_own_checkers():
     assert draw(recording, summarize(recording)).lanes[2].repeats == 1
 
 
+def test_a_verifiers_badges_compare_it_with_its_worker_alone():
+    looks = [read("a.py"), read("b.py")]
+    lines = [*subagent_lines("e", "Explore", looks, ""), *run_of([read("b.py"), edit("c.py")], looks)]
+    recording = Recording.of(read_trace(lines))
+    reviewer = draw(recording, summarize(recording)).lanes[3]
+    assert [each.kind for each in audit(recording.trace)[0].calls] == ["independent", "repeated"]
+    assert ([item.same_as for item in reviewer.items if item.kind == "call"], reviewer.repeats) == ([None, 2], None)
+
+
 @pytest.mark.parametrize("spelled", [{}, {"magnification": "20x"}, {"slide": "./data/a.pgm", "magnification": 20}])
 def test_the_banner_and_compare_see_through_another_spelling(spelled):
     first = {"slide": "data/a.pgm", "magnification": 20}

@@ -1,10 +1,12 @@
 import json
+import re
 import shutil
 
 from playwright.sync_api import expect
 
 from tests.browsing import App, button, choose, lane, upload
 from tests.support import call_line, result_line, subagent_lines, write_trace
+from tests.trace.test_uploads import SUBAGENT, TRANSCRIPT
 
 
 def open_upload(app, browser, *paths, tab="Lanes"):
@@ -25,7 +27,7 @@ def test_an_uploaded_real_session_leads_to_the_audits_evidence(app, browser, sha
     first = page.locator("details.audit").first
     first.locator("summary").click()
     evidence = first.locator(".judged", has=page.locator(".kind.artifact")).first
-    expect(evidence.locator(".call")).to_contain_text(["The checker", "The worker"])
+    expect(evidence.locator(".call")).to_contain_text(["The verifier", "The worker"])
     expect(evidence).to_be_visible()
 
 
@@ -35,12 +37,13 @@ def test_an_upload_survives_a_reload_back_and_a_second_tab(app, browser, tmp_pat
     (folder := tmp_path / "session").mkdir()
     write_trace(folder / "run.jsonl", lines)
     page = open_upload(app, browser, shutil.make_archive(tmp_path / "session", "zip", folder), tab=None)
-    expect(page.locator("details.audit summary")).to_contain_text("Saw nothing new")
+    expect(page.locator("details.audit summary")).to_contain_text("Only repeated the worker")
     page.reload()
     expect(page.locator("details.audit summary")).to_contain_text("reviewer checked coder")
-    expect(browser.open(page.url).locator("details.audit")).to_contain_text("Its verdict: APPROVED")
+    expect(browser.open(page.url).locator("details.audit")).to_contain_text("APPROVED")
     button(page, "‹ Open another").click()
-    expect(button(page, "Uploaded: session.zip")).to_be_visible()
+    listed = re.compile(r"Uploaded: session.zip · \d{4}-\d\d-\d\d \d\d:\d\d · \d+ bytes")
+    expect(page.get_by_role("button", name=listed)).to_be_visible()
     page.go_back()
     expect(page.locator("details.audit summary")).to_contain_text("reviewer checked coder")
 
@@ -147,6 +150,16 @@ def test_a_file_that_is_no_trace_is_refused_with_the_likely_cause(app, browser, 
 def test_a_transcript_opens_with_its_subagent_files(app, browser, shared):
     files = [path for path in (shared / "traces/recorded/transcript").rglob("*") if path.is_file()]
     expect(lane(open_upload(app, browser, *files), "tissue-verifier")).to_contain_text("check_report")
+
+
+def test_a_transcript_and_its_subagent_files_come_in_two_goes(app, browser, tmp_path):
+    for name, data in (TRANSCRIPT | SUBAGENT).items():
+        (tmp_path / name).write_bytes(data)
+    page = open_upload(app, browser, tmp_path / "s.jsonl")
+    expect(page.get_by_text("Add its subagent files")).to_be_visible()
+    upload(page, tmp_path / "agent-a1.jsonl")
+    expect(lane(page, "helper")).to_contain_text("Read")
+    expect(page.get_by_text("Add its subagent files")).to_have_count(0)
 
 
 def test_nested_lanes_and_denied_calls_are_marked(app, browser, shared):

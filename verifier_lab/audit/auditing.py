@@ -184,7 +184,7 @@ def _concerns(
     if untried_edit:
         behind["nothing_run"] = [untried_edit]
     worker = _name_of(pair.worker) if pair.worker else ""
-    return [concern(name, shown_by, worker, pair.verifier.agent, unopened) for name, shown_by in behind.items()]
+    return [concern(name, shown_by, worker, _name_of(pair.verifier), unopened) for name, shown_by in behind.items()]
 
 
 def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall]) -> ToolCall | None:

@@ -35,12 +35,12 @@ WORDING: dict[ConcernName, Wording] = {  # the worst first
     "nothing_run": Wording(
         "Nothing was run",
         "ran no test, lint or build, and nobody had since the last edit",
-        "Let the tests decide: `verifier-lab gate add --agent {worker_for_shell} -- TEST COMMAND`.",
+        "Let the tests decide: `verifier-lab gate add --agent {worker} -- TEST COMMAND`.",
     ),
 }
 # A gate is a hook on a subagent, so the main agent cannot have one.
 WITHOUT_A_GATE = 'Add to {instructions}: "Run the tests yourself, and quote their last line."'
-BUILT_IN_AGENTS = (None, "main", "general-purpose", "Explore", "Plan")  # they have no file to add a line to
+BUILT_IN_AGENTS = ("subagent", "main", "general-purpose", "Explore", "Plan")  # they have no file to add a line to
 FILES_NAMED = 3
 
 
@@ -55,17 +55,18 @@ class Concern(Struct, frozen=True):
         return WORDING[self.name].label
 
 
-def concern(name: ConcernName, calls: list[ToolCall], worker: str, verifier: str | None, files: list[str]) -> Concern:
-    wording = WORDING[name]
-    can_be_gated = worker not in ("main", "subagent")
-    next_step = WITHOUT_A_GATE if name == "nothing_run" and not can_be_gated else wording.next_step
-    blanks = {
-        "worker": worker,
-        "worker_for_shell": shlex.quote(worker),
-        "instructions": "the task that it is given" if verifier in BUILT_IN_AGENTS else f"the agent file of {verifier}",
-        "files": _some_of(files),
-    }
-    return Concern(name, wording.clause.format(**blanks), calls, next_step.format(**blanks))
+def concern(name: ConcernName, calls: list[ToolCall], worker: str, verifier: str, files: list[str]) -> Concern:
+    clause = WORDING[name].clause.format(worker=worker, files=_some_of(files))
+    return Concern(name, clause, calls, next_step(name, worker, verifier))
+
+
+def next_step(name: ConcernName, worker: str, verifier: str) -> str:
+    """Of a trace, it holds only these two names."""
+    step = WORDING[name].next_step
+    if name == "nothing_run" and worker in ("main", "subagent"):
+        step = WITHOUT_A_GATE
+    instructions = "the task that it is given" if verifier in BUILT_IN_AGENTS else f"the agent file of {verifier}"
+    return step.format(worker=shlex.quote(worker), instructions=instructions)
 
 
 def sentence_of(concerns: list[Concern]) -> str:

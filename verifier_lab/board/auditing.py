@@ -1,33 +1,29 @@
 """A run's audit as it is drawn in an export."""
 
-from verifier_lab.audit import Audit, AuditedCall
+import re
+
+from verifier_lab.audit import Audit, AuditedCall, urgency
+from verifier_lab.audit.auditing import FINDING_LABELS
+from verifier_lab.audit.concerns import next_step
+from verifier_lab.audit.verdict import ALL_WORDS
 from verifier_lab.board.model import Look, Review
 from verifier_lab.privacy.names import agent_name, path_of_call, project_path, tool_name
 from verifier_lab.trace import Trace
 
 MAX_LOOKS = 200  # of one verifier; the counts cover them all
-FINDINGS = {
-    "independent": "+ Saw something new",
-    "artifact": "◆ Saw the worker's output",
-    "repeated": "= Saw nothing new",
-    "no_calls": "✕ Looked at nothing",
-}
-CANNOT_TELL = "? Cannot tell"
+FINDINGS = tuple(FINDING_LABELS)
 KINDS = {"independent": "new", "artifact": "the worker's output", "repeated": "repeated"}
-VERDICT_WORDS = {
-    *("CONFIRMED", "REJECTED", "NO VERDICT", "ALL GREEN", "NOT DONE", "APPROVE", "APPROVED", "LGTM"),
-    *("REQUEST CHANGES", "REQUEST_CHANGES", "CHANGES REQUESTED", "CHANGES_REQUESTED"),
-    *("PASS", "PASSED", "FAIL", "FAILED"),
-}
 
 
 def reviews(trace: Trace, audits: list[Audit], *, with_text: bool) -> list[Review]:
-    """The audit's own sentences can quote a command, so they are drawn only `with_text`."""
+    """The worst first. The audit's own sentences can quote a command, so they are drawn only `with_text`."""
     project = trace.first_folder
     files = {path_of_call(call, project) for lane in trace.lanes for call in lane.tool_calls}
     drawn = []
-    for each in audits:
-        facts = [_counted(each), f"Its verdict: {verdict_word(each) or 'no known word was read'}."]
+    for each in sorted(audits, key=urgency):
+        facts = [_counted(each), f"Its verdict: {verdict_word(each) or 'not stated'}."]
+        if each.caveat:  # fixed phrases and counts
+            facts.append(each.caveat)
         if each.unopened:
             facts.append(_unopened(each.unopened, project, files))
         if len(each.calls) > MAX_LOOKS:
@@ -35,17 +31,19 @@ def reviews(trace: Trace, audits: list[Audit], *, with_text: bool) -> list[Revie
         if with_text:
             facts += [each.sentence, f"It was handed {each.handed}."]
         looks = [_look(call, project, with_text=with_text) for call in each.calls[:MAX_LOOKS]]
-        verifier, worker = agent_name(each.checker.agent), agent_name(each.worker.agent)
-        drawn.append(Review(verifier, worker, finding_in_words(each), facts, looks))
+        verifier = agent_name(each.checker.agent)
+        worker = agent_name(each.worker.agent) if each.worker else "work done outside this trace"
+        concerns = [f"{one.label}. {next_step(one.name, worker, verifier)}" for one in each.concerns]
+        drawn.append(Review(verifier, worker, finding_in_words(each), concerns, facts, looks))
     return drawn
 
 
 def finding_in_words(audit: Audit) -> str:
-    return FINDINGS.get(audit.finding, CANNOT_TELL)
+    return f"! {audit.label}" if audit.concerns else audit.label
 
 
 def verdict_word(audit: Audit) -> str | None:
-    return audit.verdict if audit.verdict in VERDICT_WORDS else None
+    return audit.verdict if re.fullmatch("|".join(ALL_WORDS), audit.verdict or "") else None
 
 
 def _counted(audit: Audit) -> str:
@@ -67,6 +65,6 @@ def _look(judged: AuditedCall, project: str, *, with_text: bool) -> Look:
     return Look(
         tool=tool_name(judged.call.short_name),
         path=path_of_call(judged.call, project) or "",
-        saw=KINDS.get(judged.kind or "", "not counted"),
+        saw="cannot tell" if judged.in_doubt else KINDS.get(judged.kind or "", "no evidence"),
         reason=judged.reason if with_text else "",
     )

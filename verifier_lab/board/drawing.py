@@ -173,20 +173,33 @@ def _code_card(step: CodeStep) -> Placed:
 
 
 def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
-    """The audit says which calls repeat another lane's. A lane all of whose looks do so gets a banner."""
+    """A verifier is compared with its worker, by the audit. Any other agent is compared with whoever looked first."""
     judge, index_of = Judge(trace), {lane.id: index for index, lane in enumerate(lanes)}
+    reviews = {review.checker.id: review for review in audit(trace, judge=judge)}
     first_seen = judge.repeats()
-    for pair in audit(trace, judge=judge):  # this adds what only a pair shows, such as a transcript that was read
-        first_seen |= {each.call.id: pair.worker for each in pair.calls if each.kind == "repeated"}
+    for review in reviews.values():
+        for each in review.calls:
+            first_seen.pop(each.call.id, None)
+            if each.kind == "repeated" and review.worker:
+                first_seen[each.call.id] = review.worker
     for lane, band in zip(lanes, bands, strict=True):
         calls = [call for call in lane.tool_calls if call.name not in SPAWN_TOOLS]
         for call, item in zip(calls, (item for item in band.items if item.kind == "call"), strict=True):
             item.same_as = index_of[first_seen[call.id].id] if call.id in first_seen else None
-        looking = [call for call in calls if judge.action(call).looks]
-        sources = {index_of[first_seen[call.id].id] if call.id in first_seen else None for call in looking}
-        only_looks = len(calls) == len(lane.tool_calls) and not any(judge.action(call).writes for call in calls)
-        if len(sources) == 1 and only_looks and lane.missing_calls == 0 and (source := sources.pop()) is not None:
-            band.repeats, band.repeats_how = source, _likeness(calls, lanes[source].tool_calls)
+        if lane.id in reviews:
+            original = reviews[lane.id].worker if reviews[lane.id].finding == "repeated" else None
+        else:
+            original = _only_repeats(lane, judge, first_seen)
+        if original:
+            band.repeats, band.repeats_how = index_of[original.id], _likeness(calls, original.tool_calls)
+
+
+def _only_repeats(lane: Lane, judge: Judge, first_seen: dict[str, Lane]) -> Lane | None:
+    """The one lane that had seen all that this one saw, if this one did nothing else."""
+    if lane.missing_calls != 0 or any(c.name in SPAWN_TOOLS or judge.action(c).writes for c in lane.tool_calls):
+        return None
+    originals = [first_seen.get(call.id) for call in lane.tool_calls if judge.action(call).looks]
+    return originals[0] if originals and all(each is originals[0] for each in originals) else None
 
 
 def _likeness(calls: list[ToolCall], originals: list[ToolCall]) -> Literal["arguments", "calls", ""]:

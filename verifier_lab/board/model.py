@@ -55,6 +55,7 @@ class Review(Struct):
     verifier: str
     worker: str
     finding: str
+    concerns: list[str]  # each with its next step
     facts: list[str]
     looks: list[Look]
 

@@ -5,18 +5,19 @@ const outlineNotice = board => board.outline && h("p.note.outline", { role: "not
 
 function auditSection(reviews) {
   const look = ({ tool, path, saw, reason }) => h("li", h("code", tool), path && ` ${path}`, " · ", h("b", saw), reason && h("span.key", ` ${reason}`));
-  const review = ({ verifier, worker, finding, facts, looks }) =>
+  const review = ({ verifier, worker, finding, concerns, facts, looks }) =>
     h(
       "details.panel.review",
-      { open: reviews.length === 1 },
+      { open: reviews.length === 1 || concerns.length > 0 },
       h("summary", h("b.finding", finding), " ", h("span", h("b", verifier), " checked ", h("b", worker))),
+      concerns.map(concern => h("p.concern", concern)),
       h("p", facts.join(" ")),
       h("ol", looks.map(look)),
     );
   return h(
     "section.reviews",
-    h("h2", "Audit: did each verifier see anything that its worker had not?"),
+    h("h2", "Audit: which reviews deserve a look?"),
     reviews.map(review),
-    h("p.key", "An audit says what was looked at, never that the check was good."),
+    h("p.key", "An audit says what was looked at, never that the review was good."),
   );
 }

@@ -123,7 +123,7 @@ class Lanes {
     const cards = lane.items.slice(start, end).map(item => {
       const same = item.kind === "call" && (item.same_as != null || copied);
       const element = card(item, board, lane.name, same && "same", item.step === step && "current");
-      if (item.same_as != null) element.firstChild.append(h("span.badge.same", "= same"));
+      if (item.same_as != null) element.firstChild.append(h("span.badge.same", `= same as ${board.lanes[item.same_as].name}`));
       if (item.to != null) element.dataset.to = item.to;
       return element;
     });

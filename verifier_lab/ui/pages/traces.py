@@ -19,7 +19,7 @@ from verifier_lab.ui.board import show_view
 from verifier_lab.ui.charts import TIMELINE_CALLS, TIMELINE_LANES, show_chart, timeline
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.text import choose_page, say, table
-from verifier_lab.ui.trace_chooser import choose, chosen_trace, open_trace, show_chooser, title_of
+from verifier_lab.ui.trace_chooser import choose, chosen_trace, offer_to_add_files, open_trace, show_chooser, title_of
 from verifier_lab.views.exporting import export_run
 
 FIRST = "v1_fold"
@@ -64,6 +64,7 @@ def show() -> None:
     with heading:
         st.button("‹ Open another", on_click=choose, args=(None,))
         say(f"{title_of(name)} · {_overview(recording)}", "quiet")
+    offer_to_add_files(name, recording.trace)
     first_tab = "audit" if "step" not in st.query_params and opened.audits else "lanes"
     tab_name, tab = links.tabs(TABS, first_tab, key=f"trace_view_{name}")
     with tab:
