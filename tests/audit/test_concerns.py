@@ -6,7 +6,7 @@ import pytest
 
 from tests.audit.reviews import agent, audit_of, bash, edit, read, run_of
 from tests.support import write_trace
-from verifier_lab.audit import audit, urgency
+from verifier_lab.audit import audit, headline, urgency
 from verifier_lab.trace import read_trace
 
 
@@ -45,6 +45,7 @@ def test_a_project_in_tmp_is_not_scratch():
 def test_nothing_is_held_against_a_review_that_has_not_ended():
     [found] = audit(read_trace(run_of([edit("a.py")], [])[:-1]))
     assert (found.concerns, found.label, "may not have finished" in found.caveat) == ([], "Cannot tell", True)
+    assert headline([found]) == "The trace cannot tell whether 1 review deserves a look."
 
 
 def test_a_concern_has_its_calls_and_a_next_step_that_fits_the_worker():

@@ -95,6 +95,8 @@ def headline(audits: list[Audit]) -> str:
     concerning = sum(bool(each.concerns) for each in audits)
     unclear = sum(not each.concerns and each.label == FINDING_LABELS["unknown"] for each in audits)
     reviews = "1 review" if len(audits) == 1 else f"{len(audits):,} reviews"
+    if unclear == len(audits):
+        return f"The trace cannot tell whether {reviews} {'deserves' if unclear == 1 else 'deserve'} a look."
     if concerning:
         found = f"{concerning:,} of {reviews} {'deserves' if concerning == 1 else 'deserve'} a look."
     else:

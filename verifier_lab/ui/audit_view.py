@@ -44,7 +44,7 @@ def _choose_agent(label: str, name_in_address: str, names: list[str]) -> str | N
 
 
 def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items())
+    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated")
 
 
 def _review(each: Audit) -> str:
