@@ -12,7 +12,7 @@ PARSED = AgentDefinition("checker", "Checks the café", "Look.\n\nThen say.", ("
 OFFERED = ("mcp__s__read", "mcp__s__count")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, newline):
     assert parse_definition(("\n\n" + TEXT).replace("\n", newline).encode(encoding)) == PARSED

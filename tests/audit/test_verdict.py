@@ -5,7 +5,7 @@ import pytest
 from tests.support import ROOT
 from verifier_lab.audit import audit
 from verifier_lab.audit.verdict import verdict_in
-from verifier_lab.labs.judging import spoken_verdict
+from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.trace import read_trace
 
 

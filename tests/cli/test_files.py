@@ -8,10 +8,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.saved_runs import list_runs
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.common.files import decode_text
 
 TRACE, FOLD = ROOT / "traces/v2_fold.jsonl", ROOT / "data/case_fold_artifact_histology.pgm"
 
@@ -82,3 +85,13 @@ def test_the_classifier_in_the_course_folder_is_the_one_that_is_read(live, cli, 
         environment = api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary} if live else {}
         done = cli("run", FOLD, "--json", *["--live"] * live, cwd=course, environment=environment)
     assert json.loads(done.stdout)["label"] == "severe_injury"
+
+
+@given(st.text(st.characters(exclude_characters="\0\r\ufeff", exclude_categories=["Cs"])))
+def test_any_text_in_utf_8_is_read_as_it_was_written(text):
+    assert decode_text(text.encode()) == decode_text(text.encode("utf-8-sig")) == text
+
+
+@pytest.mark.parametrize("text", ["20°", "“x” — y", "Ünïcödé ÀÉÎ ñ"])
+def test_short_text_from_windows_is_read_too(text):
+    assert decode_text(text.encode("cp1252")) == decode_text(text.encode("utf-16")) == text

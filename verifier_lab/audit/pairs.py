@@ -8,12 +8,10 @@ from verifier_lab.audit.actions import FILE_NAME, is_prose
 from verifier_lab.audit.handed import is_quoted, names_a_file
 from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.opened import Opened
-from verifier_lab.audit.roles import CHECKER_NAME, RESEARCH_AGENTS, is_a_verifier, is_research
+from verifier_lab.audit.roles import RESEARCH_AGENTS, is_a_verifier, is_research
 from verifier_lab.audit.work import Work, WorkLog
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import Lane
-
-__all__ = ["CHECKER_NAME", "HOW_CHOSEN", "Pair", "find_pairs", "require_named"]
 
 HOW_CHOSEN = (
     "A verifier is a subagent whose name or task says that it reviews, verifies or tests some work. "

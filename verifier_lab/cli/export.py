@@ -52,8 +52,7 @@ def export(
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
     if lab_folder and not lesson:
         click.echo("--lab is not used: it goes with --lesson.", err=True)
-    sources = [str(Path(each).resolve()) for each in (*traces, lab_folder) if each]
-    outputs = Outputs(f"export {sources}", force)
+    outputs = Outputs("export", force)  # an untouched page holds nothing that its trace does not
     outputs.check(output)
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     recordings = [replay(trace) for trace in traces]

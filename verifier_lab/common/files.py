@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
 import errno
+import math
 import os
 import shutil
 import stat
@@ -17,7 +18,9 @@ def decode_text(data: bytes, name: str = "The file") -> str:
     """Read UTF-8, Windows-1252 or Windows's UTF-16, and make every line end in a plain newline."""
     from charset_normalizer import from_bytes  # here, so that `lanes` starts without it
 
-    match = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"]).best()
+    # No threshold, and Windows-1252 last: by its looks alone, "x²" in UTF-8 can pass for "xÂ²".
+    matches = from_bytes(data, cp_isolation=["utf_8", "cp1252", "utf_16"], threshold=math.inf)
+    match = min(matches, key=lambda each: each.encoding == "cp1252", default=None)
     if match is None or "\0" in str(match):
         raise BadInput(f"{name} cannot be read as text. Save it again as UTF-8.")
     return str(match).replace("\r\n", "\n").replace("\r", "\n")

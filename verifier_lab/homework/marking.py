@@ -67,7 +67,7 @@ class NotHandedIn(Exception):
 
 class _Pair(msgspec.Struct):
     trace: str
-    worker_agent: str
+    worker_agent: str | None
     checker_agent: str
     finding: str
 
@@ -177,7 +177,9 @@ class _Marker:
         own = [pair for pair in pairs if PureWindowsPath(pair.trace).name not in shipped]
         if pairs and not own:
             self._flag(f"{file.path.name} is of a run that ships with the course, and earns nothing.")
-        self.notes += [f"{pair.checker_agent} checked {pair.worker_agent}: {pair.finding}." for pair in own[:5]]
+        self.notes += [
+            f"{pair.checker_agent} checked {pair.worker_agent or 'outside work'}: {pair.finding}." for pair in own[:5]
+        ]
         if not pairs:
             self.notes.append("The audit found no checker. Name the agents with --worker and --checker.")
         return bool(own)

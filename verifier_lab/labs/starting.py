@@ -6,7 +6,7 @@ from pathlib import Path
 
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition, read_definition
-from verifier_lab.audit.pairs import CHECKER_NAME
+from verifier_lab.audit.roles import CHECKER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
