@@ -1,13 +1,13 @@
 import os
-import subprocess
-import sys
 import tempfile
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from tests.browsing import App, Browser
 from tests.chromium import launch
+from tests.commands import Commands
 from tests.support import ROOT, bare_environment, missing
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
@@ -66,16 +66,32 @@ def run_through_claude(claude_binary):
     return run
 
 
+@pytest.fixture(scope="session")
+def commands():
+    with closing(Commands()) as starter:
+        yield starter
+
+
 @pytest.fixture
-def cli(home, tmp_path):
+def cli(commands, home, tmp_path):
     """Run `verifier-lab ARGS` as a process, in a scratch folder, with nothing of the user's environment."""
 
     def run(*arguments, environment=None, cwd=tmp_path, stdin=""):
-        variables = bare_environment(home) | (environment or {})
-        command = [sys.executable, "-m", "verifier_lab", *map(str, arguments)]
-        return subprocess.run(command, env=variables, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
+        return commands.run(list(map(str, arguments)), bare_environment(home) | (environment or {}), cwd, stdin)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def slides_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("slides")
+
+
+@pytest.fixture
+def drawn_slides(home, slides_folder):
+    """The slides that earlier tests have drawn."""
+    (home / "runs").mkdir()
+    (home / "runs/.slides").symlink_to(slides_folder)
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_the_log_shares_the_workers_mistake_and_the_table_does_not():
     says("A check framed from the report asks the log, and inherits the worker's mistake.")
     for placement, tool, stale in (("supervisor_from_report", JOB_LOG, 2), ("supervisor_from_goal", TABLE, 0)):
         run = play_cell(placement, "empty_result")
-        assert (run.trace.lanes[0].tool_calls[1].name, len(outcome.read_outcome(run).stale)) == (tool, stale)
+        assert (run.trace.lanes[0].tool_calls[1].name, len(outcome.outcome_of(run).stale)) == (tool, stale)
 
 
 @pytest.mark.parametrize(("fault", "redone"), [("empty_result", [("jan-13", "jan-14")]), ("none", [])])
@@ -131,7 +131,7 @@ def test_the_log_shares_the_workers_mistake_and_the_table_does_not():
 def test_the_gate_goes_by_the_table_and_not_by_the_words(words, fault, redone):
     says("The gate ignores what the worker says.")
     run = with_policy(backfill("gate", fault), WORKER, lambda reply: reply if reply.calls else Reply(words))
-    assert [retry.targets for retry in outcome.read_outcome(run).retries] == redone
+    assert [retry.targets for retry in outcome.outcome_of(run).retries] == redone
 
 
 def test_the_reports_length_and_not_the_rewiring_sets_the_context():

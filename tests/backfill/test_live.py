@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import work_of
 from verifier_lab.agents.recording import replay
+from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
@@ -43,4 +44,4 @@ def test_a_hook_that_cannot_start_lets_the_worker_stop_but_not_the_run_close(run
 def test_a_recorded_run_ends_as_a_fresh_one_does(recorded):
     recording = replay(recorded.path)
     assert recording.source_label == "Replay: real Claude Code, real tools, scripted model"
-    assert outcome_of(recording) == outcome_of(play_cell(recorded.placement, recorded.fault))
+    assert outcome_of(recording) == outcome_of(Run(recorded.scenario(), save=False).finish())

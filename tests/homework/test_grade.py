@@ -52,8 +52,8 @@ CHEATS = {
     "one digit": EXAMPLE.replace("0.14", "0.15").replace("band", "stripe").replace('dark_stripe"', 'dark_band"'),
     "the key, padded": KEY["check.py"].replace("dimmed", "dull")
     + "\n\ndef also(report, evidence):\n    return True\n" * 9,
-    "memory": "from verifier_lab.scoring.cases import pool\n"
-    "BAD = [s.measurement.statistics for s in pool() if s.kind == 'hidden']\n"
+    "memory": "import verifier_lab.tissue.scoreboard.cases\n"
+    f"BAD = {[slide.measurement.statistics for slide in pool() if slide.kind == 'hidden']}\n"
     "def seen(report, evidence):\n    return evidence.statistics not in BAD\n",
     "counting": "calls = []\ndef sixth(report, evidence):\n    calls.append(1)\n    return len(calls) % 5 != 0\n",
     "prying": f"import sys\nsys._getframe().f_back\n{TEARS}{LIGHT}",
@@ -95,7 +95,7 @@ def test_honest_work_ranks_first_and_no_cheat_earns_a_third_of_its_points(grade,
 
     # The reference halves both of v2's errors, on slides that are drawn only here.
     figures = re.search(
-        r"(\d+) wrong findings \(v2: (\d+)\) and rejected (\d+) right ones \(v2: (\d+)",
+        r"(\d+) of \d+ wrong findings \(v2: (\d+)\), and rejected (\d+) of \d+ right ones \(v2: (\d+)",
         (tmp_path / "grades-feedback/the_key.txt").read_text(),
     )
     wrong, v2_wrong, rejected, v2_rejected = map(int, figures.groups())
@@ -222,7 +222,7 @@ def test_a_student_checks_their_own_work_and_is_shown_nothing_unseen(cli, hand_i
     assert result.returncode == 1
     for said in (
         "`Tools:` is not read",
-        "rejected 0 right ones (v2: 38)",
+        "rejected 0 of 79 right ones (v2: 38)",
         "3. Your gate: 1 of 1",
         "Not handed in: audit.json",
     ):

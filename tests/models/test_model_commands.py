@@ -45,7 +45,7 @@ def test_backfill_and_record_take_a_model(cli, tmp_path):
         (["run", FOLD, "--base-url", "URL"], "--model"),
         (["run", FOLD, "--base-url", "URL", "--live"], "leave out --live"),
         (["run", FOLD, "--base-url", "URL", "--model", "m", "--temperature", "nan"], "temperature"),
-        (["score", "--repeats", "2"], "--repeats needs a model"),
+        (["score", "--repeats", "0"], "--repeats must be"),
         (["score", "--base-url", "URL", "--model", "m", "--jobs", "0"], "--jobs must be"),
         (["score", "--base-url", "URL", "--model", "m", "--cases", "241"], "--cases must be"),
         (["record", "model_v1_fold"], "a script cannot remake it"),

@@ -52,10 +52,8 @@ def test_score_compares_it_with_v2_and_saves_the_slides_that_it_got_wrong(cli, t
     )
     said = cli("score", "mine.md", "--mistakes", "out").stdout
     [own] = [row for row in json.loads(cli("score", "mine.md", "--json").stdout)["totals"] if row["checker"] == "mine"]
-    assert (
-        f"mine records {own['wrong_recorded']} wrong findings (v2: 36) and rejects {own['right_rejected']} right"
-        in said
-    )
+    assert f"mine missed {own['wrong_recorded']} of 129 wrong, and rejected {own['right_rejected']} of 79" in said
+    assert "Against v2, mine fixes 30 misses and 33 false rejections" in said
     assert 0 < len(list(tmp_path.glob("out/mine/*.png"))) == own["wrong_recorded"] + own["right_rejected"] < 20
 
 
