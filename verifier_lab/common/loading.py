@@ -1,5 +1,6 @@
 """Importing: slow modules when they are first needed, and a user's own Python files."""
 
+import gc
 import importlib
 import sys
 import threading
@@ -25,7 +26,13 @@ _set_aside: list[Any] = []
 @cache
 def load(module: str) -> ModuleType:
     with _one_at_a_time:
-        return importlib.import_module(module)
+        was_collecting = gc.isenabled()
+        gc.disable()  # an import makes no garbage, and looking for some takes a third of the MCP SDK's
+        try:
+            return importlib.import_module(module)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 def load_file(path: Path) -> ModuleType:
