@@ -2,15 +2,13 @@
 
 import html
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from verifier_lab.scoring.voters import VoterRow
 from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
-
-if TYPE_CHECKING:
-    from verifier_lab.tissue.scoreboard import VoterRow
 
 TIMELINE_LANES = 25
 TIMELINE_CALLS = 2_000
@@ -100,7 +98,7 @@ def stacked_bars(bars: Mapping[str, Mapping[str, int]], title: str) -> go.Figure
     return figure.update_layout(barmode="stack", height=400, legend=legend)
 
 
-def voter_lines(rows: Sequence["VoterRow"]) -> go.Figure:
+def voter_lines(rows: Sequence[VoterRow]) -> go.Figure:
     figure = go.Figure()
     looks = {"bias": ("bias: folds and pen marks", RED, "square"), "slips": ("slips: clean slides", BLUE, "circle")}
     for source, (name, colour, symbol) in looks.items():

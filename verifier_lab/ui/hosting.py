@@ -44,9 +44,11 @@ def serve(
     share_one_heap()
     if lab:
         visitor.opening_lab = (opened := load_lab(lab)).folder
-        if classroom and opened.starts():  # a visitor cannot allow a lab
+        if classroom and opened.project.starts():  # a visitor cannot allow a lab
             click.echo(
-                printable(f"Visitors can run the lab {opened.name}, which starts: {', '.join(opened.starts())}.")
+                printable(
+                    f"Visitors can run the lab {opened.name}, which starts: {', '.join(opened.project.starts())}."
+                )
             )
             Workspace(home_folder()).allow(opened)
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)

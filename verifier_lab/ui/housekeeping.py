@@ -30,7 +30,7 @@ def warm_up_pages() -> None:
 
 def warm_up_tools() -> None:
     with suppress(LabError):
-        course_lab().tools()
+        course_lab().project.tools()
     gc.freeze()  # modules live for ever, so collections need not look at them again
 
 

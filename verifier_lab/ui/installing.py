@@ -53,7 +53,7 @@ def _installation(lab: Lab, key: str) -> None:
         try:
             verifier = lab.versions.load(name) if name else chosen_verifier(lab, key)
             kept = workspace().install(verifier, lab)
-            st.session_state.install_note = kept and f"The edited one is kept as `{lab.saved_in}/{kept.name}`."
+            st.session_state.install_note = kept and f"The edited one is kept as `{lab.versions.saved_in}/{kept.name}`."
             st.session_state[key] = st.session_state[f"{key}_installed"] = lab.versions.installed().name
         except LabError as error:
             st.session_state.install_note = str(error)

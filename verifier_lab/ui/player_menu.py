@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
-from verifier_lab.agents.cast import Plays
+from verifier_lab.agents.player import Plays
 from verifier_lab.errors import LabError
 from verifier_lab.models.choice import PlayerChoice, Who
 from verifier_lab.models.endpoint import MAX_TEMPERATURE, key_from_environment

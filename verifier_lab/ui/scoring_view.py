@@ -5,11 +5,12 @@ from functools import partial
 import streamlit as st
 
 from verifier_lab.agents.recording import replay
+from verifier_lab.classroom.workspace import ScoreInBackground
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob
-from verifier_lab.scoring.job import DEFAULT_CASES, MAX_JOBS, MAX_REPEATS, ScoreInBackground
+from verifier_lab.scoring.job import DEFAULT_CASES, MAX_JOBS, MAX_REPEATS, scoring_player
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.player_menu import model_settings, player_menu, settled_choice
@@ -78,7 +79,7 @@ class Scoring:
         verifiers = [each for name, each in self._verifiers.items() if name in st.session_state[self._key]]
         if (who := self._who(choice)) == "scripted":
             return ScoreJob(verifiers, lab=self.lab)
-        player = choice.cast(self.lab.part_to_score()) if who == "model" else workspace().claude()
+        player = scoring_player(choice.cast() if who == "model" else workspace().claude(), self.lab, verifiers[0])
         numbers = {name: st.session_state.get(f"{self._key}_{name}", 1) for name in ("cases", "repeats", "jobs")}
         return ScoreJob(verifiers, player, lab=self.lab, **numbers)
 
@@ -101,7 +102,7 @@ class Scoring:
             say("At temperature 0, repeats mostly give the same reply.", "warning")
         show_totals(series)
         kinds = self.lab.kinds()
-        if len(kinds) <= MAX_KINDS_DRAWN and (row := show_grid(job.rows(), kinds, self.lab.kind_titles)):
+        if len(kinds) <= MAX_KINDS_DRAWN and (row := show_grid(job.rows(), kinds, self.lab.wording.kind_titles)):
             each = next(each for each in series if each.verifier == row.checker)
             open_lanes(replay(job.trace_of(each, next(a for a in each.attempts if a.case == row.example))))
         show_cases(series, kinds, lambda each, attempt: replay(job.trace_of(each, attempt)))

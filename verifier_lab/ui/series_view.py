@@ -7,8 +7,8 @@ import streamlit as st
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.labs.outcome import Ending
-from verifier_lab.scoring import Attempt, Series, attempts_frame
-from verifier_lab.scoring.attempts import differ, figures_table, side_by_side
+from verifier_lab.scoring import Attempt, Series, wording
+from verifier_lab.scoring.attempts import attempts_frame, differ, side_by_side
 from verifier_lab.scoring.rows import csv_text
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
@@ -29,7 +29,7 @@ LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
 
 
 def show_totals(series: Sequence[Series]) -> None:
-    headings, cells = figures_table(series)
+    headings, cells = wording.totals_table(series)
     if not series[0].casting:  # a model is named in its row
         say(series[0].made_by, "warning" if series[0].source == "scripted" else "quiet")
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))

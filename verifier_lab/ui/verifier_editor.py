@@ -16,7 +16,8 @@ from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.verifiers import RESERVED, NameTaken, Verifier
+from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.labs.versions import RESERVED, NameTaken
 from verifier_lab.ui.editor import live_text, typed_text
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.upload_box import upload_box
@@ -40,7 +41,7 @@ class VerifierEditor:
     def __init__(self, lab: Lab) -> None:
         self.lab = lab
         self.verifiers, self._damaged = workspace().verifiers(lab)
-        if (key := f"draft_{lab.saved_in}") not in st.session_state:
+        if (key := f"draft_{lab.versions.saved_in}") not in st.session_state:
             first = next(iter(self.verifiers.values()), None) or lab.versions.load()
             st.session_state[key] = _Draft(workspace().draft("verifier", lab) or first.text)
         self._draft: _Draft = st.session_state[key]
@@ -49,8 +50,8 @@ class VerifierEditor:
         """What is in the box at this moment. A callback may ask."""
         name = st.session_state.get("verifier_name", "").strip()
         name = "mine" if not name or RESERVED.fullmatch(name) else name
-        folder = workspace().folder / self.lab.saved_in
-        return self.lab.versions.files.parse(name, typed_text(self._box, self._draft.text), ORIGIN, folder)
+        folder = workspace().folder / self.lab.versions.saved_in
+        return self.lab.versions.parse(name, typed_text(self._box, self._draft.text), ORIGIN, folder)
 
     def say_whether_current(self, run: Watched) -> None:
         """Always one line, so that the box below does not move while someone types."""
@@ -98,9 +99,13 @@ class VerifierEditor:
         except BadInput as error:
             say(error, "error")
             return False
-        remarks = self.lab.review(definition)
-        if definition.checks and not (workspace().folder / self.lab.saved_in / definition.checks).is_file():
-            where = "A visitor cannot bring Python" if workspace().is_visitor else f"Put it in `{self.lab.saved_in}/`"
+        remarks = self.lab.versions.review(definition, self.lab.worker())
+        if definition.checks and not (workspace().folder / self.lab.versions.saved_in / definition.checks).is_file():
+            where = (
+                "A visitor cannot bring Python"
+                if workspace().is_visitor
+                else f"Put it in `{self.lab.versions.saved_in}/`"
+            )
             remarks.insert(0, Remark("error", f"There is no {definition.checks}. {where}."))
         for remark in remarks:
             say(remark.text, remark.level)
@@ -113,7 +118,7 @@ class VerifierEditor:
         return runnable
 
     def _tool_switches(self, definition: AgentDefinition) -> None:
-        tools = self.lab.tool_names()
+        tools = self.lab.project.tool_names()
         listed = with_full_names(definition, tools).tools
         has = set(tools if listed is None else listed)
         for tool in tools if len(tools) <= MAX_SWITCHES else ():

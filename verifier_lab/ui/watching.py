@@ -7,7 +7,7 @@ from functools import partial
 
 import streamlit as st
 
-from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
@@ -26,7 +26,7 @@ from verifier_lab.views.exporting import export_run
 REFRESH_S = 0.3
 QUICK_RUN_S = 1.0  # an unpaced run ends within this, and then needs no refresh at all
 
-MakeScenario = Callable[[Cast | None], Scenario]  # given the cast, if a model on a server plays
+MakeScenario = Callable[[Player], Scenario]
 
 
 @dataclass
@@ -50,9 +50,8 @@ class Watched:
         if self.running:
             return
         try:
-            choice = settled_choice()
-            cast = choice.cast() if choice.who == "model" else None
-            run = workspace().start(make_scenario(cast), live=choice.who == "claude", cast=cast)
+            player = workspace().player(settled_choice())
+            run = workspace().start(make_scenario(player), player)
         except LabError as error:
             self.error = str(error)
             return

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from verifier_lab.backfill import FAULTS, PLACEMENTS
-from verifier_lab.backfill.outcome import BackfillOutcome, read_outcome, settings_of
-from verifier_lab.backfill.recorded import RECORDED
+from verifier_lab.backfill.lab import TAKES
+from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of, settings_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.ui import links
 from verifier_lab.ui.player_menu import why_not_live
@@ -51,7 +51,7 @@ def _chosen() -> tuple[str, str]:
 
 def _closest() -> str:
     placement, fault = _chosen()
-    return max(RECORDED.values(), key=lambda run: (run.placement == placement, run.fault == fault)).name
+    return max(TAKES, key=lambda name: (TAKES[name][1] == placement, TAKES[name][2] == fault))
 
 
 def _cells_shown(current: Watched) -> set[tuple[object, object]]:
@@ -106,6 +106,6 @@ def _answer_bet(current: Watched, chosen: dict[str, str], bet: str | None) -> No
         if not about_this_run:
             say("The run below is not the one chosen above: press Run for that.", "warning")
         elif bet and not recording.running and not recording.fault:
-            ending = ending_of(read_outcome(recording))
+            ending = ending_of(outcome_of(recording))
             answer = "That is what happened." if ending == bet else f"What happened: {ENDINGS[ending].lower()}."
             say(f"You predicted: {ENDINGS[bet].lower()}. {answer}", "success" if ending == bet else "error")

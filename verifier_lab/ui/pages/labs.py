@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.comparing import difference
 from verifier_lab.errors import LabError
@@ -89,7 +89,7 @@ def _show_list(folders: dict[str, Path]) -> None:
 
 def _ask_first(lab: Lab) -> None:
     say("A lab is code. To run this one, these will be started on this machine:", "lead")
-    for what in lab.starts():
+    for what in lab.project.starts():
         say(what, "lead")
     if workspace().is_visitor:
         say(
@@ -168,8 +168,8 @@ def _choose_case(lab: Lab) -> Callable[[], Case]:
     return lambda: cases[st.session_state[key]]
 
 
-def _scenario(lab: Lab, case: Callable[[], Case], verifier: Callable[[], Verifier], cast: Cast | None) -> Scenario:
-    return lab.scenario(case(), verifier(), lab.hand_over_for(cast))
+def _scenario(lab: Lab, case: Callable[[], Case], verifier: Callable[[], Verifier], player: Player) -> Scenario:
+    return lab.scenario(case(), verifier(), lab.hand_over_for(player))
 
 
 def _offer_replays(lab: Lab, name: str, current: Watched) -> str | None:

@@ -3,19 +3,22 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import cast
 
 import streamlit as st
 
 from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.claude_code import ClaudeCode
+from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.comparing import difference
 from verifier_lab.common.course import course_folder
+from verifier_lab.labs import course_lab
+from verifier_lab.tissue.lab import TAKES
 from verifier_lab.tissue.names import SERVER
-from verifier_lab.tissue.recorded import RECORDED
-from verifier_lab.tissue.request import ReportStyle
-from verifier_lab.tissue.scenario import usual_hand_over, verification
-from verifier_lab.tissue.verifiers import SHIPPED, load_verifier
+from verifier_lab.tissue.request import HandOver, ReportStyle
+from verifier_lab.tissue.scenario import verification
+from verifier_lab.tissue.verifiers import load_verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.pages.run_sidebar import TITLES, UPLOADED, Choices, current_choices, note_another_slide
@@ -31,7 +34,7 @@ STYLES: dict[ReportStyle, str] = {
     "decline": "Report: decline if in doubt",
 }
 MAX_OWN_RUNS = 20  # Compare lists more
-REPLAYS = {name: recorded for name, recorded in RECORDED.items() if recorded.verifier}
+REPLAYS = {name: recorded for name, recorded in TAKES.items() if recorded[2]}
 
 
 def show(choices: Choices) -> None:
@@ -69,7 +72,7 @@ def _show_run() -> None:
             links.publish("report", style, "label-first")
             if not current.running:
                 st.button("Replay a recorded run (no model)", on_click=replay_closest)
-                others = own_run_titles(MAX_OWN_RUNS) | {name: run.title for name, run in REPLAYS.items()}
+                others = own_run_titles(MAX_OWN_RUNS) | {name: run[0] for name, run in REPLAYS.items()}
                 if name := st.menu_button("Others", list(others), format_func=lambda name: as_label(others[name])):
                     current.open(name)
                     st.rerun()
@@ -84,20 +87,25 @@ def _show_run() -> None:
         say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
     with st.expander("The request and the command", expanded=current.source is None), explaining():
         cast = choice.cast() if choice.who == "model" and choice.name else None
-        st.code(_scenario(choices, cast).request, None, wrap_lines=True)
+        st.code(_scenario(choices, cast or Scripts()).request, None, wrap_lines=True)
         st.code(_command(choices, style, cast), None, wrap_lines=True)
 
 
-def _scenario(choices: Choices, cast: Cast | None) -> Scenario:
-    settings = choices.magnification, choices.threshold, st.session_state.report, usual_hand_over(cast)
+def _scenario(choices: Choices, player: Player) -> Scenario:
+    settings = (
+        choices.magnification,
+        choices.threshold,
+        st.session_state.report,
+        cast(HandOver, course_lab().hand_over_for(player)),
+    )
     return verification(choices.slide, choices.verifier, *settings)
 
 
 def _closest_replay(choices: Choices, style: ReportStyle) -> str:
     def likeness(name: str) -> tuple[bool, ...]:
         run = REPLAYS[name]
-        verifier = choices.verifier.name if choices.verifier.name in SHIPPED else "v2"
-        return run.verifier == verifier, run.slide == choices.slide_name, run.report == style, not run.by_a_model
+        verifier = choices.verifier.name if choices.verifier.name in ("v1", "v2") else "v2"
+        return run[2] == verifier, run[1] == choices.slide_name, run[3] == style
 
     return max(REPLAYS, key=likeness)
 
@@ -109,7 +117,7 @@ def _command(choices: Choices, style: ReportStyle, cast: Cast | None) -> str:
     if choices.slide_name.startswith(UPLOADED):
         name = choices.slide_name.removeprefix(UPLOADED)
         slide = name if own.is_visitor else str(own.uploads()[name])
-    if verifier not in (*SHIPPED, "installed"):
+    if verifier not in ("v1", "v2", "installed"):
         verifier = f"{verifier}.md" if own.is_visitor else str(own.folder / "verifiers" / f"{verifier}.md")
     has_script = own.is_visitor or (course_folder() / "run.sh").is_file()
     program = ["./run.sh"] if has_script else [Path(sys.executable).as_posix(), "-m", "verifier_lab"]

@@ -12,6 +12,7 @@ from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder
 from verifier_lab.errors import LabError
 from verifier_lab.labs import course_lab
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
@@ -24,7 +25,6 @@ from verifier_lab.tissue.measurement import (
 from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
 from verifier_lab.tissue.settings import slide_analyzed
 from verifier_lab.tissue.slides import known_slides
-from verifier_lab.tissue.verifiers import Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
 from verifier_lab.ui.text import as_label, say
@@ -139,7 +139,7 @@ def _choose_verifier() -> None:
         st.radio, "Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key
     )
     links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
-    for slip in lab.slips(verifiers[name].definition):
+    for slip in lab.versions.warnings(verifiers[name].definition):
         say(slip, "warning")
     show_installation(lab, key)
     for sentence in damaged:

@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.labs import course_lab
-from verifier_lab.scoring import DEFAULT_SEED
-from verifier_lab.tissue.scenario import known_slide, usual_hand_over, verification
-from verifier_lab.tissue.scoreboard import checker_names
+from verifier_lab.labs.lab import DEFAULT_SEED
+from verifier_lab.tissue.scenario import known_slide, verification
 from verifier_lab.ui.navigation import page
 from verifier_lab.ui.pages.workbench_score import show_scores
 from verifier_lab.ui.text import say
@@ -21,8 +20,10 @@ def show() -> None:
     results = st.container(gap="xsmall")
     runnable = editor.show()
 
-    def on_the_fold(cast: Cast | None) -> Scenario:
-        return verification(known_slide("fold_artifact"), editor.verifier(), hand_over=usual_hand_over(cast))
+    def on_the_fold(player: Player) -> Scenario:
+        return verification(
+            known_slide("fold_artifact"), editor.verifier(), hand_over="file" if player.garbles_reports else "text"
+        )
 
     with actions:
         editor.show_start_and_undo()
@@ -37,6 +38,6 @@ def show() -> None:
     with results:
         if scoring and (mine := st.session_state.get("last_runnable")):
             say(f"The scores of {'the text below' if runnable else 'the last text that could run'}.", "quiet")
-            show_scores(["v1", "v2"], {checker_names([mine])[0]: mine}, DEFAULT_SEED)
+            show_scores([*course_lab().versions.shipped().values(), mine], DEFAULT_SEED)
         editor.say_whether_current(current)
         show_run(current, "v2_fold")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from verifier_lab.scoring.measured import Measured, measured_table
-from verifier_lab.tissue.scoreboard import KINDS
+from verifier_lab.tissue.scoreboard.words import KINDS
 from verifier_lab.ui.series_view import show_cases, show_totals
 from verifier_lab.ui.text import say
 

@@ -4,10 +4,12 @@ import streamlit as st
 
 from verifier_lab.agents.runs import Run
 from verifier_lab.board.drawing import draw
+from verifier_lab.labs import course_lab
 from verifier_lab.labs.finding import summarize
-from verifier_lab.scoring import SCRIPTED_NOTICE
-from verifier_lab.tissue.scoreboard import ASSUMPTIONS, CHECKERS, SLIP_RATE, error_by_voters, panel
-from verifier_lab.tissue.scoreboard.voters import what_voters_do
+from verifier_lab.scoring.attempts import SCRIPTED_NOTICE
+from verifier_lab.scoring.voters import error_by_voters, what_voters_do
+from verifier_lab.tissue.scoreboard.checkers import on_the_fold
+from verifier_lab.tissue.scoreboard.words import ASSUMPTIONS, CHECKERS, SLIP_RATE
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.charts import show_chart, voter_lines
@@ -32,7 +34,9 @@ def show() -> None:
         say(CHECKERS.get(view, "Do more voters make fewer mistakes?"))
         slips = view in CHECKERS and st.toggle("The first analyst slips", key="first_slips")
     if view in CHECKERS:
-        recording = Run(panel(view, first_slips=slips), save=False).finish()
+        lab = course_lab()
+        verifier = lab.stock_verifiers().get(view) or lab.versions.load(view)  # which says why, if it is broken
+        recording = Run(on_the_fold(lab.worker(), verifier, first_slips=slips), save=False).finish()
         show_view(draw(recording, summarize(recording)), f"panel_{view}")
         return
     picture, controls = st.columns([3, 1], gap="medium")
@@ -41,5 +45,6 @@ def show() -> None:
         say(SCRIPTED_NOTICE, "warning")
         say(ASSUMPTIONS["voters"], "quiet")
     with picture:
-        say(what_voters_do(rows := error_by_voters(rate / 100)), "lead")
+        rows = error_by_voters(rate / 100)
+        say(what_voters_do(rows), "lead")
         show_chart(voter_lines(rows))
