@@ -64,12 +64,6 @@ def course_checks(folder: Path | None = None, also: Path | None = None) -> tuple
     return tuple(checks)
 
 
-def switched_on() -> str:
-    """A sentence for wherever v2's results are shown, if they are not those of the five checks alone."""
-    names = ", ".join(check.__name__ for check in course_checks())
-    return names and f"Switched on in checks/: {names}. This changes v2, and every verifier that has check_report."
-
-
 def may_read_pixels(files: Iterable[Path | None]) -> bool:
     """A guess, so that slides can be drawn ahead. Any that is missing is drawn when a check asks."""
     return any(path and path.is_file() and "pixels" in read_text(path, MAX_SOURCE_BYTES) for path in files)

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import cast
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import read_bytes
@@ -84,6 +86,10 @@ def verification(
         stop_hook=HOOKS[hand_over],
         verifier=VERIFIER,
     )
+
+
+def hand_over_for(player: Player) -> HandOver:
+    return cast(HandOver, course_lab().hand_over_for(player))
 
 
 def question(
