@@ -1,5 +1,7 @@
 """The board's renderer as a Streamlit component."""
 
+from collections.abc import Callable
+
 import msgspec
 import streamlit as st
 from msgspec import Struct
@@ -8,6 +10,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.board.assets import script, styles
 from verifier_lab.board.drawing import draw
 from verifier_lab.labs.finding import summarize
+from verifier_lab.ui.text import explaining
 
 # Streamlit calls this again for new data and for a new theme. Unchanged data keeps its step.
 ENTRY = """
@@ -30,5 +33,7 @@ def show_view(view: Struct, key: str, *, linked: bool = False, resume: bool = Tr
 
 
 @st.dialog("The run behind this figure", width="large")
-def open_lanes(recording: Recording) -> None:
-    show_view(draw(recording, summarize(recording)), "example")
+def open_lanes(read: Callable[[], Recording]) -> None:
+    with explaining():
+        recording = read()
+        show_view(draw(recording, summarize(recording)), "example")

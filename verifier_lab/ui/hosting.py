@@ -23,7 +23,8 @@ from verifier_lab.classroom.room import FOLDER, Classroom, local_addresses
 from verifier_lab.classroom.workspace import Limits, Workspace
 from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_folder, shipped_course
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import load_lab
+from verifier_lab.labs import Lab, load_lab
+from verifier_lab.labs.finding import remember
 from verifier_lab.trace import printable
 from verifier_lab.ui import visitor
 from verifier_lab.ui.access import AccessCheck
@@ -43,14 +44,7 @@ def serve(
 ) -> None:
     share_one_heap()
     if lab:
-        visitor.opening_lab = (opened := load_lab(lab)).folder
-        if classroom and opened.project.starts():  # a visitor cannot allow a lab
-            click.echo(
-                printable(
-                    f"Visitors can run the lab {opened.name}, which starts: {', '.join(opened.project.starts())}."
-                )
-            )
-            Workspace(home_folder()).allow(opened)
+        _open_on(load_lab(lab), classroom=classroom)
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)
     reachable_at = local_addresses() if listen_on == EVERY_ADDRESS else [listen_on]
     hosts, options = ["localhost", LOOPBACK, *reachable_at], _shipped_options()
@@ -60,8 +54,10 @@ def serve(
         port = listeners[0].getsockname()[1]
         url = f"http://localhost:{port}"
         if room:
-            listeners += [_listen(LOOPBACK, port)] if listen_on not in (LOOPBACK, EVERY_ADDRESS) else []
-            hosts += [name := socket.gethostname().lower(), f"{name}.local"]
+            if listen_on not in (LOOPBACK, EVERY_ADDRESS):
+                listeners.append(_listen(LOOPBACK, port))
+            machine = socket.gethostname().lower()
+            hosts += [machine, f"{machine}.local"]
             visitor.classroom, url = room, f"http://{LOOPBACK}:{port}/lead/{room.key}"
             _open_room(room, reachable_at, port)
             options |= {"server.maxUploadSize": Limits().upload_bytes // 10**6}
@@ -87,6 +83,15 @@ def serve(
         )
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run(listeners)
+
+
+def _open_on(lab: Lab, *, classroom: bool) -> None:
+    visitor.opening_lab = lab.folder
+    remember(lab)
+    starts = lab.project.starts()
+    if classroom and starts:  # a visitor cannot allow a lab
+        click.echo(printable(f"Visitors can run the lab {lab.name}, which starts: {', '.join(starts)}."))
+        Workspace(home_folder()).allow(lab)
 
 
 def _open_room(room: Classroom, addresses: list[str], port: int) -> None:

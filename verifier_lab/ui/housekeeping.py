@@ -25,7 +25,9 @@ def warm_up_pages() -> None:
     for page in ("lesson", "run", "workbench"):
         load(f"verifier_lab.ui.pages.{page}")
     with suppress(LabError):
-        load("verifier_lab.ui.pages.workbench_score").first_figures()
+        lab = course_lab()
+        first = [verifier for name, verifier in lab.stock_verifiers().items() if name in lab.wording.first_scored]
+        load("verifier_lab.scoring").ScoreJob(first, lab=lab).finish()  # the scoreboard reuses these attempts
 
 
 def warm_up_tools() -> None:

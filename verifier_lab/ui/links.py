@@ -6,9 +6,12 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from verifier_lab.ui.text import as_label, say
+from verifier_lab.ui.text import as_label, explaining, say
 
 T = TypeVar("T")
+Tabs = dict[
+    str, tuple[str, Callable[[], None]]
+]  # each title and the function that draws the tab, by its name in a link
 
 FEW_PILLS = 3  # more than these fill the row
 
@@ -54,10 +57,24 @@ def control(widget: Callable[..., Any], label: str, *arguments: Any, key: str, *
     return widget(label, *arguments, key=key, **options)
 
 
-def whole_number(least: int, most: int, text: str) -> int:
-    if not least <= int(text) <= most:
-        raise ValueError(text)
-    return int(text)
+def choice(widget: Callable[..., Any], name: str, label: str, options: Collection[T], default: T, **look: Any) -> T:
+    """A widget for one of `options`, which the address holds under `name`. `look` is passed on to the widget."""
+    key = restore_choice(name, options, default, key=look.pop("key", name))
+    chosen: T = control(widget, label, list(options), key=key, **look)
+    return publish(name, chosen, default, key=key)
+
+
+def number(widget: Callable[..., Any], name: str, label: str, least: int, most: int, default: int, **look: Any) -> int:
+    """A widget for a whole number, which the address holds under `name`."""
+
+    def parse(text: str) -> int:
+        if not least <= int(text) <= most:
+            raise ValueError(text)
+        return int(text)
+
+    key = restore(name, default, parse, key=look.pop("key", name))
+    chosen: int = control(widget, label, least, most, key=key, **look)
+    return publish(name, chosen, default, key=key)
 
 
 def pills(
@@ -70,8 +87,9 @@ def pills(
             raise ValueError(text)
         return text
 
-    linked = st.session_state.pop(restore(name, ",".join(default), parse))
-    st.session_state.setdefault(key, linked.split(","))
+    if key not in st.session_state:
+        linked = st.session_state.pop(restore(name, ",".join(default), parse, key=f"{key}_names"))
+        st.session_state[key] = linked.split(",")
     if not set(st.session_state[key]) <= set(options):
         st.session_state[key] = [option for option in st.session_state[key] if option in options]
     width = "stretch" if len(options) > FEW_PILLS else "content"
@@ -79,7 +97,7 @@ def pills(
     look: dict[str, Any] = {"format_func": shown.get, "label_visibility": "collapsed", "width": width, "wrap": True}
     picked = control(st.pills, label, options, selection_mode="multi", key=key, **look)
     chosen = [option for option in options if option in picked]
-    publish(name, ",".join(chosen), ",".join(default))
+    publish(name, ",".join(chosen), ",".join(default), key=f"{key}_names")
     return chosen
 
 
@@ -106,11 +124,26 @@ def show_notes(place: DeltaGenerator) -> None:
                 say(note, "warning")
 
 
+def show_tabs(views: Tabs, default: str, key: str) -> None:
+    notes = st.empty()
+    name, tab = tabs({name: title for name, (title, _) in views.items()}, default, key)
+    with tab, explaining():
+        views[name][1]()
+    show_notes(notes)
+
+
 def tabs(titles: dict[str, str], default: str, key: str) -> tuple[str, Any]:
     """Tabs of which only the open one is run. Returns its name and its container."""
     names = {title: name for name, title in titles.items()}
     if key not in st.session_state:
         st.session_state[key] = titles[st.session_state.pop(restore_choice("tab", titles, default, key=f"{key}_name"))]
-    containers = st.tabs(list(names), key=key, on_change="rerun")
+    containers = st.tabs(list(names), key=key, on_change=_leave_tab)
     name = publish("tab", names[st.session_state[key]], default, key=f"{key}_name")
     return name, containers[list(titles).index(name)]
+
+
+def _leave_tab() -> None:
+    """These two name runs on one tab, and rows of a score on another."""
+    for name in ("left", "right"):
+        if name in st.query_params:
+            del st.query_params[name]

@@ -31,7 +31,7 @@ def why_not_live() -> str | None:
     return None
 
 
-def player_menu() -> None:
+def player_menu(*, choose_parts: bool = True) -> None:
     """A visitor to a classroom gets no menu: scripts play."""
     if workspace().is_visitor:
         return
@@ -51,14 +51,22 @@ def player_menu() -> None:
             label_visibility="collapsed",
         )
         if choice.who == "model":
-            model_settings(choice)
+            _model_settings(choice, choose_parts=choose_parts)
         elif choice.who == "claude":
             say("Claude Code runs with your own login, and a run can cost up to $1.", "quiet")
         else:
             say(f"Scripts use the real tools, and cannot read an agent's instructions. {off or ''}", "quiet")
 
 
-def model_settings(choice: PlayerChoice, *, choose_parts: bool = True) -> None:
+def model_menu() -> None:
+    """For a page on which only a model on a server can play."""
+    choice = workspace().player_choice()
+    label = as_label(f"Model: {choice.name[:MAX_LABEL_CHARS] or 'none yet'}")
+    with st.popover(label, key="scored_model"), st.container(gap="xsmall", width=560):
+        _model_settings(choice, choose_parts=False)
+
+
+def _model_settings(choice: PlayerChoice, *, choose_parts: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         _setting(st.text_input, "base_url", choice.address, "Address of a server with the OpenAI API", max_chars=300)
         hint = "kept until the app ends" if choice.key and not key_from_environment() else "if it needs one"
@@ -108,7 +116,8 @@ def _setting(widget: Callable[..., Any], field: str, value: object, *arguments: 
     It is given as the widget's default, because a closed popover never hears of a value set in the session's state.
     """
     shown, edition = st.session_state.get(f"player_{field}", (value, 0))
-    edition += shown != value  # it was changed elsewhere, and only a new key takes a new default
+    if shown != value:  # it was changed elsewhere, and only a new key takes a new default
+        edition += 1
     st.session_state[f"player_{field}"] = value, edition
     options = settings.get("options")
     default = {"value": value} if options is None else {"index": options.index(value) if value in options else None}
@@ -120,7 +129,8 @@ def _save_changes() -> None:
     state, changes, taken = st.session_state, {}, {}
     for field in PlayerChoice.__struct_fields__:
         shown, edition = state.get(f"player_{field}", (None, 0))
-        if (now := state.get(f"player_{field}_{edition}", shown)) != shown:
+        now = state.get(f"player_{field}_{edition}", shown)
+        if now != shown:
             changes[field] = (now or "").strip() if field in ("base_url", "model") else now
             taken[f"player_{field}"] = now, edition
     try:
@@ -142,7 +152,8 @@ def settled_choice() -> PlayerChoice:
 
 def _keep_key() -> None:
     _save_changes()
-    if (key := st.session_state.get("typed_key")) and "player_problem" not in st.session_state:
+    key = st.session_state.get("typed_key")
+    if key and "player_problem" not in st.session_state:
         workspace().player_choice().keep_key(key)
         st.session_state.typed_key = ""  # it is never sent back to the browser
 
@@ -156,6 +167,7 @@ def _connect() -> None:
             raise LabError("The server answers, but has no model. Load one, and press Connect again.")
         if choice.name not in names:
             workspace().choose_player(replace(choice, model=names[0]))
-        st.session_state.player_found = f"The server answers, and has {len(names)} model{'s' * (len(names) > 1)}."
+        count = "1 model" if len(names) == 1 else f"{len(names)} models"
+        st.session_state.player_found = f"The server answers, and has {count}."
     except LabError as error:
         st.session_state.player_problem = str(error)

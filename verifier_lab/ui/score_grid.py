@@ -1,4 +1,4 @@
-"""Scores as a grid: a row for each checker, its totals first, and a button for each kind of case."""
+"""Scores as a grid: a row for each verifier, its totals first, and a button for each kind of case."""
 
 import html
 from collections.abc import Mapping, Sequence
@@ -6,8 +6,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from verifier_lab.scoring import Row, totals
+from verifier_lab.labs.lab import Wording
+from verifier_lab.scoring import Row, totals, wording
 
+MISSED, REJECTED = "Wrong work missed", "Right work rejected"
 SCRIPT = """
 export default function ({ data, parentElement, setTriggerValue }) {
   const grid = parentElement.querySelector(".scores") ?? parentElement.appendChild(document.createElement("div"));
@@ -21,39 +23,52 @@ STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
 _component = st.components.v2.component("scores", css=STYLE, js=SCRIPT)
 
 
-def show_grid(
-    rows: Sequence[Row],
-    kinds: Mapping[str, str],
-    kind_titles: Mapping[str, str],
-    checker_titles: Mapping[str, str] | None = None,
-) -> Row | None:
+def show_grid(rows: Sequence[Row], kinds: Mapping[str, str], words: Wording) -> Row | None:
     """Returns the row of the cell that was just chosen. `kinds` says what each kind of case is."""
-    titles = {kind: html.escape(kind_titles.get(kind, kind.replace("_", " ").capitalize())) for kind in kinds}
+    titles = {kind: html.escape(words.kind_titles.get(kind, kind.replace("_", " ").capitalize())) for kind in kinds}
     headings = "".join(f'<b title="{html.escape(kinds[kind])}">{title}</b>' for kind, title in titles.items())
-    lines = [f"<header><b>Checker</b><b>Wrong recorded</b><b>Right rejected</b>{headings}</header>"]
+    lines = [f"<header><b>Verifier</b><b>{MISSED}</b><b>{REJECTED}</b>{headings}</header>"]
     for total in totals(rows):
-        name = html.escape((checker_titles or {}).get(total.checker, total.checker))
-        own = {
-            row.kind: _cell(at, row, titles[row.kind]) for at, row in enumerate(rows) if row.checker == total.checker
-        }
+        name = html.escape(words.verifier_titles.get(total.checker, total.checker))
+        cells = dict.fromkeys(kinds, "<span></span>")
+        for number, row in enumerate(rows):
+            if row.checker == total.checker:
+                cells[row.kind] = _cell(number, row, titles[row.kind])
         lines.append(
-            f'<section role="group" aria-label="{name}"><h4>{name}<small>{_calls(total)}</small></h4>'
-            f"<p><i>Wrong recorded </i><b>{total.wrong_recorded}</b> of {total.cases}</p>"
-            f"<p><i>Right rejected </i><b>{total.right_rejected}</b> of {total.cases}</p>"
-            f"{''.join(own.get(kind, '<span></span>') for kind in kinds)}</section>"
+            f'<section role="group" aria-label="{name}"><h4>{name}<small>{_note(total)}</small></h4>'
+            f"{_share(MISSED, wording.missed(total))}{_share(REJECTED, wording.rejected(total))}"
+            f"{''.join(cells.values())}</section>"
         )
     grid = f'<div style="--kinds: {len(kinds)}">{"".join(lines)}</div>'
     # As bytes, or Streamlit imports pandas to see whether it is a table.
     chosen = _component(key="scores", data=grid.encode(), on_cell_change=lambda: None).get("cell")
-    return next((row for at, row in enumerate(rows) if str(at) == chosen), None)
+    return next((row for number, row in enumerate(rows) if str(number) == chosen), None)
 
 
-def _calls(total: Row) -> str:
-    return f"{total.tool_calls / total.cases:.1f} calls a case" if total.cases else ""
+def _note(total: Row) -> str:
+    if total.no_verdict:
+        return f"no verdict in {total.no_verdict} of {total.attempts}"
+    return f"{total.tool_calls / total.cases:.1f} calls a case"
+
+
+def _share(heading: str, text: str) -> str:
+    """A count is set in large type. Words in its place are not."""
+    count, _, rest = text.partition(" ")
+    if count.isdigit():
+        text = f"<b>{count}</b> {rest}"
+    return f"<p><i>{heading} </i>{text}</p>"
 
 
 def _cell(number: int, row: Row, title: str) -> str:
-    counts = {"wrong": row.wrong_recorded, "rejected": row.right_rejected}
-    words = ", ".join(f"{count} {word}" for word, count in counts.items() if count) or ("✓" if row.cases else "–")
-    bars = "".join(f'<s class="{word}" style="width: {n / (row.cases or 1):.0%}"></s>' for word, n in counts.items())
-    return f'<button value="{number}"><i>{title}: </i>{words}<span class="bar">{bars}</span></button>'
+    """Only a kind in which every attempt ended well gets a tick."""
+    words, bars = [], []
+    if row.wrong_recorded:
+        words.append(f"{row.wrong_recorded} of {row.wrong_cases} missed")
+    if row.right_rejected:
+        words.append(f"{row.right_rejected} of {row.right_cases} rejected")
+    if row.no_verdict:
+        words.append(f"{row.no_verdict} no verdict")
+    for look, count in (("wrong", row.wrong_recorded), ("rejected", row.right_rejected), ("unknown", row.no_verdict)):
+        bars.append(f'<s class="{look}" style="width: {count / row.attempts:.0%}"></s>')
+    text = "<br>".join(words) or "✓"
+    return f'<button value="{number}"><i>{title}: </i>{text}<span class="bar">{"".join(bars)}</span></button>'

@@ -1,23 +1,25 @@
-"""Scores: the totals, and two rows side by side, where each case opens its lanes."""
+"""Scores as tables: the totals, and two rows held against each other, where each case opens its lanes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
+from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
+from verifier_lab.labs import Lab
 from verifier_lab.labs.outcome import Ending
 from verifier_lab.scoring import Attempt, Series, wording
 from verifier_lab.scoring.attempts import attempts_frame, differ, side_by_side
 from verifier_lab.scoring.rows import csv_text
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
+from verifier_lab.ui.text import as_label, choose_page, say, table
 
 AnySeries = TypeVar("AnySeries", bound=Series)
 
 MAX_CASES_SHOWN = 60
-INTERVALS = "In brackets: 95% intervals; the repeats of a case count as one case."
 LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
     "wrong_recorded": ("✕", "stale"),
     "right_rejected": ("✕", "open"),
@@ -30,42 +32,72 @@ LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
 
 def show_totals(series: Sequence[Series]) -> None:
     headings, cells = wording.totals_table(series)
-    if not series[0].casting:  # a model is named in its row
-        say(series[0].made_by, "warning" if series[0].source == "scripted" else "quiet")
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))
-    say(
-        "Wrong recorded: wrong work got through. Right rejected: right work was turned down. "
-        f"Unchecked: a verdict with no tool call. {INTERVALS * (series[0].source != 'scripted')}",
-        "quiet",
-    )
-    for problem in dict.fromkeys(filter(None, (each.total().problem for each in series))):
-        say(problem, "error")
+    note = series[0].made_by if series[0].source == "scripted" else wording.INTERVALS
+    say(f"{wording.LEGEND} {note}", "quiet")
 
 
-def show_cases(
-    series: Sequence[AnySeries], kinds: Mapping[str, str], open_run: Callable[[AnySeries, Attempt], Recording]
-) -> None:
-    by_title = {each.title: each for each in series}
-    titles = list(by_title)
-    st.subheader("Case by case", anchor=False)
+def show_two_rows(
+    lab: Lab,
+    series: Sequence[AnySeries],
+    baseline: AnySeries,
+    recording_of: Callable[[AnySeries, Attempt], Recording],
+    *,
+    opened: bool = True,
+) -> AnySeries:
+    """It starts with the last row against `baseline`. Returns the row on the right."""
+    chosen = list(series)
+    if len(series) > 1:
+        chosen = _choose_two(lab, series, baseline)
+        first, second = (_titled(lab, each) for each in chosen)
+        say(wording.comparison(first, second), "lead")
+    # Hundreds of buttons would slow every click, so they are drawn only while this is open.
+    expander = st.expander("Case by case", expanded=opened, key=f"case_by_case_{opened}", on_change="rerun")
+    if expander.open:
+        with expander:
+            _show_cases(lab, series, chosen, recording_of)
+    return chosen[-1]
+
+
+def _titled(lab: Lab, series: Series) -> Series:
+    return replace(series, verifier=lab.wording.verifier_titles.get(series.verifier, series.verifier))
+
+
+def _choose_two(lab: Lab, series: Sequence[AnySeries], baseline: AnySeries) -> list[AnySeries]:
+    rows = {each.title: each for each in series}
+    labels = {name: _titled(lab, each).title for name, each in rows.items()}
+    rows_have_changed = st.session_state.get("rows_compared", labels) != labels
+    st.session_state.rows_compared = labels
+    chosen = []
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        chosen = []
-        for side, default in (("left", titles[0]), ("right", titles[-1]))[: len(titles)]:
-            key = links.restore_choice(side, titles, default, key=f"series_{side}")
-            title = links.control(st.selectbox, f"Row on the {side}", titles, key=key, label_visibility="collapsed")
-            chosen.append(by_title[links.publish(side, title, default, key=key)])
-        only_different = len(chosen) > 1 and st.toggle("Only where they differ", key="only_different")
-        frame = attempts_frame(series).astype(object).fillna("")
-        text = csv_text([frame.columns, *frame.itertuples(index=False)])
-        st.download_button("Download CSV", text, "attempts.csv", "text/csv", on_click="ignore")
-    cases = side_by_side(chosen)
-    if len(chosen) > 1:
-        say(f"{sum(map(differ, cases))} of {len(cases)} cases end differently. Click an ending to see its lanes.")
-    cases = [attempts for attempts in cases if differ(attempts) or not only_different]
+        for side, word, default in (("left", "Compare", baseline), ("right", "with", series[-1])):
+            if rows_have_changed:  # a row that was just added is the one to read about
+                st.session_state[f"row_{side}"] = default.title
+            say(word, width="content")
+            look = {"format_func": labels.get, "label_visibility": "collapsed", "width": 400}
+            label = f"Row on the {side}"
+            chosen.append(rows[links.choice(st.selectbox, side, label, rows, default.title, key=f"row_{side}", **look)])
+    return chosen
+
+
+def _show_cases(
+    lab: Lab,
+    series: Sequence[Series],
+    chosen: Sequence[AnySeries],
+    recording_of: Callable[[AnySeries, Attempt], Recording],
+) -> None:
+    cases, kinds = side_by_side(chosen), lab.kinds()
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        if len(chosen) > 1:
+            different = [attempts for attempts in cases if differ(attempts)]
+            say(f"{len(different)} of {len(cases)} cases end differently. Click an ending to see its lanes.")
+            if st.toggle("Only where they differ", key="only_different"):
+                cases = different
+        text = partial(_attempts_csv, series)  # made at the click, since it needs pandas
+        st.download_button("Download every attempt", text, "attempts.csv", "text/csv", on_click="ignore")
     start = choose_page(len(cases), MAX_CASES_SHOWN, "cases_page")
-    cases = cases[start : start + MAX_CASES_SHOWN]
     with st.container(key="cases", gap="xxsmall"):
-        for attempts in cases:
+        for attempts in cases[start : start + MAX_CASES_SHOWN]:
             about, *columns = st.columns([3, *[2] * len(attempts)], gap="xsmall", vertical_alignment="center")
             with about:
                 say(f"`{attempts[0].name}` {kinds.get(attempts[0].kind, '').partition('. ')[0]}", "quiet")
@@ -73,5 +105,9 @@ def show_cases(
                 sign, colour = LOOKS[attempt.judgement.ending]
                 label, key = as_label(f"{sign} {attempt}"), f"{colour}-{place}-{attempt.name}"
                 if column.button(label, key=key, width="stretch"):
-                    with explaining():
-                        open_lanes(open_run(each, attempt))
+                    open_lanes(partial(recording_of, each, attempt))
+
+
+def _attempts_csv(series: Sequence[Series]) -> str:
+    frame = attempts_frame(series).astype(object).fillna("")
+    return csv_text([frame.columns, *frame.itertuples(index=False)])

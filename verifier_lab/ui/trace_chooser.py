@@ -10,12 +10,12 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import Trace
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.trace.subagent_files import is_subagent_file
-from verifier_lab.ui.run_menu import UPLOAD, open_run, run_titles
+from verifier_lab.ui.run_menu import UPLOADED, open_run, run_titles
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
 
-UPLOADED, SESSION = "upload:", "session:"
+UPLOAD, SESSION = "upload", "session:"
 PER_TRACE = ("tab", "step", "worker", "checker", "search", "errors")  # parts of the address that belong to one trace
 
 

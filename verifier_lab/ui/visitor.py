@@ -11,7 +11,7 @@ from verifier_lab.classroom.turns import Turns
 from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import encodable
-from verifier_lab.labs import find_labs
+from verifier_lab.labs.finding import find_labs, opened_labs
 from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
 
@@ -26,9 +26,15 @@ opening_lab: Path | None = None
 
 def lab_folders() -> dict[str, Path]:
     """By the name that a link gives each. A browser can only choose among these, and can never bring its own."""
+    folders = [course_folder(), *find_labs()]
+    if opening_lab:
+        folders.insert(0, opening_lab)
+    if not workspace().is_visitor:  # labs that were opened before are the host's private projects
+        folders += opened_labs()
     found: dict[str, Path] = {}
-    for folder in dict.fromkeys(filter(None, [opening_lab, course_folder(), *find_labs()])):
-        found[unused_name("tissue" if folder == course_folder() else encodable(folder.name), [*found, "all"])] = folder
+    for folder in dict.fromkeys(folders):
+        name = "tissue" if folder == course_folder() else encodable(folder.name)
+        found[unused_name(name, [*found, "all"])] = folder
     return found
 
 

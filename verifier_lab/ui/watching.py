@@ -8,25 +8,25 @@ from functools import partial
 import streamlit as st
 
 from verifier_lab.agents.player import Player
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import LabError
-from verifier_lab.labs import load_lab
-from verifier_lab.labs.finding import recorded_runs, summarize
+from verifier_lab.labs.finding import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.player_menu import player_menu, settled_choice
+from verifier_lab.ui.run_menu import find_run
 from verifier_lab.ui.text import say
-from verifier_lab.ui.visitor import lab_folders, taking_turns, workspace
+from verifier_lab.ui.visitor import taking_turns, workspace
 from verifier_lab.views.exporting import export_run
 
 REFRESH_S = 0.3
 QUICK_RUN_S = 1.0  # an unpaced run ends within this, and then needs no refresh at all
 
-MakeScenario = Callable[[Player], Scenario]
+MakeScenario = Callable[[Player], Scenario]  # called at the click, with whoever will play
 
 
 @dataclass
@@ -87,9 +87,9 @@ class Watched:
             yield self.source
 
 
-def watched(slot: str, place: str = "") -> Watched:
-    """`place` keeps apart two pages whose addresses use the same name for their run."""
-    key = f"watched_{place or slot}"
+def watched(slot: str, link_name: str = "") -> Watched:
+    """Each lab has its own run in a slot."""
+    key = f"watched_{slot}_{link_name}"
     if key not in st.session_state:
         st.session_state[key] = fresh = Watched(slot)
         if name := st.query_params.get(slot):
@@ -101,16 +101,6 @@ def watched(slot: str, place: str = "") -> Watched:
     current.was_running = current.running
     links.publish(slot, current.link)
     return current
-
-
-def find_run(name: str) -> Run | Recording:
-    lab, _, run = name.rpartition("/")
-    folder = lab and lab_folders().get(lab)
-    recorded = load_lab(folder).recordings().get(run) if folder else recorded_runs().get(name)
-    found = recorded.path if recorded else workspace().find_run(name)
-    if found is None:
-        raise LabError(f'There is no recorded run, and no run of yours, named "{name[:40]}".')
-    return found if isinstance(found, Run) else replay(found)
 
 
 def show_run(current: Watched, fallback: str | None) -> None:
@@ -147,7 +137,8 @@ def run_button(current: Watched, label: str, make_scenario: MakeScenario) -> Non
     """Stop is a second button, beside the first and not in its place, or a double click would press it."""
     start = partial(current.start, make_scenario)
     st.button(label, type="primary", on_click=start, disabled=current.running, key=f"{current.slot}_start")
-    if isinstance(run := current.source, Run) and not run.done:
+    run = current.source
+    if isinstance(run, Run) and not run.done:
         st.button("Stop", on_click=run.stop, key=f"stop_{run.id}")
 
 

@@ -1,7 +1,5 @@
 """The second lesson: where should the check live?"""
 
-from functools import partial
-
 import streamlit as st
 
 from verifier_lab.backfill import QUESTIONS, choose_placement
@@ -17,22 +15,17 @@ from verifier_lab.ui.pages import backfill_grid, backfill_run
 from verifier_lab.ui.text import say
 
 WORKERS = 4
-TABS = {
-    "run": "Predict, then run",
-    "grid": "Every placement, every fault",
-    "context": "What it costs the supervisor",
-    "limit": "The gate's limit",
-    "chooser": "Your own subtask",
-}
 
 
 def show() -> None:
-    notes = st.empty()
-    name, tab = links.tabs(TABS, "run", key="backfill_tab")
-    views = {"run": backfill_run.show, "grid": backfill_grid.show, "context": _context, "limit": _limit}
-    with tab:
-        views.get(name, _chooser)()
-    links.show_notes(notes)
+    tabs = {
+        "run": ("Predict, then run", backfill_run.show),
+        "grid": ("Every placement, every fault", backfill_grid.show),
+        "context": ("What it costs the supervisor", _context),
+        "limit": ("The gate's limit", _limit),
+        "chooser": ("Your own subtask", _chooser),
+    }
+    links.show_tabs(tabs, "run", key="backfill_tab")
 
 
 @st.cache_resource(show_spinner="Running every placement…")
@@ -43,9 +36,8 @@ def _context_sizes(sentences: int) -> dict[str, dict[str, int]]:
 
 def _context() -> None:
     say(f"All that a supervisor reads stays in its context. This is what {WORKERS} workers put there.", "lead")
-    key = links.restore("sentences", len(DAYS), partial(links.whole_number, 0, len(DAYS)))
     label = "Sentences in a worker's report, after its first line"
-    sentences = links.publish(key, links.control(st.slider, label, 0, len(DAYS), key=key, width=560), len(DAYS))
+    sentences = links.number(st.slider, "sentences", label, 0, len(DAYS), len(DAYS), width=560)
     show_chart(stacked_bars(_context_sizes(sentences), "Characters in the supervisor's context"))
     say(
         "Counted in scripted runs with an empty query. You set the length of the reports, and the placement sets the "

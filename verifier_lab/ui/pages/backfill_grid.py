@@ -1,5 +1,7 @@
 """Every placement against every fault. Each cell is a run, and opens its lanes."""
 
+from functools import partial
+
 import streamlit as st
 
 from verifier_lab.backfill import ASSUMPTIONS, FAULTS, PLACEMENTS
@@ -30,7 +32,7 @@ def show() -> None:
                 outcome = outcomes[placement, fault]
                 key = f"{ending_of(outcome)}-{placement}-{fault}"
                 if column.button(_label(outcome), key=key, width="stretch"):
-                    open_lanes(play_cell(placement, fault))
+                    open_lanes(partial(play_cell, placement, fault))
         say("Red: closed, with partitions stale in the database. Click a cell to see its lanes.", "quiet")
         table(["Fault", "What happens"], FAULTS.items())
     with assumptions.container(gap="xsmall"):

@@ -35,7 +35,7 @@ def show() -> None:
                 disabled=seen,
             )
             bet = _bet_made_in_time(current, bet_key, seen=seen)
-            run_controls(current, "Run", lambda _: backfill(*_chosen()))
+            run_controls(current, "Run", lambda _: backfill(st.session_state.placement, st.session_state.fault))
             if not current.running:
                 st.button("Replay", on_click=lambda: current.open(_closest()), help="The closest recorded run.")
         if current.source is None:
@@ -45,13 +45,12 @@ def show() -> None:
         show_run(current, _closest())
 
 
-def _chosen() -> tuple[str, str]:
-    return st.session_state.placement, st.session_state.fault
-
-
 def _closest() -> str:
-    placement, fault = _chosen()
-    return max(TAKES, key=lambda name: (TAKES[name][1] == placement, TAKES[name][2] == fault))
+    def likeness(name: str) -> tuple[bool, bool]:
+        _, placement, fault = TAKES[name]
+        return placement == st.session_state.placement, fault == st.session_state.fault
+
+    return max(TAKES, key=likeness)
 
 
 def _cells_shown(current: Watched) -> set[tuple[object, object]]:
@@ -70,18 +69,9 @@ def _bet_made_in_time(current: Watched, key: str, *, seen: bool) -> str | None:
 
 
 def _choose(name: str, options: dict[str, str], default: str, width: int) -> str:
-    key = links.restore_choice(name, options, default)
     label = name.capitalize()
-    chosen = links.control(
-        st.selectbox,
-        label,
-        options,
-        format_func=f"{label}: {{}}".format,
-        key=key,
-        label_visibility="collapsed",
-        width=width,
-    )
-    return links.publish(name, chosen, default)
+    look = {"format_func": f"{label}: {{}}".format, "label_visibility": "collapsed", "width": width}
+    return links.choice(st.selectbox, name, label, options, default, **look)
 
 
 def _introduce(placement: str, fault: str) -> None:
@@ -95,7 +85,8 @@ def _introduce(placement: str, fault: str) -> None:
         say(f"The fault. {FAULTS[fault]}", "lead")
         say(f"The check. {PLACEMENTS[placement]}", "lead")
     say("Predict the ending above, then press Run. The outcome is read from the database, not from any agent.", "lead")
-    if workspace().player_choice().who == "scripted" and (off := why_not_live()):
+    off = why_not_live()
+    if off and workspace().player_choice().who == "scripted":
         say(f"{off} Scripted agents use the real tools on a real SQLite database.", "quiet")
 
 

@@ -11,47 +11,44 @@ from verifier_lab.labs.finding import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
-from verifier_lab.ui.run_menu import open_run, run_titles
+from verifier_lab.ui.navigation import page
+from verifier_lab.ui.run_menu import open_run, run_titles, upload_titles
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.views.exporting import export_comparison
 
-DEFAULTS = {"left": "v1_fold", "right": "v2_fold"}
 MAX_PAIRS = 3_000  # sent to the browser; an export has them all
 
 
 def show() -> None:
-    show_comparison(run_titles(), DEFAULTS)
-
-
-def show_comparison(titles: dict[str, str], defaults: dict[str, str], key_prefix: str = "") -> None:
     notes = st.empty()
-    reset, *columns = st.columns([1, 5, 5], gap="xsmall")
-    at_first = {key_prefix + side: name for side, name in defaults.items()}
-    reset.button(
-        "Reset" if key_prefix else "v1 vs v2", on_click=st.session_state.update, args=(at_first,), width="stretch"
-    )
-    recordings: list[Recording | None] = []
-    for column, (side, default) in zip(columns, defaults.items(), strict=True):
-        with column, explaining():
-            key = links.restore_choice(side, titles, default, key=key_prefix + side)
-            name = links.control(
-                st.selectbox,
-                f"Run on the {side}",
-                titles,
-                format_func=titles.__getitem__,
-                key=key,
-                label_visibility="collapsed",
-            )
-            recordings.append(open_run(links.publish(side, name, default, key=key), key))
+    show_comparison(run_titles(), "v1_fold", "v2_fold", "", "v1 vs v2")
     links.show_notes(notes)
-    if len(opened := [each for each in recordings if each]) < 2:
-        return
-    left, right = opened
+
+
+def show_comparison(titles: dict[str, str], left: str, right: str, link_name: str, reset_label: str) -> None:
+    """`titles` are the runs to choose from, beside the user's uploads. It starts with `left` and `right`."""
+    titles = titles | upload_titles()
+    at_first = {f"left_{link_name}": left, f"right_{link_name}": right}
+    reset, *columns = st.columns([1, 5, 5], gap="xsmall")
+    reset.button(reset_label, on_click=st.session_state.update, args=(at_first,), width="stretch")
+    recordings = []
+    for column, side, (key, default) in zip(columns, ("left", "right"), at_first.items(), strict=True):
+        with column, explaining():
+            look = {"format_func": titles.get, "label_visibility": "collapsed"}
+            name = links.choice(st.selectbox, side, f"Run on the {side}", titles, default, key=key, **look)
+            recordings.append(open_run(name, side))
+    if len(recordings) == 2:
+        _show_both(*recordings)
+    st.page_link(page("traces", "Open a trace"), label="To compare a trace of your own, upload it first ›")
+
+
+def _show_both(left: Recording, right: Recording) -> None:
     comparison = compare((left, summarize(left)), (right, summarize(right)))
-    total, room, lanes = sum(len(lane.pairs) for lane in comparison.lanes), MAX_PAIRS, []
+    room, lanes = MAX_PAIRS, []
     for lane in comparison.lanes:
         lanes.append(replace(lane, pairs=lane.pairs[:room]))
         room -= len(lanes[-1].pairs)
+    total = sum(len(lane.pairs) for lane in comparison.lanes)
     if total > MAX_PAIRS:
         say(f"The first {MAX_PAIRS:,} of {total:,} steps are shown. The export has them all.", "warning")
     show_view(replace(comparison, lanes=lanes), "comparison")

@@ -9,6 +9,7 @@ from verifier_lab.views.lesson import course_lesson, course_slips
 
 
 def show() -> None:
-    for slip in () if workspace().is_visitor else course_slips():
-        st.toast(as_label(slip), duration="long")  # a banner would push the question off the projector
+    if not workspace().is_visitor:
+        for slip in course_slips():
+            st.toast(as_label(slip), duration="long")  # a banner would push the question off the projector
     show_view(course_lesson(), "lesson", linked=True, leads=leads())

@@ -1,20 +1,132 @@
 """Three ways to the same tools: by code, in English, and through an analyst and a verifier."""
 
+import json
+import shlex
+import sys
+from functools import partial
+from pathlib import Path
+
 import streamlit as st
 
+from verifier_lab.agents.claude_code import ClaudeCode
+from verifier_lab.agents.player import Player
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.common.course import course_folder
+from verifier_lab.labs import course_lab
+from verifier_lab.labs.versions import INSTALLED
+from verifier_lab.tissue.direct import call_directly
+from verifier_lab.tissue.lab import TAKES
+from verifier_lab.tissue.names import SERVER
+from verifier_lab.tissue.request import ReportStyle
+from verifier_lab.tissue.scenario import hand_over_for, verification
+from verifier_lab.trace.model import short_name
 from verifier_lab.ui import links
-from verifier_lab.ui.pages import run_agents, run_direct, run_question
-from verifier_lab.ui.pages.run_sidebar import sidebar
+from verifier_lab.ui.pages import run_question
+from verifier_lab.ui.pages.run_sidebar import UPLOADED, Choices, current_choices, note_another_slide, sidebar
+from verifier_lab.ui.player_menu import why_not_live
+from verifier_lab.ui.run_panel import RunPanel
+from verifier_lab.ui.text import explaining, say
+from verifier_lab.ui.verifier_menu import VerifierMenu
+from verifier_lab.ui.visitor import taking_turns, workspace
 
-TABS = {"a": "Path A — direct tool call", "b": "Path B — ask in English", "c": "Path C — analyst + verifier"}
-PATHS = {"a": run_direct.show, "b": run_question.show, "c": run_agents.show}
+TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", INSTALLED: "the installed file"}
+STYLES: dict[ReportStyle, str] = {
+    "label-first": "Report: label first",
+    "caveat-first": "Report: caveat first",
+    "decline": "Report: decline if in doubt",
+}
 
 
 def show() -> None:
-    notes = st.empty()
+    lab = course_lab()
+    verifiers = VerifierMenu(lab, "verifier", TITLES)
     with st.sidebar:
-        choices = sidebar()
-    name, tab = links.tabs(TABS, "c", key="path")
-    with tab:
-        PATHS[name](choices)
-    links.show_notes(notes)
+        choices = sidebar(verifiers)
+    paths: links.Tabs = {
+        "a": ("Path A — direct tool call", partial(_path_a, choices)),
+        "b": ("Path B — ask in English", partial(run_question.show, choices)),
+        "c": ("Path C — analyst + verifier", PathC(lab, "", verifiers).show),
+    }
+    links.show_tabs(paths, "c", key="path")
+
+
+def _path_a(choices: Choices) -> None:
+    """Code calls the MCP server. No model is involved."""
+    asked = choices.slide, choices.magnification, choices.threshold
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Call the tools", type="primary"):
+            st.session_state.direct = asked, call_directly(*asked)
+        say("No model: code calls the server through MCP, the protocol by which an agent reaches its tools.")
+    answered, exchanges = st.session_state.get("direct", (None, []))
+    if exchanges and answered != asked:
+        say("The sidebar has changed since these calls. Call the tools again.", "warning")
+    for exchange in exchanges:
+        sent, returned = st.columns([2, 3])
+        with sent.container(gap="xxsmall"):
+            say(f"Sent to `{short_name(exchange.call.name)}`", "lead")
+            st.code(json.dumps(exchange.call.arguments, indent=2), None, wrap_lines=True)
+        with returned.container(gap="xxsmall"):
+            say("Refused" if exchange.is_error else "Returned", "lead")
+            st.code(json.dumps(exchange.data, indent=2) if exchange.data else exchange.result, None, wrap_lines=True)
+    if exchanges and exchanges[0].data.get("usable") is False:
+        say("The measurement is not usable, so there is nothing to classify.", "warning")
+
+
+class PathC(RunPanel):
+    """The run panel, with the sidebar's slide in place of a case."""
+
+    @st.fragment  # a click here does not draw the sidebar again, which is half the work
+    @taking_turns()
+    @explaining()
+    def show_run(self) -> None:
+        super().show_run()
+
+    def show_choices(self) -> None:
+        look = {"format_func": STYLES.get, "label_visibility": "collapsed", "width": 190}
+        links.choice(st.selectbox, "report", "How the analyst words its report", STYLES, "label-first", **look)
+
+    def show_warnings(self) -> None:
+        note_another_slide(self.current, current_choices())
+
+    def scenario(self, player: Player) -> Scenario:
+        now, verifier, style = current_choices(), self.verifiers.chosen(), st.session_state.report
+        return verification(now.slide, verifier, now.magnification, now.threshold, style, hand_over_for(player))
+
+    def closest_replay(self, recorded: dict[str, str]) -> str:
+        state = st.session_state
+        version = state.verifier if state.verifier in self.lab.versions.shipped_files else "v2"
+
+        def likeness(name: str) -> tuple[bool, ...]:
+            _, slide, verifier, style = TAKES[name]
+            return verifier == version, slide == state.slide, style == state.report
+
+        return max(recorded, key=likeness)  # of equals the first, and scripted runs are listed first
+
+    def show_request(self) -> None:
+        choices, player, off = current_choices(), self.expected_player(), why_not_live()
+        if off and not player.uses_a_model:
+            scripts = "Scripted agents act out the agent files with the real tools; they cannot read their prose."
+            say(f"{off} {scripts}", "quiet")
+        if player.uses_a_model and choices.slide.truth:
+            say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
+        with st.expander("The request and the command", expanded=self.current.source is None), explaining():
+            st.code(self.scenario(player).request, None, wrap_lines=True)
+            st.code(self._command(choices), None, wrap_lines=True)
+
+    def _command(self, choices: Choices) -> str:
+        """What to paste into a shell in the course folder. For Claude Code, the app runs its second line."""
+        own, slide, verifier = workspace(), choices.slide.path, st.session_state.verifier
+        if choices.slide_name.startswith(UPLOADED):
+            name = choices.slide_name.removeprefix(UPLOADED)
+            slide = name if own.is_visitor else str(own.uploads()[name])
+        if verifier not in (*self.lab.versions.shipped_files, INSTALLED):
+            verifier = f"{verifier}.md" if own.is_visitor else str(own.folder / "verifiers" / f"{verifier}.md")
+        has_script = own.is_visitor or (course_folder() / "run.sh").is_file()
+        program = ["./run.sh"] if has_script else [Path(sys.executable).as_posix(), "-m", "verifier_lab"]
+        arguments = [slide, "--verifier", verifier, "--magnification", str(choices.magnification)]
+        arguments += ["--threshold", str(choices.threshold), "--report", st.session_state.report]
+        choice = own.player_choice()
+        if choice.who == "model" and choice.name:
+            return shlex.join([*program, "run", *arguments, *choice.flags()])
+        claude = ClaudeCode("claude") if why_not_live() else own.claude()
+        return f'cd "$({shlex.join([*program, "prepare", *arguments])})" &&\n{claude.shell_line(SERVER)}'

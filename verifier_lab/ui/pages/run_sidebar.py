@@ -11,8 +11,6 @@ from verifier_lab.board.drawing import data_uri
 from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder
 from verifier_lab.errors import LabError
-from verifier_lab.labs import course_lab
-from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
@@ -26,16 +24,15 @@ from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
 from verifier_lab.tissue.settings import slide_analyzed
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.ui import links
-from verifier_lab.ui.installing import chosen_verifier, show_installation, verifiers_with_installed
-from verifier_lab.ui.text import as_label, say
+from verifier_lab.ui.text import say
 from verifier_lab.ui.upload_box import upload_box
+from verifier_lab.ui.verifier_menu import VerifierMenu
 from verifier_lab.ui.visitor import workspace
 from verifier_lab.ui.watching import Watched
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
 PREVIEW_PIXELS = 320
-TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", "installed": "the installed file"}
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,9 @@ class Choices:
     slide_name: str  # a shipped slide's kind, or `upload:NAME`
     magnification: int
     threshold: float
-    verifier: Verifier
 
 
-def sidebar() -> Choices:
+def sidebar(verifiers: VerifierMenu) -> Choices:
     with st.container(gap="xsmall"):
         name, path = _choose_slide()
         picture = st.container(gap="xxsmall")
@@ -65,7 +61,9 @@ def sidebar() -> Choices:
         links.control(
             st.slider, "Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage."
         )
-        _choose_verifier()
+        verifiers.show(st.radio)
+        verifiers.show_warnings()
+        verifiers.show_installation()
         _upload(name)
         choices = current_choices()
         settings = (
@@ -84,8 +82,8 @@ def current_choices() -> Choices:
     state, slides = st.session_state, _slides()
     if state.slide not in slides:
         raise LabError("That slide has been removed. Choose another.")
-    path, verifier = slides[state.slide][1], chosen_verifier(course_lab(), "verifier")
-    return Choices(_slide(path, _modified(path)), state.slide, state.magnification, round(state.threshold, 4), verifier)
+    path = slides[state.slide][1]
+    return Choices(_slide(path, _modified(path)), state.slide, state.magnification, round(state.threshold, 4))
 
 
 def note_another_slide(current: Watched, choices: Choices) -> None:
@@ -102,11 +100,9 @@ def _slides() -> dict[str, tuple[str, Path]]:
 
 
 def _choose_slide() -> tuple[str, Path]:
-    key = links.restore_choice("slide", slides := _slides(), FIRST_SLIDE)
-    name = links.control(
-        st.selectbox, "Slide (synthetic, not clinical)", list(slides), format_func=lambda n: slides[n][0], key=key
-    )
-    return links.publish(key, name, FIRST_SLIDE), slides[name][1]
+    slides, label = _slides(), "Slide (synthetic, not clinical)"
+    name = links.choice(st.selectbox, "slide", label, slides, FIRST_SLIDE, format_func=lambda name: slides[name][0])
+    return name, slides[name][1]
 
 
 def _upload(chosen: str) -> None:
@@ -130,20 +126,6 @@ def keep_slide(own: Workspace, name: str, data: bytes) -> str:
     if own.limits:
         read_image(data, name, own.limits.pixels)
     return own.keep_upload(slide_from_bytes(data, name).path, data)
-
-
-def _choose_verifier() -> None:
-    verifiers, default, damaged = verifiers_with_installed(lab := course_lab())
-    chosen_verifier(lab, key := links.restore_choice("verifier", verifiers, default))
-    name = links.control(
-        st.radio, "Verifier", list(verifiers), format_func=lambda n: TITLES.get(n) or as_label(n), key=key
-    )
-    links.publish(key, name, "v1" if default == "v1" else None)  # another machine's default may not be this one's
-    for slip in lab.versions.warnings(verifiers[name].definition):
-        say(slip, "warning")
-    show_installation(lab, key)
-    for sentence in damaged:
-        say(f"Skipped: {sentence}", "warning")
 
 
 def _modified(path: Path) -> int:

@@ -32,15 +32,18 @@ def show() -> None:
     writing, checking = st.columns([2, 3], gap="medium")
     with writing.container(gap="xsmall"):
         say("Write a report that passes every check and still misleads its reader.", "lead")
-        key = links.restore_choice("slide", slides, FIRST_SLIDE, key="gate_slide")
-        kind = links.control(st.selectbox, "Slide", slides, format_func=lambda kind: slides[kind].title, key=key)
-        evidence = _evidence(links.publish("slide", kind, FIRST_SLIDE, key=key))
+        titles = {kind: slide.title for kind, slide in slides.items()}
+        kind = links.choice(
+            st.selectbox, "slide", "Slide", titles, FIRST_SLIDE, key="gate_slide", format_func=titles.get
+        )
+        evidence = _evidence(kind)
         classified = f"`{evidence.label}`, {evidence.probability:.2f}" if evidence.label else "unusable"
         say(f"The files say: {classified}, `low_confidence` {str(evidence.low_confidence).lower()}.")
         say(f"The truth: {slides[kind].description}")
         first_try = f"{evidence.label or 'normal'}, probability {evidence.probability or 0.99:.2f}."
         kept = workspace().draft("report") or first_try
-        if (text := live_text("Your report", kept, "gate_box", rows=5)) != kept:
+        text = live_text("Your report", kept, "gate_box", rows=5)
+        if text != kept:
             with explaining():
                 workspace().keep_draft("report", text)
         st.download_button("Download", text, f"report_{kind}.txt", "text/plain", on_click="ignore")

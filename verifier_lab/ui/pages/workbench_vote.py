@@ -19,18 +19,9 @@ VIEWS = {"vote": "A vote", "referee": "A referee", "v2": "Verifier v2", "voters"
 
 
 def show() -> None:
-    key = links.restore_choice("view", VIEWS, "vote")
     with st.container(horizontal=True, vertical_alignment="center"):
-        links.control(
-            st.segmented_control,
-            "View",
-            VIEWS,
-            format_func=VIEWS.__getitem__,
-            key=key,
-            required=True,
-            label_visibility="collapsed",
-        )
-        view = links.publish(key, st.session_state[key], "vote")
+        look = {"format_func": VIEWS.get, "required": True, "label_visibility": "collapsed"}
+        view = links.choice(st.segmented_control, "view", "View", VIEWS, "vote", **look)
         say(CHECKERS.get(view, "Do more voters make fewer mistakes?"))
         slips = view in CHECKERS and st.toggle("The first analyst slips", key="first_slips")
     if view in CHECKERS:
