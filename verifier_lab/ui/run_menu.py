@@ -5,8 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-import streamlit as st
-
 from verifier_lab.agents.recording import Opening, Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.saved_runs import TRACE_FILE
@@ -70,15 +68,10 @@ def find_run(name: str) -> Run | Recording:
     return found if isinstance(found, Run) else replay(found)
 
 
-def open_run(name: str, key: str) -> Recording:
-    """A finished run. It is read once, and kept under `key` until another is chosen."""
-    kept: dict[str, Recording] = st.session_state.get(f"{key}_opened", {})
-    if name in kept:
-        return kept[name]
+def finished_run(name: str) -> Recording:
     found = find_run(name)
     if isinstance(found, Run):
         raise LabError("That run is still going.")
-    st.session_state[f"{key}_opened"] = {name: found}
     return found
 
 

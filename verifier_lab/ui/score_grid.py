@@ -61,14 +61,14 @@ def _share(heading: str, text: str) -> str:
 
 def _cell(number: int, row: Row, title: str) -> str:
     """Only a kind in which every attempt ended well gets a tick."""
-    words, bars = [], []
-    if row.wrong_recorded:
-        words.append(f"{row.wrong_recorded} of {row.wrong_cases} missed")
-    if row.right_rejected:
-        words.append(f"{row.right_rejected} of {row.right_cases} rejected")
-    if row.no_verdict:
-        words.append(f"{row.no_verdict} no verdict")
-    for look, count in (("wrong", row.wrong_recorded), ("rejected", row.right_rejected), ("unknown", row.no_verdict)):
-        bars.append(f'<s class="{look}" style="width: {count / row.attempts:.0%}"></s>')
-    text = "<br>".join(words) or "✓"
-    return f'<button value="{number}"><i>{title}: </i>{text}<span class="bar">{"".join(bars)}</span></button>'
+    counts = (
+        (row.wrong_recorded, row.wrong_cases, "missed", "wrong"),
+        (row.right_rejected, row.right_cases, "rejected", "rejected"),
+        (row.no_verdict, row.attempts, "no verdict", "unknown"),
+    )
+    parts = []
+    for count, among, word, look in counts:
+        if count:
+            bar = f'<span class="bar"><s class="{look}" style="width: {count / among:.0%}"></s></span>'
+            parts.append(f"{count} of {among} <small>{word}</small>{bar}")
+    return f'<button value="{number}"><i>{title}: </i>{"".join(parts) or "✓"}</button>'

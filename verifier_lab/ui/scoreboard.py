@@ -50,7 +50,8 @@ class Scoreboard:
         def chosen() -> list[Verifier]:
             return [verifier for name, verifier in options.items() if name in st.session_state[self._key]]
 
-        self.show_score(chosen, controls)
+        with st.container(gap="xsmall"):
+            self.show_score(chosen, controls)
         self._show_key(options)
 
     def show_score(self, chosen: Callable[[], list[Verifier]], buttons: DeltaGenerator) -> None:
@@ -217,7 +218,8 @@ def _show_results(job: ScoreJob) -> None:
 
     # The last row is held against the newest of the lab's versions before it.
     versions = [each for each in series[:-1] if each.verifier in lab.versions.shipped_files]
-    right = show_two_rows(lab, series, (versions or series[:1])[-1], job.recording, opened=not job.is_quick)
+    baseline = versions[-1] if versions else series[0]
+    right = show_two_rows(lab, series, (baseline, series[-1]), job.recording, opened=not job.is_quick)
     if job.is_quick:
         _show_mistakes(job, right)
     if about["assumptions"]:

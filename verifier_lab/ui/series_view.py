@@ -40,17 +40,18 @@ def show_totals(series: Sequence[Series]) -> None:
 def show_two_rows(
     lab: Lab,
     series: Sequence[AnySeries],
-    baseline: AnySeries,
+    at_first: tuple[AnySeries, AnySeries],
     recording_of: Callable[[AnySeries, Attempt], Recording],
     *,
     opened: bool = True,
 ) -> AnySeries:
-    """It starts with the last row against `baseline`. Returns the row on the right."""
+    """Returns the row on the right."""
     chosen = list(series)
     if len(series) > 1:
-        chosen = _choose_two(lab, series, baseline)
-        first, second = (_titled(lab, each) for each in chosen)
-        say(wording.comparison(first, second), "lead")
+        sentence = st.container()  # above the menus, so that a projector shows it with the figures
+        chosen = _choose_two(lab, series, at_first)
+        with sentence:
+            say(wording.comparison(_titled(lab, chosen[0]), _titled(lab, chosen[1])), "lead")
     # Hundreds of buttons would slow every click, so they are drawn only while this is open.
     expander = st.expander("Case by case", expanded=opened, key=f"case_by_case_{opened}", on_change="rerun")
     if expander.open:
@@ -63,14 +64,14 @@ def _titled(lab: Lab, series: Series) -> Series:
     return replace(series, verifier=lab.wording.verifier_titles.get(series.verifier, series.verifier))
 
 
-def _choose_two(lab: Lab, series: Sequence[AnySeries], baseline: AnySeries) -> list[AnySeries]:
+def _choose_two(lab: Lab, series: Sequence[AnySeries], at_first: tuple[AnySeries, AnySeries]) -> list[AnySeries]:
     rows = {each.title: each for each in series}
     labels = {name: _titled(lab, each).title for name, each in rows.items()}
     rows_have_changed = st.session_state.get("rows_compared", labels) != labels
     st.session_state.rows_compared = labels
     chosen = []
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for side, word, default in (("left", "Compare", baseline), ("right", "with", series[-1])):
+        for side, word, default in zip(("left", "right"), ("Compare", "with"), at_first, strict=True):
             if rows_have_changed:  # a row that was just added is the one to read about
                 st.session_state[f"row_{side}"] = default.title
             say(word, width="content")

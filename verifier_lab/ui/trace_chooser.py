@@ -10,7 +10,7 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import Trace
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.trace.subagent_files import is_subagent_file
-from verifier_lab.ui.run_menu import UPLOADED, open_run, run_titles
+from verifier_lab.ui.run_menu import UPLOADED, finished_run, run_titles
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
@@ -48,12 +48,8 @@ def title_of(name: str) -> str:
 
 
 def _read(name: str) -> Recording:
-    if name.startswith(UPLOADED):
-        return Recording.of(workspace().uploaded_traces().read(name.removeprefix(UPLOADED)), replayed=True)
     if not name.startswith(SESSION):
-        recording = open_run(name, "trace")
-        assert recording
-        return recording
+        return finished_run(name)
     if workspace().is_visitor or not (path := session_files().get(name.removeprefix(SESSION))):
         raise BadInput("There is no such session of yours.")
     return replay(path)
@@ -64,7 +60,7 @@ def show_chooser() -> None:
     with st.container(key="drop_area"):
         _take_files("Drop stream-json output, a transcript with its subagent files, or a zip of a session")
     say("To record one: `claude -p ... --output-format stream-json --verbose > run.jsonl`", "quiet")
-    titles = {name: title for name, title in run_titles().items() if name != UPLOAD}
+    titles = run_titles()
     st.selectbox(
         "Or a run of this app",
         titles,

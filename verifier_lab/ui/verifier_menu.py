@@ -26,7 +26,8 @@ class VerifierMenu:
 
     def show(self, widget: Callable[..., Any], **look: Any) -> None:
         links.restore_choice("verifier", self.options, self._installed, key=self._key)
-        self._follow_the_installed_file()
+        st.session_state[self._key] = self._selected()
+        st.session_state[f"{self._key}_installed"] = self._installed
         labels = {name: self._titles.get(name) or as_label(name) for name in self.options}
         name = links.control(widget, "Verifier", list(labels), format_func=labels.get, key=self._key, **look)
         # Another machine may have another one installed, so a link leaves out only the first version.
@@ -36,12 +37,11 @@ class VerifierMenu:
     def chosen(self) -> Verifier:
         """The files are read again, so that a button's callback gets what they say at the click."""
         self._read_files()
-        self._follow_the_installed_file()
-        return self.options[st.session_state[self._key]]
+        return self.options[self._selected()]
 
     def show_warnings(self) -> None:
         with explaining():
-            for warning in self.lab.versions.warnings(self.options[st.session_state[self._key]].definition):
+            for warning in self.lab.versions.warnings(self.options[self._selected()].definition):
                 say(warning, "warning")
         say_skipped(self._damaged)
 
@@ -64,12 +64,12 @@ class VerifierMenu:
             self.options[installed.name] = installed
             self._installed = installed.name
 
-    def _follow_the_installed_file(self) -> None:
+    def _selected(self) -> str:
         """If the installed verifier is selected and its file changes, select the new one."""
-        state, key = st.session_state, self._key
-        if state[key] not in self.options or state[key] == state.get(f"{key}_installed"):
-            state[key] = self._installed
-        state[f"{key}_installed"] = self._installed
+        name: str = st.session_state[self._key]
+        if name not in self.options or name == st.session_state.get(f"{self._key}_installed"):
+            return self._installed
+        return name
 
     def _installed_text(self) -> bytes | None:
         path = self.lab.versions.installed_file

@@ -12,7 +12,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.navigation import page
-from verifier_lab.ui.run_menu import open_run, run_titles, upload_titles
+from verifier_lab.ui.run_menu import finished_run, run_titles, upload_titles
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.views.exporting import export_comparison
 
@@ -36,10 +36,18 @@ def show_comparison(titles: dict[str, str], left: str, right: str, link_name: st
         with column, explaining():
             look = {"format_func": titles.get, "label_visibility": "collapsed"}
             name = links.choice(st.selectbox, side, f"Run on the {side}", titles, default, key=key, **look)
-            recordings.append(open_run(name, side))
+            recordings.append(_open(name, side))
     if len(recordings) == 2:
         _show_both(*recordings)
     st.page_link(page("traces", "Open a trace"), label="To compare a trace of your own, upload it first ›")
+
+
+def _open(name: str, side: str) -> Recording:
+    """A run is read once, and kept until another is chosen for its side."""
+    if name not in st.session_state.get(f"opened_{side}", {}):
+        st.session_state[f"opened_{side}"] = {name: finished_run(name)}
+    recording: Recording = st.session_state[f"opened_{side}"][name]
+    return recording
 
 
 def _show_both(left: Recording, right: Recording) -> None:

@@ -39,7 +39,7 @@ def show() -> None:
         lab = load_lab(folders[name])
         say(lab.manifest.title, "lead", width="content")
         say(lab.manifest.about, "quiet")
-    tabs = {
+    tabs: links.Tabs = {
         "lesson": ("Lesson", partial(_lesson, lab, name)),
         "run": ("Run", partial(_if_allowed, lab, lambda: _run(lab, name))),
         "compare": ("Compare", partial(_compare, lab, name)),

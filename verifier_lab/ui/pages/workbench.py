@@ -79,4 +79,7 @@ def _measured() -> None:
             for row in rows:
                 for sentence in wording.why_no_verdict(row):
                     say(sentence)
-    show_two_rows(course_lab(), rows, rows[0], Measured.recording)
+    # The first row is held against another verifier that was measured in the same way.
+    alike = [row for row in rows[1:] if row.casting == rows[0].casting]
+    baseline = alike[0] if alike else rows[-1]
+    show_two_rows(course_lab(), rows, (baseline, rows[0]), Measured.recording)
