@@ -1,17 +1,22 @@
 """The app as a process, and a browser that notes whatever leaves the machine."""
 
+import shutil
 import socket
 import subprocess
 import sys
 import urllib.request
+from contextlib import suppress
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.support import bare_environment, wait_until
 
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
+
+_spare_profiles = WeakKeyDictionary()  # of each running Chromium
 
 
 def free_port():
@@ -47,6 +52,19 @@ class App:
             self.process.kill()
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
+    def start_afresh(self, drawn_slides):
+        """Remove what an earlier test saved. Slides are slow to draw, so all tests keep theirs in one folder."""
+        assert "Traceback" not in self.log.read_text(), self.log.read_text()
+        wait_until(lambda: not list(self.scratch.glob("verifier-lab-*")))  # a run that is still going would be saved
+        for path in self.home.iterdir():
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        (self.home / "runs").mkdir()
+        with suppress(OSError):  # Windows may refuse, and then it is only slower
+            (self.home / "runs/.slides").symlink_to(drawn_slides)
+
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()
         try:
@@ -55,39 +73,77 @@ class App:
             return False
 
 
+class Profile:
+    """A browser profile with one page. It notes what its pages throw, and what they ask for outside this machine."""
+
+    def __init__(self, chromium, **options):
+        self.outside_requests, self.errors, self.sites = [], [], set()
+        self.context = chromium.new_context(**options)
+        self.context.set_default_timeout(PATIENCE_MS)
+        self.context.on("request", self._note_request)
+        self.context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))
+        self.context.on("console", self._note_message)
+        self.page = self.context.new_page()
+        self.is_plain = not options
+
+    def tidy(self):
+        """Forget all but the cached scripts. Returns whether another test can use it."""
+        if not self.is_plain or len(self.sites) != 1 or self.context.pages != [self.page]:
+            return False
+        try:
+            self.page.unroute_all(behavior="ignoreErrors")
+            self.page.evaluate("sessionStorage.clear(), localStorage.clear()")
+            self.page.goto("about:blank")
+        except Error:
+            return False
+        self.context.clear_cookies()
+        self.context.new_cdp_session(self.page).send("Page.resetNavigationHistory")
+        self.outside_requests, self.errors, self.sites = [], [], set()
+        return True
+
+    def _note_request(self, request):
+        address = urlsplit(request.url)
+        if request.is_navigation_request():
+            self.sites.add(address.netloc or request.url.partition("#")[0])
+        if address.scheme not in ("file", "data", "blob") and address.hostname != "127.0.0.1":
+            self.outside_requests.append(request.url)  # tests/chromium.py keeps it from being sent
+
+    def _note_message(self, message):
+        if "Content Security Policy" in message.text:
+            self.errors.append(message.text)
+
+
 class Browser:
+    """One test's pages. A profile that has loaded Streamlit before does so in half the time, so they are reused."""
+
     def __init__(self, chromium):
-        self.chromium, self.contexts, self.outside_requests, self.errors = chromium, [], [], []
+        self.chromium, self.profiles, self.outside_requests, self.errors = chromium, [], [], []
+        self._spare = _spare_profiles.setdefault(chromium, [])
 
     def open(self, url, width=1280, height=720, **options):
-        """A page in a browser profile of its own."""
-        context = self.chromium.new_context(viewport={"width": width, "height": height}, **options)
-        self.contexts.append(context)
-        context.set_default_timeout(PATIENCE_MS)
-        context.route(self._is_outside, self._block)
-        page = context.new_page()
-        page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.on(
-            "console", lambda message: "Content Security Policy" in message.text and self.errors.append(message.text)
-        )
-        page.goto(url)
-        return page
+        """A page in a browser profile of its own. With `options`, the profile is new and is not reused."""
+        profile = self._spare.pop() if self._spare and not options else Profile(self.chromium, **options)
+        self.profiles.append(profile)
+        profile.page.set_viewport_size({"width": width, "height": height})
+        profile.page.goto(url)
+        return profile.page
 
     def close(self):
-        for context in self.contexts:
-            context.close()
-
-    @staticmethod
-    def _is_outside(url):
-        return urlsplit(url).scheme not in ("file", "data", "blob") and urlsplit(url).hostname != "127.0.0.1"
-
-    def _block(self, route):
-        self.outside_requests.append(route.request.url)
-        route.abort()
+        for profile in reversed(self.profiles):
+            self.outside_requests += profile.outside_requests
+            self.errors += profile.errors
+            if profile.tidy():
+                self._spare.append(profile)
+            else:
+                profile.context.close()
 
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
 
 
 def lane(page, agent):

@@ -15,6 +15,7 @@ NAMES = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 FETCH_TIMEOUT_S = 600
 
 
@@ -26,7 +27,7 @@ def find_chromium(playwright):
 
 def launch(playwright):
     program = find_chromium(playwright)
-    return program and playwright.chromium.launch(executable_path=program, args=QUIET)
+    return program and playwright.chromium.launch(executable_path=program, args=QUIET + LOOPBACK_ONLY)
 
 
 def fetch(playwright):

@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from tests.support import fold_scenario
+from verifier_lab.agents.claude_code import ClaudeCode
+from verifier_lab.agents.player import Scripts
 from verifier_lab.classroom import room as classroom
 from verifier_lab.classroom.room import Classroom, new_visitor_id
 from verifier_lab.classroom.workspace import Limits, Workspace
@@ -14,8 +16,10 @@ from verifier_lab.labs import load_lab
 from verifier_lab.models import Cast, Scripted
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob
-from verifier_lab.tissue.verifiers import INSTALLED, load_verifier
+from verifier_lab.tissue.verifiers import load_verifier
 from verifier_lab.ui.pages.run_sidebar import keep_slide
+
+INSTALLED = ".claude/agents/tissue-verifier.md"
 
 
 @pytest.fixture
@@ -32,9 +36,11 @@ def test_a_visitor_can_neither_start_claude_code_nor_install(visitor, course, mo
     monkeypatch.setenv("VERIFIER_LAB_CLAUDE", "true")
     before = (course / INSTALLED).read_bytes()
     with pytest.raises(LabError, match="off in a classroom"):
-        visitor.start(fold_scenario(), live=True)
+        visitor.player(PlayerChoice(who="claude"))
+    with pytest.raises(LabError, match="off in a classroom"):
+        visitor.start(fold_scenario(), ClaudeCode("true"))
     with pytest.raises(LabError, match="Models are off"):
-        visitor.start(fold_scenario(), cast=Cast(Scripted({})))
+        visitor.start(fold_scenario(), Cast(Scripted({})))
     with pytest.raises(LabError, match="Models are off"):
         visitor.choose_player(PlayerChoice(who="model"))
     with pytest.raises(LabError, match="Only the host"):
@@ -44,8 +50,8 @@ def test_a_visitor_can_neither_start_claude_code_nor_install(visitor, course, mo
 
 def test_a_run_is_found_only_by_its_owner_and_a_second_click_is_the_same_run(visitor, tmp_path):
     host = Workspace(tmp_path / "host")
-    run = host.start(fold_scenario(), live=False)
-    assert host.start(fold_scenario(), live=False) is run
+    run = host.start(fold_scenario(), Scripts(pause_s=1))
+    assert host.start(fold_scenario(), Scripts(pause_s=1)) is run
     assert (host.find_run(run.id), visitor.find_run(run.id)) == (run, None)
     run.stop()
     run.wait(30)
@@ -57,7 +63,7 @@ def test_only_a_visitors_newest_runs_are_kept(visitor):
     ids = []
     for would_go in (0, 0, 1):
         assert len(visitor.runs_that_would_go()) == would_go
-        run = visitor.start(fold_scenario(), live=False)
+        run = visitor.start(fold_scenario(), Scripts())
         assert run.wait(30)
         ids.append(run.id)
     assert [run.id for run in visitor.saved_runs()[0]] == ids[:0:-1]
@@ -90,7 +96,7 @@ def test_a_full_room_takes_no_more_and_removes_nothing(tmp_path, monkeypatch):
     room.workspace(student).keep_draft("report", "x" * 100_000)
     monkeypatch.setattr(classroom, "MAX_BYTES", 99_999)
     room.measure()
-    for more in (lambda own: own.keep_draft("report", "y"), lambda own: own.start(fold_scenario())):
+    for more in (lambda own: own.keep_draft("report", "y"), lambda own: own.start(fold_scenario(), Scripts())):
         with pytest.raises(LabError, match="folder is full"):
             more(room.workspace(student))
     assert room.workspace(student).draft("report") == "x" * 100_000

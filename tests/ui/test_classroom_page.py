@@ -2,6 +2,7 @@
 
 import http.client
 import re
+import shutil
 
 import psutil
 import pytest
@@ -13,8 +14,9 @@ from tests.support import fold_scenario
 from verifier_lab.agents.runs import Run
 
 
-@pytest.fixture
-def room(tmp_path):
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    tmp_path = tmp_path_factory.mktemp("room")
     (claude := tmp_path / "claude").write_text(f"#!/bin/sh\ntouch '{tmp_path}/started'\n")
     claude.chmod(0o755)
     with App(
@@ -27,6 +29,7 @@ def room(tmp_path):
 
 def test_visitors_keep_their_own_work_and_see_nobody_elses(room, browser, tmp_path):
     Image.effect_noise((128, 128), 40).save(tmp_path / "private.png")
+    shutil.rmtree(room.home / "runs", ignore_errors=True)  # another test gives the host a run
     ada = browser.open(f"{room.url}/workbench?tab=edit")
     button(ada, "Save").click()
     expect(ada.get_by_text("Saved as mine.")).to_be_visible()

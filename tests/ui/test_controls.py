@@ -2,22 +2,14 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, choose, upload, verdict
+from tests.browsing import button, choose, upload, verdict
 from tests.support import ROOT
 
 V1, V2 = (
     (ROOT / "docs/verifier_versions" / name).read_text() for name in ("v1_reruns_the_work.md", "v2_checks_the_file.md")
 )
-
-
-@pytest.fixture
-def own_app(course, tmp_path):
-    """Its Claude Code does nothing, and is there so that it can be chosen."""
-    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course), "VERIFIER_LAB_CLAUDE": "true"}) as app:
-        yield app
 
 
 def run(page, said):
@@ -28,8 +20,8 @@ def run(page, said):
     expect(button(page, "Run both agents")).to_be_enabled()
 
 
-def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(own_app, course, browser):
-    page, installed = browser.open(f"{own_app.url}/run"), course / ".claude/agents/tissue-verifier.md"
+def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(course_app, browser):
+    page, installed = browser.open(f"{course_app.url}/run"), course_app.course / ".claude/agents/tissue-verifier.md"
     page.get_by_role("button", name="Played by: Claude Code").click()
     page.get_by_text("Scripted", exact=True).click()
     expect(page.get_by_role("button", name="Played by: Scripted")).to_be_visible()
@@ -53,35 +45,34 @@ def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(own_app, co
     expect(page.get_by_role("menuitem")).to_contain_text([re.compile(r"\d:\d\d: CONFIRMED.*40x"), "20x"])
 
 
-def test_path_b_keeps_a_typed_question(own_app, browser):
-    page = browser.open(f"{own_app.url}/run?tab=b")
+def test_path_b_keeps_a_typed_question(course_app, browser):
+    page = browser.open(f"{course_app.url}/run?tab=b")
     page.get_by_label("Your question").fill("Is it torn?")
     page.get_by_text("40x", exact=True).click()
     expect(page).to_have_url(re.compile("magnification=40"))
     expect(page.get_by_label("Your question")).to_have_value("Is it torn?")
 
 
-def test_neither_a_second_tab_nor_an_upload_destroys_a_draft(browser, tmp_path):
+def test_neither_a_second_tab_nor_an_upload_destroys_a_draft(app, browser, tmp_path):
     (tmp_path / "other.md").write_text(V2)
-    with App(tmp_path) as app:
-        first = browser.open(f"{app.url}/workbench?tab=edit")
-        second = browser.open(first.url)
-        box = second.get_by_label("Definition", exact=True)
-        button(second, "Run it on the fold").click()
-        expect(second.get_by_text("This run is of the text below")).to_be_visible()
-        expect(second.get_by_text("Close the run")).to_be_visible()
-        place = box.bounding_box()["y"]
-        drafts = [V1.replace("model: inherit", f"{key}: 1") for key in ("one", "two")]
-        for page, draft, key in zip((first, second), drafts, ("one", "two"), strict=True):
-            page.get_by_label("Definition", exact=True).fill(draft + key)
-            expect(page.get_by_text(f"Not passed on to a run: {key}")).to_be_visible()
-        expect(second.get_by_text("This run is not of the text below")).to_be_visible()
-        assert second.get_by_text("This run is not").bounding_box()["y"] < place
-        upload(second, tmp_path / "other.md")
-        expect(box).to_have_value(V2)
-        for earlier in (drafts[1] + "two", drafts[0] + "one"):
-            button(second, "Undo").first.click()
-            expect(box).to_have_value(earlier)
+    first = browser.open(f"{app.url}/workbench?tab=edit")
+    second = browser.open(first.url)
+    box = second.get_by_label("Definition", exact=True)
+    button(second, "Run it on the fold").click()
+    expect(second.get_by_text("This run is of the text below")).to_be_visible()
+    expect(second.get_by_text("Close the run")).to_be_visible()
+    place = box.bounding_box()["y"]
+    drafts = [V1.replace("model: inherit", f"{key}: 1") for key in ("one", "two")]
+    for page, draft, key in zip((first, second), drafts, ("one", "two"), strict=True):
+        page.get_by_label("Definition", exact=True).fill(draft + key)
+        expect(page.get_by_text(f"Not passed on to a run: {key}")).to_be_visible()
+    expect(second.get_by_text("This run is not of the text below")).to_be_visible()
+    assert second.get_by_text("This run is not").bounding_box()["y"] < place
+    upload(second, tmp_path / "other.md")
+    expect(box).to_have_value(V2)
+    for earlier in (drafts[1] + "two", drafts[0] + "one"):
+        button(second, "Undo").first.click()
+        expect(box).to_have_value(earlier)
 
 
 def test_on_a_phone_a_refusal_is_in_view_and_the_menu_closes(app, browser, tmp_path):

@@ -1,13 +1,12 @@
+import re
+import shutil
+
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, choose, lane, verdict
+from tests.browsing import App, button, choose, lane, tab, verdict
 from tests.support import ROOT
 
 FACTS = ROOT / "tests/formats/2/facts"
-
-
-def tab(page, name):
-    page.get_by_role("tab", name=name).click()
 
 
 def test_the_list_leads_to_a_labs_lesson_and_back_returns(app, browser):
@@ -18,7 +17,7 @@ def test_the_list_leads_to_a_labs_lesson_and_back_returns(app, browser):
     expect(button(page, "All green")).to_be_visible()
 
 
-def test_a_lab_of_ones_own_is_allowed_run_compared_edited_and_scored(browser, tmp_path):
+def test_a_lab_of_ones_own_is_allowed_run_compared_edited_scored_and_listed_after_a_restart(browser, tmp_path):
     with App(tmp_path, "--lab", FACTS) as app:
         page = browser.open(f"{app.url}/labs?lab=facts&case=corrected")
         button(page, "Allow this lab").click()
@@ -33,20 +32,49 @@ def test_a_lab_of_ones_own_is_allowed_run_compared_edited_and_scored(browser, tm
         tab(page, "Compare")
         expect(page.locator(".side .headline")).to_contain_text(["CONFIRMED", "REJECTED"])
         tab(page, "Edit a verifier")
-        expect(page.get_by_text("The worker has all of these tools")).to_be_visible()
+        expect(page.get_by_text("These are extractor's own tools")).to_be_visible()
         choose(page, "Case", "plain")
         button(page, "Run it").click()
         expect(verdict(page)).to_contain_text("CONFIRMED")
         tab(page, "Scoreboard")
         button(page, "Score them").click()
-        expect(page.get_by_text("1 of 2", exact=True).first).to_be_visible()
+        expect(page.get_by_text("Against v1, v2 fixes 1 miss, and breaks nothing.")).to_be_visible()
+        expect(page.get_by_text("With 2 cases, that could be chance.")).to_be_visible()
+        expect(page.get_by_role("group", name="v1").locator("p")).to_contain_text(["1 of 1", "0 of 1"])
+
+    with App(tmp_path, "--classroom", "--address", "127.0.0.1") as room:
+        visitor = browser.open(f"{room.url}/labs?lab=facts")
+        expect(visitor.get_by_text('There is no lab named "facts" here.')).to_be_visible()
+        expect(button(visitor, "All tests pass")).to_be_visible()
+        expect(button(visitor, "Facts from letters")).to_have_count(0)
+        visitor.goto(re.search(r"http://\S+/lead/\w+", room.log.read_text())[0])  # which makes it the host
+        visitor.goto(f"{room.url}/labs")
+        expect(button(visitor, "Facts from letters")).to_be_visible()
 
 
-def test_a_lab_that_was_only_found_says_what_it_will_start_and_waits(browser, tmp_path):
-    with App(tmp_path) as app:
-        page = browser.open(f"{app.url}/labs?lab=all_tests_pass&tab=run")
-        expect(page.get_by_text("python server.py")).to_be_visible()
-        expect(button(page, "Run both agents")).to_have_count(0)
-        button(page, "Allow this lab").click()
-        button(page, "Run both agents").click()
-        expect(verdict(page)).to_contain_text("CONFIRMED")
+def test_a_lab_that_a_command_opened_is_listed_and_one_broken_version_blocks_no_other(app, browser, cli, tmp_path):
+    lab = shutil.copytree(FACTS, tmp_path / "letters")
+    assert cli("run", "--lab", lab, environment={"VERIFIER_LAB_HOME": str(app.home)}).returncode == 0
+    (lab / "versions/v1.md").write_text("broken")
+    page = browser.open(f"{app.url}/labs")
+    button(page, "Facts from letters").click()
+    button(page, "Allow this lab").click()
+    button(page, "Run both agents").click()
+    expect(page.locator(".about .title")).to_contain_text("v2")
+    expect(page.get_by_text("Skipped: v1.md")).to_be_visible()
+    tab(page, "Scoreboard")
+    button(page, "Score them").click()
+    expect(page.locator(".scores h4")).to_contain_text(["v2"])
+    tab(page, "Edit a verifier")
+    page.get_by_text("Score it").click()
+    expect(page.get_by_text("mine makes the same errors as v2")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_lab_that_was_only_found_says_what_it_will_start_and_waits(app, browser):
+    page = browser.open(f"{app.url}/labs?lab=all_tests_pass&tab=run")
+    expect(page.get_by_text("python server.py")).to_be_visible()
+    expect(button(page, "Run both agents")).to_have_count(0)
+    button(page, "Allow this lab").click()
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("CONFIRMED")

@@ -71,7 +71,7 @@ def test_a_wrong_link_opens_the_first_chapter_with_a_note(lesson_url, browser):
 
 
 def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson_file, browser):
-    page = browser.open("about:blank")
+    page = browser.open("about:blank", timezone_id="UTC")  # with an option, so that no test inherits its clock
     page.clock.install()
     page.clock.pause_at("2100-01-01")
     page.goto(lesson_file.as_uri() + "#chapter=4")

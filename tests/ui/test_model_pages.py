@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.browsing import App, button, free_port, lane, verdict
 from tests.endpoint import HANG, MODEL, StandIn, by_script, delta, in_turn, says
 from tests.support import fold_scenario
+from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.models.choice import PlayerChoice
 
 KEY = "an-unusual-key-4711"
@@ -19,19 +20,13 @@ def server():
         yield serving
 
 
-@pytest.fixture
-def own_app(tmp_path):
-    with App(tmp_path) as app:
-        yield app
-
-
 def choose_model(app, server, **settings):
     PlayerChoice(who="model", base_url=server.url, model=MODEL, **settings).save(app.home)
 
 
-def test_a_model_is_chosen_tested_and_run_and_the_key_stays_in_memory(own_app, server, browser):
+def test_a_model_is_chosen_tested_and_run_and_the_key_stays_in_memory(app, server, browser):
     server.key = KEY
-    page = browser.open(f"{own_app.url}/run?verifier=v2")
+    page = browser.open(f"{app.url}/run?verifier=v2")
     page.get_by_role("button", name="Played by: Scripted").click()
     page.get_by_text("Your own model").click()
     page.get_by_label("Address of a server").fill(server.url)
@@ -50,8 +45,8 @@ def test_a_model_is_chosen_tested_and_run_and_the_key_stays_in_memory(own_app, s
     expect(verdict(page)).to_contain_text("REJECTED")
     expect(page.locator(".source")).to_contain_text("calls required by code")
     expect(page.locator(".lane .label .badge")).to_have_text(["scripted", "model", "model"])
-    stored = b"".join(path.read_bytes() for path in own_app.home.rglob("*") if path.is_file())
-    assert KEY not in page.url + page.content() + stored.decode("latin-1") + own_app.log.read_text()
+    stored = b"".join(path.read_bytes() for path in app.home.rglob("*") if path.is_file())
+    assert KEY not in page.url + page.content() + stored.decode("latin-1") + app.log.read_text()
 
     with StandIn() as other:
         page.get_by_role("button", name="Played by").click()
@@ -61,9 +56,9 @@ def test_a_model_is_chosen_tested_and_run_and_the_key_stays_in_memory(own_app, s
     assert KEY not in str(other.headers_seen)
 
 
-def test_an_address_typed_just_before_the_click_is_the_one_that_is_used(own_app, server, browser):
-    choose_model(own_app, server)
-    page = browser.open(f"{own_app.url}/run")
+def test_an_address_typed_just_before_the_click_is_the_one_that_is_used(app, server, browser):
+    choose_model(app, server)
+    page = browser.open(f"{app.url}/run")
     page.get_by_role("button", name="Played by").click()
     page.get_by_label("Address of a server").fill(f"http://127.0.0.1:{free_port()}/v1")
     button(page, "Run both agents").click()
@@ -71,10 +66,10 @@ def test_an_address_typed_just_before_the_click_is_the_one_that_is_used(own_app,
     assert server.headers_seen == []
 
 
-def test_text_shows_as_it_is_written_and_stop_ends_the_request(own_app, server, browser):
-    choose_model(own_app, server, plays="verifier", calls_required=False)
+def test_text_shows_as_it_is_written_and_stop_ends_the_request(app, server, browser):
+    choose_model(app, server, plays="verifier", calls_required=False)
     server.answer = in_turn([delta(content="<b>CONFIRMED so far"), HANG], says("CONFIRMED"))
-    page = browser.open(f"{own_app.url}/run")
+    page = browser.open(f"{app.url}/run")
     button(page, "Run both agents").click()
     expect(lane(page, "tissue-verifier").locator(".draft")).to_contain_text("<b>CONFIRMED so far")
     button(page, "Stop").click()
@@ -88,19 +83,19 @@ def test_text_shows_as_it_is_written_and_stop_ends_the_request(own_app, server, 
     assert page.locator(".alarm").evaluate(size) > verdict(page).evaluate(size)
 
 
-def test_path_b_asks_the_model(own_app, server, browser):
-    choose_model(own_app, server)
-    page = browser.open(f"{own_app.url}/run?tab=b")
+def test_path_b_asks_the_model(app, server, browser):
+    choose_model(app, server)
+    page = browser.open(f"{app.url}/run?tab=b")
     button(page, "Ask the model").click()
     expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
     expect(page.locator(".source")).to_contain_text(f"{MODEL} as every agent")
 
 
-def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(own_app, server, browser):
-    choose_model(own_app, server)
+def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(app, server, browser):
+    choose_model(app, server)
     scripted = server.answer
     server.answer = lambda request: [HANG] if len(server.requests) == 7 else scripted(request)
-    page = browser.open(f"{own_app.url}/workbench?tab=model&cases=3")
+    page = browser.open(f"{app.url}/workbench?tab=model&cases=3")
     button(page, "Score them").click()
     expect(page.get_by_text(re.compile(r"2 of 6, about .* left"))).to_be_visible()
     page.reload()
@@ -109,14 +104,48 @@ def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(own_ap
     button(page, "Score them").click()
     expect(page.get_by_text("1 of 3 cases end differently")).to_be_visible()
     assert len(server.requests) == 3 * 3 + 3 * 2 + 1
-    page.get_by_role("button", name="wrong recorded").click()
+    page.get_by_role("button", name="wrong missed").click()
     expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A wrong finding was recorded.")
+
+
+def test_attempts_with_no_verdict_say_why_look_like_no_success_and_can_be_tried_again(app, server, browser):
+    choose_model(app, server, calls_required=False)
+    scripted, server.answer = server.answer, in_turn(says("Hard to say."))
+    page = browser.open(f"{app.url}/workbench?tab=model&verifiers=v2&cases=2")
+    button(page, "Score them").click()
+    expect(page.get_by_text("No verdict from v2, 2x: The verifier said neither")).to_be_visible()
+    row = page.get_by_role("group", name="v2")
+    expect(row).to_contain_text("too few verdicts")
+    expect(row).not_to_contain_text("✓")
+    server.answer = scripted
+    button(page, "Try those with no verdict again").click()
+    expect(row).to_contain_text("0 of 1")
+    expect(button(page, "Try those with no verdict again")).to_have_count(0)
+    assert len(server.requests) == 2 + 2 * 2
+
+    for trace in app.home.glob("runs/.scores/*/*.jsonl"):
+        trace.write_text("cut off")
+    page.reload()
+    expect(page.get_by_text("To be made again, 2x: The kept trace is damaged.")).to_be_visible()
+
+
+def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_stated(course_app, browser):
+    page = browser.open(f"{course_app.url}/labs?lab=tissue&tab=score&verifiers=v2&cases=2")
+    budget = ClaudeCode("claude").budget_usd
+    expect(page.get_by_text(f"costs at most ${2 * budget:.2f}")).to_be_visible()
+    # One message brings both the change and the click, as when someone types and clicks at once.
+    page.get_by_role("spinbutton", name="Cases").fill("9")
+    button(page, "Score them").evaluate("it => { document.activeElement.blur(); it.click(); }")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was started, because the cost has changed.")
+    expect(page.get_by_text(f"costs at most ${9 * budget:.2f}")).to_be_visible()
 
 
 def test_the_measured_table_opens_with_no_model(app, browser):
     page = browser.open(f"{app.url}/workbench?tab=measured")
-    expect(page.get_by_role("row", name="v2 on SmolLM3-3B, calls free")).to_contain_text("of 30")
-    page.get_by_role("button", name="wrong recorded").first.click()
+    expect(page.get_by_role("row", name="v2 on SmolLM3-3B, calls free")).to_contain_text("15 of 15 (80% to 100%)")
+    expect(page.get_by_role("row", name="v1 on SmolLM2-360M")).to_contain_text("too few verdicts")
+    expect(page.get_by_text("Against v1 on SmolLM3-3B, calls required, v2 on SmolLM3-3B")).to_be_visible()
+    page.get_by_role("button", name="wrong missed").first.click()
     expect(page.get_by_role("dialog").locator(".source")).to_contain_text("Replay: SmolLM3-3B as tissue-verifier")
 
 

@@ -3,6 +3,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import pytest
 from PIL import Image
@@ -15,16 +16,34 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.trace import read_trace
 
 
-@pytest.fixture
-def api():
-    with HeldApi(fold_scenario("v1"), fold_scenario("v2")) as serving:
-        yield serving
+@contextmanager
+def app_with_claude_code(folder, claude_binary):
+    with (
+        HeldApi(fold_scenario("v1"), fold_scenario("v2")) as api,
+        App(folder, environment=api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}) as app,
+    ):
+        yield app, api
+
+
+@pytest.fixture(scope="module")
+def live(claude_binary, tmp_path_factory):
+    with app_with_claude_code(tmp_path_factory.mktemp("live"), claude_binary) as both:
+        yield both
 
 
 @pytest.fixture
-def live_app(api, claude_binary, tmp_path):
-    with App(tmp_path, environment=api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}) as app:
-        yield app
+def api(live):
+    _, api = live
+    api.release.clear()
+    yield api
+    api.release.set()
+
+
+@pytest.fixture
+def live_app(live, api, drawn_slides):
+    app, _ = live
+    app.start_afresh(drawn_slides)
+    return app
 
 
 def pick(page, verifier):
@@ -90,16 +109,17 @@ def test_stop_keeps_what_arrived_and_gives_no_verdict(live_app, browser):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT])
-def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, live_app, browser):
-    page = browser.open(f"{live_app.url}/run")
-    button(page, "Run both agents").click()
-    expect(lane(page, "tissue-verifier")).to_be_visible()
-    assert processes_in(live_app.scratch)
-    live_app.process.send_signal(ending)
-    assert live_app.process.wait(30) == 0
-    [recording] = saved(live_app)
-    assert (recording.fault.kind, len(recording.trace.lanes)) == ("stopped", 3)
-    assert (processes_in(live_app.scratch), list(live_app.scratch.glob("verifier-lab-*"))) == ([], [])
+def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, claude_binary, browser, tmp_path):
+    with app_with_claude_code(tmp_path, claude_binary) as (app, _):
+        page = browser.open(f"{app.url}/run")
+        button(page, "Run both agents").click()
+        expect(lane(page, "tissue-verifier")).to_be_visible()
+        assert processes_in(app.scratch)
+        app.process.send_signal(ending)
+        assert app.process.wait(30) == 0
+        [recording] = saved(app)
+        assert (recording.fault.kind, len(recording.trace.lanes)) == ("stopped", 3)
+        assert (processes_in(app.scratch), list(app.scratch.glob("verifier-lab-*"))) == ([], [])
 
 
 def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser, claude_binary, tmp_path):
@@ -178,26 +198,26 @@ def test_path_b_has_a_recorded_run(app, browser):
     expect(lane(page, "main")).to_contain_text("2 tool calls")
 
 
-def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course, browser, tmp_path):
+def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_app, browser):
+    app, course = course_app, course_app.course
     installed, versions = course / ".claude/agents/tissue-verifier.md", course / "docs/verifier_versions"
     shutil.copy(versions / "v1_reruns_the_work.md", installed)
     v1 = installed.read_text()
-    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
-        page = browser.open(f"{app.url}/run")
-        pick(page, "v2: checks the files")
-        expect(browser.open(f"{app.url}/run").get_by_role("radio", name="v1")).to_be_checked()
-        assert installed.read_text() == v1
+    page = browser.open(f"{app.url}/run")
+    pick(page, "v2: checks the files")
+    expect(browser.open(f"{app.url}/run").get_by_role("radio", name="v1")).to_be_checked()
+    assert installed.read_text() == v1
 
-        installed.write_text(v1 + "Be brief.\n")
-        expect(page.get_by_text("Installed for plain claude: an edited file")).to_be_visible()
-        button(page, "Install").click()
-        expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
-        assert [path.read_text() for path in app.home.glob("verifiers/*.md")] == [v1 + "Be brief.\n"]
-        button(page, "Put v1 back").click()
-        expect(page.get_by_text("Installed for plain claude: v1")).to_be_visible()
-        assert installed.read_text() == v1
+    installed.write_text(v1 + "Be brief.\n")
+    expect(page.get_by_text("Installed for plain claude: an edited file")).to_be_visible()
+    button(page, "Install").click()
+    expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
+    assert [path.read_text() for path in app.home.glob("verifiers/*.md")] == [v1 + "Be brief.\n"]
+    button(page, "Put v1 back").click()
+    expect(page.get_by_text("Installed for plain claude: v1")).to_be_visible()
+    assert installed.read_text() == v1
 
-        shutil.copy(versions / "v2_checks_the_file.md", installed)
-        expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
-        installed.write_text("broken")
-        expect(page.get_by_text("tissue-verifier.md must begin with frontmatter")).to_be_visible()
+    shutil.copy(versions / "v2_checks_the_file.md", installed)
+    expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
+    installed.write_text("broken")
+    expect(page.get_by_text("tissue-verifier.md must begin with frontmatter")).to_be_visible()

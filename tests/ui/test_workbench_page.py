@@ -2,52 +2,54 @@ import csv
 import re
 import shutil
 
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, choose, lane, upload, verdict
+from tests.browsing import button, choose, lane, tab, upload, verdict
+from tests.scoreboard import built_in, score
 from tests.support import ROOT, wait_until
-from verifier_lab.scoring import totals
-from verifier_lab.tissue.scoreboard import score
+from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.scoring import ScoreJob, totals, wording
 
 V1 = (ROOT / "docs/verifier_versions/v1_reruns_the_work.md").read_text()
+V2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
 V1_TOOLS = "mcp__tissue-analyzer__analyze_tissue, mcp__tissue-analyzer__classify_tissue"
 
 
-def test_a_verifier_is_edited_saved_run_scored_and_compared(browser, tmp_path):
-    with App(tmp_path) as app:
-        page = browser.open(f"{app.url}/workbench?tab=edit")
-        box = page.get_by_label("Definition", exact=True)
-        expect(page.get_by_text("These are the analyst's tools")).to_be_visible()
-        box.fill(V1.replace(V1_TOOLS, "check_report"))
-        expect(page.get_by_role("alert")).to_contain_text("needs its full name, mcp__tissue-analyzer__check_report")
-        expect(box).to_be_focused()
-        expect(button(page, "Save")).to_be_disabled()
-        box.fill(mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
-        expect(page.get_by_text("The instructions call analyze_tissue, which is not on")).to_be_visible()
-        box.fill(mine := mine[: mine.index("Reproduce")] + "Call `check_report`, and give its verdict.")
-        expect(page.get_by_text("Nothing to point out.")).to_be_visible()
+def test_a_verifier_is_edited_saved_run_scored_and_compared(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    box = page.get_by_label("Definition", exact=True)
+    expect(page.get_by_text("These are tissue-analyst's own tools")).to_be_visible()
+    box.fill(V1.replace(V1_TOOLS, "check_report"))
+    expect(page.get_by_role("alert")).to_contain_text("needs its full name, mcp__tissue-analyzer__check_report")
+    expect(box).to_be_focused()
+    expect(button(page, "Save")).to_be_disabled()
+    box.fill(mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
+    expect(page.get_by_text("The instructions call analyze_tissue, which is not on")).to_be_visible()
+    box.fill(mine := mine[: mine.index("Reproduce")] + "Call `check_report`, and give its verdict.")
+    expect(page.get_by_text("Nothing to point out.")).to_be_visible()
 
-        button(page, "Save").click()
-        expect(page.get_by_text("Saved as mine.")).to_be_visible()
-        page.get_by_test_id("stCheckbox").get_by_text("analyze_tissue").click()
-        expect(box).not_to_have_value(mine)
-        button(page, "Save").click()
-        expect(page.get_by_text("There is already a verifier named mine.")).to_be_visible()
-        assert "__analyze_tissue" not in (app.home / "verifiers/mine.md").read_text()
-        button(page, "Replace it").click()
-        wait_until(lambda: "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text())
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved as mine.")).to_be_visible()
+    page.get_by_test_id("stCheckbox").get_by_text("analyze_tissue").click()
+    expect(box).not_to_have_value(mine)
+    button(page, "Save").click()
+    expect(page.get_by_text("There is already a verifier named mine.")).to_be_visible()
+    assert "__analyze_tissue" not in (app.home / "verifiers/mine.md").read_text()
+    button(page, "Replace it").click()
+    wait_until(lambda: "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text())
 
-        button(page, "Run it on the fold").click()
-        expect(verdict(page)).to_contain_text("REJECTED")
-        expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
-        page.get_by_text("Score it").click()
-        [v2] = totals(score(checkers=["v2"]))
-        expect(page.get_by_role("group", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.cases}")
-        page.get_by_text("Compare this run with v2").click()
-        expect(page.locator(".side .title").last).to_contain_text("mine")
+    button(page, "Run it on the fold").click()
+    expect(verdict(page)).to_contain_text("REJECTED")
+    expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
+    page.get_by_text("Score it").click()
+    [v2] = totals(score(checkers=["v2"]))
+    expect(page.get_by_role("group", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.wrong_cases}")
+    page.get_by_text("Compare this run with v2").click()
+    expect(page.locator(".side .title").last).to_contain_text("mine")
 
-        page.goto(f"{app.url}/run?verifier=mine")
-        expect(page.get_by_role("radio", name="mine")).to_be_checked()
+    page.goto(f"{app.url}/run?verifier=mine")
+    expect(page.get_by_role("radio", name="mine")).to_be_checked()
 
 
 def test_a_file_from_a_windows_editor_is_uploaded_and_the_draft_outlives_a_reload(app, browser, tmp_path):
@@ -76,25 +78,21 @@ def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, b
     expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was rejected.")
 
 
-def test_on_a_phone_every_figure_of_the_scoreboard_is_on_the_screen_and_a_sixth_check_is_named(
-    course, browser, tmp_path
-):
-    shutil.copy(course / "checks/examples/dark_band.py", course / "checks")
-    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
-        page = browser.open(f"{app.url}/workbench?checkers=v2", width=375)
-        expect(page.get_by_text("Switched on in checks/: no_dark_band")).to_be_visible()
-        expect(page.locator(".scores button")).to_have_count(6)
-        boxes = [each.bounding_box() for each in page.locator(".scores section > *").all()]
-        assert max(box["x"] + box["width"] for box in boxes) <= 375
+def test_on_a_phone_every_figure_of_the_scoreboard_is_on_the_screen_and_a_sixth_check_is_named(course_app, browser):
+    shutil.copy(course_app.course / "checks/examples/dark_band.py", course_app.course / "checks")
+    page = browser.open(f"{course_app.url}/workbench?checkers=v2", width=375)
+    expect(page.get_by_text("Switched on in checks/: no_dark_band")).to_be_visible()
+    expect(page.locator(".scores button")).to_have_count(6)
+    boxes = [each.bounding_box() for each in page.locator(".scores section > *").all()]
+    assert max(box["x"] + box["width"] for box in boxes) <= 375
 
 
-def test_the_playground_judges_what_is_in_the_box(browser, tmp_path):
-    with App(tmp_path) as app:
-        page = browser.open(f"{app.url}/workbench?tab=gate")
-        expect(page.get_by_label("Your report")).to_have_value("mild_injury, probability 0.70.")
-        choose(page, "Slide", "Normal")
-        expect(page.get_by_text("It gets through.")).to_be_visible()
-        expect(page.get_by_label("Your report")).to_have_value(re.compile("^normal"))
+def test_the_playground_judges_what_is_in_the_box(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=gate")
+    expect(page.get_by_label("Your report")).to_have_value("mild_injury, probability 0.70.")
+    choose(page, "Slide", "Normal")
+    expect(page.get_by_text("It gets through.")).to_be_visible()
+    expect(page.get_by_label("Your report")).to_have_value(re.compile("^normal"))
 
 
 def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):
@@ -138,26 +136,82 @@ def test_undo_brings_back_typed_text_after_several_replacements(app, browser):
 
 
 def test_downloads_have_the_names_that_the_homework_asks_for(app, browser):
-    for tab, name in (("gate&slide=blank", "report_blank.txt"), ("edit", "verifier.md")):
-        page = browser.open(f"{app.url}/workbench?tab={tab}")
+    for query, name in (("gate&slide=blank", "report_blank.txt"), ("edit", "verifier.md")):
+        page = browser.open(f"{app.url}/workbench?tab={query}")
         with page.expect_download() as download:
             button(page, "Download").click()
         assert download.value.suggested_filename == name
     expect(page.get_by_text("Or upload a definition, up to 100 kB")).to_be_visible()
+    expect(page.get_by_text("per file")).to_have_count(1)
     expect(page.get_by_text("per file")).to_be_hidden()
 
 
-def test_a_verifier_with_its_own_checks_is_held_against_v2_and_its_mistakes_are_shown(browser, tmp_path):
-    with App(tmp_path) as app:
-        (saved := app.home / "verifiers").mkdir()
-        v2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
-        (saved / "mine.md").write_text(v2.replace("\ntools:", "\nchecks: mine.py\ntools:"))
-        shutil.copy(ROOT / "checks/examples/dark_band.py", saved / "mine.py")
-        page = browser.open(f"{app.url}/workbench?checkers=v2,mine")
-        v2, mine = totals(score(checkers=["v2"], with_example=True))
-        expect(
-            page.get_by_text(f"records {mine.wrong_recorded} wrong findings (v2: {v2.wrong_recorded})")
-        ).to_be_visible()
-        page.get_by_text("The cases that mine gets wrong").click()
-        expect(page.get_by_role("img", name="The slide")).to_have_count(4)
-        expect(page.get_by_text("Faint fold, truly normal.").first).to_be_visible()
+def test_a_verifier_with_its_own_checks_is_held_against_v2_and_its_mistakes_are_shown(app, browser, monkeypatch):
+    monkeypatch.setenv("VERIFIER_LAB_HOME", str(app.home))  # so that the slides are drawn once
+    (saved := app.home / "verifiers").mkdir()
+    (saved / "mine.md").write_text(V2.replace("\ntools:", "\nchecks: mine.py\ntools:"))
+    shutil.copy(ROOT / "checks/examples/dark_band.py", saved / "mine.py")
+    page = browser.open(f"{app.url}/workbench?checkers=v2,mine")
+    v2, example = ScoreJob([built_in("v2"), built_in("v2+dark_band")]).finish().series()
+    mine = replace(example, verifier="mine")
+    expect(page.get_by_text(wording.comparison(v2, mine))).to_be_visible()
+    expect(page.get_by_role("group", name="mine")).to_contain_text(wording.missed(mine.total()))
+    page.get_by_text("The cases that mine gets wrong").click()
+    expect(page.get_by_role("img", name="The case")).to_have_count(4)
+    expect(page.get_by_text(f"{mine.mistakes()[0].case} {mine.mistakes()[0]}")).to_be_visible()
+    expect(page.get_by_text("Ground truth: normal").first).to_be_visible()
+
+
+def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_costs_only_its_row(app, browser):
+    (saved := app.home / "verifiers").mkdir()
+    (saved / "cut.md").write_text(V2.replace("\ntools:", "\nchecks: cut.py\ntools:"))
+    (saved / "cut.py").write_text("def half(")
+    page = browser.open(f"{app.url}/workbench?checkers=v1,v2,cut")
+    expect(page.get_by_role("alert")).to_contain_text("cut has no score.")
+    expect(page.get_by_text("Against v1, v2 fixes")).to_be_in_viewport()
+    page.get_by_text("v2", exact=True).first.click()
+    page.get_by_text("Referee", exact=True).first.click()
+    expect(page.locator(".scores h4")).to_contain_text(["v1", "Referee"])
+    expect(page.locator(".said.lead").last).to_contain_text("Referee")
+    choose(page, "Row on the right", "v1")
+    expect(page).to_have_url(re.compile("right=v1"))
+    for name, shown in (("Edit a verifier", "Score it"), ("Measured", "How each row was made")):
+        tab(page, name)
+        expect(page.get_by_text(shown)).to_be_visible()
+    expect(page.get_by_text("Against v1 on")).to_be_visible()
+    expect(page.get_by_text("The link's")).to_have_count(0)
+
+
+def test_one_broken_version_blocks_no_other_on_any_tab(course_app, browser):
+    PlayerChoice(who="scripted").save(course_app.home)
+    (course_app.course / "docs/verifier_versions/v1_reruns_the_work.md").write_text("broken")
+    page = browser.open(f"{course_app.url}/run?verifier=v2")
+    skipped = page.get_by_text("Skipped: v1_reruns_the_work.md").filter(visible=True)
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("REJECTED")
+    expect(page.locator(".difference")).to_be_attached()
+    expect(skipped).to_have_count(1)
+    page.get_by_role("link", name="Compare", exact=True).click()
+    expect(page.locator(".side .headline")).to_have_count(2)
+    page.get_by_role("link", name="Workbench", exact=True).click()
+    expect(page.locator(".scores h4")).to_contain_text(["Nobody", "v1 + rule", "v2"])
+    expect(skipped).to_have_count(1)
+    tab(page, "Edit a verifier")
+    expect(page.get_by_label("Definition", exact=True)).to_have_value(V2)
+    page.get_by_text("Score it").click()
+    expect(page.get_by_text("mine makes the same errors as v2")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_role("link", name="Lesson", exact=True).click()
+    expect(page.locator(".lane").first).to_be_visible()
+
+
+def test_a_trace_that_was_uploaded_once_can_be_compared_and_outlives_a_reload(app, browser):
+    page = browser.open(f"{app.url}/compare")
+    page.get_by_role("link", name="upload it first").click()
+    upload(page, ROOT / "traces/v2_clean.jsonl")
+    expect(page).to_have_url(re.compile("trace=upload"))
+    page.get_by_role("link", name="Compare", exact=True).click()
+    choose(page, "Run on the right", "Uploaded: v2_clean")
+    expect(page).to_have_url(re.compile("right=upload"))
+    page.reload()
+    expect(page.locator(".side .headline")).to_have_text(["✓ CONFIRMED", "✓ CONFIRMED"])

@@ -1,0 +1,54 @@
+"""Starting an app or a browser takes longer than most tests do. So they are shared, and tidied after each test."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from tests.browsing import App
+from tests.chromium import launch
+from tests.support import missing
+from verifier_lab.common.course import write_course
+
+
+@pytest.fixture(scope="package")
+def chromium():
+    with sync_playwright() as playwright:
+        browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def drawn_slides(tmp_path_factory):
+    return tmp_path_factory.mktemp("slides")
+
+
+@pytest.fixture
+def app(app, drawn_slides):
+    """The app with no Claude Code, and an empty home folder."""
+    app.start_afresh(drawn_slides)
+    return app
+
+
+@pytest.fixture(scope="package")
+def _course_app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course_app")
+    write_course(folder / "a coursé")
+    variables = {"VERIFIER_LAB_COURSE": str(folder / "a coursé"), "VERIFIER_LAB_CLAUDE": "true"}
+    with App(folder, environment=variables) as running:
+        running.course = folder / "a coursé"
+        shutil.copytree(running.course, folder / "untouched")
+        yield running
+
+
+@pytest.fixture
+def course_app(_course_app, drawn_slides):
+    """A test may change the files in its `course`. Its Claude Code does nothing, and is there to be chosen."""
+    _course_app.start_afresh(drawn_slides)
+    yield _course_app
+    course, untouched = _course_app.course, _course_app.course.with_name("untouched")
+    for path in list(course.rglob("*")):
+        if path.is_file() and not (untouched / path.relative_to(course)).exists():
+            path.unlink()
+    shutil.copytree(untouched, course, dirs_exist_ok=True)
