@@ -55,7 +55,7 @@ class App:
     def start_afresh(self, drawn_slides):
         """Remove what an earlier test saved. Slides are slow to draw, so all tests keep theirs in one folder."""
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
-        wait_until(lambda: not list(self.scratch.glob("verifier-lab-*")))  # a run that is still going would be saved
+        wait_until(lambda: not list(self.scratch.glob("*/request.txt")))  # a run that is still going would be saved
         for path in self.home.iterdir():
             if path.is_dir():
                 shutil.rmtree(path)
