@@ -98,7 +98,8 @@ class Workspace(SavedWork):
         if self.is_visitor and any(each not in job.lab.versions.shipped().values() for each in job.verifiers.values()):
             raise LabError("In a classroom, only the lab's own versions can be scored.")
         with _starting:
-            if not (going := self.score_in_background(job.lab)) or going.done:
+            going = self.score_in_background(job.lab)
+            if going is None or going.done:
                 if not job.player.uses_a_model and not self.is_visitor:
                     job.forget()
                 _scores[job.lab.folder] = ScoreInBackground(job)
@@ -121,8 +122,9 @@ class Workspace(SavedWork):
             self._require_models()
         with _starting:
             going = self._runs_in_progress()
-            if twin := next((run for run in going if (run.scenario, run.player) == (scenario, player)), None):
-                return twin
+            for run in going:
+                if (run.scenario, run.player) == (scenario, player):
+                    return run
             if self.limits:
                 if len(going) >= self.limits.runs_at_once:
                     raise LabError("You have runs still going. Wait for one to finish.")
@@ -143,8 +145,9 @@ class Workspace(SavedWork):
 
     def find_run(self, run_id: str) -> Run | Path | None:
         """This user's run of that id: the run itself while it is going, then the path of its trace."""
-        if going := next((run for run in self._runs_in_progress() if run.id == run_id), None):
-            return going
+        for run in self._runs_in_progress():
+            if run.id == run_id:
+                return run
         path = self.folder / "runs" / run_id / TRACE_FILE
         return path if RUN_ID.fullmatch(run_id) and path.is_file() else None
 

@@ -47,7 +47,8 @@ def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go
     figure = go.Figure()
     looks = {"subagent at work": (GREY, ""), "tool call": (BLUE, ""), "error": (RED, "x"), "denied": (ORANGE, "/")}
     for kind, (colour, pattern) in looks.items():
-        if chosen := [(rows[index], call, *span(call)) for index, call in calls if _kind(call) == kind]:
+        chosen = [(rows[index], call, *span(call)) for index, call in calls if _kind(call) == kind]
+        if chosen:
             figure.add_bar(
                 name=kind,
                 orientation="h",

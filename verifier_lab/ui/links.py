@@ -22,7 +22,8 @@ def restore(name: str, default: T, parse: Callable[[str], T], *, key: str | None
     remembered: dict[str, Any] = st.session_state.setdefault("remembered", {})
     if key not in st.session_state:
         st.session_state[key] = remembered.get(key, default)
-        if (text := st.query_params.get(name)) is not None:
+        text = st.query_params.get(name)
+        if text is not None:
             try:
                 st.session_state[key] = parse(text)
             except ValueError:

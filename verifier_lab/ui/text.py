@@ -29,7 +29,8 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def choose_page(items: int, per_page: int, key: str) -> int:
     """The index of the first item on the chosen page. There is a menu only if there are several."""
-    if (pages := math.ceil(items / per_page)) < 2:
+    pages = math.ceil(items / per_page)
+    if pages < 2:
         return 0
     label = f"Page {{}} of {pages}"
     page = st.selectbox(

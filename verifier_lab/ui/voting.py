@@ -81,7 +81,8 @@ class VotingRoutes:
         return RedirectResponse("/", 303, {"set-cookie": cookie(KEY_COOKIE, self._room.key)})
 
     async def _vote(self, request: Request) -> Response:
-        if not (voter := visitor_id(request)):
+        voter = visitor_id(request)
+        if not voter:
             raise NotAllowed("Voting needs a cookie. Allow cookies for this page, and reload it.")
         vote = await _body(request, Vote)
         self._polls.vote(voter, vote.round, vote.choice)
@@ -90,7 +91,8 @@ class VotingRoutes:
 
     async def _lead(self, request: Request) -> Response:
         self._require_leader(request)
-        if (order := await _body(request, Order)).action == "close":
+        order = await _body(request, Order)
+        if order.action == "close":
             self._polls.close()
         else:
             asked = await asyncio.to_thread(_question, order)
@@ -105,7 +107,8 @@ class VotingRoutes:
         return Response(codecs.BOM_UTF8 + self._polls.as_csv().encode(), headers=as_file, media_type="text/csv")
 
     async def _follow_as_phone(self, socket: WebSocket) -> None:
-        if not (voter := visitor_id(socket)):
+        voter = visitor_id(socket)
+        if not voter:
             await socket.close(1008)
             return
         with suppress(LabError, sqlite3.Error):  # a vote will be told why
@@ -152,7 +155,8 @@ def _wake(listeners: set[asyncio.Event]) -> None:
 async def _keep_told(socket: WebSocket, state: Callable[[], dict[str, Any]], listeners: set[asyncio.Event]) -> None:
     """Send the whole state at every change. A browser that was away then needs nothing that it missed."""
     await socket.accept()
-    listeners.add(changed := asyncio.Event())
+    changed = asyncio.Event()
+    listeners.add(changed)
     gone = asyncio.create_task(socket.receive())  # a browser sends nothing but its goodbye
     gone.add_done_callback(lambda _: changed.set())
     try:
@@ -180,7 +184,8 @@ def _question(order: Order) -> Question:
 async def _body(request: Request, shape: type[Body]) -> Body:
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
             raise BadInput("The request is too long.")
     try:
         return msgspec.json.decode(body, type=shape)

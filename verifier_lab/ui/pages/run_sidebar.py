@@ -151,5 +151,6 @@ def _preview(path: Path, modified: int, settings: tuple[int, float] | None) -> s
     shown = _thumbnail(path, modified).copy()  # saving writes on the object, and visitors share it
     if settings:
         shown = overlay(read_image(_slide(path, modified).data, path.name), *settings, on=shown)
-    shown.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    jpeg = io.BytesIO()
+    shown.save(jpeg, "JPEG", quality=80)
     return data_uri(jpeg.getvalue())
