@@ -1,6 +1,7 @@
 """What became of the cases: one attempt for each case and repeat, in a series for each verifier."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
@@ -80,7 +81,7 @@ class Series(Struct, frozen=True):
         return f"{self.verifier} on {self.casting.model}, {calls}{retyped}"
 
     def rows(self) -> list[Row]:
-        rows = rows_by_kind(self.verifier, [(each.kind, each.case, each.judgement) for each in self.attempts])
+        rows = list(_rows_of(self.verifier, self.attempts))
         if not (casting := self.casting):
             return rows
         return [structs.replace(row, model=casting.model, calls_required=casting.calls_required) for row in rows]
@@ -92,6 +93,11 @@ class Series(Struct, frozen=True):
         """The misses, and then the right work that was rejected."""
         errors = "wrong_recorded", "right_rejected"
         return [attempt for ending in errors for attempt in self.attempts if attempt.judgement.ending == ending]
+
+
+@lru_cache(maxsize=512)  # a class asks for the same rows at every click
+def _rows_of(verifier: str, attempts: tuple[Attempt, ...]) -> tuple[Row, ...]:
+    return tuple(rows_by_kind(verifier, [(each.kind, each.case, each.judgement) for each in attempts]))
 
 
 def attempt_name(case_id: str, repeat: int) -> str:
