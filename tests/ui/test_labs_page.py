@@ -59,6 +59,7 @@ def test_a_lab_that_a_command_opened_is_listed_and_one_broken_version_blocks_no_
     page = browser.open(f"{app.url}/labs")
     button(page, "Facts from letters").click()
     button(page, "Allow this lab").click()
+    page.get_by_role("radio", name="v2").click()
     button(page, "Run both agents").click()
     expect(page.locator(".about .title")).to_contain_text("v2")
     expect(page.get_by_text("Skipped: v1.md")).to_be_visible()

@@ -173,8 +173,12 @@ def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_cos
     page.get_by_text("Referee", exact=True).first.click()
     expect(page.locator(".scores h4")).to_contain_text(["v1", "Referee"])
     expect(page.locator(".said.lead").last).to_contain_text("Referee")
+    page.get_by_text("Case by case").click()
     choose(page, "Row on the right", "v1")
     expect(page).to_have_url(re.compile("right=v1"))
+    page.get_by_text("Case by case").click()
+    expect(page.get_by_role("combobox", name="Row on the right")).to_have_count(0)
+    expect(page.get_by_text("v1 makes the same errors as v1")).to_be_visible()
     for name, shown in (("Edit a verifier", "Score it"), ("Measured", "How each row was made")):
         tab(page, name)
         expect(page.get_by_text(shown)).to_be_visible()

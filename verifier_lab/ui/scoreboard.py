@@ -72,7 +72,7 @@ class Scoreboard:
             if going and going.error:
                 say(f"The last job broke off. {going.error}", "error")
             self._show_what_is_left(job, start)
-        if job and job.series():
+        if job:
             _show_results(job)
 
     # The controls, and the job that they describe.
@@ -196,16 +196,18 @@ def _show_progress(going: ScoreInBackground) -> None:
 
 def _show_results(job: ScoreJob) -> None:
     lab, about = job.lab, job.about()
-    rows = {each.verifier: each.rows() for each in job.series()}
+    every_series = job.series()
+    rows = {each.verifier: each.rows() for each in every_series}
     problems = {row.checker: row.problem for own in rows.values() for row in own if row.problem}
     for name, problem in problems.items():
         say(f"{name} has no score. {problem}", "error")
-    series = [each for each in job.series() if each.verifier not in problems]
+    series = [each for each in every_series if each.verifier not in problems]
     if not series:
         return
     _show_cautions(job, series, about.get("extra_checks"))
 
-    kinds = {kind: text for kind, text in lab.kinds().items() if any(case.kind == kind for case in job.cases)}
+    scored = {case.kind for case in job.cases}
+    kinds = {kind: text for kind, text in lab.kinds().items() if kind in scored}
     if job.player.uses_a_model or len(kinds) > MAX_KINDS_DRAWN:
         show_totals(series)
     if len(kinds) <= MAX_KINDS_DRAWN:
@@ -220,14 +222,14 @@ def _show_results(job: ScoreJob) -> None:
     versions = [each for each in series[:-1] if each.verifier in lab.versions.shipped_files]
     baseline = versions[-1] if versions else series[0]
     right = show_two_rows(lab, series, (baseline, series[-1]), job.recording, opened=not job.is_quick)
-    if job.is_quick:
+    if job.is_quick and right.verifier not in lab.wording.verifier_notes:  # a user's own
         _show_mistakes(job, right)
     if about["assumptions"]:
         with st.expander("What the scripts assume"):
-            for assumption in about["assumptions"].values():
-                say(assumption)
-    every_row = [row for own in rows.values() for row in own]
-    text = to_csv(every_row, series[0].made_by) if job.player.uses_a_model else to_csv(every_row)
+            table(["About", "Assumption"], about["assumptions"].items())
+    text = partial(to_csv, [row for own in rows.values() for row in own])  # made at the click
+    if job.player.uses_a_model:
+        text = partial(text, made_by=series[0].made_by)
     st.download_button("Download CSV", text, f"scoreboard-{job.seed}.csv", "text/csv", on_click="ignore")
 
 

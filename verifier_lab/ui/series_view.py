@@ -46,16 +46,17 @@ def show_two_rows(
     opened: bool = True,
 ) -> AnySeries:
     """Returns the row on the right."""
-    chosen = list(series)
-    if len(series) > 1:
-        sentence = st.container()  # above the menus, so that a projector shows it with the figures
-        chosen = _choose_two(lab, series, at_first)
-        with sentence:
-            say(wording.comparison(_titled(lab, chosen[0]), _titled(lab, chosen[1])), "lead")
-    # Hundreds of buttons would slow every click, so they are drawn only while this is open.
+    rows = {each.title: each for each in series}
+    defaults = {"left": at_first[0].title, "right": at_first[1].title}
+    chosen = _chosen_rows(rows, defaults) if len(rows) > 1 else list(series)
+    if len(chosen) > 1:
+        say(wording.comparison(_titled(lab, chosen[0]), _titled(lab, chosen[1])), "lead")
+    # Menus and hundreds of buttons would slow every click, so they are drawn only while this is open.
     expander = st.expander("Case by case", expanded=opened, key=f"case_by_case_{opened}", on_change="rerun")
     if expander.open:
         with expander:
+            if len(chosen) > 1:
+                _show_row_menus({name: _titled(lab, each).title for name, each in rows.items()})
             _show_cases(lab, series, chosen, recording_of)
     return chosen[-1]
 
@@ -64,21 +65,22 @@ def _titled(lab: Lab, series: Series) -> Series:
     return replace(series, verifier=lab.wording.verifier_titles.get(series.verifier, series.verifier))
 
 
-def _choose_two(lab: Lab, series: Sequence[AnySeries], at_first: tuple[AnySeries, AnySeries]) -> list[AnySeries]:
-    rows = {each.title: each for each in series}
-    labels = {name: _titled(lab, each).title for name, each in rows.items()}
-    rows_have_changed = st.session_state.get("rows_compared", labels) != labels
-    st.session_state.rows_compared = labels
+def _chosen_rows(rows: dict[str, AnySeries], defaults: dict[str, str]) -> list[AnySeries]:
+    rows_have_changed = st.session_state.get("rows_compared", list(rows)) != list(rows)
+    st.session_state.rows_compared = list(rows)
     chosen = []
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-        for side, word, default in zip(("left", "right"), ("Compare", "with"), at_first, strict=True):
-            if rows_have_changed:  # a row that was just added is the one to read about
-                st.session_state[f"row_{side}"] = default.title
-            say(word, width="content")
-            look = {"format_func": labels.get, "label_visibility": "collapsed", "width": 400}
-            label = f"Row on the {side}"
-            chosen.append(rows[links.choice(st.selectbox, side, label, rows, default.title, key=f"row_{side}", **look)])
+    for side, default in defaults.items():
+        if rows_have_changed:  # a row that was just added is the one to read about
+            st.session_state[f"row_{side}"] = default
+        key = links.restore_choice(side, rows, default, key=f"row_{side}")
+        chosen.append(rows[links.publish(side, st.session_state[key], default, key=key)])
     return chosen
+
+
+def _show_row_menus(labels: dict[str, str]) -> None:
+    for side, column in zip(("left", "right"), st.columns(2), strict=True):
+        with column:
+            links.control(st.selectbox, f"Row on the {side}", list(labels), key=f"row_{side}", format_func=labels.get)
 
 
 def _show_cases(
