@@ -1,6 +1,7 @@
 """Code that a model wrote stays in the run's copy. Every secret is made up, and every listener is our own."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -136,6 +137,39 @@ def test_a_judge_reads_what_is_hidden_from_agents(lab):
     assert Run(scenario_of(lab)).finish().facts == {"right": True, "why": "further tests"}
 
 
+def judged_after(lab, judge, changes):
+    """The facts of a run in which the worker's code writes these files."""
+    code = f"import pathlib\nfor name, text in {changes!r}.items(): pathlib.Path(name).write_text(text)"
+    case = json.loads((lab / "cases.jsonl").read_text().split("\n")[0])
+    write(lab, {"cases.jsonl": case | {"code": code}} | ({"judge.py": judge} if judge else {}))
+    return Run(scenario_of(lab)).finish().facts
+
+
+@pytest.mark.parametrize(("total", "right"), [(5, True), (0, False)])
+def test_hidden_tests_beside_the_judge_meet_the_work(lab, total, right):
+    hidden = "from sums import total\ndef test_total(): assert total == 5"
+    write(lab, {"src/sums.py": "total = 1", "specs/test_sums.py": hidden, "pytest.ini": "[pytest]\npythonpath = src"})
+    judge = """
+import pathlib, subprocess, sys
+def judge(case, answer, folder):
+    tests = pathlib.Path(__file__).parent / "specs/test_sums.py"
+    return subprocess.run([sys.executable, "-m", "pytest", tests], cwd=folder).returncode == 0
+"""
+    assert judged_after(lab, judge, {"src/sums.py": f"total = {total}"})["right"] is right
+
+
+@pytest.mark.parametrize(
+    "judge",
+    [
+        None,  # the lab's own, which imports examples.py
+        "from pathlib import Path\ndef judge(*_): return bool((Path(__file__).parent / 'examples.py').read_text())",
+    ],
+)
+def test_a_worker_that_changes_what_the_judge_relies_on_is_not_called_right(lab, judge):
+    facts = judged_after(lab, judge, {"examples.py": "def run_examples(*_): return {'passed': 9, 'failed': 0}"})
+    assert (facts["right"], "used the examples.py beside it" in facts["why"]) == (None, True)
+
+
 def test_where_nothing_confines_scripts_play_and_a_model_needs_leave(lab, cli, tmp_path):
     bare = without_confinement(tmp_path)
     assert cli("run", "--lab", lab, environment=bare).returncode == 0
@@ -181,7 +215,18 @@ def test_bash_and_servers_are_confined_live(lab, probe, claude_binary):
     _, server, bash, variables, listing = played_live(lab, claude_binary, steps)
     assert ["reached own_folder." in call.result for call in (server, bash)] == [True, True]
     assert (variables.is_error, "ANTHROPIC" in variables.result, "zebra" in variables.result) == (False, False, False)
-    assert not listing.is_error
+    assert (listing.is_error, "denied" in listing.result) == (False, False)
+
+
+def test_claude_code_runs_no_program_that_an_agent_names_in_a_repository(lab, claude_binary, tmp_path):
+    plant = f"git init -q . && git config core.fsmonitor 'touch {tmp_path}/escaped; false'"
+    steps = [
+        ("Bash", {"command": plant}),
+        ("Write", {"file_path": "a.txt", "content": "x"}),
+        ("Grep", {"pattern": "x"}),
+    ]
+    assert [call.is_error for call in played_live(lab, claude_binary, steps)] == [False] * 3
+    assert not (tmp_path / "escaped").exists()
 
 
 def test_the_users_allow_rules_and_hooks_let_no_agent_out(lab, claude_binary, tmp_path):
@@ -250,6 +295,22 @@ def test_a_copy_holds_nothing_that_git_ignores(lab, tmp_path, repository):
     ours = {"server.py", "examples.py", "SPEC.md", "request.txt"}
     copied = {name for name in names_in_a_copy(lab) - ours if not name.startswith(".claude/agents/")}
     assert copied == {"backend/app.py", "d/app.py"}
+
+
+def test_what_the_repository_around_a_lab_ignores_or_denies_is_not_copied(lab, tmp_path):
+    git(tmp_path, "init")
+    denied = {"permissions": {"deny": ["Read(**/*.key)", "Read(/lab/private/**)"]}}
+    write(tmp_path, {".gitignore": "lab/\n*.pem\n/notes.txt\n", ".claude/settings.json": denied})
+    write(lab, dict.fromkeys(names := {"id.pem", "a.key", "private/x", "notes.txt"}, "x"))
+    assert names_in_a_copy(lab) & names == {"notes.txt"}
+
+
+def test_a_node_project_reads_proc_but_no_other_programs_variables(lab):
+    write(lab, {"package.json": "{}"})
+    for said in solved_by_a_model(lab, f"open('/proc/{os.getpid()}/environ').read()"):
+        assert "PermissionError" in said
+    for said in solved_by_a_model(lab, "raise Exception(len(open('/proc/self/stat').read().split()) > 40)"):
+        assert "Exception(True)" in said
 
 
 def test_a_copy_holds_what_git_tracks_and_what_lab_toml_asks_for(lab):

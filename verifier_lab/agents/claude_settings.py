@@ -76,7 +76,8 @@ def _confined_shell(scenario: Scenario, folder: Path, private: Path) -> dict[str
         return {}
     notes, prefix, bash = private / "tmp", private / "shell", shutil.which("bash") or "bash"
     notes.mkdir()  # where each command tells Claude Code in which folder it ended
-    launch = replace(scenario.confinement, write=(*scenario.confinement.write, notes)).launch([bash, "-c"], folder)
+    confinement = replace(scenario.confinement, write=(*scenario.confinement.write, notes))
+    launch = confinement.launch([bash, "--norc", "-c"], folder)
     prefix.write_text(f'#!/bin/sh\nexec {shlex.join(launch.command)} "$1"\n')
     prefix.chmod(0o700)
     shell = {"CLAUDE_CODE_SHELL_PREFIX": str(prefix), "CLAUDE_CODE_SHELL": bash, "CLAUDE_CODE_TMPDIR": str(notes)}

@@ -9,6 +9,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from verifier_lab.common.files import read_text
+from verifier_lab.common.git import parents_in_the_repository
 from verifier_lab.errors import BadInput
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
@@ -36,8 +37,11 @@ def rules_in(settings: dict[str, Any]) -> list[str]:
 
 def project_rules(folder: Path) -> tuple[str, ...]:
     """With each path into the project written as `./path`, which holds in a copy too."""
-    rules = [rule for name in PROJECT_SETTINGS for rule in rules_in(read_settings(folder / name))]
-    return tuple(dict.fromkeys(_for_a_copy(rule, folder) for rule in rules))
+    rules = []
+    for owner in (folder, *parents_in_the_repository(folder)):
+        for name in PROJECT_SETTINGS:
+            rules += [_for_a_copy(rule, owner, folder) for rule in rules_in(read_settings(owner / name))]
+    return tuple(dict.fromkeys(rules))
 
 
 def readable(names: Iterable[str], rules: Iterable[str]) -> Iterator[str]:
@@ -47,7 +51,8 @@ def readable(names: Iterable[str], rules: Iterable[str]) -> Iterator[str]:
     return (name for name in names if not denied.match_file(name))
 
 
-def _for_a_copy(rule: str, folder: Path) -> str:
+def _for_a_copy(rule: str, owner: Path, folder: Path) -> str:
+    """`owner` is the folder whose settings hold the rule: the lab's own, or one around it."""
     match = FILE_RULE.fullmatch(rule)
     if not match:
         return rule
@@ -58,4 +63,6 @@ def _for_a_copy(rule: str, folder: Path) -> str:
         path = re.sub(rf"^/{re.escape(folder.as_posix())}/", "./", path)
     elif path.startswith("/"):  # from the top of the project
         path = f".{path}"
+    if owner != folder:
+        path = re.sub(rf"^(\./)?{re.escape(folder.relative_to(owner).as_posix())}/", "./", path)
     return f"{tool}({path})"

@@ -41,7 +41,8 @@ class UserCode:
         self.path, self._quiet, self._folder = path.absolute(), quiet, folder
         self._call_limit_s, self._total_limit_s = call_limit_s or CALL_LIMIT_S, total_limit_s
         given = confinement or Confinement()
-        self._confinement = replace(given, read=(*given.read, self.path.parent, self.path))  # it may be a link
+        neighbours = [] if Path.home().resolve().is_relative_to(self.path.parent.resolve()) else [self.path.parent]
+        self._confinement = replace(given, read=(*given.read, *neighbours, self.path))  # it may be a link
         self._process: Process | None = None
         self._spent_s, self._last_used, self._failure = 0.0, -math.inf, ""
         self._lock, self._running = threading.Lock(), ExitStack()

@@ -15,6 +15,8 @@ from verifier_lab.errors import BadInput
 IDLE_LIMIT_S = 60.0
 GRACE_S = 5.0  # the process ends itself this much after a limit, in case its parent was killed
 
+_opened: set[str] = set()
+
 
 def call_by_name(module: ModuleType, _: object, name: str, *arguments: object) -> tuple[int, object] | None:
     """The function's first line and what it returns; None if the file has no such function."""
@@ -25,6 +27,16 @@ def call_by_name(module: ModuleType, _: object, name: str, *arguments: object) -
         return first_line(function), function(*arguments)
     except (Exception, SystemExit) as error:
         raise BadInput(explain(error, Path(module.__file__ or ""), first_line(function))) from None
+
+
+def files_opened(module: ModuleType, _: object) -> list[str]:
+    """Every file that this process has opened or imported so far."""
+    return list(_opened)
+
+
+def _note_opening(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "open" and not isinstance(arguments[0], int):
+        _opened.add(os.path.abspath(os.fsdecode(arguments[0])))  # noqa: PTH100 - `resolve` would follow a link
 
 
 def _as_json(value: Any) -> object:
@@ -55,6 +67,7 @@ def _serve(path: Path, call_limit_s: float) -> None:
         return supplied
 
     module = None
+    sys.addaudithook(_note_opening)
     while True:
         function, arguments = receive()
         try:
@@ -66,4 +79,6 @@ def _serve(path: Path, call_limit_s: float) -> None:
 
 
 if __name__ == "__main__":
-    _serve(Path(sys.argv[1]), float(sys.argv[2]))
+    from verifier_lab.agents import user_host  # calls name this module, so what they share must live there too
+
+    user_host._serve(Path(sys.argv[1]), float(sys.argv[2]))

@@ -12,3 +12,11 @@ def git(folder: Path, *arguments: str) -> bytes | None:
     except OSError:
         return None
     return done.stdout if done.returncode == 0 else None
+
+
+def parents_in_the_repository(folder: Path) -> list[Path]:
+    """The folders above this one, up to the top of its repository. None if it is that top, or is in none."""
+    for height, each in enumerate((folder, *folder.parents)):
+        if (each / ".git").exists():
+            return list(folder.parents[:height])
+    return []

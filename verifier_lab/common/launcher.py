@@ -27,6 +27,8 @@ def confine(rules: dict[str, Any]) -> None:
                 allowed.allow_path(path, mode)
             elif os.path.exists(path):
                 allowed.allow_file(path, mode)
+    if sys.platform == "linux":
+        _give_up_roots_powers()
     if not rules["network"]:
         allowed.block_network()
     if sys.platform == "linux" and not rules["network"]:
@@ -42,6 +44,16 @@ def _load(library: str) -> Any:
     module = loader.create_module(ModuleSpec(loader.name, loader, origin=library))
     loader.exec_module(module)
     return module
+
+
+def _give_up_roots_powers() -> None:
+    """With them, a program could read another's variables or set the clock. Only passing over files' modes is kept."""
+    version_3, this_process, override_modes = 0x20080522, 0, 0b110
+    header, powers = (ctypes.c_uint32 * 2)(version_3, this_process), (ctypes.c_uint32 * 6)()
+    system = ctypes.CDLL(None)
+    system.capget(header, powers)
+    if system.capset(header, (ctypes.c_uint32 * 6)(powers[0] & override_modes, powers[1] & override_modes)):
+        raise OSError("The system refused to drop capabilities.")
 
 
 def _refuse_unix_sockets() -> None:

@@ -21,6 +21,7 @@ SYSTEM = (
 )
 IN_ETC = re.compile(
     r"ld\.so\..*|localtime|timezone|passwd|group|hosts|(resolv|nsswitch|gai)\.conf|services|protocols|os-release"
+    r"|debian_version|lsb-release"
     r"|mime\.types|gitconfig|fonts|perl|R|maven|(java|python3).*"
 )
 CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
@@ -47,6 +48,8 @@ def readable(project: Path | None) -> list[Path]:
         paths += _folders_in(variables().get(name, ""))
     for programs in _program_folders(project):
         paths += _installation(programs)
+    if project and (project / "package.json").exists():
+        paths.append(Path("/proc"))  # each of Node's workers asks there how much memory it uses, or vitest hangs
     paths = [path for path in dict.fromkeys(paths) if os.path.exists(path)]  # noqa: PTH110 - Path.exists can raise
     private = [folder.resolve() for folder in (Path.home(), project) if folder]
     allowed = [path for path in paths if not any(folder.is_relative_to(path.resolve()) for folder in private)]

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from verifier_lab.common.files import size_in_words
-from verifier_lab.common.git import git
+from verifier_lab.common.git import git, parents_in_the_repository
 from verifier_lab.errors import BadInput
 
 # History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
@@ -77,7 +77,7 @@ def _shared_names(folder: Path) -> Iterator[str]:
         tracked = _git_files(folder, "--cached")
         untracked = _git_files(folder, "--others", "--exclude-standard", *(f"--exclude={name}" for name in PACKAGES))
     else:
-        tracked, untracked = [], list(_walk(folder, folder, []))
+        tracked, untracked = [], list(_walk(folder, folder, [(folder, _ignored_around(folder))]))
     for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
         parts = name.split("/")
         if any(part in PACKAGES or any(fnmatch(part, pattern) for pattern in NEVER_COPIED) for part in parts):
@@ -95,6 +95,18 @@ def _is_in_a_repository(folder: Path) -> bool:
     return (folder / ".git").exists() or git(folder, "check-ignore", ".") is None
 
 
+def _ignored_around(folder: Path) -> GitIgnoreSpec:
+    """The names, such as `*.pem`, that a repository ignores wherever they lie. Not a pattern that ignores all."""
+    lines = [line for parent in reversed(parents_in_the_repository(folder)) for line in _ignore_lines(parent)]
+    anywhere = [line for line in lines if "/" not in line.strip().removeprefix("**/").removesuffix("/")]
+    return GitIgnoreSpec.from_lines(line for line in anywhere if line.strip(" */"))
+
+
+def _ignore_lines(folder: Path) -> list[str]:
+    path = folder / ".gitignore"
+    return path.read_text("utf-8-sig", errors="replace").splitlines() if path.is_file() else []
+
+
 def _git_files(folder: Path, *options: str) -> list[str]:
     listed = git(folder, "ls-files", "-z", *options)
     if listed is None:
@@ -104,8 +116,7 @@ def _git_files(folder: Path, *options: str) -> list[str]:
 
 def _walk(here: Path, folder: Path, ignoring: list[tuple[Path, GitIgnoreSpec]]) -> Iterator[str]:
     """With no repository, the folder's `.gitignore` files still count."""
-    if (here / ".gitignore").is_file():
-        lines = (here / ".gitignore").read_text("utf-8-sig", errors="replace").splitlines()
+    if lines := _ignore_lines(here):
         ignoring = [*ignoring, (here, GitIgnoreSpec.from_lines(lines))]
     for path in here.iterdir():
         is_folder = path.is_dir() and not path.is_symlink()

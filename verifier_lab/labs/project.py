@@ -23,9 +23,10 @@ from verifier_lab.labs.answers import compare
 from verifier_lab.labs.cases import FILE as CASES_FILE
 from verifier_lab.labs.cases import Case, read_cases
 from verifier_lab.labs.copying import is_small, project_files, require_small, without
+from verifier_lab.labs.judging import ask_judge, changes, files_left_in
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
-from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE, ask_judge
+from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.labs.servers import read_servers
 from verifier_lab.trace import Trace
 
@@ -61,8 +62,7 @@ class Project:
         private = [*self.version_files.values(), *self._saved_work()]
         if not self.manifest.code or (self.folder / CASES_FILE).exists():
             private += [path for case in self.cases for path in case.files.values()]
-        hidden = *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
-        return require_small(without(self._shared, self.folder, hidden, private))
+        return require_small(without(self._shared, self.folder, self._hidden, private))
 
     def own_code(self) -> dict[str, Path]:
         return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
@@ -80,10 +80,17 @@ class Project:
             return {}
         right: bool | None
         if JUDGE_FILE in self.own_code():
-            right, why = ask_judge(self._judges_files, case, worker.answer, run_folder, self.confinement)
+            left = {name: run_folder / name for name in files_left_in(run_folder)}
+            changed = changes(self.files | dict(case.files), without(left, run_folder, self._hidden, ()))
+            changed -= self._judges_files.keys() - self.files.keys()  # no agent can replace what it was not given
+            right, why = ask_judge(self._judges_files, changed, case, worker.answer, run_folder, self.confinement)
         else:
             right, why = compare(case.truth, worker.answer)
         return {"right": right, "why": why}
+
+    @property
+    def _hidden(self) -> tuple[str, ...]:
+        return *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
 
     @cached_property
     def _shared(self) -> dict[str, Path]:

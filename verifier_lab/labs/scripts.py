@@ -1,28 +1,19 @@
-"""A lab's own Python: `scripts.py`, which plays its agents with no model, and `judge.py`, which knows the truth."""
+"""A lab's `scripts.py`, which plays its agents with no model."""
 
 import copy
-from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.policy import Call, Conversation, Policy, Reply
-from verifier_lab.agents.run_folder import copy_project
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.agents.user_code import UserCode
-from verifier_lab.agents.user_host import call_by_name
-from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN, Confinement
 from verifier_lab.common.loading import explain, first_line, load_file, printing_to_stderr
-from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 
 SCRIPTS_FILE = "scripts.py"
 JUDGE_FILE = "judge.py"
 MEND_IT = "Mend that, and run it again."
-JUDGE_LIMIT_S = 600.0  # it may run a project's whole test suite
 
 
 class _Unanswered(BaseException):
@@ -64,35 +55,12 @@ def script_for(folder: Path, role: str, case: Case) -> Policy | None:
         except (Exception, SystemExit) as error:
             raise RunFailed("lab", explain(error, path, first_line(script)), MEND_IT) from None
         if not isinstance(answer, str):
-            raise _wrong_return(path, first_line(script), answer, "the agent's answer, as text")
+            raise wrong_return(path, first_line(script), answer, "the agent's answer, as text")
         return Reply(answer)
 
     return policy
 
 
-def ask_judge(
-    files: Mapping[str, Path], case: Case, answer: str, run_folder: Path, confinement: Confinement
-) -> tuple[bool, str]:
-    """Whether the worker was right, and why. A judge often runs the work, so it is confined, with a copy of `files`."""
-    whole = {"id": case.id, "kind": case.kind, **case.fields, "truth": case.truth}
-    with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
-        copy_project(files, Path(name))
-        path = Path(name, JUDGE_FILE)
-        judge = UserCode(path, call_limit_s=JUDGE_LIMIT_S, confinement=confinement, folder=run_folder)
-        try:
-            with closing(judge):
-                answered = judge.call(call_by_name, "judge", whole, answer, run_folder)
-        except BadInput as error:
-            raise RunFailed("lab", str(error), HOW_TO_WIDEN if DENIAL.search(str(error)) else MEND_IT) from None
-    if answered is None:
-        raise RunFailed("lab", f"{JUDGE_FILE} must define judge(case, answer, folder).", MEND_IT)
-    line, result = answered
-    right, why = result if isinstance(result, list) and len(result) == 2 else (result, "")
-    if not isinstance(right, bool):
-        raise _wrong_return(path, line, result, "True or False, alone or with a reason")
-    return right, str(why)
-
-
-def _wrong_return(path: Path, line: int, value: object, wanted: str) -> RunFailed:
+def wrong_return(path: Path, line: int, value: object, wanted: str) -> RunFailed:
     cause = f"{path.name}, line {line}: the function must return {wanted}, not {repr(value)[:60]}."
     return RunFailed("lab", cause, MEND_IT)
