@@ -189,7 +189,7 @@
       answer: >
         If "done" can be written as an assertion, in **code** outside the agent. If not, with whoever holds the goal.
         A self-check is for work that is cheap to redo.
-    - question: What may the checker see?
+    - question: What may the verifier see?
       answer: >
         Evidence that the worker's claim did not shape. Its `tools:` line is the boundary: given the worker's tools,
         it sees only what the worker saw.
@@ -197,14 +197,14 @@
       answer: >
         A **vote** outweighs rare slips, and leaves a shared bias. A **referee** acts only on disagreement.
         A **verifier** compares a claim with a source.
-    - question: Which model for the checker?
+    - question: Which model for the verifier?
       answer: >
-        A checker that must judge deserves your strongest model. Where its tool decides, a small one can do, if code
+        A verifier that must judge deserves your strongest model. Where its tool decides, a small one can do, if code
         makes it call the tool.
     - question: How do agents share data?
       answer: >
         As **paths to files**, not as retellings. The analyst and the verifier never talked: they shared two paths.
-  takeaway: Ask of any checker which tools it called, and with what arguments.
+  takeaway: Ask of any verifier which tools it called, and with what arguments.
 
 - title: A real model plays v2
   text: So far, scripts have played. Now a small open model gets v2's instructions and its tool, and is left to itself.
@@ -221,7 +221,7 @@
       reply: It says that the report matches its files, and it opened none of them.
   takeaway: '"I checked" is one more claim. Require the call in code, and read the lane.'
 
-- title: Which model for the checker?
+- title: Which model for the verifier?
   text: >
     Open models played the verifier on the same {{ measured[0].cases + measured[0].no_verdict }} cases. `v1_with_rule`
     has v2's rule about flagged slides in its prompt. Every attempt is counted, and the Workbench opens each one.

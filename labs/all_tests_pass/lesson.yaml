@@ -4,7 +4,7 @@
 - title: '"All tests pass"'
   text: >
     A **coder** must write `is_leap`, with tests of its own. It says that they all pass.
-    Checker v1 takes nothing on trust, and runs the tests itself.
+    Verifier v1 takes nothing on trust, and runs the tests itself.
   run: v1_misread
   opens_after: coder
   expects: verdict == "confirmed" and not right and repeats
@@ -31,7 +31,7 @@
     - label: Rejects
       right_if: verdict == "rejected"
       reply: One example is about a year that ends a century, and the coder never ran it.
-  takeaway: Take a checker's evidence from the goal, not from the work.
+  takeaway: Take a verifier's evidence from the goal, not from the work.
 
 - title: Beyond the examples
   text: Now the coder writes `median`, and forgets lists with an even count. No example has one.

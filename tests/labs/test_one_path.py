@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.endpoint import StandIn, says
 from tests.support import ROOT
 from verifier_lab.agents.runs import Run
 from verifier_lab.labs import course_lab, load_lab, summarize
@@ -48,6 +49,18 @@ def test_a_lab_made_by_code_brings_its_own_card_with_no_edit_to_the_package(cli,
     [total] = json.loads(cli("score", "--lab", "sums", "--json", environment=installed).stdout)["totals"]
     assert (total["wrong_recorded"], total["wrong_cases"], total["right_cases"]) == (2, 2, 2)
     assert opened_labs() == [tmp_path / "sums"]
+
+    with StandIn(lambda *_: says("CONFIRMED")) as server:
+        for change, requests in [("", 4), ("", 4), ("# Anything in the module may change a run.", 8)]:
+            (tmp_path / "site/sums.py").write_text(SUMS + change)
+            cli("score", "--lab", "sums", *server.flags, environment=installed)
+            assert len(server.requests) == requests
+    (tmp_path / "site/sums.py").write_text("from verifier_lab.labs import Nothing")
+    assert "cannot import name 'Nothing'" in cli("run", "--lab", "sums", environment=installed).stderr
+
+
+def test_the_second_verifier_named_is_held_against_the_first(cli):
+    assert "Against v1, v2 fixes 54 misses" in cli("score", "v1", "v2").stdout
 
 
 @pytest.mark.parametrize("lab", [ROOT, "backfill", "all_tests_pass"])

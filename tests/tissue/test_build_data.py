@@ -4,7 +4,7 @@ import pytest
 
 from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.classifier import Model, load_model
+from verifier_lab.tissue.classifier import Classifier, load_model
 from verifier_lab.tissue.images import read_image, to_grey
 from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.making.generator import LABELS, make_slide
@@ -62,7 +62,7 @@ def test_a_small_rebuild_writes_every_file_and_counts_its_own_figures(tmp_path, 
     assert len(listing(tmp_path)) == 2 * 8 + 3
     assert {path.as_posix() for path in listing(tmp_path)} == set(build_data.FILES)
     assert steps == [(done, 16) for done in range(1, 17)]
-    assert msgspec.json.decode((tmp_path / "data/model.json").read_bytes(), type=Model) != load_model()
+    assert msgspec.json.decode((tmp_path / "data/model.json").read_bytes(), type=Classifier) != load_model()
     assert "| fold | 2000 to 2001 | 2 | 2 | 2 | 0 |" in (tmp_path / "data/model_card.md").read_text()
 
 

@@ -31,10 +31,10 @@ class Scenario:
     name: str
     request: str
     agents: tuple[AgentDefinition, ...]
-    server_name: str
+    server_name: str = ""
     # It defines `build_server(root)`, and serves that on stdio when run with `--root DIR`. None where `servers` serve.
-    server_file: Path | None
-    policies: Mapping[str, Policy] = field(compare=False)  # by agent name, `main` included
+    server_file: Path | None = None
+    policies: Mapping[str, Policy] = field(default_factory=dict, compare=False)  # by agent name, `main` included
     files: Mapping[str, bytes] = field(default_factory=dict)  # inputs, by their path in the run folder
     settings: Mapping[str, Any] = field(default_factory=dict)  # kept with the trace, so a replay can show its own
     stop_hook: StopHook | None = None

@@ -138,7 +138,9 @@ def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
 def _absent(lane: Lane) -> str:
     if (count := lane.missing_calls) is None:
         return "calls not in this file"
-    return f"{count:,} {'more ' * bool(lane.tool_calls)}call{'s' * (count > 1)}, not in this file" if count else ""
+    calls = "calls" if count > 1 else "call"
+    more = "more " if lane.tool_calls else ""
+    return f"{count:,} {more}{calls}, not in this file" if count else ""
 
 
 def _played_by(lane: Lane, recording: Recording) -> str:

@@ -35,7 +35,7 @@ def new(folder: Path) -> int:
         click.echo(f"Wrote the lab “{lab.title}” to {folder}. Try: verifier-lab run {flag}")
         return 0
     click.echo(f"Wrote {', '.join(written)} in {folder}.")
-    click.echo(f"The worker is taken to be {lab.worker}, and the checker {lab.checker}. If not, change {FILE}.")
+    click.echo(f"The worker is taken to be {lab.worker}, and the verifier {lab.checker}. If not, change {FILE}.")
     player = "--live" if lab.tools else "--base-url URL --model NAME (or --live)"
     click.echo(f"Write a task and its truth in cases.jsonl. Then: verifier-lab run {flag} {player}")
     return 0

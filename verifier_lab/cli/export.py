@@ -15,6 +15,7 @@ from verifier_lab.common.files import size_in_words
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
+from verifier_lab.labs.finding import lab_of, remember
 from verifier_lab.trace import printable
 from verifier_lab.views.exporting import export_comparison, export_lesson, export_run
 
@@ -22,7 +23,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 @click.command()
 @click.argument("traces", metavar="[TRACE [TRACE]]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
-@click.option("--lab", "lab_folder", metavar="DIR", help="With --lesson: that of this lab.")
+@click.option("--lab", "lab_folder", metavar="DIR", help="The lab whose lesson it is, or whose code made the runs.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
     "--with-text", is_flag=True, help="Keep your prompts, commands, results and answers, and so perhaps secrets."
@@ -50,15 +51,20 @@ def export(
         raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
     if output.resolve() in [trace.resolve() for trace in traces]:
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
-    if lab_folder and not lesson:
-        click.echo("--lab is not used: it goes with --lesson.", err=True)
+    lab = load_lab(lab_folder) if lab_folder else None
+    if lab:
+        remember(lab)  # so that its runs get its card
     outputs = Outputs("export", force)  # an untouched page holds nothing that its trace does not
     outputs.check(output)
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     recordings = [replay(trace) for trace in traces]
+    for recording in recordings:
+        if recording.opening and not lab_of(recording):
+            made_by = printable(recording.opening.scenario)
+            click.echo(f"This run has no card: no lab here is named {made_by}. Name its folder with --lab.", err=True)
     with outputs.open(output) as file:
         if lesson:
-            removed = export_lesson(file, also, load_lab(lab_folder) if lab_folder else None, with_text=with_text)
+            removed = export_lesson(file, also, lab, with_text=with_text)
         elif len(recordings) == 1:
             removed = export_run(file, recordings[0], also, with_text=with_text)
         else:

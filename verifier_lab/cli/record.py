@@ -37,7 +37,7 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
     lab = open_lab(lab_folder) if lab_folder else None
     recorded = lab.recordings() if lab else recorded_runs()
     if not recorded:
-        raise BadInput("This lab has nothing to record: put a version of its checker in versions/.")
+        raise BadInput("This lab has nothing to record: put a version of its verifier in versions/.")
     if unknown := [name for name in names if name not in recorded]:
         raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
     player = flags.player()

@@ -121,7 +121,8 @@ def score(
     elif wants_csv:
         click.echo(to_csv(rows) if is_scoreboard else to_csv(rows, job.series()[0].made_by), nl=False)
     elif is_scoreboard:
-        show(as_lines(job, BASELINE, own_names, offers_slides=not mistakes_folder))
+        baseline = own_names[0] if len(verifiers) > 1 else BASELINE
+        show(as_lines(job, baseline, own_names, offers_slides=not mistakes_folder))
     else:
         first, *others = job.verifiers
         show(as_lines(job, first, others))

@@ -17,7 +17,8 @@ def draw_ahead(recipes: Sequence[Recipe]) -> None:
     for done, _ in enumerate(in_parallel(measured, missing), start=1):
         if sys.stderr.isatty() or done % 40 == 1 or done == len(missing):
             line = f"Drawing slides, which are kept for next time: {done} of {len(missing)}"
-            click.echo(line + "\r" * sys.stderr.isatty(), err=True, nl=not sys.stderr.isatty() or done == len(missing))
+            is_overwritten = sys.stderr.isatty() and done < len(missing)
+            click.echo(line + ("\r" if is_overwritten else "\n"), err=True, nl=False)
 
 
 def draw_for_checks(check_files: Iterable[Path | None], seed: int) -> None:

@@ -25,7 +25,7 @@ from verifier_lab.labs import Lab, course_lab, load_lab
 from verifier_lab.labs.finding import find_labs, recorded_runs
 from verifier_lab.labs.lab import Recorded
 from verifier_lab.scoring.measured import measured_table
-from verifier_lab.tissue.classifier import MODEL_FILE, Model
+from verifier_lab.tissue.classifier import MODEL_FILE, Classifier
 from verifier_lab.tissue.data_files import read_data
 from verifier_lab.tissue.extra_checks import course_checks, example_checks
 from verifier_lab.tissue.names import ANALYZE, SERVER, TOOLS
@@ -41,7 +41,7 @@ MAX_BYTES = 20_000_000
 
 def course_steps() -> Iterator[Step]:
     yield from (_slides_and_previews, _server_entry, _measured_runs, read_rubric, example_checks, course_checks)
-    yield partial(read_data, MODEL_FILE, Model)
+    yield partial(read_data, MODEL_FILE, Classifier)
     yield partial(read_data, CASES_FILE, tuple[StoredSlide, ...])
     yield partial(_agent, WITH_RULE_FILE)
     yield from (partial(_parse, course_folder(), name, ast.parse) for name in ("app.py", "server.py"))

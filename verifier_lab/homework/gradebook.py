@@ -51,7 +51,8 @@ def gradebook_csv(marked: Sequence[Marks], rubric: Rubric) -> str:
                     ", ".join(to_read + [each.file for each in student.all_of("answers")]),
                     " ".join(marks.flags + shared),
                 ),
-                *("late" * student.late, ", ".join(marks.missing), "; ".join(marks.used), "; ".join(marks.unused)),
+                "late" if student.late else "",
+                *(", ".join(marks.missing), "; ".join(marks.used), "; ".join(marks.unused)),
             ]
         )
     return csv_text(lines)
@@ -61,8 +62,9 @@ def feedback(marks: Marks, rubric: Rubric) -> str:
     """It names no other student, and not the seed."""
     parts, lines = rubric.in_use, [marks.student.name, *marks.student.problems, ""]
     for name, part in parts.items():
-        given = f" {marks.points.get(name, 0):g} of {part.points:g}." * bool(part.points)
-        lines += [f"{TITLES[name]}:{given}" + f" A person gives up to {part.read:g}." * bool(part.read)]
+        given = f" {marks.points.get(name, 0):g} of {part.points:g}." if part.points else ""
+        to_come = f" A person gives up to {part.read:g}." if part.read else ""
+        lines += [f"{TITLES[name]}:{given}{to_come}"]
         lines += [f"  {note}" for note in marks.notes[name]]
     most = sum(part.points for part in parts.values())
     lines += ["", f"From the program: {sum(marks.points.values()):g} of {most:g}."]

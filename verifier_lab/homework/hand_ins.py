@@ -81,7 +81,8 @@ def role_of(name: str) -> str:
         return "report"
     if path.suffix == ".md":
         return "" if path.stem in ("readme", "notes") else "verifier"
-    return {".json": "audit" * ("audit" in path.stem), ".csv": "model" * ("model" in path.stem)}.get(path.suffix, "")
+    part = {".json": "audit", ".csv": "model"}.get(path.suffix, "")
+    return part if part in path.stem else ""
 
 
 def unpack(student: Student, uploads: Iterable[Upload], folder: Path) -> Student:

@@ -23,6 +23,8 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.lab import SCENARIO, Lab, Recorded
 from verifier_lab.labs.manifest import FILE, Manifest, read_manifest
 
+WHAT_CODE_NAMES = "`code` must name a subclass of Lab in an installed module, as `module:Class`."
+
 
 def course_lab() -> Lab:
     """The course folder is itself a lab."""
@@ -126,8 +128,8 @@ def _lab(folder: Path, manifest: Manifest) -> Lab:
     module, _, name = manifest.code.partition(":")
     try:
         kind = getattr(load(module), name)
-    except (ImportError, AttributeError, ValueError, TypeError):
-        kind = None
+    except Exception as error:  # the module is the user's own
+        raise BadInput(f"{FILE}: {WHAT_CODE_NAMES} Loading it gave {type(error).__name__}: {error}") from None
     if not (isinstance(kind, type) and issubclass(kind, Lab)):
-        raise BadInput(f"{FILE}: `code` must name a subclass of Lab in an installed module, as `module:Class`.")
+        raise BadInput(f"{FILE}: {WHAT_CODE_NAMES}")
     return kind(folder, manifest)

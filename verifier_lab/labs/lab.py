@@ -3,6 +3,7 @@
 This class takes all of that from a folder. A lab made by code is a subclass that replaces what it makes itself.
 """
 
+import inspect
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -112,8 +113,6 @@ class Lab:
             name=SCENARIO,
             request=request_for(about, task),
             agents=agents,
-            server_name="",
-            server_file=None,
             policies={name: script for name, script in scripts.items() if script},
             settings=to_builtins(self._settings(case.id, verifier.name)),
             verifier=about.checker,
@@ -210,7 +209,8 @@ class Lab:
 
     def fingerprint(self, case: Case) -> object:
         """All that could change a run of this case, apart from the verifier and the player. Files count by content."""
-        return self.project.fingerprint(case), self.worker()
+        made_by = [Path(inspect.getfile(type(self)))] if self.manifest.code else []
+        return self.project.fingerprint(case), self.worker(), *(path.read_text("utf-8") for path in made_by)
 
     def stock_verifiers(self) -> dict[str, Verifier]:
         """What a scripted score can show beside a user's own verifiers."""
@@ -223,7 +223,8 @@ class Lab:
         """Fields for `score --json`. `assumptions` holds what the scripts take for granted, by topic."""
         if player.uses_a_model:
             return {"assumptions": {}}
-        return {"assumptions": {"scripts": f"The agents do what {SCRIPTS_FILE} says."}}
+        scripts = SCRIPTS_FILE if SCRIPTS_FILE in self.project.own_code() else self.manifest.code
+        return {"assumptions": {"scripts": f"The agents do what {scripts} says."}}
 
     def picture(self, case: Case) -> bytes | None:
         """A PNG of what the worker was given, if that is a picture."""

@@ -92,7 +92,7 @@ def _parse(text: str) -> Manifest:
         wanted = expected and IN_WORDS.get(expected[1])
         raise error_at(key, f"`{key}` needs {wanted}" if wanted else f"in `{key}`: {problem}") from None
     if manifest.worker == manifest.checker or "main" in (manifest.worker, manifest.checker):
-        raise error_at("checker", "the worker and the checker must be two different subagents")
+        raise error_at("checker", "the worker and the verifier must be two different subagents")
     for key, word in (("confirms", manifest.confirms), ("rejects", manifest.rejects)):
         if not VERDICT_WORD.fullmatch(word) or manifest.confirms == manifest.rejects:
             raise error_at(key, "`confirms` and `rejects` must be two different words in capitals")

@@ -38,7 +38,7 @@ _MARGIN = 0.1  # of each range's width, so that a clean slide just beyond the ex
 _PENALTY = 0.012  # on large slopes; without it, classes that hardly overlap would get probabilities of 0 and 1
 
 
-class Model(msgspec.Struct, frozen=True):
+class Classifier(msgspec.Struct, frozen=True):
     weights: dict[str, tuple[float, float]]  # for each label, a slope on sqrt(damage fraction) and an intercept
     ranges: dict[str, tuple[float, float]]  # for each watched statistic
     magnification: int
@@ -70,11 +70,11 @@ class Model(msgspec.Struct, frozen=True):
 
 
 @cache
-def load_model() -> Model:
-    return read_data(MODEL_FILE, Model)
+def load_model() -> Classifier:
+    return read_data(MODEL_FILE, Classifier)
 
 
-def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Model:
+def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Classifier:
     """Softmax regression by gradient descent. The model claims only the settings that it was fitted at."""
     labels = list(dict.fromkeys(truths))
     feature = np.sqrt([measurement.damage_fraction for measurement in measurements])
@@ -85,7 +85,7 @@ def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Model:
         weights -= inputs.T @ (_softmax(inputs @ weights) - targets) / len(inputs) + _PENALTY * weights * [[1], [0]]
     slopes = weights[0] / feature.std()
     intercepts = weights[1] - slopes * feature.mean()
-    return Model(
+    return Classifier(
         weights={label: _rounded(slopes[i], intercepts[i]) for i, label in enumerate(labels)},
         ranges={name: _range([each.statistics[name] for each in measurements]) for name in WATCHED},
         magnification=measurements[0].magnification,

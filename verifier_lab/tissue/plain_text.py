@@ -56,7 +56,7 @@ class PlainText(msgspec.Struct, frozen=True):
             elif not TABLE_RULE.fullmatch(line[0]):
                 for heading, cell in zip(chain(headings, repeat("")), cells, strict=False):
                     own = self.origins[line.start() + cell.start() : line.start() + cell.end()]
-                    text += f"{heading}:{cell[0]};" * bool(own)
+                    text += f"{heading}:{cell[0]};" if own else ""
                     origins += own[:1] * (len(heading) + 1) + own + own[-1:]
         return PlainText(text, origins)
 

@@ -74,7 +74,7 @@ def _seconds_since_1970(timestamp: str) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-class Server(Struct):
+class ServerStatus(Struct):
     name: str = ""
     status: str = ""
 
@@ -101,7 +101,7 @@ class Notice(Struct):
 
     subtype: str = ""
     claude_code_version: str | None = None
-    mcp_servers: list[Server] = []
+    mcp_servers: list[ServerStatus] = []
     skills: list[str] = []
     attempt: int = 0
     max_retries: int = 0

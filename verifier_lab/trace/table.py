@@ -92,7 +92,8 @@ def _tools(lane: Lane, fold: bool) -> str:
         part = _one_line(name, NAME_WIDTH) + (f" x{count}" if count > 1 else "")
         if fold and name != SENT_BACK and len(", ".join([*parts, part]).replace(SENT_BACK, "")) > TOOLS_WIDTH:
             hooks = names[-left:].count(SENT_BACK)
-            return ", ".join([*parts, f"and {left - hooks:,} more", *[SENT_BACK] * bool(hooks)])
+            parts.append(f"and {left - hooks:,} more")
+            return ", ".join([*parts, SENT_BACK] if hooks else parts)
         parts.append(part)
         left -= count
     return ", ".join(parts)

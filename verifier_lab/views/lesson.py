@@ -163,7 +163,7 @@ def _read_content(folder: Path, content_file: str) -> list[ChapterSource]:
         chapters = msgspec.convert(yaml.load(text, yaml.BaseLoader) or [], list[ChapterSource])
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = " Put text that holds a colon in double quotes." * ("mapping values" in (error.problem or ""))
+        advice = " Put text that holds a colon in double quotes." if "mapping values" in (error.problem or "") else ""
         raise BadInput(f"{content_file}, line {line}: {error.problem}.{advice}") from None
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise BadInput(f"{content_file}: {' '.join(str(error).split())}.") from None

@@ -9,7 +9,7 @@ from PIL import Image
 
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.classifier import MODEL_FILE, Model, fit
+from verifier_lab.tissue.classifier import MODEL_FILE, Classifier, fit
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.making.generator import make_slide
 from verifier_lab.tissue.making.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
@@ -83,13 +83,13 @@ def sample(seed: int, truth: str, artifact: str | None = None) -> Sample:
     return Sample(seed, truth, measure(grey, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD), damage_at)
 
 
-def fit_model(samples: list[Sample]) -> Model:
+def fit_model(samples: list[Sample]) -> Classifier:
     model = fit([each.measurement for each in samples], [each.truth for each in samples])
     sound = [threshold for threshold in THRESHOLDS if accuracy(model, samples, threshold) >= MIN_ACCURACY]
     return msgspec.structs.replace(model, thresholds=(min(sound), max(sound)))
 
 
-def pick_course_seed(model: Model) -> int:
+def pick_course_seed(model: Classifier) -> int:
     """The first piece of tissue that tells the lesson's whole story. The model card says that it was picked."""
 
     def read(seed: int, truth: str, artifact: str | None = None) -> tuple[str, float, bool]:

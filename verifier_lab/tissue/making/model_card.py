@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from verifier_lab.tissue.classifier import Model
+from verifier_lab.tissue.classifier import Classifier
 from verifier_lab.tissue.making.generator import INJURED_SHARE
 from verifier_lab.tissue.measurement import Measurement
 
@@ -20,11 +20,11 @@ class Sample(NamedTuple):
     damage_at: dict[float, float]  # the damage fraction at other thresholds
 
 
-def accuracy(model: Model, samples: Sequence[Sample], threshold: float) -> float:
+def accuracy(model: Classifier, samples: Sequence[Sample], threshold: float) -> float:
     return sum(model.classify(each.damage_at[threshold])[0] == each.truth for each in samples) / len(samples)
 
 
-def write_card(model: Model, fresh: dict[str | None, list[Sample]], fit_seeds: range, tried_seeds: range) -> str:
+def write_card(model: Classifier, fresh: dict[str | None, list[Sample]], fit_seeds: range, tried_seeds: range) -> str:
     """`fresh` holds the test slides by artifact. The last of `tried_seeds` is the one that the course uses."""
     clean = fresh[None]
     low, high = model.thresholds
@@ -85,11 +85,11 @@ its ground truth.
 """
 
 
-def _is_wrong(model: Model, sample: Sample) -> bool:
+def _is_wrong(model: Classifier, sample: Sample) -> bool:
     return model.classify(sample.measurement.damage_fraction)[0] != sample.truth
 
 
-def _results(model: Model, fresh: dict[str | None, list[Sample]]) -> str:
+def _results(model: Classifier, fresh: dict[str | None, list[Sample]]) -> str:
     rows = []
     for artifact, samples in fresh.items():
         wrong = {each.seed for each in samples if _is_wrong(model, each)}
@@ -99,7 +99,7 @@ def _results(model: Model, fresh: dict[str | None, list[Sample]]) -> str:
     return _table(["kind", "seeds", "slides", "wrong label", "flagged", "wrong and not flagged"], rows)
 
 
-def _band_trade_off(model: Model, fresh: dict[str | None, list[Sample]]) -> str:
+def _band_trade_off(model: Classifier, fresh: dict[str | None, list[Sample]]) -> str:
     def stopped(artifact: str | None, wrong: bool, limit: float) -> str:
         bands = [
             each.measurement.statistics["dark_band"]

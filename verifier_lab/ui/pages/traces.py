@@ -138,7 +138,8 @@ def _lanes(board: Board, matching: set[int], key: str, *, resume: bool) -> None:
         shown = set(steps[start : start + STEPS_PER_PAGE])
         if len(shown) < total:
             match = f"{len(steps):,} of {total:,} steps match. " if len(steps) < total else ""
-            say(match + f"{len(shown):,} of {len(steps):,} steps are on this page." * (len(shown) < len(steps)))
+            here = f"{len(shown):,} of {len(steps):,} steps are on this page." if len(shown) < len(steps) else ""
+            say(match + here)
             board = replace(only(board, lambda item: item.step in shown), verdict=None, truth=None, picture=None)
     show_view(board, key, linked=True, resume=resume)
 
