@@ -4,9 +4,9 @@ A review also says PASS of single items, and quotes tests and code. So only a li
 """
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from verifier_lab.trace.verdicts import MARKUP, SENTENCE_BREAK, words_in
+from verifier_lab.trace.verdicts import CLAUSE_BREAK, MARKUP, SENTENCE_BREAK, words_in
 
 Stance = Literal["approves", "not stated", "rejects"]
 
@@ -26,8 +26,14 @@ LABEL = re.compile(
 )
 STARTS_WITH_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\b", re.IGNORECASE)
 WITH_REMARKS = re.compile(r" with\b")  # "Approved with suggestions" is an approval
+PHRASE = re.compile("|".join(word for word in REJECTIONS if "[ _]" in word), re.IGNORECASE)  # a verdict in any case
 ANY_WORD = re.compile("|".join(ALL_WORDS))
 ONLY_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\W*", re.IGNORECASE)
+
+
+class Announcement(NamedTuple):
+    line: int
+    said: str
 
 
 def verdict_in(answer: str) -> str | None:
@@ -39,9 +45,17 @@ def verdict_in(answer: str) -> str | None:
         "" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in own_words.split("\n") if line.strip()
     ]
     announced = _announcements(lines)
-    if not announced:
-        return _unannounced(lines)
-    heard = [_word_of(said) for said in announced]
+    if announced:
+        verdict, given_at = _agreed(announced, lines), announced[0].line
+    else:
+        verdict, given_at = _unannounced(lines), 0
+    if verdict is None or any(_goes_against(verdict, line) for line in lines[given_at:]):
+        return None
+    return verdict
+
+
+def _agreed(announced: list[Announcement], lines: list[str]) -> str | None:
+    heard = [_word_of(each.said) for each in announced]
     if ONLY_A_WORD.fullmatch(lines[-1]):  # it may have changed its mind
         heard.append(_word_of(lines[-1]))
     if STARTS_WITH_A_WORD.match(lines[0]):
@@ -55,7 +69,23 @@ def stance_of(verdict: str | None) -> Stance:
     return "approves" if re.fullmatch("|".join([*APPROVALS, "PASS(?:ED)?"]), verdict) else "rejects"
 
 
-def _announcements(lines: list[str]) -> list[str]:
+def _goes_against(verdict: str, line: str) -> bool:
+    """Whether a later line gives another verdict, whatever words lead up to it."""
+    if not ANY_WORD.search(line.upper()):
+        return False
+    # After REJECTED, "Tests: PASS" is no change of mind.
+    counts_everyday_words = stance_of(verdict) == "approves" or verdict.startswith("FAIL")
+    for sentence in SENTENCE_BREAK.split(line):
+        heard = words_in(PHRASE.sub(lambda phrase: phrase[0].upper(), sentence), VERDICT_WORDS)
+        last_clause = CLAUSE_BREAK.split(sentence)[-1].upper()
+        if ONLY_A_WORD.fullmatch(last_clause):
+            heard += words_in(last_clause, ALL_WORDS if counts_everyday_words else VERDICT_WORDS)
+        if last_clause.strip(".! ") == f"NOT {verdict}" or any(stance_of(word) != stance_of(verdict) for word in heard):
+            return True
+    return False
+
+
+def _announcements(lines: list[str]) -> list[Announcement]:
     """What follows each label such as "Verdict:". An overall one outranks those of single sections."""
     overall, verdicts, others = [], [], []
     sums_up_in_other_words = False
@@ -66,15 +96,15 @@ def _announcements(lines: list[str]) -> list[str]:
         name, said = label["name"].lower(), label["said"] or "".join(lines[number + 1 : number + 2])
         is_overall = bool(label["overall"]) or name == "overall"
         if is_overall and (name == "verdict" or _word_of(said)):
-            overall.append(said)
+            overall.append(Announcement(number, said))
         elif is_overall:
             sums_up_in_other_words = True
         elif name in ("verdict", "review result"):
-            verdicts.append(said)
+            verdicts.append(Announcement(number, said))
         elif _word_of(said) and (number == 0 or words_in(said, VERDICT_WORDS)):  # "Status: PASS" may be of a test
-            others.append(said)
+            others.append(Announcement(number, said))
     if sums_up_in_other_words:  # then a PASS was that of a section
-        verdicts = [said for said in verdicts if words_in(said, VERDICT_WORDS) or not _word_of(said)]
+        verdicts = [each for each in verdicts if words_in(each.said, VERDICT_WORDS) or not _word_of(each.said)]
     return overall or verdicts or others
 
 
