@@ -89,6 +89,18 @@ LONG = '{"damage_fraction": 0.1357, "usable": true, "measurement_file": "results
         ([bash("pytest tests/a")], bash("pytest tests/ab"), "independent"),
         ([bash("ruff check .")], bash("mypy ."), "independent"),
         ([bash("npm test")], bash("npm run lint"), "independent"),
+        ([bash("pytest")], bash("pytest > /tmp/o.txt; cat /tmp/o.txt"), "repeated"),
+        ([bash("pytest > /tmp/o.txt")], bash("pytest | tee /tmp/o.txt; grep FAIL /tmp/o.txt"), "repeated"),
+        ([bash("pytest")], bash("pytest > $out 2>&1; tail $out"), "repeated"),
+        ([edit("a.py")], bash("echo >> a.py; cat a.py"), "artifact"),
+        # Probes
+        ([edit("a.py")], bash("python3 -c 'import a; print(a.pay(0))'", "0"), "independent"),
+        ([edit("a.py")], bash("uv run python <<END\nimport a\nEND", "0"), "independent"),
+        ([edit("a.py")], bash("python a.py 3", "6"), "independent"),
+        ([edit("a.py")], bash("echo 'print(1)' > /tmp/try.py; python /tmp/try.py", "1"), "independent"),
+        ([edit("a.py")], bash("curl localhost:8000/pay", "{}"), "independent"),
+        ([edit("a.py")], bash("sqlite3 shop.db 'SELECT count(*) FROM orders'", "3"), "independent"),
+        ([edit("a.py")], bash("npm ci && npm test"), "independent"),
         # No evidence
         ([edit("a.py")], bash("ls -la && find . -name '*.py' | wc -l"), None),
         ([edit("a.py")], ("Glob", {"pattern": "**/*.py"}, "a.py"), None),
@@ -150,12 +162,48 @@ def test_a_shell_call_that_ends_in_an_error(call, finding):
         (bash("make test"), bash("pytest")),
         (bash("npm run test:ci"), bash("npm test")),
         (bash("pytest -k one"), bash("pytest -k 'one or two'")),
+        (bash("pytest"), bash("pytest --cov")),
+        (bash("pytest tests/a.py"), bash("pytest tests/a.py --cov src")),
+        (bash("pytest --cov src"), bash("pytest")),
+        (read("a.py"), bash("docker compose up -d")),
+        (read("a.py"), bash("./setup.sh")),
+        (read("a.py"), bash("npm run ci")),
+        (read("a.py"), bash("python manage.py migrate")),
+        (read("a.py"), bash("python -c 'import a'", "")),
+        (read("a.py"), read("/tmp/claude/p/tasks/b1.output")),
         (read("a.py", offset=90), bash("tail -5 a.py")),
     ],
 )
 def test_where_a_repeat_cannot_be_told_it_says_so(worker, verifier):
     found = audit_of([worker], [verifier])
     assert (found.finding, found.concerns, found.calls[0].reason[:11]) == ("unknown", [], "Cannot tell")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm install",
+        "uv sync",
+        "pip install -e .",
+        "python -m pip install pytest",
+        "yarn",
+        "pnpm -C web i",
+        "go mod tidy",
+    ],
+)
+def test_an_install_is_no_evidence_and_hides_no_concern(command):
+    found = audit_of([edit("a.py")], [read("a.py"), bash(command, "added 3 packages")])
+    assert (found.finding, [each.name for each in found.concerns]) == ("artifact", ["nothing_run"])
+
+
+def test_it_says_when_only_an_unknown_command_may_have_run_the_tests():
+    found = audit_of([edit("a.py")], [read("a.py"), bash("./setup.sh")])
+    assert (found.finding, found.concerns, found.caveat[:19]) == ("artifact", [], "Cannot tell whether")
+    assert audit_of([edit("a.py"), bash("pytest")], [read("a.py"), bash("./setup.sh")]).caveat == ""
+
+
+def test_output_that_is_read_back_later_is_no_new_evidence():
+    assert audit_of([bash("pytest")], [bash("pytest > out.log", ""), read("out.log")]).finding == "repeated"
 
 
 def test_a_verifiers_own_notes_are_no_evidence():

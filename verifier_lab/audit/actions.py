@@ -23,12 +23,14 @@ class Look(Struct, frozen=True, gc=False):
     paths: tuple[str, ...] = ()  # where it searched, what a diff is limited to, or the files that a call names
     lines: Lines | None = WHOLE_FILE  # of a file; None where the call does not say which
     suite: Suite | None = None
+    runs: str = ""  # of a command: OWN_CODE, or the file that it runs
 
 
 class Action(Struct, frozen=True, gc=False):
     looks: tuple[Look, ...] = ()
     writes: tuple[str, ...] = ()  # SOME_FILE or ELSEWHERE, if the call names no file
     removes: tuple[str, ...] = ()  # those of `writes` that it deleted, or put back as they were
+    outputs: tuple[str, ...] = ()  # the files that it sent its own output to
     why_no_look: str = "It is housekeeping."
 
     @property
@@ -37,6 +39,7 @@ class Action(Struct, frozen=True, gc=False):
         return [path for path in self.writes if path not in (SOME_FILE, ELSEWHERE)]
 
 
+OWN_CODE = "(code in the command)"  # as in `python -c`
 SOME_FILE = ""
 ELSEWHERE = "(no file)"  # such as a row in a database, or a comment on a ticket
 NAMES_ONLY = Action(why_no_look="It listed names, and showed no contents.")

@@ -23,6 +23,7 @@ FINDING_LABELS: dict[PairFinding, str] = {
     "no_calls": "Looked at nothing",
     "unknown": "Cannot tell",
 }
+UNKNOWN_RUN = "Cannot tell whether a test was run. After the last edit, only unknown commands were."
 STANCE_ORDER: tuple[Stance, ...] = ("approves", "not stated", "rejects")  # a poor approval lets wrong work through
 
 
@@ -137,6 +138,12 @@ def _audit_pair(judge: Judge, pair: Pair) -> Audit:
         unopened = _unopened(judge, pair)
     # What it has not done yet, or what is not in the file, is not held against it.
     is_whole = not verifier_lacks and not _is_unfinished(verifier)
+    concerns = _concerns(judge, pair, finding, calls, list(unopened or ())) if is_whole else []
+    caveat = _caveat(pair, worker_lacks, verifier_lacks)
+    if _untried_edit(judge, pair, calls, judge.sure_runs) and not _untried_edit(
+        judge, pair, calls, judge.possible_runs
+    ):
+        caveat = f"{caveat} {UNKNOWN_RUN}".strip()
     return Audit(
         worker=worker,
         checker=verifier,
@@ -145,8 +152,8 @@ def _audit_pair(judge: Judge, pair: Pair) -> Audit:
         handed=handed_to(verifier, worker, [*pair.changed, *seen.returned.as_spelled]) if worker and seen else Handed(),
         unopened=unopened,
         verdict=verdict_in(verifier.answer or ""),
-        caveat=_caveat(pair, worker_lacks, verifier_lacks),
-        concerns=_concerns(judge, pair, finding, calls, list(unopened or ())) if is_whole else [],
+        caveat=caveat,
+        concerns=concerns,
     )
 
 
@@ -182,20 +189,20 @@ def _concerns(
     if unopened:
         writes = (judge.changes.written.latest(path, judge.start_of(pair.verifier)) for path in unopened)
         behind["unopened"] = [write for write in writes if write]
-    untried_edit = _untried_edit(judge, pair, calls)
+    untried_edit = _untried_edit(judge, pair, calls, judge.possible_runs)
     if untried_edit:
         behind["nothing_run"] = [untried_edit]
     worker = _name_of(pair.worker) if pair.worker else ""
     return [concern(name, shown_by, worker, _name_of(pair.verifier), unopened) for name, shown_by in behind.items()]
 
 
-def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall]) -> ToolCall | None:
-    """The last edit of code, if it is sure that nobody ran anything between then and the end of the review."""
+def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall], runs: list[ToolCall]) -> ToolCall | None:
+    """The last edit of code, if none of `runs` lies between then and the end of the review."""
     if not any(map(judge.is_code, pair.changed)):
         return None
     start = judge.start_of(pair.verifier)
     end = calls[-1].call.line + 1 if calls else start
-    edit, run = latest(judge.code_edits, start), latest(judge.possible_runs, end)
+    edit, run = latest(judge.code_edits, start), latest(runs, end)
     if edit is None or judge.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
         return None
     return edit

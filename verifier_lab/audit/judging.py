@@ -10,9 +10,19 @@ from typing import Literal
 
 from msgspec import Struct
 
-from verifier_lab.audit.actions import ELSEWHERE, FILE_NAME, Action, Lines, Look, is_prose, path_of, plain_arguments
-from verifier_lab.audit.evidence import Evidence, between, last_of, latest
-from verifier_lab.audit.results import action_of, files_in_diff, suites_behind
+from verifier_lab.audit.actions import (
+    ELSEWHERE,
+    FILE_NAME,
+    OWN_CODE,
+    Action,
+    Lines,
+    Look,
+    is_prose,
+    path_of,
+    plain_arguments,
+)
+from verifier_lab.audit.evidence import CallsByFile, Evidence, between, last_of, latest
+from verifier_lab.audit.results import action_of, files_in_diff, has_output, suites_behind
 from verifier_lab.audit.suites import Suite, purpose_of
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import short_name
@@ -25,6 +35,7 @@ INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:CLAUDE\.md|AGENTS\.md|\.claude/(?:agents|skills|plugins|commands|agent-memory)/.*)$"
 )
 SCRATCH = re.compile(r"^(?:/private)?/(?:tmp|var/folders)/|/\.claude/(?:plans|projects|agent-memory)/|\.log$")
+SAVED_OUTPUT = re.compile(r"/tool-results/[^/]+$|/tasks/\w+\.output$")  # Claude Code's, of a long or background call
 FILE_OF_A_MATCH = re.compile(r"^([\w./\\-]+\.[A-Za-z]\w*)(?::|$)", re.MULTILINE)
 
 
@@ -105,6 +116,15 @@ class Judge:
         return Evidence(((call, Action(writes=self._actions[call.id].writes)) for call in calls), self.folders)
 
     @cached_property
+    def outputs(self) -> CallsByFile:
+        """The files that commands sent their output to."""
+        outputs = CallsByFile(self.folders)
+        for call in self.calls:
+            for path in self._actions[call.id].outputs:
+                outputs.add(path, call)
+        return outputs
+
+    @cached_property
     def code_changes(self) -> list[ToolCall]:
         """A note, or a comment on a ticket, does not make the next run of the tests a new one."""
         return [call for call in self.changes.writes if any(map(self.is_code, self._actions[call.id].writes))]
@@ -118,6 +138,11 @@ class Judge:
     def possible_runs(self) -> list[ToolCall]:
         """Calls that ran a test, a lint or a build, or may have."""
         return [call for call in self.calls if self._may_run_code(call)]
+
+    @cached_property
+    def sure_runs(self) -> list[ToolCall]:
+        """Those of `possible_runs` that are more than a command that the audit does not know."""
+        return [call for call in self.possible_runs if not self._is_unknown_command(call)]
 
     def judge(self, call: ToolCall, seen: Evidence | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
@@ -141,6 +166,17 @@ class Judge:
                     found[call.id] = first
         return found
 
+    def _is_unknown_command(self, call: ToolCall) -> bool:
+        looks = self._actions[call.id].looks
+        commands = [look for look in looks if look.sort == "command"]
+        if not commands or any(look.suite for look in looks):
+            return False
+        return not any(self._runs_new_code(call, look) for look in commands)
+
+    def _runs_new_code(self, call: ToolCall, look: Look) -> bool:
+        """The code is in the command itself, or in a file that was written in this trace."""
+        return look.runs == OWN_CODE or bool(look.runs and self.changes.written.latest(look.runs, call.line + 1))
+
     def _may_run_code(self, call: ToolCall) -> bool:
         if call.id in self.lanes_by_id:
             return self.lanes_by_id[call.id].missing_calls != 0 and not self.never_ran(self.lanes_by_id[call.id])
@@ -150,6 +186,12 @@ class Judge:
         return "suite" in sorts or "command" in sorts  # a program that is not known may be the project's way to test
 
     def _judge_look(self, call: ToolCall, look: Look, seen: Evidence | None, worker: str) -> AuditedCall:
+        if look.sort in ("file", "search") and not files_in_diff(call.result):
+            path = look.key if look.sort == "file" else look.paths[0]
+            if self._is_own_output(call, path, seen):
+                return AuditedCall(call, None, "It read back the output of its own command.")
+            if SAVED_OUTPUT.search(path):
+                return doubt(call, "it read the saved output of another call.")
         if look.sort == "file" and self._is_housekeeping(call, look.key, seen):
             return AuditedCall(call, None, "It read instructions, or its own notes.")
         if seen is None:
@@ -168,6 +210,22 @@ class Judge:
         elif look.suite:
             judged = self._judge_suite(call, look, look.suite, seen, worker)
         return judged or self._judge_by_its_twin(call, look, seen, worker)
+
+    def _is_own_output(self, call: ToolCall, path: str, seen: Evidence | None) -> bool:
+        """As in `pytest > out.txt; cat out.txt`. What counts is the command that printed it."""
+        writer = self.outputs.latest(path, call.line + 1)
+        if writer is None or self.lane_of[writer.id] is not self.lane_of[call.id]:
+            return False
+        maker = seen.maker_of(path, call.line) if seen else None
+        return maker is None or bool(self._actions[maker.id].outputs)  # or it added to a file that the worker edited
+
+    def _why_no_probe(self, call: ToolCall, look: Look) -> str:
+        """Empty for a probe: a command that runs new code, and prints something."""
+        if call.is_error:
+            return "it ended in an error, which may be a finding or a mistake."
+        if not self._runs_new_code(call, look):
+            return "the audit does not know this command. It may be a check, or housekeeping."
+        return "" if has_output(call) else "it printed nothing."
 
     def _is_housekeeping(self, call: ToolCall, path: str, seen: Evidence | None) -> bool:
         if INSTRUCTIONS.search(path):
@@ -243,7 +301,7 @@ class Judge:
         if len(runs) == COMPARED:
             unsure = unsure or runs[-1]
         if unsure and not _same_telling_result(call, seen):
-            return doubt(call, f"{worker} may have run the same under another name.", unsure)
+            return doubt(call, f"{worker} may have run the same, under another name or with other flags.", unsure)
         return None
 
     def _judge_by_its_twin(self, call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall:
@@ -254,8 +312,9 @@ class Judge:
         change = self._change_since(twin, look, seen, call.line) if twin else None
         if twin and not change:
             return AuditedCall(call, "repeated", f"{worker} {how}, and nothing changed since.", twin)
-        if look.sort == "command" and call.is_error:
-            return doubt(call, "it ended in an error, which may be a finding or a mistake.")
+        why_no_probe = self._why_no_probe(call, look) if look.sort == "command" else ""
+        if why_no_probe:
+            return doubt(call, why_no_probe)
         if look.sort == "call":
             for path in look.paths:
                 if maker := seen.maker_of(path, call.line):

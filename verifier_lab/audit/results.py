@@ -61,16 +61,23 @@ def suites_behind(call: ToolCall, suite: Suite) -> list[Suite]:
     return [each._replace(folder=suite.folder) for each in inner if each and each.purpose == suite.purpose] or [suite]
 
 
+def has_output(call: ToolCall) -> bool:
+    """Whether a shell printed more than its own `echo` lines and complaints."""
+    echoed, _ = other_output(str(call.arguments.get("command")))
+    lines = (line.strip() for line in (call.result or "")[:START_CHARS].split("\n"))
+    return any(line and line not in echoed and not NO_CONTENT.match(line) for line in lines)
+
+
 def _is_shown(look: Look, call: ToolCall, command: str) -> bool:
     result = call.result or ""
     if look.sort == "command":
         return "command not found" not in result[:MESSAGE_CHARS]
     if look.sort == "suite":  # an error is how a failing test looks
         return not NEVER_STARTED.match(result)
-    echoed, printing_commands = other_output(command)
+    _, printing_commands = other_output(command)
     lines = [line.strip() for line in result[:START_CHARS].split("\n")]
     complaints = [line for line in lines if NO_CONTENT.match(line)]
-    has_content = any(line and line not in echoed and not NO_CONTENT.match(line) for line in lines)
+    has_content = has_output(call)
     if look.sort == "diff":
         speaks_alone = printing_commands == 1 and not call.is_error
         return has_content and (speaks_alone or bool(DIFF_LINE.search(result)))

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from verifier_lab.audit.actions import (
     FILE_NAME,
     NAMES_ONLY,
+    OWN_CODE,
     SOME_FILE,
     WHOLE_FILE,
     Action,
@@ -21,7 +22,7 @@ from verifier_lab.audit.actions import (
     path_of,
     search_look,
 )
-from verifier_lab.audit.suites import suite_of
+from verifier_lab.audit.suites import is_install, suite_of
 
 NEEDS_PARSING = re.compile(r"[\"'|&;<>\\\n()]")
 HERE_DOCUMENT = re.compile(r"<<-?\s*(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n\s*\2\b|\Z)", re.DOTALL)
@@ -37,6 +38,9 @@ LAUNCHERS = re.compile(
 )
 FORMATTERS = {"gofmt", "goimports", "rustfmt", "prettier", "black", "isort"}
 FORMAT_TASKS = {"fmt", "format"}
+INTERPRETER = re.compile(r"python[\d.]*|node|deno|bun|tsx|ruby|perl|php|Rscript|julia")
+CODE_FLAGS = {"-c", "-e", "-p", "-r", "--eval", "eval", "-"}
+DATABASES = {"sqlite3", "psql", "mysql", "duckdb"}
 # Flags that change how much is printed, not what is done.
 NOISE = {"-q", "-qq", "-v", "-vv", "--quiet", "--verbose", "--silent", "--no-pager", "--no-color", "--color", "--"}
 ABOUT_ITSELF = (["--version"], ["version"], ["--help"])
@@ -77,13 +81,18 @@ def shell_action(line: str) -> Action:
         for command in filters:
             action = _filtered(action, command.words, folder)
         targets = [target for command in (first, *filters) for target in command.targets]
-        actions += [action, Action(writes=_named([_inside(folder, t) for t in targets if not t.startswith("/dev/")]))]
+        targets += [
+            word for command in filters if command.words[:1] == ["tee"] for word in _operands(command.words[1:])
+        ]
+        outputs = [_inside(folder, target) for target in targets if not target.startswith("/dev/")]
+        actions += [action, Action(writes=_named(outputs), outputs=tuple(outputs))]
     if NAMES_ONLY in actions and not any(action.looks or action.writes for action in actions):
         return NAMES_ONLY
     return Action(
         looks=tuple(look for action in actions for look in action.looks),
         writes=tuple(path for action in actions for path in action.writes),
         removes=tuple(path for action in actions for path in action.removes),
+        outputs=tuple(path for action in actions for path in action.outputs),
     )
 
 
@@ -117,7 +126,7 @@ def _filtered(action: Action, words: list[str], folder: str) -> Action:
     if program == "xargs":
         return _on_found_files(words[1:], folder)
     if program == "tee":
-        return replace(action, writes=action.writes + _simple(words, folder).writes)
+        return action
     looks: list[Look] = []
     for look in action.looks:
         if look.sort == "diff" and program == "wc":
@@ -180,7 +189,7 @@ def _simple(words: list[str], folder: str) -> Action:
 
 def _other_program(program: str, rest: list[str], line: str, folder: str) -> Action:
     is_formatter = program in FORMATTERS or not FORMAT_TASKS.isdisjoint(rest[:2])
-    if rest in ABOUT_ITSELF or (is_formatter and "--check" not in rest):
+    if rest in ABOUT_ITSELF or (is_formatter and "--check" not in rest) or is_install(program, rest):
         return Action()
     # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
     where = "" if folder.startswith(("/", "~")) else folder
@@ -188,12 +197,28 @@ def _other_program(program: str, rest: list[str], line: str, folder: str) -> Act
     suite = suite_of(program, rest, where)
     if suite:
         return Action((Look("suite", suite.runner, suite=suite),), writes)
+    runs = _what_it_runs(program, rest, line, folder)
     files: tuple[str, ...] = ()
     if "-" in line or "/" in line or "." in line:  # or no word has a flag or a path to tidy
         rest = [word.removeprefix("./").rstrip("/") for word in rest if word not in NOISE]
         files = tuple(_inside(folder, word) for word in rest if FILE_NAME.fullmatch(word))
     key = " ".join([where, program.replace("python3", "python"), *sorted(rest)])
-    return Action((Look("command", key, files),), writes)
+    return Action((Look("command", key, files, runs=runs),), writes)
+
+
+def _what_it_runs(program: str, rest: list[str], line: str, folder: str) -> str:
+    """OWN_CODE, the path of a script, or nothing if the line does not say."""
+    if program in DATABASES:
+        return OWN_CODE if "select " in line.lower() else ""
+    script = line.partition(" ")[0]
+    if INTERPRETER.fullmatch(program):
+        # With neither a flag nor a script, its code comes from a here-document.
+        script = next((word for word in rest if word in CODE_FLAGS or not word.startswith("-")), "-")
+        if script in CODE_FLAGS:
+            return OWN_CODE
+    if rest[:1] == ["run"] and rest[1:] and not FILE_NAME.fullmatch(script):  # as in `go run try.go`
+        script = rest[1]
+    return _inside(folder, script) if FILE_NAME.fullmatch(script) else ""
 
 
 def _lines_shown(words: list[str]) -> Lines | None:

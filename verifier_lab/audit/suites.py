@@ -13,6 +13,14 @@ PROGRAMS: dict[str, Purpose] = {
 TOOLCHAINS = {"go", "cargo", "dotnet", "swift", "deno", "mix", "mvn", "gradle", "gradlew"}
 # These run a script of the project's own, which may do anything.
 SCRIPT_RUNNERS = {"npm", "yarn", "pnpm", "bun", "mise", "make", "just", "task", "rake", "composer"}
+PACKAGE_MANAGERS = {
+    *("pip", "pip3", "pipx", "uv", "poetry", "pipenv", "pdm", "conda", "mamba", "micromamba", "npm", "yarn", "pnpm"),
+    *("bun", "bundle", "gem", "composer", "mise", "apt", "apt-get", "brew", "go", "cargo", "dotnet"),
+}
+PACKAGE_VERBS = {
+    *("install", "i", "ci", "add", "get", "sync", "fetch", "restore", "mod", "lock", "update", "upgrade", "venv"),
+    *("uninstall", "remove", "list", "ls", "show", "freeze"),
+}
 PURPOSE_IN_NAME: dict[Purpose, re.Pattern[str]] = {
     "test": re.compile(r"(?<![a-z])(?:tests?|specs?|e2e|t$)(?![a-z])"),
     "lint": re.compile(r"(?<![a-z])(?:lint|vet|clippy|typecheck|check)(?![a-z])"),
@@ -25,6 +33,8 @@ IDLE_FLAGS = {
     *("-q", "-qq", "-v", "-vv", "-s", "-x", "-xvs", "-n", "-o", "--", "--quiet", "--verbose", "--silent", "--run"),
     *("--no-header", "--no-color", "--color", "--tb", "--reporter", "--maxfail", "-count", "-timeout", "--timeout"),
 }
+# These run other tests, or test something else. Of any other flag, the audit cannot tell.
+WIDENING_FLAGS = ("-tags=", "-race=", "--features=", "--all-features=")
 EVERYTHING = {"", ".", "test", "tests", "run", "check"}  # as in `go test ./...`, `pytest tests` and `ruff check .`
 
 
@@ -36,6 +46,7 @@ class Suite(NamedTuple):
     places: frozenset[str]  # the files and folders that it is limited to
     name_filter: str  # as given to `pytest -k`
     options: frozenset[str]
+    after_flags: frozenset[str]  # those of `places` that may be the value of a flag, as in `--cov src`
 
     def takes_in(self, other: "Suite") -> bool:
         return self.reaches(other) and self.name_filter in ("", other.name_filter)
@@ -53,7 +64,29 @@ class Suite(NamedTuple):
         """True where the two command lines do not settle it."""
         if self.runner != other.runner:
             return self.is_script or other.is_script
-        return self.reaches(other) and bool(other.name_filter)
+        if self.name_filter and not other.name_filter:
+            return False
+        widest = self._replace(places=self.places - self.after_flags)
+        narrowest = other._replace(
+            places=other.places - other.after_flags or other.places,
+            options=frozenset(option for option in other.options if option.startswith(WIDENING_FLAGS)),
+        )
+        return widest.reaches(narrowest)
+
+
+def is_install(program: str, words: list[str]) -> bool:
+    """Whether it only fetches or lists packages. `make install` and `go install` may build the work, so they do not."""
+    if program in ("venv", "virtualenv"):
+        return True
+    if program not in PACKAGE_MANAGERS:
+        return False
+    operands = [word for word in words if not word.startswith("-")]
+    for word in operands:
+        if word in PACKAGE_VERBS:
+            return not (word == "install" and program in TOOLCHAINS)
+        if word in ("run", "run-script", "exec") or purpose_of(word):
+            return False
+    return not operands  # a bare `yarn` installs
 
 
 def suite_of(program: str, words: list[str], folder: str) -> Suite | None:
@@ -81,17 +114,26 @@ def purpose_of(name: str) -> Purpose | None:
 
 def _suite(purpose: Purpose, runner: str, words: list[str], folder: str, *, is_script: bool) -> Suite:
     places, options, filters = set(), set(), []
+    after_flags: set[str] = set()
+    may_be_a_value = False
     remaining = iter(words)
     for word in remaining:
         if not word.startswith("-"):
-            places.add(word.removesuffix("...").removeprefix("./").rstrip("/"))
+            place = word.removesuffix("...").removeprefix("./").rstrip("/")
+            places.add(place)
+            if may_be_a_value:
+                after_flags.add(place)
+            may_be_a_value = False
             continue
         flag, _, value = word.partition("=")
         if not value and (flag in FILTER_FLAGS or flag in FLAGS_WITH_A_VALUE):
             value = next(remaining, "")
+        may_be_a_value = not value and flag not in IDLE_FLAGS
         if flag in FILTER_FLAGS:
             filters.append(value)
         elif flag not in IDLE_FLAGS:
             options.add(f"{flag}={value}")
     limits = frozenset(places - EVERYTHING)
-    return Suite(purpose, runner, is_script, folder, limits, " ".join(filters), frozenset(options))
+    return Suite(
+        purpose, runner, is_script, folder, limits, " ".join(filters), frozenset(options), frozenset(after_flags)
+    )
