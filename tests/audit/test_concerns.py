@@ -109,3 +109,13 @@ def test_no_control_code_reaches_the_terminal(cli, tmp_path, flags):
     assert "coder" in printed and not set(codes) & set(printed)
     if flags == ["--json"]:
         assert json.loads(printed)["pairs"][0]["worker_agent"] == f"coder{codes}"
+
+
+@pytest.mark.parametrize("name", ["code-reviewer", "reviewer" * 12])
+def test_one_line_cuts_the_path_and_never_the_verdict(cli, tmp_path, name):
+    for number in range(2):
+        lines = agent("w", "developer", [edit(f"{number}.py"), bash("pytest")])
+        lines += agent("c", name, [read(f"{number}.py")], "CHANGES REQUESTED", description="Review the change")
+        write_trace(tmp_path / f"a_session_with_a_long_name_{number}.jsonl", lines)
+    lines = [line for line in cli("audit", ".").stdout.splitlines() if line.startswith("Saw the work")]
+    assert [" · CHANGES REQUESTED" in line and len(line) <= 80 for line in lines] == [True, True]

@@ -24,7 +24,7 @@ from verifier_lab.trace.terminal import printable_json
 SMALLEST_SCREEN = (80, 24)
 CALLS_SHOWN = 2  # of each concern
 CALL_CHARS = 220
-FILE_CHARS = 20  # at least this much of the end of a file's path is shown
+DETAIL_CHARS = 8  # with less room than this, a path or a task is left out
 MAIN_ARGUMENTS = ("command", "file_path", "pattern", "url")
 LIMIT = "An audit says what was looked at, never that the review was good."
 
@@ -180,13 +180,16 @@ def _heading(each: Audit) -> str:
 def _one_line(review: Review, width: int, *, with_file: bool) -> str:
     each = review.audit
     verifier = (each.checker.agent or "subagent").rpartition(":")[2]  # without the name of its plugin
-    parts = [f"{each.label}: {verifier} checked {each.worker_agent or 'outside work'}", each.verdict]
-    line = " · ".join(filter(None, parts))
-    if not with_file:
-        return _clipped(f"{line} · {each.checker.description}".removesuffix(" · "), width)
-    room = max(width - len(line) - len(" · ..."), FILE_CHARS)
-    file = review.file if len(review.file) <= room else f"...{review.file[-room:]}"
-    return _clipped(f"{_clipped(line, width - len(file) - len(' · '))} · {file}", width)
+    verdict = f" · {each.verdict}" if each.verdict else ""
+    who = f"{each.label}: {verifier} checked {each.worker_agent or 'outside work'}"
+    line = _clipped(who, width - len(verdict)) + verdict
+    detail = printable(review.file if with_file else each.checker.description)
+    room = width - len(line) - len(" · ")
+    if not detail or room < min(len(detail), DETAIL_CHARS):
+        return line
+    if with_file and len(detail) > room:  # the end of a path says most
+        detail = "..." + detail[len("...") - room :]
+    return f"{line} · {_clipped(detail, room)}"
 
 
 def _everything(reviews: list[Review]) -> Iterator[str]:
