@@ -86,7 +86,7 @@ class CallsByFile:
                 yield path[at + 1 :]
 
 
-class Evidence:
+class Seen:
     def __init__(self, steps: Iterable[tuple[ToolCall, Action]], folders: Collection[str]) -> None:
         """`steps` are in the order in which they were made."""
         self.read_whole, self.read_in_part = CallsByFile(folders), CallsByFile(folders)

@@ -21,7 +21,7 @@ from verifier_lab.audit.actions import (
     path_of,
     plain_arguments,
 )
-from verifier_lab.audit.evidence import CallsByFile, Evidence, between, last_of, latest
+from verifier_lab.audit.evidence import CallsByFile, Seen, between, last_of, latest
 from verifier_lab.audit.results import action_of, files_in_diff, has_output, suites_behind
 from verifier_lab.audit.suites import Suite, purpose_of
 from verifier_lab.trace import Lane, ToolCall, Trace
@@ -62,7 +62,7 @@ class Judge:
         self.lane_of = {call.id: lane for lane in trace.lanes for call in lane.tool_calls}
         self._start_calls = {call.id: call for call in self.calls if call.id in self.lanes_by_id}
         self._actions = {call.id: action_of(call) for call in self.calls}
-        self._evidence: dict[str | None, Evidence] = {}
+        self._evidence: dict[str | None, Seen] = {}
         self._children: dict[str | None, list[Lane]] = defaultdict(list)
         for lane in trace.lanes[1:]:
             self._children[lane.parent].append(lane)
@@ -94,7 +94,7 @@ class Judge:
     def calls_of(self, lane: Lane) -> list[ToolCall]:
         return _in_order(self.team(lane))
 
-    def evidence(self, worker: Lane, verifier: Lane) -> Evidence:
+    def evidence(self, worker: Lane, verifier: Lane) -> Seen:
         if verifier.parent == worker.id and worker.id:  # its own verifier is no part of its work
             return self._gather(_in_order(self.team(worker, without=verifier)))
         if worker.id not in self._evidence:
@@ -110,10 +110,10 @@ class Judge:
         return path != ELSEWHERE and not is_prose(path) and not self.is_scratch(path)
 
     @cached_property
-    def changes(self) -> Evidence:
+    def changes(self) -> Seen:
         """Every agent's writes."""
         calls = [call for call in self.calls if self._actions[call.id].writes]
-        return Evidence(((call, Action(writes=self._actions[call.id].writes)) for call in calls), self.folders)
+        return Seen(((call, Action(writes=self._actions[call.id].writes)) for call in calls), self.folders)
 
     @cached_property
     def outputs(self) -> CallsByFile:
@@ -144,7 +144,7 @@ class Judge:
         """Those of `possible_runs` that are more than a command that the audit does not know."""
         return [call for call in self.possible_runs if not self._is_unknown_command(call)]
 
-    def judge(self, call: ToolCall, seen: Evidence | None, worker: str) -> AuditedCall:
+    def judge(self, call: ToolCall, seen: Seen | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
         action = self._actions[call.id]
         if not action.looks:
@@ -185,7 +185,7 @@ class Judge:
             return purpose_of(call.short_name.lower()) is not None
         return "suite" in sorts or "command" in sorts  # a program that is not known may be the project's way to test
 
-    def _judge_look(self, call: ToolCall, look: Look, seen: Evidence | None, worker: str) -> AuditedCall:
+    def _judge_look(self, call: ToolCall, look: Look, seen: Seen | None, worker: str) -> AuditedCall:
         if look.sort in ("file", "search") and not files_in_diff(call.result):
             path = look.key if look.sort == "file" else look.paths[0]
             if self._is_own_output(call, path, seen):
@@ -211,7 +211,7 @@ class Judge:
             judged = self._judge_suite(call, look, look.suite, seen, worker)
         return judged or self._judge_by_its_twin(call, look, seen, worker)
 
-    def _is_own_output(self, call: ToolCall, path: str, seen: Evidence | None) -> bool:
+    def _is_own_output(self, call: ToolCall, path: str, seen: Seen | None) -> bool:
         """As in `pytest > out.txt; cat out.txt`. What counts is the command that printed it."""
         writer = self.outputs.latest(path, call.line + 1)
         if writer is None or self.lane_of[writer.id] is not self.lane_of[call.id]:
@@ -227,7 +227,7 @@ class Judge:
             return "the audit does not know this command. It may be a check, or housekeeping."
         return "" if has_output(call) else "it printed nothing."
 
-    def _is_housekeeping(self, call: ToolCall, path: str, seen: Evidence | None) -> bool:
+    def _is_housekeeping(self, call: ToolCall, path: str, seen: Seen | None) -> bool:
         if INSTRUCTIONS.search(path):
             return not (seen and seen.maker_of(path, call.line))
         write = self.changes.written.latest(path, call.line) if is_prose(path) else None
@@ -235,7 +235,7 @@ class Judge:
             return False
         return self.lane_of[write.id].agent == self.lane_of[call.id].agent  # its own, or those of its last round
 
-    def _judge_file(self, call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall | None:
+    def _judge_file(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         maker = seen.maker_of(look.key, call.line)
         if maker:
             return AuditedCall(call, "artifact", f"It opened {look.key}, which {worker} made.", maker)
@@ -261,7 +261,7 @@ class Judge:
             return doubt(call, f"{worker} read a part of this file, which may be the same part.", twin)
         return AuditedCall(call, "independent", f"It read lines of {look.key} that {worker} had not.", twin)
 
-    def _judge_search(self, call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall | None:
+    def _judge_search(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         place = look.paths[0]
         if FILE_NAME.fullmatch(place):
             maker, whole = seen.maker_of(place, call.line), seen.read_whole.latest(place, call.line)
@@ -281,7 +281,7 @@ class Judge:
             call, "artifact", f"It searched where {worker} made changes, and found no other file.", change
         )
 
-    def _judge_suite(self, call: ToolCall, look: Look, suite: Suite, seen: Evidence, worker: str) -> AuditedCall | None:
+    def _judge_suite(self, call: ToolCall, look: Look, suite: Suite, seen: Seen, worker: str) -> AuditedCall | None:
         change = latest(self.code_changes, call.line)
         since = change.line if change else 0
         twin = seen.same_look(look, call.line)
@@ -304,7 +304,7 @@ class Judge:
             return doubt(call, f"{worker} may have run the same, under another name or with other flags.", unsure)
         return None
 
-    def _judge_by_its_twin(self, call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall:
+    def _judge_by_its_twin(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall:
         """Its twin is a call of the worker's that asked the same, or got the same answer."""
         twin, how = seen.same_look(look, call.line), "made the same call"
         if twin is None and look.sort != "file":
@@ -325,7 +325,7 @@ class Judge:
             return AuditedCall(call, "independent", f"{worker} {how}, but {what} has changed since.", twin)
         return AuditedCall(call, "independent", f"No call of {worker} saw or made this.")
 
-    def _change_since(self, earlier: ToolCall, look: Look, seen: Evidence, line: int) -> ToolCall | None:
+    def _change_since(self, earlier: ToolCall, look: Look, seen: Seen, line: int) -> ToolCall | None:
         """A write, by any agent, that could have changed what the earlier call saw."""
         if look.sort == "address" and not look.key.startswith(("localhost", "127.")):
             return None
@@ -338,8 +338,8 @@ class Judge:
             change = last_of([latest(seen.writes, line), latest(self.code_changes, line), elsewhere])
         return change if change and change.line > earlier.line else None
 
-    def _gather(self, calls: list[ToolCall]) -> Evidence:
-        return Evidence(((call, self._actions[call.id]) for call in calls), self.folders)
+    def _gather(self, calls: list[ToolCall]) -> Seen:
+        return Seen(((call, self._actions[call.id]) for call in calls), self.folders)
 
 
 def _in_order(lanes: Iterable[Lane]) -> list[ToolCall]:
@@ -351,7 +351,7 @@ def _newness(judged: AuditedCall) -> int:
     return order.index("in doubt" if judged.in_doubt else judged.kind)
 
 
-def _names_a_tool(call: ToolCall, seen: Evidence) -> bool:
+def _names_a_tool(call: ToolCall, seen: Seen) -> bool:
     """This tells the worker's transcript from, say, a video's."""
     return any(short_name(name) in (call.result or "") for name in seen.tool_names)
 
@@ -370,7 +370,7 @@ def _is_covered(wanted: Lines, parts: list[Lines | None]) -> bool:
     return False
 
 
-def _judge_diff(call: ToolCall, look: Look, seen: Evidence, worker: str) -> AuditedCall | None:
+def _judge_diff(call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
     """A diff of other people's files shows nothing that the worker made."""
     shown = files_in_diff(call.result)
     if shown:
@@ -380,7 +380,7 @@ def _judge_diff(call: ToolCall, look: Look, seen: Evidence, worker: str) -> Audi
     return AuditedCall(call, "artifact", f"It looked at the changes that {worker} made.", change) if change else None
 
 
-def _same_telling_result(call: ToolCall, seen: Evidence) -> ToolCall | None:
+def _same_telling_result(call: ToolCall, seen: Seen) -> ToolCall | None:
     """The same tool gave the same answer: one too long for chance, or with only some arguments left out."""
     if not call.result or not (twin := seen.same_result(call)):
         return None
