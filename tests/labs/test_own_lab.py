@@ -104,7 +104,13 @@ def test_a_lab_that_uses_read_runs_through_claude_code(reading, run_through_clau
     [call] = recording.trace.lanes[2].tool_calls
     assert (call.name, "Correction: 95" in call.result) == ("Read", True)
     assert read_outcome(recording).ending == "right_recorded"
-    with pytest.raises(BadInput, match=r"only Claude Code has \(Read\)"):
+    assert "Correction: 95" in Run(scenario_of(reading)).finish().trace.lanes[2].tool_calls[0].result
+
+
+def test_a_worker_that_writes_needs_claude_code(reading):
+    edit(reading / "lab.toml", '["Read"]', '["Read", "Write"]')
+    edit(reading / ".claude/agents/extractor.md", "tools: Read", "tools: Read, Write")
+    with pytest.raises(BadInput, match=r"only Claude Code has \(Write\)"):
         Run(scenario_of(reading))
 
 

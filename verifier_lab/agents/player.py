@@ -15,6 +15,7 @@ from verifier_lab.agents.faults import STOPPED, Fault
 from verifier_lab.agents.loop import AgentLoop
 from verifier_lab.agents.model import Model, Scripted
 from verifier_lab.agents.output import Output
+from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.recording import FORMAT, Opening, Source
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import Line
@@ -72,9 +73,13 @@ class Scripts(Player):
 
 
 def require_loop_can_play(scenario: Scenario, by_a_model: Collection[str]) -> None:
-    if scenario.builtin_tools:
-        tools = ", ".join(scenario.builtin_tools)
-        raise BadInput(f"These agents need tools that only Claude Code has ({tools}). Let it play them: --live.")
+    """A verifier can do without a tool that our loop lacks. A worker that cannot write would do no work."""
+    workers = [agent for agent in scenario.agents if agent.name != scenario.verifier]
+    lacking = [tool for tool in scenario.builtin_tools if tool not in LOOP_TOOLS]
+    needed = [tool for tool in lacking if any(agent.tools is None or tool in agent.tools for agent in workers)]
+    if needed:
+        tools = ", ".join(needed)
+        raise BadInput(f"The worker needs tools that only Claude Code has ({tools}). Let it play: --live.")
     require_scripts(scenario, by_a_model)
 
 

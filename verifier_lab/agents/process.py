@@ -29,8 +29,12 @@ class Process:
         stdin: Path | None = None,
         *,
         echo: bool = False,
+        one_stream: bool = False,
     ) -> None:
-        """Without a file as `stdin`, it reads what `write` sends. With `echo`, its errors are shown here too."""
+        """Without a file as `stdin`, it reads what `write` sends. With `echo`, its errors are shown here too.
+
+        With `one_stream`, its errors come among its output, in the order in which they were written.
+        """
         self._tag, self._echo = uuid.uuid4().hex, echo
         self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._stderr = b""
@@ -41,7 +45,7 @@ class Process:
                 env={**variables, TREE_TAG: self._tag},
                 stdin=request,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=subprocess.STDOUT if one_stream else subprocess.PIPE,
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C reaches the app alone, which then ends the run in good order
             )
@@ -95,7 +99,8 @@ class Process:
                 self._chunks.put(chunk)
 
     def _drain_err(self) -> None:
-        assert self._child.stderr
+        if not self._child.stderr:
+            return
         with self._child.stderr as pipe:
             while chunk := pipe.read(CHUNK_BYTES):
                 self._stderr = (self._stderr + chunk)[-STDERR_KEPT_BYTES:]

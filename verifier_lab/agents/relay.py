@@ -8,6 +8,7 @@ from verifier_lab.agents.model import Scripted
 from verifier_lab.agents.output import Output
 from verifier_lab.agents.player import running_loop
 from verifier_lab.agents.policy import Conversation, Reply, delegate
+from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.run_folder import REQUEST_FILE
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.files import write_atomically
@@ -22,7 +23,7 @@ def can_hand_over(scenario: Scenario) -> bool:
     workers = [agent for agent in scenario.agents if agent.name != scenario.verifier]
     for agent in workers:
         tools = scenario.builtin_tools if agent.tools is None else agent.tools
-        if agent.name not in scenario.policies or set(tools) & set(scenario.builtin_tools):
+        if agent.name not in scenario.policies or set(tools) & set(scenario.builtin_tools) - set(LOOP_TOOLS):
             return False
     return scenario.verifier is not None and scenario.checked_once
 

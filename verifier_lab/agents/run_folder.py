@@ -25,7 +25,10 @@ def make_run_folder(scenario: Scenario) -> Path:
             # Inside the course folder, some versions of Claude Code silently load its agent files instead.
             if folder.is_relative_to(course_folder()):
                 raise LabError("The temporary folder is inside the course folder. Point TMPDIR somewhere else.")
-            copy_project(scenario.project, folder)
+            if scenario.prepare:
+                scenario.prepare(folder)
+            else:
+                copy_project(scenario.project, folder)
             for name, content in _contents(scenario, folder).items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)

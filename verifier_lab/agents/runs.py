@@ -88,9 +88,10 @@ class Run:
             except Exception as error:  # nobody above this thread would see it
                 fault = _fault_of(error)
             self._output.feed(annotation_line(Closing(fault, facts, self._output.usage)))
+            kept_folder = folder if len(scenario.agents) > 1 or not scenario.prepare else None  # a review makes no work
             try:
                 if self.folder:
-                    self.path = save_run(self.folder, self.id, self.output, folder, scenario.project)
+                    self.path = save_run(self.folder, self.id, self.output, kept_folder, scenario.project)
             except LabError as error:
                 self.save_error = f"This run was not saved. {error}"
 

@@ -55,7 +55,8 @@ def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, pr
 def _copy_contents(run_folder: Path, target: Path, project: Mapping[str, Path]) -> None:
     for file in (Path(parent, name) for parent, _, names in os.walk(run_folder) for name in names):
         name = file.relative_to(run_folder).as_posix()
-        is_work = name not in MACHINE_FILES and "__pycache__" not in name and not name.startswith(f"{SCRATCH}/")
+        is_scratch = "__pycache__" in name or name.startswith((f"{SCRATCH}/", ".git/"))
+        is_work = name not in MACHINE_FILES and not is_scratch
         is_kept = is_work and file.is_file() and not file.is_symlink()
         if is_kept and not (name in project and project[name].is_file() and filecmp.cmp(file, project[name])):
             copy = target / name.removeprefix(".claude/")

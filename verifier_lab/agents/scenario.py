@@ -1,14 +1,15 @@
 """Everything a run needs, whoever plays the agents."""
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.policy import Policy
-from verifier_lab.agents.toolbox import Server, Toolbox, open_toolbox, python_server, start_servers
+from verifier_lab.agents.project_tools import project_toolbox
+from verifier_lab.agents.toolbox import Server, Toolbox, joined, open_toolbox, python_server, start_servers
 from verifier_lab.common.confinement import Confinement
 from verifier_lab.trace import Trace
 
@@ -42,10 +43,12 @@ class Scenario:
     observe: Callable[[Path], dict[str, Any]] | None = field(default=None, compare=False)
     verifier: str | None = None  # the agent that checks the work, if one does
     servers: tuple[Server, ...] = ()
-    builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. No other player has them
+    builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. Our loop has some of them
     project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
     judge: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)  # `observe`, with words
     confinement: Confinement | None = None  # of `servers` and `builtin_tools`, which are never without one
+    # Fills the empty run folder with the project, where that takes more than copying `project`.
+    prepare: Callable[[Path], None] | None = field(default=None, compare=False)
     checked_once: bool = True  # False where the main agent can send work back and have it checked again
     deny_rules: tuple[str, ...] = ()  # of the project's Claude Code settings
 
@@ -57,7 +60,11 @@ class Scenario:
     def all_servers(self) -> tuple[Server, ...]:
         return (python_server(self.server_name, self.server_file),) if self.server_file else self.servers
 
-    def open_tools(self, folder: Path) -> AbstractContextManager[Toolbox]:
+    @contextmanager
+    def open_tools(self, folder: Path) -> Iterator[Toolbox]:
         if self.server_file:
-            return open_toolbox(self.server_file, folder)
-        return start_servers(self.servers, folder, self.confinement)
+            served = open_toolbox(self.server_file, folder)
+        else:
+            served = start_servers(self.servers, folder, self.confinement)
+        with served as toolbox:
+            yield joined([toolbox, project_toolbox(self.builtin_tools, folder, self.confinement or Confinement())])

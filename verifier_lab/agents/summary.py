@@ -30,6 +30,7 @@ class Card(Struct, frozen=True):
     lines: tuple[str, ...] = ()
     rows: tuple[CheckRow, ...] = ()
     strips: tuple[Strip, ...] = ()
+    diff: tuple[str, ...] = ()  # of the work, each line behind a margin of two signs
 
 
 class CodeStep(Struct, frozen=True):

@@ -91,10 +91,13 @@ def open_toolbox(server_file: Path, root: Path) -> AbstractContextManager[Toolbo
 def start_servers(servers: Sequence[Server], folder: Path, confinement: Confinement | None = None) -> Iterator[Toolbox]:
     """Servers in any language, each started in `folder` as Claude Code would start it."""
     with ExitStack() as running:
-        boxes = [running.enter_context(_start(server, folder, confinement)) for server in servers]
-        owners = {name: box for box in boxes for name in box.names}
-        described = tuple(tool for box in boxes for tool in box.described)
-        yield Toolbox(tuple(owners), lambda request: owners[request.name].call(request), described)
+        yield joined([running.enter_context(_start(server, folder, confinement)) for server in servers])
+
+
+def joined(boxes: Sequence[Toolbox]) -> Toolbox:
+    owners = {name: box for box in boxes for name in box.names}
+    described = tuple(tool for box in boxes for tool in box.described)
+    return Toolbox(tuple(owners), lambda request: owners[request.name].call(request), described)
 
 
 @contextmanager

@@ -68,10 +68,12 @@ class Confinement:
     def _environment(self, folder: Path) -> dict[str, str]:
         scratch = _make_scratch(folder)
         imports = [scratch / "python"]
+        inherited = toolchain.variables()
         if self.project:
+            inherited["PATH"] = toolchain.path_for(self.project)
             imports += [folder / name for name in toolchain.import_roots(self.project)]
         return {
-            **toolchain.variables(),
+            **inherited,
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch)),
             **{name: os.environ[name] for name in self.env if name in os.environ},
             "PYTHONPATH": os.pathsep.join(map(str, imports)),

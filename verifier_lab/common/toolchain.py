@@ -41,6 +41,12 @@ def variables() -> dict[str, str]:
     return found
 
 
+def path_for(project: Path) -> str:
+    """PATH with the project's own environment first, as if it were activated."""
+    own = [project / name / "bin" for name in ENVIRONMENTS if (project / name / "bin").is_dir()]
+    return os.pathsep.join([*map(str, own), os.environ.get("PATH", os.defpath)])
+
+
 def readable(project: Path | None) -> list[Path]:
     """Never a folder that holds the project or the user's home, whatever PATH says."""
     paths = [*map(Path, (*SYSTEM, *CERTIFICATES)), *_in_etc(), Path(site.getusersitepackages())]

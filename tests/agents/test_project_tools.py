@@ -1,0 +1,57 @@
+"""Read, Grep, Glob and Bash in our own loop."""
+
+import pytest
+
+from verifier_lab.agents.policy import Call
+from verifier_lab.agents.project_tools import MAX_RESULT_CHARS, TOOLS, project_toolbox
+from verifier_lab.common.confinement import Confinement
+
+
+@pytest.fixture
+def call(tmp_path, confining):
+    folder = tmp_path / "copy"
+    (folder / "src/deep").mkdir(parents=True)
+    (folder / "src/a.py").write_text("one\ntwo\nthree\n")
+    (folder / "src/deep/b.js").write_text("Two\n")
+    (tmp_path / "private.txt").write_text("two secrets\n")
+    (folder / "link.txt").symlink_to(tmp_path / "private.txt")
+    (folder / "up").symlink_to(tmp_path)
+    toolbox = project_toolbox(list(TOOLS), folder, Confinement())
+    return lambda name, arguments: toolbox.call(Call(name, arguments))
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "result"),
+    [
+        ("Read", {"file_path": "src/a.py", "offset": 2, "limit": 1}, "2\ttwo"),
+        ("Glob", {"pattern": "src/**/*.{py,js}"}, "src/a.py\nsrc/deep/b.js"),
+        ("Grep", {"pattern": "two"}, "src/a.py"),
+        ("Grep", {"pattern": "two", "-i": True, "glob": "*.js", "output_mode": "content"}, "src/deep/b.js:1:Two"),
+        ("Bash", {"command": "echo out; echo err >&2; exit 3"}, "Exit code 3\nout\nerr"),
+        ("Bash", {"command": "sleep 60", "timeout": 200}, "It was ended after 0.2 seconds.\n"),
+        ("Read", {"path": "src/a.py"}, "Read needs the argument file_path, as text."),
+        ("Read", {"file_path": "gone"}, "Read: gone does not exist."),
+    ],
+)
+def test_they_take_claude_codes_arguments(call, name, arguments, result):
+    assert call(name, arguments).result == result
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("Read", {"file_path": "../private.txt"}),
+        ("Read", {"file_path": "link.txt"}),
+        ("Grep", {"pattern": "two", "path": "up", "output_mode": "content"}),
+        ("Glob", {"pattern": "*", "path": ".."}),
+        ("Bash", {"command": "cat link.txt"}),
+    ],
+)
+def test_they_stay_inside_the_copy(call, name, arguments):
+    answer = call(name, arguments)
+    assert (answer.is_error, "secrets" in answer.result) == (True, False)
+
+
+def test_a_long_output_keeps_its_two_ends(call):
+    result = call("Bash", {"command": "seq 200000"}).result
+    assert (result[:4], result[-7:], len(result) < MAX_RESULT_CHARS + 100) == ("1\n2\n", "\n200000", True)

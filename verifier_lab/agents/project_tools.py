@@ -1,0 +1,103 @@
+"""Claude Code's tools for looking at a project, in our own loop, so that any model can review. All are confined."""
+
+import json
+import os
+import shutil
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from verifier_lab.agents import file_tools
+from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.process import Process
+from verifier_lab.agents.toolbox import Tool, Toolbox
+from verifier_lab.common.confinement import Confinement
+
+MAX_RESULT_CHARS = 6_000  # about 2,000 tokens, so that a few results fit a small model's context
+KEPT_BYTES = 100_000  # of each end of a command's output
+TIME_LIMIT_S = 120.0
+LONGEST_TIME_LIMIT_S = 600.0
+POLL_S = 0.02
+TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
+
+
+def _tool(name: str, description: str, needed: str, **others: dict[str, Any]) -> Tool:
+    return Tool(name, description, {"type": "object", "properties": {needed: TEXT, **others}, "required": [needed]})
+
+
+OUTPUT_MODE = {"type": "string", "enum": ["content", "files_with_matches", "count"]}
+TOOLS = {
+    tool.name: tool
+    for tool in (
+        _tool(
+            "Read", "Read a file of the project, from the line `offset` on.", "file_path", offset=NUMBER, limit=NUMBER
+        ),
+        _tool(
+            "Grep", "Search files for a regular expression.", "pattern", path=TEXT, glob=TEXT, output_mode=OUTPUT_MODE
+        ),
+        _tool("Glob", "List the files whose names match a pattern, such as src/**/*.py.", "pattern", path=TEXT),
+        _tool("Bash", "Run a shell command in the project's folder.", "command"),
+    )
+}
+
+
+class Finished(NamedTuple):
+    status: int | None  # None if it was ended
+    output: str
+
+
+def run_confined(
+    command: Sequence[str], folder: Path, confinement: Confinement, limit_s: float, stop: threading.Event | None = None
+) -> Finished:
+    launch, deadline = confinement.launch(command, folder), time.monotonic() + limit_s
+    start = end = b""
+    with Process(launch.command, folder, launch.variables, Path(os.devnull), one_stream=True) as process:
+        while (chunk := process.read(POLL_S)) is not None:
+            room = KEPT_BYTES - len(start)
+            start, end = start + chunk[:room], (end + chunk[room:])[-KEPT_BYTES:]
+            has_ended = not chunk and process.exit_status is not None  # a child of it may keep the pipe open
+            if has_ended or time.monotonic() > deadline or (stop and stop.is_set()):
+                break
+        status = process.exit_status
+    return Finished(status, (start + end).decode(errors="replace").replace(f"{folder}{os.sep}", "").strip("\n"))
+
+
+def project_toolbox(names: Sequence[str], folder: Path, confinement: Confinement) -> Toolbox:
+    """Those of `names` that this loop has."""
+
+    def call(request: Call) -> Exchange:
+        [needed] = TOOLS[request.name].schema["required"]
+        if not isinstance(request.arguments.get(needed), str):
+            return Exchange(request, f"{request.name} needs the argument {needed}, as text.", is_error=True)
+        if request.name == "Bash":
+            command = [shutil.which("bash") or "sh", "-c", request.arguments["command"]]
+        else:
+            command = [sys.executable, "-I", "-S", file_tools.__file__, request.name, json.dumps(request.arguments)]
+        limit_s = _time_limit_s(request.arguments.get("timeout"))
+        try:
+            status, output = run_confined(command, folder, confinement, limit_s)
+        except (OSError, ValueError) as error:  # a command that is too long, or holds a zero byte
+            return Exchange(request, f"It could not be started: {error}.", is_error=True)
+        if status is None:
+            output = f"It was ended after {limit_s:g} seconds.\n{output}"
+        elif status and request.name == "Bash":
+            output = f"Exit code {status}\n{output}"
+        return Exchange(request, shortened(output) or "(no output)", is_error=status != 0)
+
+    described = tuple(TOOLS[name] for name in names if name in TOOLS)
+    return Toolbox(tuple(tool.name for tool in described), call, described)
+
+
+def shortened(text: str, most: int = MAX_RESULT_CHARS) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 2]}\n[The middle is left out. Ask for a smaller part.]\n{text[-most // 2 :]}"
+
+
+def _time_limit_s(milliseconds: object) -> float:
+    if isinstance(milliseconds, int) and milliseconds > 0:
+        return min(milliseconds / 1000, LONGEST_TIME_LIMIT_S)
+    return TIME_LIMIT_S
