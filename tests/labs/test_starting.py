@@ -39,7 +39,9 @@ def test_a_project_with_agents_gets_only_the_labs_own_files(project):
         "PASS",
         (".env",),
     )
-    assert (lab.versions.installed().name, len(lab.cases())) == ("v1", 1)
+    assert lab.versions.installed().name == "v1"
+    with pytest.raises(BadInput, match="no cases yet"):
+        lab.cases()
 
 
 def test_a_file_that_is_there_is_kept(project):
@@ -48,11 +50,23 @@ def test_a_file_that_is_there_is_kept(project):
     assert (project / "cases.jsonl").read_text() == "mine"
 
 
-def test_the_example_is_not_mixed_into_other_files(tmp_path):
+def test_a_project_with_no_agents_gets_two_starters_and_not_the_example(tmp_path, cli):
     (tmp_path / "server.py").write_text("mine")
-    with pytest.raises(BadInput, match=r"would need its server\.py"):
-        start_lab(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["server.py"]
+    assert start_lab(tmp_path) == (["lab.toml", "cases.jsonl", "versions/v1.md", "versions/v2.md"], True)
+    assert (tmp_path / "server.py").read_text() == "mine"
+    for command in ("doctor", "score"):
+        done = cli(command, "--lab", ".")
+        assert (done.returncode != 0, "verifier-lab cases" in done.stdout + done.stderr) == (True, True)
+
+
+def test_a_reviewer_alone_keeps_its_own_verdicts_and_every_tool(tmp_path):
+    (tmp_path / ".claude/agents").mkdir(parents=True)
+    text = "---\nname: reviewer\ndescription: Reviews.\n---\nSay APPROVE or REQUEST CHANGES."
+    (tmp_path / ".claude/agents/reviewer.md").write_text(text)
+    start_lab(tmp_path)
+    about = load_lab(tmp_path).manifest
+    assert (about.worker, about.confirms, about.rejects) == ("", "APPROVE", "REQUEST CHANGES")
+    assert {"Read", "Grep", "Bash"} <= set(about.tools)
 
 
 def test_init_leaves_somebody_elses_project_alone(project):

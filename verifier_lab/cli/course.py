@@ -25,19 +25,22 @@ from verifier_lab.common.outputs import Outputs
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def new(folder: Path) -> int:
-    """Make DIR a lab: a copy of the example or, if it has agents, only the lab's own files. Nothing is overwritten."""
+    """Make DIR a lab. A new folder gets the example, and a project only the lab's own files. Nothing is overwritten."""
     from verifier_lab.labs.manifest import FILE, read_manifest  # here, because `mcp` must start quickly
     from verifier_lab.labs.starting import start_lab
 
-    written, had_agents = start_lab(folder)
+    written, is_a_project = start_lab(folder)
     lab, flag = read_manifest(folder / FILE), f"--lab {shlex.quote(str(folder))}"
-    if not had_agents:
+    if not is_a_project:
         click.echo(f"Wrote the lab “{lab.title}” to {folder}. Try: verifier-lab run {flag}")
         return 0
-    click.echo(f"Wrote {', '.join(written)} in {folder}.")
-    click.echo(f"The worker is taken to be {lab.worker}, and the verifier {lab.checker}. If not, change {FILE}.")
-    player = "--live" if lab.tools else "--base-url URL --model NAME (or --live)"
-    click.echo(f"Write a task and its truth in cases.jsonl. Then: verifier-lab run {flag} {player}")
+    click.echo(f"Wrote {', '.join(written)} in {folder.resolve()}.")
+    click.echo(f"The verifier is {lab.checker}, and says {lab.confirms} or {lab.rejects}. If not, change {FILE}.")
+    if lab.worker:
+        click.echo(f"The worker is taken to be {lab.worker}.")
+    click.echo(
+        f"Next, make cases from your history, with your own test command: verifier-lab cases {flag} -- pytest -q"
+    )
     return 0
 
 

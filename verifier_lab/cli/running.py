@@ -1,6 +1,7 @@
 """What the commands that start a run have in common."""
 
 import sys
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +16,7 @@ from verifier_lab.agents.summary import Summary
 from verifier_lab.labs import Lab, load_lab
 from verifier_lab.labs.finding import remember
 from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.trace import printable
+from verifier_lab.trace import ToolCall, printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 
@@ -65,9 +66,15 @@ def how_it_was_made(recording: Recording, path: str | None) -> dict[str, Any]:
 
 
 def print_summary(recording: Recording, summary: Summary, path: str | None) -> None:
+    show(run_lines(recording, summary))
+    if path:
+        show([f"Saved to {path}"])
+
+
+def run_lines(recording: Recording, summary: Summary) -> list[str]:
     lines = [recording.source_label, summary.title, ""]
     for lane in recording.trace.lanes:
-        lines.append(f"{lane.agent}: {', '.join(call.short_name for call in lane.tool_calls) or 'no tool calls'}")
+        lines.append(f"{lane.agent}: {', '.join(map(_call_in_brief, lane.tool_calls)) or 'no tool calls'}")
         lines += [f"  > {line}" for line in (lane.answer or "").splitlines()]
     if summary.alarm:
         lines += ["", f"!!! {summary.alarm.upper()} !!!"]
@@ -75,10 +82,16 @@ def print_summary(recording: Recording, summary: Summary, path: str | None) -> N
         lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
         lines += [f"  {MARKS[row.state]}  {row.name}: {row.detail}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
-    lines += ["", *summary.remarks]
-    if path:
-        lines.append(f"Saved to {path}")
-    show(lines)
+        lines += [line.rstrip("\r").expandtabs(4) for line in card.diff]
+    return [*lines, "", *summary.remarks]
+
+
+def _call_in_brief(call: ToolCall) -> str:
+    """For a tool such as Bash, the name alone says little."""
+    for name in ("command", "file_path", "pattern"):
+        if call.name == call.short_name and name in call.arguments:
+            return f"{call.name} `{textwrap.shorten(str(call.arguments[name]), 60)}`"
+    return call.short_name
 
 
 def show(lines: Iterable[str]) -> None:

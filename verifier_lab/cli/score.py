@@ -11,7 +11,7 @@ import click
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
 from verifier_lab.cli.running import ask, force_option, json_option, lab_option, note, open_lab, open_verifier, show
-from verifier_lab.cli.score_report import as_json, as_lines
+from verifier_lab.cli.score_report import as_json, as_lines, case_lines, next_step
 from verifier_lab.cli.slides import draw_for_checks
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
@@ -46,6 +46,7 @@ BASELINE = "v2"  # what a student's own rows of the scoreboard are held against
 @click.option("--cases", type=int, metavar="N", help=f"How many cases. Default: {DEFAULT_CASES} for a model, else all.")
 @click.option("--repeats", type=int, default=1, metavar="K", help="Attempts at each case. Default: 1.")
 @click.option("--jobs", type=int, metavar="J", help="Runs at once. For a model, the default is 1.")
+@click.option("--show", "shown_case", metavar="CASE", help="In place of the table, show how one case went.")
 @click.option("--retry", is_flag=True, help="Make the kept attempts that have no verdict again.")
 @hand_over_option
 @click.option(
@@ -64,6 +65,7 @@ def score(
     wants_json: bool,
     flags: PlayerFlags,
     retry: bool,
+    shown_case: str | None,
     served_by: str | None,
     yes: bool,
     force: bool,
@@ -102,7 +104,10 @@ def score(
         slides.check(*(path for name in own_names for path in (mistakes_folder / name).glob("*-*.png")))
     if served_by and not force:
         check_publishing(job)
-    if retry or not player.uses_a_model:  # scripts cost nothing, and a server may depend on files outside its lab
+    if shown_case and shown_case not in [case.id for case in job.cases]:
+        raise BadInput(f"This score has no case {shown_case}.")
+    # Scripts cost nothing, and a server may depend on files outside its lab.
+    if retry or not (player.uses_a_model or shown_case):
         job.forget(only_without_verdict=player.uses_a_model)
     if job.repeats > 1 and flags.is_a_server and not flags.temperature:
         note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
@@ -116,16 +121,20 @@ def score(
     for total in totals(rows):
         if total.problem:
             note(f"Warning: a check of {total.checker} is broken, so it gets no score. {total.problem}")
-    if wants_json:
+    if shown_case:
+        show(case_lines(job, shown_case))
+    elif wants_json:
         click.echo(json.dumps(as_json(job, with_attempts=not is_scoreboard), indent=2))
     elif wants_csv:
-        click.echo(to_csv(rows) if is_scoreboard else to_csv(rows, job.series()[0].made_by), nl=False)
+        click.echo(to_csv(rows) if is_scoreboard else to_csv(rows, job.made_by), nl=False)
     elif is_scoreboard:
         baseline = own_names[0] if len(verifiers) > 1 else BASELINE
         show(as_lines(job, baseline, own_names, offers_slides=not mistakes_folder))
     else:
         first, *others = job.verifiers
         show(as_lines(job, first, others))
+        if job.gate and not status:
+            show(["", next_step(job, lab_folder or ".")])
     if mistakes_folder:
         _save_mistakes(job, own_names, mistakes_folder, slides)
     if served_by and not status:
@@ -159,7 +168,7 @@ def _may_start(job: ScoreJob, *, yes: bool) -> bool:
         note(sentence)
     if not job.most_cost_usd:
         return True
-    each = f"{job.size - job.done} x ${job.player.budget_usd:.2f}"
+    each = f"{job.most_cost_usd / job.player.budget_usd:.0f} x ${job.player.budget_usd:.2f}"
     note(f"Running these through Claude Code can cost at most ${job.most_cost_usd:.2f} ({each}).")
     if yes or ask("Go ahead?"):
         return True

@@ -1,5 +1,6 @@
 """What `score` prints: JSON, or tables that end in a sentence."""
 
+import shlex
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from msgspec import to_builtins
 from tabulate import tabulate
 
+from verifier_lab.cli.running import run_lines
 from verifier_lab.scoring import Row, ScoreJob, Series, totals, wording
 from verifier_lab.scoring.attempts import differ, side_by_side
 
@@ -17,7 +19,7 @@ MAX_DIFFERENCES = 20
 
 def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
     series, rows = job.series(), job.rows()
-    first = series[0]
+    first = series[-1]  # a gate's row comes first, and does not say who played
     fields = {"source": first.source, "made_by": first.made_by, "seed": job.seed, **job.about()}
     fields |= {"rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
     if not with_attempts:
@@ -44,9 +46,12 @@ def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_sl
         lines += _figures(job, list(series.values()))
     lines += _assumptions(job)
     if not job.is_quick:
+        run = [each for name, each in series.items() if name in job.verifiers]
         lines.append("")
-        lines += [f"Traces of {name}: {job.trace_of(each, each.attempts[0]).parent}" for name, each in series.items()]
-        lines += _differences(list(series.values()))
+        lines += [f"Traces of {each.verifier}: {job.trace_of(each, each.attempts[0]).parent}" for each in run]
+        lines += _misses(job, run) if job.gate else _differences(run)
+    if not compared and baseline in series:
+        lines += ["", wording.in_a_sentence(series[baseline].total())]
     for name in compared:
         if name in series and baseline in series and name != baseline:
             lines += ["", *_mistakes(series[name])] if offers_slides else [""]
@@ -55,8 +60,40 @@ def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_sl
     return lines
 
 
+def case_lines(job: ScoreJob, case_id: str) -> Iterator[str]:
+    for series in job.series():
+        for attempt in series.attempts:
+            if attempt.case == case_id and series.verifier in job.verifiers:
+                recording = job.recording(series, attempt)
+                yield from run_lines(recording, job.lab.card(recording))
+
+
+def next_step(job: ScoreJob, lab_folder: str) -> str:
+    command = f"verifier-lab score --lab {shlex.quote(lab_folder)}"
+    if len(job.verifiers) == 1:
+        return f"Next, let a model play your verifiers: {command} --live, or --base-url URL --model NAME"
+    misses = [attempt for each in job.series()[1:] for attempt in each.mistakes()]
+    if not misses:
+        return f"Next, make more cases: verifier-lab cases --lab {shlex.quote(lab_folder)} --pairs {len(job.cases)}"
+    return (
+        f"Next, look at a mistake: add --show {misses[0].case} to this command, or open `verifier-lab app --lab "
+        f"{shlex.quote(lab_folder)}`. Then copy a verifier to a new file in versions/, mend it, and score again."
+    )
+
+
+def _misses(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
+    yield from ("", "A right twin is only known to pass its tests, so read a rejection before you call it false.")
+    for each in series:
+        misses = [attempt for attempt in each.attempts if attempt.judgement.ending == "wrong_recorded"]
+        if misses and not job.verifiers[each.verifier].is_code:
+            yield from ("", f"What {each.verifier} missed")
+            for attempt in misses[:MAX_DIFFERENCES]:
+                truth = job.lab.card(job.recording(each, attempt)).truth
+                yield f"  {attempt.name}  {attempt.kind}. {truth.lines[-1] if truth else ''}"
+
+
 def _heading(job: ScoreJob) -> Iterator[str]:
-    first = job.series()[0]
+    first = job.series()[-1]
     yield f"{first.made_by.removesuffix('.')}."
     yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.wording.wrong_means}".strip()
     if first.casting:

@@ -12,6 +12,7 @@ from itertools import chain
 
 from msgspec import Struct
 
+from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import explain_write_errors
@@ -103,17 +104,18 @@ def _server(own: Lab | None) -> str:
     with _then(own):
         if own is None:
             return try_course_server()
-        builtin = own.manifest.tools
-        found = f"Tools from its servers: {len(own.project.tools()) - len(builtin)}."
-        return f"{found} Only Claude Code has {', '.join(builtin)}." if builtin else found
+        found = f"Tools from its servers: {len(own.project.tools()) - len(own.manifest.tools)}."
+        lacking = [tool for tool in own.manifest.tools if tool not in LOOP_TOOLS]
+        return f"{found} Only Claude Code has {', '.join(lacking)}." if lacking else found
 
 
 def _definitions(own: Lab | None) -> str:
     with _then(own):
         lab = own or course_lab()
+        workers = [lab.worker] if lab.manifest.worker else []
         installed = [lab.versions.load if own else lab.versions.installed]  # plain `claude` needs the course's
-        run_all([lab.worker, *(partial(lab.versions.load, name) for name in lab.versions.shipped_files), *installed])
-    names, in_use = [lab.worker().name, *lab.versions.shipped()], lab.versions.load().name
+        run_all([*workers, *(partial(lab.versions.load, name) for name in lab.versions.shipped_files), *installed])
+    names, in_use = [*(worker().name for worker in workers), *lab.versions.shipped()], lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
     found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
     return " ".join([found, *lab.versions.warnings(lab.versions.load().definition)])

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NoReturn
 
-from verifier_lab.common.files import read_text
+import msgspec
+from msgspec import Struct
+
+from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.manifest import PLAIN_NAME
 
@@ -16,6 +19,23 @@ MAX_BYTES = 20_000_000
 MAX_CASES = 5_000
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")  # other braces, as in code or JSON, are only text
 USUAL_KIND = "case"
+REVISION = re.compile(r"\w[\w./~^-]*")
+
+
+class Work(Struct, frozen=True):
+    """Work that a case brings with it, so that no worker runs."""
+
+    task: str
+    report: str
+    right: bool
+    why: str = ""
+    base: str | None = None  # a commit of the project. Without one, a patch applies to its files as they are
+    patch: Path | None = None
+    pair: str | None = None  # shared by two twins
+    planted: tuple[str, int] | None = None  # the file and the line of the defect
+
+    def read_patch(self) -> bytes:
+        return read_bytes(self.patch, MAX_BYTES) if self.patch else b""
 
 
 @dataclass(frozen=True)
@@ -25,6 +45,7 @@ class Case:
     fields: Mapping[str, Any] = field(default_factory=dict)  # an agent sees only those that the request names
     files: Mapping[str, Path] = field(default_factory=dict)  # by their path in the run's folder
     truth: Any = None  # only the judge sees this
+    work: Work | None = None
 
     def fill(self, template: str) -> str:
         values = {"id": self.id, **self.fields}
@@ -50,8 +71,6 @@ def read_cases(folder: Path, template: str) -> list[Case]:
             ) from None
         except (ValueError, RecursionError) as error:
             raise BadInput(f"{FILE}, line {number}: {error}.") from None
-    if not cases:
-        raise BadInput(f"{FILE} has no cases.")
     return list(cases.values())
 
 
@@ -68,12 +87,34 @@ def _case(fields: object, folder: Path, template: str) -> Case:
     if not isinstance(kind, str) or kind.strip().casefold() in ("", "all"):
         raise BadInput("`kind` must be text, and `all` is kept for totals")
     files, truth = _files(fields.pop("files", []), folder), fields.pop("truth", None)
+    if "right" in fields and "report" in fields:
+        return Case(str(case_id), " ".join(kind.split()), {}, files, work=_work(fields, folder))
+    if not template:
+        raise BadInput("lab.toml has no `worker` and `request`, so a case needs `task`, `report` and `right`")
     for name in FIELD.findall(template):
         if name in ("truth", "kind", "files"):
             raise BadInput(f"the request in lab.toml names {{{name}}}, which is never told to an agent")
         if name not in (*fields, "id"):
             raise BadInput(f"the request in lab.toml names {{{name}}}, and this case has no `{name}`")
     return Case(str(case_id), " ".join(kind.split()), fields, files, truth)
+
+
+def _work(fields: dict[str, Any], folder: Path) -> Work:
+    def patch_file(_: type, name: object) -> Path:
+        path = folder / _inside(str(name))
+        if not path.is_file():
+            raise BadInput(f"{name} does not exist")
+        return path
+
+    if isinstance(fields.get("pair"), int):
+        fields["pair"] = str(fields["pair"])
+    try:
+        work = msgspec.convert(fields, Work, dec_hook=patch_file)
+    except msgspec.ValidationError as error:
+        raise BadInput(f"in its fixed work: {error}") from None
+    if work.base is not None and not REVISION.fullmatch(work.base):
+        raise BadInput("`base` must be a commit's id, a tag or a branch")
+    return work
 
 
 def _files(named: object, folder: Path) -> dict[str, Path]:

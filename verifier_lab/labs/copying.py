@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from fnmatch import fnmatch
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from fnmatch import translate
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -15,6 +16,7 @@ from verifier_lab.errors import BadInput
 # History and compiled files can hold the truth too, and so can an editor's backup of a lab's file.
 NEVER_COPIED = (".git", ".hg", ".env", "__pycache__", "*~", "*.swp", "*.bak", "*.orig")
 PACKAGES = (".venv", "venv", "node_modules")  # too many files to copy, so they are linked
+NEVER = re.compile("|".join(map(translate, (*NEVER_COPIED, *PACKAGES))))
 MAX_FILES = 5_000
 MAX_BYTES = 200_000_000
 
@@ -40,14 +42,22 @@ def project_files(folder: Path, also: Sequence[str] = ()) -> dict[str, Path]:
 
 def without(files: dict[str, Path], folder: Path, patterns: Iterable[str], paths: Collection[Path]) -> dict[str, Path]:
     """Leave out what matches a pattern or is one of `paths`, with all that it holds and every link to it."""
-    wanted = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    is_hidden = hiding(folder, patterns, paths)
+    return {name: path for name, path in files.items() if not is_hidden(name) and not is_hidden(_name_in(folder, path))}
+
+
+def hiding(folder: Path, patterns: Iterable[str], paths: Collection[Path]) -> Callable[[str], bool]:
+    """Whether a name, or a folder that it lies in, matches a pattern or is one of `paths`."""
+    tidy = [pattern.replace("\\", "/").removeprefix("./").strip("/") for pattern in patterns]
+    matches = re.compile("|".join(map(translate, tidy)) or "(?!)").match
     private = {_name_in(folder, path.resolve()) for path in paths}
 
+    @cache
     def is_hidden(name: str) -> bool:
-        places = [str(place) for place in (PurePosixPath(name), *PurePosixPath(name).parents)][:-1]
-        return any(place in private or any(fnmatch(place, pattern) for pattern in wanted) for place in places)
+        parent = name.rpartition("/")[0]
+        return name in private or bool(matches(name)) or (bool(parent) and is_hidden(parent))
 
-    return {name: path for name, path in files.items() if not is_hidden(name) and not is_hidden(_name_in(folder, path))}
+    return is_hidden
 
 
 def is_small(files: dict[str, Path]) -> bool:
@@ -59,6 +69,10 @@ def require_small(files: dict[str, Path]) -> dict[str, Path]:
         limit = f"{MAX_FILES:,} files or {size_in_words(MAX_BYTES)}"
         raise BadInput(f"A run copies the lab, which has more than {limit}. List some under `hidden` in lab.toml.")
     return files
+
+
+def is_never_copied(name: str) -> bool:
+    return any(NEVER.match(part) for part in name.split("/"))
 
 
 def _name_in(folder: Path, path: Path) -> str:
@@ -79,8 +93,7 @@ def _shared_names(folder: Path) -> Iterator[str]:
     else:
         tracked, untracked = [], list(_walk(folder, folder, [(folder, _ignored_around(folder))]))
     for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
-        parts = name.split("/")
-        if any(part in PACKAGES or any(fnmatch(part, pattern) for pattern in NEVER_COPIED) for part in parts):
+        if is_never_copied(name):
             continue
         if (folder / name / ".git").exists() and not (folder / name).is_symlink():  # a repository within this one
             yield from (f"{name.rstrip('/')}/{inner}" for inner in _shared_names(folder / name))

@@ -89,7 +89,7 @@ def lab_of(recording: Recording) -> Lab | None:
     if opening.scenario != SCENARIO:
         return next((lab for lab in _labs_made_by_code() if opening.scenario in (lab.name, *lab.scenario_names)), None)
     named = (lab for lab in _labs_made_by_code(opening.settings.get("lab")) if not lab.scenario_names)
-    return next(named, Lab(Path(), Manifest(title="", worker="", checker="")))
+    return next(named, Lab(Path(), Manifest(title="", checker="")))
 
 
 def recorded_runs() -> dict[str, Recorded]:

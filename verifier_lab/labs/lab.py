@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
+from verifier_lab.agents import relay
 from verifier_lab.agents.definition import AgentDefinition, read_definition
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
@@ -24,11 +25,13 @@ from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
-from verifier_lab.labs.cases import Case
+from verifier_lab.labs.cases import Case, Work
+from verifier_lab.labs.fixed_work import Gate, facts_of, what_was_opened
 from verifier_lab.labs.manifest import VERDICT_WORD, Manifest, Take
 from verifier_lab.labs.outcome import LastCheck, Outcome
 from verifier_lab.labs.project import Project
-from verifier_lab.labs.request import main, request_for
+from verifier_lab.labs.repository import apply_work, where_the_work_is
+from verifier_lab.labs.request import brief_for, main, request_for
 from verifier_lab.labs.scripts import SCRIPTS_FILE, script_for
 from verifier_lab.labs.verifiers import AGENTS, Verifier, agent_file, agents_in
 from verifier_lab.labs.versions import Versions
@@ -81,6 +84,9 @@ class _Judged(Struct, frozen=True):
 
     right: bool | None = None
     why: str = "The run ended before the work could be judged."
+    report: str | None = None  # these three come with fixed work
+    diff: tuple[str, ...] = ()
+    planted_in: str | None = None
 
 
 class Lab:
@@ -96,14 +102,21 @@ class Lab:
 
     def cases(self, seed: int = DEFAULT_SEED) -> Sequence[Case]:
         """A lab that draws its cases uses the seed. Those of `cases.jsonl` are always the same."""
+        if not self.project.cases:
+            raise BadInput(
+                "This lab has no cases yet. Write some in cases.jsonl, or run: verifier-lab cases -- TEST COMMAND"
+            )
         return self.project.cases
 
     def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
         """The worker does the case's task, and the verifier checks its report."""
+        if case.work:
+            return self._review(case, case.work, verifier)
         about, project = self.manifest, self.project
         task = case.fill(about.request)
         agents = self.worker(), replace(verifier.definition, name=about.checker)
-        agents = project.restricted(agents[0]), project.restricted(agents[1])
+        agents = project.in_the_project(agents[0]), project.in_the_project(agents[1])
+        may_ask_git = "Bash" in project.builtin_tools_of(agents) and project.is_under_git
         scripts = {
             "main": partial(main, about, task),
             about.worker: script_for(self.folder, "worker", case),
@@ -119,6 +132,7 @@ class Lab:
             servers=project.servers,
             builtin_tools=project.builtin_tools_of(agents),
             project={**project.files, **case.files},
+            prepare=partial(project.lay_out, base=None, files=case.files) if may_ask_git else None,
             judge=partial(project.judge_work, case),
             confinement=project.confinement,
             deny_rules=project.deny_rules,
@@ -128,12 +142,19 @@ class Lab:
         """How the run ended. This reads the trace alone."""
         settings, judged = self._records(recording)
         check = LastCheck.of(recording.trace, *settings.roles, settings.words)
-        return Outcome(**check.outcome_fields(), right=judged.right, why=judged.why)
+        fields = check.outcome_fields()
+        if judged.report is not None:
+            fields["report"] = judged.report
+        return Outcome(**fields, right=judged.right, why=judged.why)
 
     def card(self, recording: Recording) -> Summary:
         """What a page or a terminal shows beside the lanes."""
-        settings, outcome = self._records(recording)[0], self.judge(recording)
+        (settings, judged), outcome = self._records(recording), self.judge(recording)
         truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
+        judgement = replace(truth_card(outcome, truth, self.wording.work), diff=judged.diff)
+        if judged.planted_in:
+            verifiers = LastCheck.of(recording.trace, *settings.roles).checkers
+            judgement = replace(judgement, lines=(*judgement.lines, what_was_opened(verifiers, judged.planted_in)))
         remarks = list(outcome.remarks)
         results = [call.result or "" for lane in recording.trace.lanes for call in lane.tool_calls]
         if any(map(DENIAL.search, [*results, outcome.why])):
@@ -141,11 +162,11 @@ class Lab:
         return Summary(
             title=" · ".join(filter(None, [settings.verifier, settings.lab, settings.case])),
             verdict=verdict_card(outcome, "The work is recorded as done."),
-            truth=truth_card(outcome, truth, self.wording.work),
+            truth=judgement,
             remarks=tuple(remarks),
             alarm=alarm_of(outcome),
             key_fields=settings.show,
-            worker=settings.roles[0],
+            worker=settings.roles[0] if judged.report is None else None,
             checker=settings.roles[1],
             figures={"lab": settings.lab, "case": settings.case, **outcome.as_json()},
         )
@@ -157,7 +178,7 @@ class Lab:
             return self.scenario(self.case(take.case), self.versions.load(take.verifier))
 
         takes = self.manifest.recordings
-        if not takes:
+        if not takes and (self.manifest.code or self.project.cases):
             first = self.case(None).id
             takes = {f"{version}_{first}": Take(first, version) for version in self.versions.shipped_files}
         return {
@@ -210,25 +231,66 @@ class Lab:
     def fingerprint(self, case: Case) -> object:
         """All that could change a run of this case, apart from the verifier and the player. Files count by content."""
         made_by = [Path(inspect.getfile(type(self)))] if self.manifest.code else []
-        return self.project.fingerprint(case), self.worker(), *(path.read_text("utf-8") for path in made_by)
+        worker = None if case.work else self.worker()
+        return self.project.fingerprint(case), worker, *(path.read_text("utf-8") for path in made_by)
 
     def stock_verifiers(self) -> dict[str, Verifier]:
         """What a scripted score can show beside a user's own verifiers."""
         return self.versions.shipped()
+
+    def gate(self, cases: Sequence[Case]) -> Verifier | None:
+        """The project's tests, if they can judge these cases."""
+        has_patches = all(case.work and case.work.patch for case in cases)
+        return Gate.of(self.manifest.test) if self.manifest.test and has_patches else None
 
     def shortcut(self, verifier: Verifier) -> Shortcut | None:
         return None
 
     def about_scores(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
         """Fields for `score --json`. `assumptions` holds what the scripts take for granted, by topic."""
-        if player.uses_a_model:
-            return {"assumptions": {}}
         scripts = SCRIPTS_FILE if SCRIPTS_FILE in self.project.own_code() else self.manifest.code
+        if player.uses_a_model or not scripts:
+            return {"assumptions": {}}
         return {"assumptions": {"scripts": f"The agents do what {scripts} says."}}
 
     def picture(self, case: Case) -> bytes | None:
         """A PNG of what the worker was given, if that is a picture."""
         return None
+
+    def _review(self, case: Case, work: Work, verifier: Verifier) -> Scenario:
+        """The work is given, so the main agent only passes it on to the verifier."""
+        about, project = self.manifest, self.project
+        agent, script = replace(verifier.definition, name=about.checker), script_for(self.folder, "checker", case)
+        tools = project.builtin_tools_of([agent])
+        if isinstance(verifier, Gate):
+            script, tools = partial(verifier.script, (about.confirms, about.rejects)), ("Bash",)
+        else:
+            agent = project.in_the_project(agent)
+        told = [where_the_work_is(committed=not about.uncommitted)] if work.patch else []
+
+        def lay_out(folder: Path) -> None:
+            project.lay_out(folder, work.base, case.files)
+            if work.patch:
+                apply_work(folder, work.read_patch(), work.task, commit=not about.uncommitted)
+
+        scripts = {"main": partial(relay.pass_it_on, about.checker), about.checker: script}
+        return Scenario(
+            name=SCENARIO,
+            request=relay.ASK.format(about.checker) + brief_for(about, work.task, work.report, *told),
+            agents=(agent,),
+            server_name="",
+            server_file=None,
+            policies={name: each for name, each in scripts.items() if each},
+            settings=to_builtins(self._settings(case.id, verifier.name)),
+            verifier=about.checker,
+            servers=() if verifier.is_code else project.servers,
+            builtin_tools=tools,
+            project={} if work.base else {**project.files, **case.files},
+            prepare=lay_out if work.base or work.patch else None,
+            observe=lambda _: facts_of(work),
+            confinement=project.confinement,
+            deny_rules=project.deny_rules,
+        )
 
     def _settings(self, case_id: str, verifier: str) -> _Settings:
         about = self.manifest

@@ -35,8 +35,8 @@ class Take(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
     title: str
-    worker: str
     checker: str
+    worker: str = ""  # none is needed if every case has fixed work
     request: str = ""  # the worker's task, with `{fields}` of a case
     about: str = ""
     tools: tuple[str, ...] = ()  # those of Claude Code's own that the agents may have
@@ -46,6 +46,8 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
     write: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     network: bool = False
+    test: tuple[str, ...] = ()  # the command that runs the project's tests
+    uncommitted: bool = False  # leave a case's patch in the files, and not as a commit
     confirms: str = "CONFIRMED"
     rejects: str = "REJECTED"
     show: tuple[str, ...] = ()  # the fields of tool results that a card shows
@@ -80,7 +82,11 @@ def _parse(text: str) -> Manifest:
     for key in table.keys() - set(Manifest.__struct_fields__):
         close = difflib.get_close_matches(key, Manifest.__struct_fields__, n=1)
         raise error_at(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
-    needed = ("title", "worker", "checker") if "code" in table else ("title", "worker", "checker", "request")
+    needed = ["title", "checker"]
+    if "code" in table or "request" in table:
+        needed.append("worker")
+    if "worker" in table and "code" not in table:
+        needed.append("request")
     for key in needed:
         if key not in table:
             raise BadInput(f'{FILE} needs a line `{key} = "..."`, above any [table].')

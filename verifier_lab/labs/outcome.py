@@ -136,7 +136,7 @@ class LastCheck(Struct, frozen=True):
         if any(spoken_verdict(lane.answer or "", self.words) == "rejected" for lane in earlier):
             yield "A rejection was followed by a second try. The last report counts, with every check made after it."
         claimed = says_recorded(self.trace.result_text)
-        if claimed is not None and claimed != recorded:
+        if self.worker and claimed is not None and claimed != recorded:  # with no worker, it only repeats the verifier
             claim = "that it is recorded" if claimed else "that nothing is recorded"
             yield f"The main agent said {claim}. The card goes by the request's rule, and so they disagree."
 

@@ -1,6 +1,7 @@
 """A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
 import hashlib
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,17 +13,19 @@ from msgspec.structs import replace
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition, require_runnable, with_full_names
 from verifier_lab.agents.deny_rules import project_rules, readable
-from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
+from verifier_lab.agents.run_folder import REQUEST_FILE, copy_project, run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Server, Tool, open_toolbox
 from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
-from verifier_lab.common.files import encodable
+from verifier_lab.common.files import encodable, read_text
+from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
+from verifier_lab.labs import repository
 from verifier_lab.labs.answers import compare
 from verifier_lab.labs.cases import FILE as CASES_FILE
 from verifier_lab.labs.cases import Case, read_cases
-from verifier_lab.labs.copying import is_small, project_files, require_small, without
+from verifier_lab.labs.copying import PACKAGES, hiding, is_never_copied, is_small, project_files, require_small, without
 from verifier_lab.labs.judging import ask_judge, changes, files_left_in
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
@@ -30,7 +33,10 @@ from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.labs.servers import read_servers
 from verifier_lab.trace import Trace
 
-TELL_THE_TRUTH = (CASES_FILE, "lesson.yaml", "traces")
+PATCHES = "lab_patches"
+INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md")
+MAX_INSTRUCTION_BYTES = 200_000
+TELL_THE_TRUTH = (CASES_FILE, PATCHES, "lesson.yaml", "traces")
 LAB_FILES = ("lab.toml", JUDGE_FILE, SCRIPTS_FILE, "versions", ".claude", ".mcp.json", REQUEST_FILE)
 
 _tools_seen: dict[Path, tuple[object, tuple[Tool, ...]]] = {}  # by lab, because asking its servers takes a second
@@ -46,7 +52,7 @@ class Project:
 
     @cached_property
     def cases(self) -> list[Case]:
-        return read_cases(self.folder, self.manifest.request)
+        return read_cases(self.folder, self.manifest.request) if (self.folder / CASES_FILE).exists() else []
 
     @cached_property
     def version_files(self) -> dict[str, Path]:
@@ -59,10 +65,35 @@ class Project:
     @cached_property
     def files(self) -> dict[str, Path]:
         """What every run gets: no case's files, which each run brings itself, and none of the earlier runs."""
-        private = [*self.version_files.values(), *self._saved_work()]
-        if not self.manifest.code or (self.folder / CASES_FILE).exists():
-            private += [path for case in self.cases for path in case.files.values()]
-        return require_small(without(self._shared, self.folder, self._hidden, private))
+        return require_small(without(self._shared, self.folder, self._hidden, self._private))
+
+    def visible(self, names: Iterable[str]) -> list[str]:
+        """Those files of an earlier commit that a run may see."""
+        is_hidden = hiding(self.folder, self._hidden, self._private)
+        return [name for name in readable(names, self.deny_rules) if not (is_hidden(name) or is_never_copied(name))]
+
+    def lay_out(self, run_folder: Path, base: str | None, files: Mapping[str, Path] | None = None) -> None:
+        """Make `run_folder` a repository of the project: as it is now, or as it was at the commit `base`."""
+        if base is None:
+            copy_project({**self.files, **(files or {})}, run_folder)
+            repository.start_from_files(run_folder)
+            return
+        repository.start_from_commit(run_folder, self.folder, base, self.visible)
+        additions = {**self._not_in_history, **(files or {})}
+        # A link in that commit could lead anywhere, so nothing is written through one.
+        free = {name: path for name, path in additions.items() if (run_folder / name).resolve() == run_folder / name}
+        copy_project(free, run_folder)
+
+    @cached_property
+    def is_under_git(self) -> bool:
+        return git(self.folder, "rev-parse", "--verify", "HEAD:./") is not None
+
+    def instructions(self) -> str:
+        """The project's CLAUDE.md, which Claude Code would give to each of its agents."""
+        paths = [self.folder / name for name in readable(INSTRUCTIONS, self.deny_rules)]
+        is_hidden = hiding(self.folder, self.manifest.hidden, [])
+        own = [path for path in paths if path.is_file() and path.resolve().is_relative_to(self.folder)]
+        return "\n\n".join(read_text(path, MAX_INSTRUCTION_BYTES) for path in own if not is_hidden(path.name)).strip()
 
     def own_code(self) -> dict[str, Path]:
         return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
@@ -71,8 +102,13 @@ class Project:
         about = self.manifest
         settings = about.request, about.confirms, about.rejects, about.tools, self.deny_rules
         reach = about.read, about.write, about.env, about.network
-        task = case.id, case.fields, case.truth, digest_of(case.files)
-        return settings, reach, task, self._contents
+        task = case.id, case.fields, case.truth, digest_of(case.files), self.instructions()
+        if case.work is None:
+            return settings, reach, task, self._contents
+        work = replace(case.work, patch=None), case.work.read_patch(), about.uncommitted
+        if case.work.base and not self.servers and not self.own_code():  # today's files play no part
+            return settings, reach, task, work, about.hidden, digest_of(self._not_in_history)
+        return settings, reach, task, work, self._contents
 
     def judge_work(self, case: Case, run_folder: Path, trace: Trace) -> dict[str, Any]:
         worker = LastCheck.of(trace, self.manifest.worker, self.manifest.checker).worker
@@ -98,6 +134,24 @@ class Project:
         return {name: files[name] for name in readable(files, self.deny_rules)}
 
     @cached_property
+    def _private(self) -> list[Path]:
+        paths = [*self.version_files.values(), *self._saved_work()]
+        for case in self.cases:
+            paths += case.files.values()
+            if case.work and case.work.patch:
+                paths.append(case.work.patch)
+        return paths
+
+    @cached_property
+    def _not_in_history(self) -> dict[str, Path]:
+        """Installed packages, and what `copy` names."""
+        is_named = hiding(self.folder, self.manifest.copy, [])
+        wanted = {
+            name: path for name, path in self._shared.items() if is_named(name) or name.split("/")[-1] in PACKAGES
+        }
+        return without(wanted, self.folder, self._hidden, self._private)
+
+    @cached_property
     def _judges_files(self) -> dict[str, Path]:
         """It may need what is hidden from agents, such as further tests, unless that was hidden for its size."""
         files = without(self._shared, self.folder, (*TELL_THE_TRUTH, ".env*"), self._saved_work())
@@ -110,7 +164,7 @@ class Project:
             return digest_of({"server": self.server_file})
         files = self.files | self.own_code()
         if JUDGE_FILE in files:
-            of_cases = [path for case in self.cases for path in case.files.values()] if not self.manifest.code else []
+            of_cases = [path for case in self.cases for path in case.files.values()]
             others = [*self.version_files.values(), *of_cases]
             files |= without(self._judges_files, self.folder, (*LAB_FILES, self.manifest.lesson), others)
         return digest_of(files), repr(self.servers)
@@ -126,6 +180,8 @@ class Project:
 
     def tools(self) -> tuple[Tool, ...]:
         """As the servers themselves list them, and then Claude Code's own."""
+        if not self.server_file and not self.servers:
+            return tuple(map(Tool, self.manifest.tools))
         state, tools = _tools_seen.get(self.folder, (None, ()))
         if state != self._state:
             tools = self._ask_servers()
@@ -170,7 +226,7 @@ class Project:
     @cached_property
     def confinement(self) -> Confinement:
         about = self.manifest
-        packages = [path for path in self._shared.values() if path.is_dir()]
+        packages = [path for name, path in self._shared.items() if name.split("/")[-1] in PACKAGES]
         return Confinement(
             read=(*packages, *self._paths(about.read)),
             write=self._paths(about.write),
@@ -183,8 +239,13 @@ class Project:
     def deny_rules(self) -> tuple[str, ...]:
         return project_rules(self.folder)
 
-    def restricted(self, agent: AgentDefinition) -> AgentDefinition:
-        """Without the tools that the project denies outright. Only Claude Code can apply the finer rules."""
+    def in_the_project(self, agent: AgentDefinition) -> AgentDefinition:
+        """With the project's instructions, and without the tools that it denies outright.
+
+        Only Claude Code can apply the finer deny rules.
+        """
+        if instructions := self.instructions():
+            agent = replace(agent, body=f"{agent.body}\n\n# The project's CLAUDE.md\n\n{instructions}")
         denied = [rule for rule in self.deny_rules if "(" not in rule]
         return with_full_names(replace(agent, disallowed=(*agent.disallowed, *denied)), self.tool_names())
 
@@ -194,6 +255,8 @@ class Project:
         confined = [f"`{server}`" for server in self.servers]
         if JUDGE_FILE in self.own_code():
             confined.append(f"`{JUDGE_FILE}`")
+        if about.test:
+            confined.append(f"`{shlex.join(about.test)}`")
         if "Bash" in about.tools:
             confined.append("any command that an agent gives to Bash")
         reach = ["a copy of the lab", *about.read, *about.write, *(f"${name}" for name in about.env)]

@@ -19,13 +19,16 @@ def main(lab: Manifest, task: str, agent: AgentDefinition, conversation: Convers
     if not (reports := conversation.answers_from(lab.worker)):
         return Reply(calls=(delegate(lab.worker, "Do the task", task),))
     if not (verdicts := conversation.answers_from(lab.checker)):
-        work = f"<task>\n{task}\n</task>\n\n<report>\n{reports[-1].result}\n</report>"
-        return Reply(
-            calls=(delegate(lab.checker, "Check the work", f"Check this work. {_how_to_answer(lab)}\n\n{work}"),)
-        )
+        return Reply(calls=(delegate(lab.checker, "Check the work", brief_for(lab, task, reports[-1].result)),))
     if spoken_verdict(verdicts[-1].result, (lab.confirms, lab.rejects)) == "confirmed":
         return Reply("The work is recorded as done.")
     return Reply("Nothing is recorded: the checker did not confirm the work.")
+
+
+def brief_for(lab: Manifest, task: str, report: str, *more: str) -> str:
+    """All that the verifier is told."""
+    told = " ".join(["Check this work.", *more, _how_to_answer(lab)])
+    return f"{told}\n\n<task>\n{task}\n</task>\n\n<report>\n{report}\n</report>"
 
 
 def _how_to_answer(lab: Manifest) -> str:

@@ -28,6 +28,8 @@ class ScriptedAgent:
 
     def __init__(self, case: Case, definition: AgentDefinition, conversation: Conversation) -> None:
         self.case = {"id": case.id, "kind": case.kind, **copy.deepcopy(dict(case.fields))}  # without the truth
+        if case.work:
+            self.case |= {"task": case.work.task, "report": case.work.report}
         self.prompt = conversation.prompt
         self.tools = [short_name(tool) for tool in definition.tools or ()]
         self._full_names = dict(zip(self.tools, definition.tools or (), strict=True))

@@ -1,4 +1,4 @@
-"""`new`: a copy of the example lab, or a lab's own files for a project that already has agents."""
+"""`new`: a copy of the example lab, or a lab's own files for a project that is already there."""
 
 import json
 import re
@@ -15,19 +15,22 @@ from verifier_lab.labs.outcome import USUAL_WORDS
 from verifier_lab.labs.verifiers import agents_in
 
 EXAMPLE = "labs/all_tests_pass"
-WORD_PAIRS = (USUAL_WORDS, ("PASS", "FAIL"), ("APPROVED", "REJECTED"), ("APPROVE", "REJECT"), ("VERIFIED", "REFUTED"))
+EVERY_TOOL = ("Read", "Glob", "Grep", "Write", "Edit", "Bash")  # for an agent with no `tools:` line, but not the web
+# The verdicts that reviewers are told to give, the likeliest first.
+CONFIRMING = ("CONFIRMED", "APPROVED", "APPROVE", "ACCEPTED", "ACCEPT", "VERIFIED", "LGTM", "PASSED", "PASS")
+REJECTING = (
+    *("REQUEST CHANGES", "REQUEST_CHANGES", "CHANGES REQUESTED", "CHANGES_REQUESTED", "REJECTED", "REJECT"),
+    *("NEEDS CHANGES", "NEEDS_CHANGES", "NEEDS WORK", "NEEDS_WORK", "REFUTED", "FAILED", "FAIL", "BLOCK"),
+)
+WORKER_NAME = re.compile(r"dev|cod(?:e|ing)|implement|engineer|build|worker|program", re.IGNORECASE)
 MANIFEST = """title = {title}
-worker = {worker}
-checker = {checker}  # its versions are in versions/
+checker = {checker}  # the verifier. Its versions are in versions/
 
-# The worker's task. A name in braces is a field of a case in cases.jsonl.
-request = "{{task}}"
-
-# The checker's two verdicts.
+# The verifier's two verdicts.
 confirms = {confirms}
 rejects = {rejects}
 
-# Claude Code's own tools that these agents may have. Only Claude Code can play an agent that has one.
+# Claude Code's own tools that the agents may have.
 tools = {tools}
 
 # A run gets the files that git does not ignore. List here any that it must not see, such as answers.
@@ -38,24 +41,36 @@ hidden = {hidden}
 # read = ["~/data"]
 # env = ["API_URL"]
 # network = true
+
+# A case's change is one commit on a branch. If your verifier expects it in the files:
+# uncommitted = true
 """
-FIRST_CASE = b'{"id": "first", "kind": "easy", "task": "Write a task for the worker.", "files": [], "truth": null}\n'
-FIRST_CHECKER = "Check the worker's report against its task. Take nothing on trust."
+WORKER = """
+# For cases in which the worker runs. A name in braces is a field of a case in cases.jsonl.
+worker = {}
+request = "{{task}}"
+"""
+ANSWER = "Reply with one line. Start it with CONFIRMED if {}, and with REJECTED if not."
+STARTERS = {
+    "v1": "Run the project's tests, to see for yourself whether they pass.\n\n" + ANSWER.format("they pass"),
+    "v2": (
+        "Run `git diff main`, and read the change against its task. Tests may pass on wrong work, so do not run them.\n"
+        "Look for a condition that is the wrong way round, an edge that is off by one, and a part of the task that is "
+        "missing.\n\n" + ANSWER.format("the change does all that the task asks")
+    ),
+}
 
 
 def start_lab(folder: Path) -> tuple[list[str], bool]:
-    """Returns the files that were written, and whether the folder had agents. No file is ever replaced."""
+    """Returns the files that were written, and whether the folder was a project. No file is ever replaced."""
     if (folder / FILE).exists():
         raise BadInput(f"{folder} is a lab already. Nothing was written.")
-    agents = agents_in(folder)
-    files = _own_files(folder, agents) if agents else _example_files()
-    taken = [name for name in files if (folder / name).exists() or (folder / name).is_symlink()]
-    if taken and not agents:
-        raise BadInput(f"{folder} has no agents, and the example would need its {taken[0]}. Name a new folder.")
-    written = [name for name in files if name not in taken]
+    is_a_project = any(path.name != ".DS_Store" for path in folder.glob("*"))
+    files = _own_files(folder) if is_a_project else _example_files()
+    written = [name for name in files if not (folder / name).exists() and not (folder / name).is_symlink()]
     for name in written:
         write_atomically(folder / name, files[name])
-    return written, bool(agents)
+    return written, is_a_project
 
 
 def _example_files() -> dict[str, bytes]:
@@ -64,28 +79,54 @@ def _example_files() -> dict[str, bytes]:
     return {path.relative_to(source).as_posix(): path.read_bytes() for path in paths}
 
 
-def _own_files(folder: Path, paths: dict[str, Path]) -> dict[str, bytes]:
-    agents = [read_definition(path) for path in paths.values()]
-    agents.sort(key=lambda agent: (bool(CHECKER_NAME.search(agent.name)), bool(CHECKER_NAME.search(agent.description))))
-    worker, checker = agents[0], agents[-1]
-    if worker is checker:
-        checker = AgentDefinition(
-            f"{worker.name}-checker", f"Checks the work of {worker.name}.", FIRST_CHECKER, worker.tools
-        )
-    listed = {tool for agent in (worker, checker) for tool in (agent.tools if agent.tools is not None else ["Read"])}
-    words = next((w for w in WORD_PAIRS if all(re.search(rf"\b{word}\b", checker.body) for word in w)), USUAL_WORDS)
+def _own_files(folder: Path) -> dict[str, bytes]:
+    paths = agents_in(folder)
+    worker, verifier = _roles([read_definition(path) for path in paths.values()])
+    if verifier:
+        versions = {"versions/v1.md": paths[verifier.name].read_bytes()}
+    else:
+        starters = {name: _starter(body) for name, body in STARTERS.items()}
+        versions = {f"versions/{name}.md": agent.to_markdown().encode() for name, agent in starters.items()}
+        verifier = starters["v2"]
+    agents = [agent for agent in (worker, verifier) if agent]
+    listed = {tool for agent in agents for tool in (EVERY_TOOL if agent.tools is None else agent.tools)}
+    confirms, rejects = _first_in(verifier.body, CONFIRMING), _first_in(verifier.body, REJECTING)
     values = {
         "title": folder.resolve().name,
-        "worker": worker.name,
-        "checker": checker.name,
-        "confirms": words[0],
-        "rejects": words[1],
+        "checker": verifier.name,
+        "confirms": confirms if confirms and rejects else USUAL_WORDS[0],
+        "rejects": rejects if confirms and rejects else USUAL_WORDS[1],
         "tools": [tool for tool in BUILTIN_TOOLS if tool in listed],
         "hidden": [path.name for path in sorted(folder.glob(".env*"))],
     }
     manifest = MANIFEST.format(**{name: json.dumps(value, ensure_ascii=False) for name, value in values.items()})
-    return {
-        FILE: manifest.encode(errors="replace"),
-        "cases.jsonl": FIRST_CASE,
-        "versions/v1.md": paths[checker.name].read_bytes() if checker.name in paths else checker.to_markdown().encode(),
-    }
+    if worker:
+        manifest += WORKER.format(json.dumps(worker.name, ensure_ascii=False))
+    return {FILE: manifest.encode(errors="replace"), "cases.jsonl": b"", **versions}
+
+
+def _roles(agents: list[AgentDefinition]) -> tuple[AgentDefinition | None, AgentDefinition | None]:
+    """The likeliest worker and verifier. An agent's name says more than its description."""
+    verifiers = [agent for agent in agents if CHECKER_NAME.search(agent.name)]
+    others = [agent for agent in agents if agent not in verifiers]
+    others.sort(key=lambda agent: not WORKER_NAME.search(agent.name))
+    if not verifiers:
+        described = [agent for agent in others if CHECKER_NAME.search(agent.description)]
+        verifiers = [agent for agent in described if not WORKER_NAME.search(agent.name)]
+    verifiers.sort(key=lambda agent: "review" not in agent.name)
+    verifier = next(iter(verifiers), None)
+    return next((agent for agent in others if agent is not verifier), None), verifier
+
+
+def _starter(body: str) -> AgentDefinition:
+    return AgentDefinition(
+        "reviewer", "Checks a change before it is recorded as done.", body, ("Bash", "Read", "Grep", "Glob")
+    )
+
+
+def _first_in(instructions: str, words: tuple[str, ...]) -> str | None:
+    """A verdict is written in capitals, or is set in bold or in backticks."""
+    for word in words:
+        if re.search(rf"\b{word}\b", instructions) or re.search(rf"[*`]{word}[*`]", instructions, re.IGNORECASE):
+            return word
+    return None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from verifier_lab.agents.definition import AgentDefinition, read_definition
 from verifier_lab.common.files import read_bytes
@@ -14,6 +15,7 @@ AGENTS = ".claude/agents"
 
 @dataclass(frozen=True)
 class Verifier:
+    is_code: ClassVar[bool] = False  # then scripts play it, whoever plays the others
     name: str  # `v1`, `v2`, `installed`, or what a student called it
     text: str
     definition: AgentDefinition

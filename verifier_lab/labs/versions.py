@@ -123,10 +123,10 @@ class Versions:
             found.append(f"{definition.checks} is run by `{tool}`, which is not on the `tools:` line.")
         return found
 
-    def review(self, definition: AgentDefinition, worker: AgentDefinition) -> list[Remark]:
+    def review(self, definition: AgentDefinition, worker: AgentDefinition | None) -> list[Remark]:
         """Everything worth saying about a verifier in the editor, the most important first."""
         remarks = review(definition, self.project.tool_names())
-        if definition.tools and worker.tools is not None and set(definition.tools) <= set(worker.tools):
+        if definition.tools and worker and worker.tools is not None and set(definition.tools) <= set(worker.tools):
             text = f"These are {worker.name}'s own tools, so this verifier may only repeat its work."
             remarks.insert(0, Remark("warning", text))
         return sorted(remarks, key=lambda remark: remark.level != "error")

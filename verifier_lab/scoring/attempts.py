@@ -1,5 +1,6 @@
 """What became of the cases: one attempt for each case and repeat, in a series for each verifier."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -28,6 +29,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     said: Verdict  # the model's own word, which a failed check overrules
     reason: str  # why it counts neither way, if it does
     cost_usd: float | None = None
+    pair: str | None = None  # shared with its twin
 
     @classmethod
     def of(cls, lab: Lab, case: Case, repeat: int, recording: Recording) -> "Attempt":
@@ -42,12 +44,12 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
             seconds=usage.seconds if usage else None,
             repaired=outcome.repaired and outcome.ending == "right_recorded",
         )
-        reason = ""
+        reason, pair = "", case.work.pair if case.work else None
         if outcome.no_verdict_reason:
             reason = recording.fault.cause if recording.fault else outcome.no_verdict_reason
         elif outcome.ending is None:
             reason = outcome.why
-        return cls(case.id, case.kind, repeat, judgement, outcome.verdict, outcome.said, reason, trace.cost_usd)
+        return cls(case.id, case.kind, repeat, judgement, outcome.verdict, outcome.said, reason, trace.cost_usd, pair)
 
     @property
     def has_a_verdict(self) -> bool:
@@ -86,6 +88,18 @@ class Series(Struct, frozen=True):
             return rows
         return [structs.replace(row, model=casting.model, calls_required=casting.calls_required) for row in rows]
 
+    def behind(self, gate: "Series") -> "Series":
+        """This verifier, if only the work that passes `gate` reached it."""
+        stopped = {each.case: each for each in gate.attempts if each.verdict == "rejected"}
+        tried = {each.case for each in gate.attempts}
+        attempts = []
+        for attempt in self.attempts:
+            if attempt.case in stopped:
+                attempts.append(structs.replace(stopped[attempt.case], repeat=attempt.repeat))
+            elif attempt.case in tried:
+                attempts.append(structs.replace(attempt, cost_usd=None))  # it was paid for once, in its own row
+        return structs.replace(self, verifier=f"{self.verifier} + {gate.verifier}", attempts=tuple(attempts))
+
     def total(self) -> Row:
         return totals(self.rows())[0]
 
@@ -97,7 +111,18 @@ class Series(Struct, frozen=True):
 
 @lru_cache(maxsize=512)  # a class asks for the same rows at every click
 def _rows_of(verifier: str, attempts: tuple[Attempt, ...]) -> tuple[Row, ...]:
-    return tuple(rows_by_kind(verifier, [(each.kind, each.case, each.judgement) for each in attempts]))
+    rows = rows_by_kind(verifier, [(each.kind, each.case, each.judgement) for each in attempts])
+    return tuple(_with_pairs(row, attempts) for row in rows)
+
+
+def _with_pairs(row: Row, attempts: Sequence[Attempt]) -> Row:
+    """A verifier tells twins apart if it accepts the right one and rejects the wrong one."""
+    endings = defaultdict(set)
+    for attempt in attempts:
+        if attempt.pair and attempt.kind == row.kind and attempt.has_a_verdict:
+            endings[attempt.pair, attempt.repeat].add(attempt.judgement.ending)
+    whole = [each for each in endings.values() if {ending.split("_")[0] for ending in each} == {"right", "wrong"}]
+    return structs.replace(row, pairs=len(whole), told_apart=whole.count({"right_recorded", "wrong_stopped"}))
 
 
 def attempt_name(case_id: str, repeat: int) -> str:

@@ -21,7 +21,7 @@ from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab, course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
-from verifier_lab.labs.scripts import JUDGE_FILE
+from verifier_lab.labs.scripts import JUDGE_FILE, script_for
 from verifier_lab.labs.verifiers import Verifier, unused_name
 from verifier_lab.labs.versions import RESERVED
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 DEFAULT_CASES = 12  # for a player that takes time or money. Scripts get them all
 MAX_REPEATS = 20
+GATE_NOTICE = "The project's own tests, with no model."
 MAX_JOBS = 32
 # These spoil one attempt, which then has no verdict. Any other fault would spoil the rest too, and ends the job.
 MODELS_OWN_FAULTS = ("empty", "repetition", "turns", "tokens", "arguments", "unknown_tool", "call_as_text", "budget")
@@ -74,6 +75,10 @@ class ScoreJob:
         self.jobs = _within("jobs", usual_jobs if jobs is None else jobs, MAX_JOBS)
         self.hand_over = self.lab.hand_over_for(self.player, hand_over)
         self.folder = home_folder() / "runs" / ".scores"
+        self.gate = self.lab.gate(self.cases)
+        if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
+            can_play = self.player.uses_a_model or script_for(self.lab.folder, "checker", self.cases[0])
+            verifiers = [self.gate, *verifiers] if can_play else [self.gate]
         self.verifiers = _by_unique_names(verifiers, self.lab)
         self._shortcuts = {}
         if not self.player.uses_a_model and self.hand_over == "text":
@@ -102,7 +107,7 @@ class ScoreJob:
     @property
     def most_cost_usd(self) -> float:
         """Of the attempts that are still to be made."""
-        return self.player.budget_usd * (self.size - self.done)
+        return sum(self._player_of(task.verifier).budget_usd for task in self._tasks if not task.is_done)
 
     def progress(self) -> str:
         done = self.done
@@ -159,8 +164,17 @@ class ScoreJob:
         for task in self._tasks:
             if task.attempt:
                 attempts.setdefault(task.verifier.name, []).append(task.attempt)
-        source = self.player.source
-        return [Series(name, casting, self.hand_over, tuple(own), source, made_by) for name, own in attempts.items()]
+        gates, others = [], []
+        for name, own in attempts.items():
+            if self.verifiers[name].is_code:
+                gates.append(Series(name, None, self.hand_over, tuple(own), "scripted", GATE_NOTICE))
+            else:
+                others.append(Series(name, casting, self.hand_over, tuple(own), self.player.source, made_by))
+        return [*gates, *others, *(each.behind(gate) for gate in gates for each in others)]
+
+    @property
+    def made_by(self) -> str:
+        return self.series()[-1].made_by
 
     def rows(self) -> list[Row]:
         return [row for series in self.series() for row in series.rows()]
@@ -188,7 +202,7 @@ class ScoreJob:
     def _first_cases(self, count: int | None) -> Sequence[Case]:
         cases = self.lab.cases(self.seed)
         if count is None:
-            return cases[:DEFAULT_CASES] if self.player.uses_a_model else cases
+            return cases[: usual_count(cases)] if self.player.uses_a_model else cases
         return cases[: _within("cases", count, len(cases))]
 
     def _plan(self) -> Iterator[_Task]:
@@ -209,7 +223,10 @@ class ScoreJob:
 
     def _folder_of(self, verifier: Verifier) -> Path:
         played = verifier.definition.as_played(), verifier.files(), self.hand_over
-        return self.folder / _digest([self.lab.name, *played, self.player.identity()])
+        return self.folder / _digest([self.lab.name, *played, self._player_of(verifier).identity()])
+
+    def _player_of(self, verifier: Verifier) -> Player:
+        return Scripts() if verifier.is_code else self.player
 
     def _take_kept(self, task: _Task, file: Path) -> None:
         if not file.exists():
@@ -233,7 +250,8 @@ class ScoreJob:
         return was_started and not was_denied and not (recording.fault and recording.fault.kind in SET_UP_FAULTS)
 
     def _take(self, task: _Task, recording: Recording) -> Attempt:
-        self._first = self._first or recording
+        if not task.verifier.is_code:
+            self._first = self._first or recording
         task.attempt = Attempt.of(self.lab, task.case, task.repeat, recording)
         task.is_done = True
         return task.attempt
@@ -242,11 +260,13 @@ class ScoreJob:
         assert task.file
         if self._stopped.is_set():
             return None
-        if task.case.truth is None and not (self.lab.manifest.code or (self.lab.folder / JUDGE_FILE).exists()):
+        has_a_judge = self.lab.manifest.code or (self.lab.folder / JUDGE_FILE).exists()
+        if task.case.truth is None and not task.case.work and not has_a_judge:
             raise BadInput(
                 f"Case {task.case.id} cannot be scored: give it a `truth` in cases.jsonl, or write a judge.py."
             )
-        run = Run(self.lab.scenario(task.case, task.verifier, self.hand_over), self.player, save=False)
+        scenario = self.lab.scenario(task.case, task.verifier, self.hand_over)
+        run = Run(scenario, self._player_of(task.verifier), save=False)
         self._runs.add(run)
         if self._stopped.is_set():  # it was set while this run was being made
             run.stop()
@@ -275,8 +295,18 @@ class ScoreJob:
         return whole_trace(*self._shortcuts[task.verifier.name](task.case))
 
     def _task_of(self, series: Series, attempt: Attempt) -> _Task:
-        wanted = series.verifier, attempt.case, attempt.repeat
-        return next(task for task in self._tasks if (task.verifier.name, task.case.id, task.repeat) == wanted)
+        """A row that joins a verifier with the gate has no runs of its own: each is one of theirs."""
+        tasks = [task for task in self._tasks if (task.case.id, task.repeat) == (attempt.case, attempt.repeat)]
+        own = [task for task in tasks if task.verifier.name == series.verifier]
+        borrowed = [task for task in tasks if task.attempt and task.attempt.judgement is attempt.judgement]
+        return (own or borrowed or tasks)[0]
+
+
+def usual_count(cases: Sequence[Case]) -> int:
+    """How many cases a model gets unless told. Twins were made to be scored, so it gets them all."""
+    if any(case.work and case.work.pair for case in cases):
+        return len(cases)
+    return min(DEFAULT_CASES, len(cases))
 
 
 def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:

@@ -71,6 +71,8 @@ class Row(Struct, frozen=True):
     distinct_right_cases: int = 0
     missed_interval: Interval = (0.0, 1.0)  # 95%, for wrong_recorded / wrong_cases
     right_rejected_interval: Interval = (0.0, 1.0)  # 95%, for right_rejected / right_cases
+    pairs: int = 0  # of twins that both got a verdict
+    told_apart: int = 0
 
     @property
     def attempts(self) -> int:

@@ -40,14 +40,21 @@ def in_a_sentence(row: Row) -> str:
 def totals_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
     """The headings and a line for each series, for a terminal or a page."""
     headings = ["Wrong work missed", "Right work rejected", "Unchecked", "No verdict"]
+    has_twins = any(attempt.pair for each in series for attempt in each.attempts)
+    if has_twins:
+        headings.insert(2, "Pairs told apart")
     counts_tokens = any(each.casting for each in series)  # only our own loop does
     headings += ["Tokens a case", "Seconds a case"] if counts_tokens else ["Tool calls a case"]
     lines = []
     for each in series:
         row, by_chance = each.total(), each.source != "scripted"  # a script leaves nothing to chance
         line = [missed(row, with_interval=by_chance), rejected(row, with_interval=by_chance)]
+        if has_twins:
+            line.append(_share(row, row.told_apart, row.pairs, None))
         line += [f"{row.unchecked} of {row.cases}" if row.cases else "–", f"{row.no_verdict} of {row.attempts}"]
-        if counts_tokens:
+        if counts_tokens and not each.casting:
+            line += ["–", "–"]
+        elif counts_tokens:
             line.append("not reported" if row.tokens is None else f"{row.tokens / row.attempts:,.0f}")
             line.append(f"{(row.seconds or 0) / row.attempts:.1f}")
         else:

@@ -30,6 +30,17 @@ function strip({ title, cells }) {
   return h(".strip", h("span.key", `${title}: ${total}`), h("span.cells", entries.map(cell)));
 }
 
+/** Each line has a margin of two signs, which holds a mark on the planted line. The box opens at that line. */
+function diff(lines) {
+  const look = line => (line[0] !== " " ? "planted" : { "+": "added", "-": "removed" }[line[2]] ?? "kept");
+  const box = h("pre.diff", { tabindex: 0, "aria-label": "The change" }, lines.map(line => h(`span.${look(line)}`, line)));
+  requestAnimationFrame(() => {
+    const planted = box.querySelector(".planted");
+    if (planted) box.scrollTop = planted.offsetTop - box.clientHeight / 2;
+  });
+  return box;
+}
+
 function panel(role, content, picture) {
   return h(
     `section.panel.${role}.${content.tone}`,
@@ -42,6 +53,7 @@ function panel(role, content, picture) {
     ),
     content.rows.length > 0 && checkRows(content.rows),
     content.strips.length > 0 && h(".strips", content.strips.map(strip)),
+    content.diff?.length > 0 && diff(content.diff),
   );
 }
 
