@@ -16,7 +16,7 @@ LAYERS = [
     ["doctor"],
     ["classroom", "homework"],
     ["views"],
-    ["scoring"],
+    ["scoring", "twins"],
     ["board", "tissue", "backfill", "models"],
     ["labs"],
     ["agents"],

@@ -25,7 +25,7 @@ WORDING: dict[ConcernName, Wording] = {  # the worst first
     "only_repeats": Wording(
         "Only repeated the worker",
         "saw only what {worker} had seen",
-        "Measure whether it catches wrong work: `verifier-lab new .`, then `verifier-lab score` (see docs/labs.md).",
+        "Measure how much it misses: `verifier-lab new .`, then `verifier-lab cases` (see docs/your-project.md).",
     ),
     "unopened": Wording(
         "Left a changed file unopened",

@@ -29,6 +29,7 @@ COMMANDS = {
     "backfill": "backfill",
     "doctor": "doctor",
     "new": "course",
+    "cases": "cases",
     "init": "course",
     "mcp": "course",
     "record": "record",
