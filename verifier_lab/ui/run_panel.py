@@ -35,7 +35,8 @@ class RunPanel:
         with st.container(gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
                 self.show_choices()
-                run_controls(self.current, "Run both agents", self.scenario)
+                label = "Run both agents" if self.lab.manifest.worker else "Run the verifier"
+                run_controls(self.current, label, self.scenario)
                 if not self.current.running:
                     self._offer_replays(recorded)
             self.show_warnings()

@@ -17,7 +17,7 @@ from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.verifiers import Verifier, unused_name
 from verifier_lab.models.choice import PlayerChoice, Who
 from verifier_lab.scoring import ScoreJob, Series, to_csv, wording
-from verifier_lab.scoring.job import DEFAULT_CASES, MAX_JOBS, MAX_REPEATS, scoring_player
+from verifier_lab.scoring.job import MAX_JOBS, MAX_REPEATS, scoring_player, usual_count
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.player_menu import model_menu, player_menu, settled_choice
@@ -40,6 +40,7 @@ class Scoreboard:
         self._key = f"score_{lab.name}_{who}"
 
     def show(self) -> None:
+        self.lab.cases()  # a lab with none says how to make some, and draws no controls
         choice = self._with_who(workspace().player_choice())
         options, damaged = self._options(choice)
         controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
@@ -101,8 +102,8 @@ class Scoreboard:
                 say("Seed", "quiet", width="content")
                 self._number("seed", "Seed", 0, MAX_SEED, DEFAULT_SEED, width=130, label_visibility="collapsed")
         if choice.who != "scripted":
-            count = len(self.lab.cases())
-            self._number("cases", "Cases", 1, count, min(DEFAULT_CASES, count), width=100)
+            cases = self.lab.cases()
+            self._number("cases", "Cases", 1, len(cases), usual_count(cases), width=100)
             self._number("repeats", "Repeats", 1, MAX_REPEATS, 1, width=100)
             self._number("jobs", "At once", 1, MAX_JOBS, 1, width=100)
         if self._who == "model":
@@ -158,7 +159,7 @@ class Scoreboard:
         if problem := st.session_state.pop("score_problem", None):
             say(problem, "error")
         if job.most_cost_usd:
-            each = f"{job.size - job.done} x ${job.player.budget_usd:.2f}"
+            each = f"{job.most_cost_usd / job.player.budget_usd:.0f} x ${job.player.budget_usd:.2f}"
             say(
                 f"This uses your own Claude Code login, and costs at most ${job.most_cost_usd:.2f} ({each}).", "warning"
             )
@@ -168,7 +169,9 @@ class Scoreboard:
             say(f"{job.done} of {job.size} attempts are made. Press Score them for the rest.", "warning")
         for sentence in job.why_again():
             say(sentence, "warning")
-        attempts = [attempt for series in job.series() for attempt in series.attempts]
+        if job.gate and len(job.verifiers) == 1:
+            say("With no model, only the project's tests are scored. Choose a model to play your verifiers.", "quiet")
+        attempts = [attempt for each in job.series() if each.verifier in job.verifiers for attempt in each.attempts]
         with_a_verdict = sum(attempt.has_a_verdict for attempt in attempts)
         if job.player.uses_a_model and with_a_verdict < job.done:
             cost = job.player.budget_usd * (job.size - with_a_verdict)
@@ -208,20 +211,21 @@ def _show_results(job: ScoreJob) -> None:
 
     scored = {case.kind for case in job.cases}
     kinds = {kind: text for kind, text in lab.kinds().items() if kind in scored}
-    if job.player.uses_a_model or len(kinds) > MAX_KINDS_DRAWN:
+    if job.player.uses_a_model or job.gate or len(kinds) > MAX_KINDS_DRAWN:
         show_totals(series)
     if len(kinds) <= MAX_KINDS_DRAWN:
         clicked = show_grid([row for each in series for row in rows[each.verifier]], kinds, lab.wording)
-        say(f"{series[0].made_by.removesuffix('.')}. Choose a cell to see one of its cases.", "quiet")
+        say(f"{job.made_by.removesuffix('.')}. Choose a cell to see one of its cases.", "quiet")
         if clicked:
             own = next(each for each in series if each.verifier == clicked.checker)
             example = next(attempt for attempt in own.attempts if attempt.case == clicked.example)
             open_lanes(partial(job.recording, own, example))
 
     # The last row is held against the newest of the lab's versions before it.
-    versions = [each for each in series[:-1] if each.verifier in lab.versions.shipped_files]
+    *earlier, last = [each for each in series if each.verifier in job.verifiers]  # none that is joined with the gate
+    versions = [each for each in earlier if each.verifier in lab.versions.shipped_files]
     baseline = versions[-1] if versions else series[0]
-    right = show_two_rows(lab, series, (baseline, series[-1]), job.recording, opened=not job.is_quick)
+    right = show_two_rows(lab, series, (baseline, last), job.recording, opened=not job.is_quick)
     if job.is_quick and right.verifier not in lab.wording.verifier_notes:  # a user's own
         _show_mistakes(job, right)
     if about["assumptions"]:
@@ -229,7 +233,7 @@ def _show_results(job: ScoreJob) -> None:
             table(["About", "Assumption"], about["assumptions"].items())
     text = partial(to_csv, [row for own in rows.values() for row in own])  # made at the click
     if job.player.uses_a_model:
-        text = partial(text, made_by=series[0].made_by)
+        text = partial(text, made_by=job.made_by)
     st.download_button("Download CSV", text, f"scoreboard-{job.seed}.csv", "text/csv", on_click="ignore")
 
 
@@ -237,7 +241,7 @@ def _show_cautions(job: ScoreJob, series: Sequence[Series], extra_checks: list[s
     if extra_checks:
         names = ", ".join(extra_checks)
         say(f"Switched on in checks/: {names}. This changes every verifier that has check_report.", "warning")
-    casting = series[0].casting
+    casting = series[-1].casting
     if job.repeats > 1 and casting and not casting.settings.get("temperature"):
         say("At temperature 0, repeats mostly give the same reply.", "warning")
     for each in series:

@@ -33,7 +33,7 @@ LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
 def show_totals(series: Sequence[Series]) -> None:
     headings, cells = wording.totals_table(series)
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))
-    note = series[0].made_by if series[0].source == "scripted" else wording.INTERVALS
+    note = series[-1].made_by if series[-1].source == "scripted" else wording.INTERVALS
     say(f"{wording.LEGEND} {note}", "quiet")
 
 

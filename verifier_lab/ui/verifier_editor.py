@@ -147,7 +147,8 @@ class VerifierEditor:
         with self.trial.recording() as recording:
             ran = recording.opening.agents.get(agent) if recording.opening else None
         try:
-            is_current = ran == replace(self.verifier().definition, name=agent).to_markdown()
+            written = replace(self.verifier().definition, name=agent)
+            is_current = ran in (written.to_markdown(), self.lab.project.in_the_project(written).to_markdown())
         except BadInput:
             is_current = False
         if is_current:
@@ -161,7 +162,8 @@ class VerifierEditor:
         except BadInput as error:
             say(error, "error")
             return False
-        remarks = self.lab.versions.review(definition, self.lab.worker())
+        worker = self.lab.worker() if self.lab.manifest.worker else None
+        remarks = self.lab.versions.review(definition, worker)
         if definition.checks and not (self._folder / definition.checks).is_file():
             advice = f"Put it in `{self.lab.versions.saved_in}/`"
             if workspace().is_visitor:

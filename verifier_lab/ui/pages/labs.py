@@ -58,7 +58,7 @@ def _open(name: str) -> None:
 
 def _show_list(folders: dict[str, Path]) -> None:
     say(
-        "A lab is a folder with a worker, a verifier and cases whose truth is known. Open one, or make your own.",
+        "A lab is a folder with a verifier, and cases whose truth is known. Open one, or make your own.",
         "lead",
     )
     for name, folder in folders.items():
@@ -71,8 +71,12 @@ def _show_list(folders: dict[str, Path]) -> None:
             st.button(
                 as_label(manifest.title), key=f"open_{name}", on_click=_open, args=(name,), type="primary", width=260
             )
-            say(manifest.about or f"{manifest.checker} checks the work of {manifest.worker}.")
-    say("To make one: `./run.sh new labs/mine`. For a project that has agents: `./run.sh new FOLDER`.", "quiet")
+            say(manifest.about or f"{manifest.checker} checks the work of {manifest.worker or 'each case'}.")
+    say("To make one: `./run.sh new labs/mine`.", "quiet")
+    say(
+        "To score the reviewer of your own project, run there: `verifier-lab new .`, then `verifier-lab cases`.",
+        "quiet",
+    )
 
 
 def _if_allowed(lab: Lab, show_tab: Callable[[], None]) -> None:
