@@ -1,8 +1,11 @@
 """Read, Grep, Glob and Bash in our own loop."""
 
+import time
+
 import pytest
 
 from verifier_lab.agents.policy import Call
+from verifier_lab.agents.process import Process
 from verifier_lab.agents.project_tools import MAX_RESULT_CHARS, TOOLS, project_toolbox
 from verifier_lab.common.confinement import Confinement
 
@@ -55,3 +58,14 @@ def test_they_stay_inside_the_copy(call, name, arguments):
 def test_a_long_output_keeps_its_two_ends(call):
     result = call("Bash", {"command": "seq 200000"}).result
     assert (result[:4], result[-7:], len(result) < MAX_RESULT_CHARS + 100) == ("1\n2\n", "\n200000", True)
+
+
+def test_output_that_is_read_late_on_a_busy_machine_is_not_lost(call, monkeypatch):
+    drain = Process._drain_out
+
+    def drain_late(process):
+        time.sleep(0.4)
+        drain(process)
+
+    monkeypatch.setattr(Process, "_drain_out", drain_late)
+    assert call("Bash", {"command": "sleep 60 & echo done"}).result == "done"

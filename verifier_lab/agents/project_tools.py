@@ -53,16 +53,19 @@ def run_confined(
     command: Sequence[str], folder: Path, confinement: Confinement, limit_s: float, stop: threading.Event | None = None
 ) -> Finished:
     launch, deadline = confinement.launch(command, folder), time.monotonic() + limit_s
-    start = end = b""
+    output = bytearray()
+
+    def keep(chunk: bytes) -> None:
+        output.extend(chunk)
+        del output[KEPT_BYTES:-KEPT_BYTES]
+
     with Process(launch.command, folder, launch.variables, Path(os.devnull), one_stream=True) as process:
-        while (chunk := process.read(POLL_S)) is not None:
-            room = KEPT_BYTES - len(start)
-            start, end = start + chunk[:room], (end + chunk[room:])[-KEPT_BYTES:]
-            has_ended = not chunk and process.exit_status is not None  # a child of it may keep the pipe open
-            if has_ended or time.monotonic() > deadline or (stop and stop.is_set()):
-                break
+        while process.exit_status is None and time.monotonic() < deadline and not (stop and stop.is_set()):
+            keep(process.read(POLL_S) or b"")
         status = process.exit_status
-    return Finished(status, (start + end).decode(errors="replace").replace(f"{folder}{os.sep}", "").strip("\n"))
+    while chunk := process.read(0):  # its last output may come after it has ended
+        keep(chunk)
+    return Finished(status, output.decode(errors="replace").replace(f"{folder}{os.sep}", "").strip("\n"))
 
 
 def project_toolbox(names: Sequence[str], folder: Path, confinement: Confinement) -> Toolbox:
