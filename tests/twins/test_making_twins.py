@@ -4,6 +4,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -63,7 +64,9 @@ def test_ctrl_c_keeps_what_is_proved_and_written_by_hand_and_the_search_resumes(
     (scratch := tmp_path / "scratch").mkdir()
     command = [sys.executable, "-m", "verifier_lab", "cases", "--jobs", "1", "--", *TEST_COMMAND]
     variables = bare_environment(home) | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as search:
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job is deaf to it
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=folder, env=variables, preexec_fn=hear_ctrl_c, **pipes) as search:
         wait_until(lambda: len(cases_in(folder)) == 3 and processes_in(scratch))
         search.send_signal(signal.SIGINT)
         assert b"carries on from there" in search.communicate(timeout=15)[1]
