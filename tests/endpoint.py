@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback
+from verifier_lab.agents.messages import Call, Conversation, Exchange, Feedback
 from verifier_lab.agents.scenario import MAIN
 from verifier_lab.agents.toolbox import full_tool_name, short_name
 from verifier_lab.models import Cast, Endpoint

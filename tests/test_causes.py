@@ -10,7 +10,7 @@ import pytest
 
 from tests.scoreboard import built_in, score
 from tests.support import ROOT, fold_scenario
-from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.messages import Reply
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill import FAULTS, outcome
 from verifier_lab.backfill.grid import context_by_placement, play_cell

@@ -11,7 +11,7 @@ import pytest
 from tests.support import ROOT, bare_environment
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.gate import SETTINGS
-from verifier_lab.agents.policy import Feedback, Reply, delegate, use
+from verifier_lab.agents.messages import Feedback, Reply, delegate, use
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 

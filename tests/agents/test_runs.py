@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import call_line, fold_scenario, result_line, subagent_lines, work_of
+from verifier_lab.agents.messages import Reply, use
 from verifier_lab.agents.player import Scripts
-from verifier_lab.agents.policy import Reply, use
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.saved_runs import list_runs

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from verifier_lab.agents.faults import STOPPED
-from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.messages import Reply
 from verifier_lab.agents.recording import Closing, replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell

@@ -10,7 +10,7 @@ import pytest
 from tests.scoreboard import judge_case
 from tests.support import bare_environment
 from verifier_lab.agents.claude_code import ClaudeCode
-from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.messages import Reply
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab, load_lab

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from tests.trace.lines import RUN, call, jsonl, result, spawn
+from verifier_lab.classroom.uploads import UploadedTraces
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import read_uploads
-from verifier_lab.trace.uploads import UploadedTraces
 
 
 def saved(*lines, **fields):

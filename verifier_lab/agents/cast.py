@@ -11,13 +11,12 @@ from typing import get_args
 from msgspec import structs
 
 from verifier_lab.agents.faults import LARGER_MODEL, Fault, RunFailed
-from verifier_lab.agents.model import Model, Piece, Scripted, Turn
+from verifier_lab.agents.messages import Model, Piece, Reply, Scripted, Tool, Turn
 from verifier_lab.agents.output import Output
 from verifier_lab.agents.player import Player, Plays, play_in_loop, require_loop_can_play
-from verifier_lab.agents.policy import Reply
 from verifier_lab.agents.recording import MODEL_FORMAT, Casting, Opening, Usage
 from verifier_lab.agents.scenario import MAIN, Scenario
-from verifier_lab.agents.toolbox import Tool, short_name
+from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
 

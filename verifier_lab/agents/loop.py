@@ -12,11 +12,10 @@ from msgspec.structs import replace
 
 from verifier_lab.agents import stream
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.model import Model, Piece, Turn
-from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Reply
+from verifier_lab.agents.messages import Call, Conversation, Exchange, Feedback, Model, Piece, Reply, Tool, Turn
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import Line
-from verifier_lab.agents.toolbox import Tool, Toolbox
+from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.errors import LabError
 from verifier_lab.trace import SPAWN_TOOLS
 

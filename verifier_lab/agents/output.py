@@ -9,8 +9,7 @@ from dataclasses import replace
 import msgspec
 
 from verifier_lab.agents import stream
-from verifier_lab.agents.model import Piece
-from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.messages import Piece, Reply
 from verifier_lab.agents.recording import Recording, Usage
 from verifier_lab.trace import Trace, TraceReader
 

@@ -13,7 +13,7 @@ from typing import ClassVar, Literal
 
 from verifier_lab.agents.faults import STOPPED, Fault
 from verifier_lab.agents.loop import AgentLoop
-from verifier_lab.agents.model import Model, Scripted
+from verifier_lab.agents.messages import Model, Scripted
 from verifier_lab.agents.output import Output
 from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.recording import FORMAT, Opening, Source

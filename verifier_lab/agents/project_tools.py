@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from verifier_lab.agents import file_tools
-from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.messages import Call, Exchange, Tool
 from verifier_lab.agents.process import Process
-from verifier_lab.agents.toolbox import Tool, Toolbox
+from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.common.confinement import Confinement
 
 MAX_RESULT_CHARS = 6_000  # about 2,000 tokens, so that a few results fit a small model's context

@@ -14,8 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.faults import Fault, diagnose
-from verifier_lab.agents.model import Piece
-from verifier_lab.agents.policy import Tokens
+from verifier_lab.agents.messages import Piece, Tokens
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import Trace, read_trace
 

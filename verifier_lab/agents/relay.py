@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.model import Scripted
+from verifier_lab.agents.messages import Conversation, Reply, Scripted, delegate
 from verifier_lab.agents.output import Output
 from verifier_lab.agents.player import running_loop
-from verifier_lab.agents.policy import Conversation, Reply, delegate
 from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.run_folder import REQUEST_FILE
 from verifier_lab.agents.scenario import Scenario

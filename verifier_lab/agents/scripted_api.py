@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from verifier_lab.agents import relay
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import Fault, RunFailed
-from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply
+from verifier_lab.agents.messages import Call, Conversation, Exchange, Feedback, Policy, Reply
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import HOOK_PREFIX
 from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS, unwrap_hand_back

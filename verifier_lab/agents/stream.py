@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from verifier_lab.agents.model import Piece
-from verifier_lab.agents.policy import Call, Reply
+from verifier_lab.agents.messages import Call, Piece, Reply
 
 HOOK_PREFIX = "Stop hook feedback:\n"
 

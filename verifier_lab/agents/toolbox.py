@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier_lab.agents.faults import RunFailed, excerpt
-from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.messages import Call, Exchange, Tool
 from verifier_lab.common.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import load, load_file
@@ -22,15 +22,6 @@ from verifier_lab.trace.model import short_name as short_name
 
 RUN_FOLDER = "${RUN_FOLDER}"
 TOOL_TIMEOUT_S = 120  # the largest slide allowed takes a few seconds
-
-
-@dataclass(frozen=True)
-class Tool:
-    """A tool as a model is told of it."""
-
-    name: str  # as Claude Code names it
-    description: str = ""
-    schema: dict[str, Any] = field(default_factory=lambda: {"type": "object"})  # of its arguments
 
 
 @dataclass(frozen=True)

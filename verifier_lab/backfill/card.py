@@ -115,7 +115,12 @@ def _gate_steps(trace: Trace, facts: Facts, *, closed: bool) -> Iterator[CodeSte
             stops.setdefault(run_id, []).extend(line - 1 for line in lines)
     for call in facts.hook_calls:
         moments = stops.get(call.run_id)
-        then = "Retry" if call.retry else "nothing can close" if call.error else "the worker may stop"
+        if call.retry:
+            then = "Retry"
+        elif call.error:
+            then = "nothing can close"
+        else:
+            then = "the worker may stop"
         yield _step(call, then, moments.pop(0) if moments else end)
     for call in facts.last_word:
         yield _step(call, "close the run" if closed else "leave the run open", end)

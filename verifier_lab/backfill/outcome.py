@@ -127,4 +127,6 @@ def _told_before(retry: ToolCall, lane: Lane) -> str:
     """Why the worker was sent back since it last reprocessed anything, if it was."""
     since = max((call.line for call in lane.tool_calls if call.name == REPROCESS and call.line < retry.line), default=0)
     told = [said.text for said in lane.messages if said.speaker == "hook" and since < said.line < retry.line]
-    return told[-1] if told else lane.prompt if not since and targets_in(lane.prompt) else ""
+    if told:
+        return told[-1]
+    return lane.prompt if not since and targets_in(lane.prompt) else ""

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Call, Conversation, Exchange, Feedback, Policy, Reply, delegate, use
+from verifier_lab.agents.messages import Call, Conversation, Exchange, Feedback, Policy, Reply, delegate, use
 from verifier_lab.backfill.gate import Retry
 from verifier_lab.backfill.options import (
     GATE_STATUS,

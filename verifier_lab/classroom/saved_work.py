@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from verifier_lab.classroom.uploads import UploadedTraces
 from verifier_lab.common.files import decode_text, size_in_words, write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
-from verifier_lab.trace.uploads import UploadedTraces
 
 MAX_EARLIER_DRAFTS = 50
 UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold

@@ -71,9 +71,8 @@ def run(
     player, context = flags.player(), click.get_current_context()
     if lab_folder is None and (case or not choices["slide"]):
         raise BadInput("Give a SLIDE, or a lab with --lab DIR. Only a lab has a --case.")
-    if lab_folder and (
-        given := [n for n in ABOUT_A_SLIDE if context.get_parameter_source(n) != ParameterSource.DEFAULT]
-    ):
+    given = [name for name in ABOUT_A_SLIDE if context.get_parameter_source(name) != ParameterSource.DEFAULT]
+    if lab_folder and given:
         raise BadInput(f"A lab's cases bring their own input, so --lab takes no {given[0]}. Choose one with --case.")
     lab = open_lab(lab_folder) if lab_folder else course_lab()
     hand_over = lab.hand_over_for(player, hand_over)

@@ -53,10 +53,11 @@ def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None
 def how_it_was_made(recording: Recording, path: str | None) -> dict[str, Any]:
     """The JSON fields that every run has."""
     casting = recording.casting
+    model = None if recording.trace.scripted else recording.trace.model
     return {
         "source": recording.opening.source if recording.opening else None,
         "made_by": recording.source_label,
-        "model": casting.model if casting else None if recording.trace.scripted else recording.trace.model,
+        "model": casting.model if casting else model,
         "calls_required": bool(casting and casting.calls_required),
         "played_by_model": casting.played if casting else None,
         "usage": to_builtins(recording.usage),

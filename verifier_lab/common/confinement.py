@@ -5,7 +5,7 @@ installed toolchains. It has no network, and none of the user's variables.
 """
 
 import importlib.util
-import json
+import marshal
 import os
 import platform
 import re
@@ -58,12 +58,12 @@ class Confinement:
     def _rules(self, folder: Path, environment: Mapping[str, str]) -> str:
         rules = {
             "library": _library(),
-            "read": [*toolchain.readable(self.project), PACKAGE, *self.read],
-            "write": [folder, *DEVICES, *self.write],
+            "read": [str(path) for path in (*toolchain.readable(self.project), PACKAGE, *self.read)],
+            "write": [str(path) for path in (folder, *DEVICES, *self.write)],
             "network": self.network,
-            "variables": environment,
+            "variables": dict(environment),
         }
-        return json.dumps(rules, default=str).replace("$", r"\u0024")  # Claude Code would expand `${NAME}`
+        return marshal.dumps(rules).hex()  # in digits, also because Claude Code would expand a `${NAME}`
 
     def _environment(self, folder: Path) -> dict[str, str]:
         scratch = _make_scratch(folder)

@@ -1,16 +1,21 @@
 """`python launcher.py COMMAND...` gives up its own rights for good, and then becomes COMMAND.
 
-The rules come as JSON in one variable; `confinement.py` writes them. It starts before every confined program, so it
-imports little, and nothing of Verifier Lab's.
+The rules come in one variable, which `confinement.py` writes. It starts before every confined program, so it imports
+little: `json` and `typing` alone would double its time.
 """
 
+from __future__ import annotations
+
 import ctypes
-import json
+import marshal
 import os
 import struct
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 RULES = "VERIFIER_LAB_CONFINEMENT"
 TREE_TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose parent has died is still found
@@ -74,7 +79,7 @@ def _refuse_unix_sockets() -> None:
 
 
 def main(command: list[str]) -> None:
-    rules = json.loads(os.environ[RULES])
+    rules = marshal.loads(bytes.fromhex(os.environ[RULES]))
     # The rules are passed on because Claude Code may put this launcher in front of a command that already has it.
     ours = {name: os.environ[name] for name in (RULES, TREE_TAG) if name in os.environ}
     confine(rules)

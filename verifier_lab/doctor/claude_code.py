@@ -9,7 +9,7 @@ from typing import Literal
 
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.faults import LOG_IN
-from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.messages import json_object
 from verifier_lab.agents.process import Process
 
 ANSWER_WAIT_S = 20.0  # `claude --version` takes well under a second

@@ -11,7 +11,7 @@ from pathlib import Path
 from PIL import Image
 
 from verifier_lab.agents.definition import parse_definition, read_definition
-from verifier_lab.agents.policy import Call
+from verifier_lab.agents.messages import Call
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.toolbox import start_servers

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Conversation, Reply, use
+from verifier_lab.agents.messages import Conversation, Reply, use
 from verifier_lab.agents.project_tools import LONGEST_TIME_LIMIT_S
 from verifier_lab.labs.cases import Work
 from verifier_lab.labs.verifiers import Verifier

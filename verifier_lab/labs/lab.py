@@ -114,8 +114,8 @@ class Lab:
             return self._review(case, case.work, verifier)
         about, project = self.manifest, self.project
         task = case.fill(about.request)
-        agents = self.worker(), replace(verifier.definition, name=about.checker)
-        agents = project.in_the_project(agents[0]), project.in_the_project(agents[1])
+        checker = replace(verifier.definition, name=about.checker)
+        agents = project.in_the_project(self.worker()), project.in_the_project(checker)
         may_ask_git = "Bash" in project.builtin_tools_of(agents) and project.is_under_git
         scripts = {
             "main": partial(main, about, task),
@@ -278,8 +278,6 @@ class Lab:
             name=SCENARIO,
             request=relay.ASK.format(about.checker) + brief_for(about, work.task, work.report, *told),
             agents=(agent,),
-            server_name="",
-            server_file=None,
             policies={name: each for name, each in scripts.items() if each},
             settings=to_builtins(self._settings(case.id, verifier.name)),
             verifier=about.checker,

@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition, require_runnable, with_full_names
 from verifier_lab.agents.deny_rules import project_rules, readable
+from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.run_folder import REQUEST_FILE, copy_project, run_folder
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.toolbox import Server, Tool, open_toolbox
+from verifier_lab.agents.toolbox import Server, open_toolbox
 from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
 from verifier_lab.common.files import encodable, read_text
@@ -215,9 +216,7 @@ class Project:
         if self.server_file:
             with open_toolbox(self.server_file, self.folder) as toolbox:
                 return toolbox.described
-        empty = Scenario(
-            "", "", (), "", None, {}, servers=self.servers, project=self.files, confinement=self.confinement
-        )
+        empty = Scenario("", "", (), servers=self.servers, project=self.files, confinement=self.confinement)
         with run_folder(empty) as folder, empty.open_tools(folder) as toolbox:
             return toolbox.described
 

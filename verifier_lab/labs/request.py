@@ -1,7 +1,7 @@
 """What a lab's main agent is asked to do, and the script that does it."""
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Conversation, Reply, delegate
+from verifier_lab.agents.messages import Conversation, Reply, delegate
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import spoken_verdict
 

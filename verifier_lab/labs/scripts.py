@@ -6,7 +6,7 @@ from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.policy import Call, Conversation, Policy, Reply
+from verifier_lab.agents.messages import Call, Conversation, Policy, Reply
 from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.loading import explain, first_line, load_file, printing_to_stderr
 from verifier_lab.labs.cases import Case

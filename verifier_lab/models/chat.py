@@ -4,8 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from verifier_lab.agents.model import Turn
-from verifier_lab.agents.policy import Feedback
+from verifier_lab.agents.messages import Feedback, Turn
 from verifier_lab.agents.toolbox import short_name
 
 

@@ -9,8 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.model import Piece, Turn
-from verifier_lab.agents.policy import Reply
+from verifier_lab.agents.messages import Piece, Reply, Turn
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
 from verifier_lab.models import chat

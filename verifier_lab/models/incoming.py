@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.faults import LARGER_MODEL, RunFailed, excerpt
-from verifier_lab.agents.model import Piece, Turn
-from verifier_lab.agents.policy import Call, Reply, Tokens, json_object
+from verifier_lab.agents.messages import Call, Piece, Reply, Tokens, Turn, json_object
 from verifier_lab.models.chat import shown_names
 
 MAX_CHARS_A_TOKEN = 20  # bounds a reply from a server that ignores `max_tokens`

@@ -6,9 +6,7 @@ from typing import Literal, NamedTuple
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.model import Turn
-from verifier_lab.agents.policy import Conversation, Reply
-from verifier_lab.agents.toolbox import Tool
+from verifier_lab.agents.messages import Conversation, Reply, Tool, Turn
 from verifier_lab.models.endpoint import Endpoint
 
 MAX_NAMES = 12

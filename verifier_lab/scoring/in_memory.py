@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from verifier_lab.agents.loop import AgentLoop
-from verifier_lab.agents.model import Scripted
+from verifier_lab.agents.messages import Scripted
 from verifier_lab.agents.player import Scripts
 from verifier_lab.agents.recording import FORMAT, Closing, Opening, Recording, annotation_line
 from verifier_lab.agents.scenario import Scenario

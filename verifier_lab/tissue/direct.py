@@ -1,6 +1,6 @@
 """The tools called by code, with no model and no agent."""
 
-from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.messages import Call, Exchange
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.tissue.checks import Evidence
 from verifier_lab.tissue.images import read_image, to_grey

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, structs
 
-from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.messages import json_object
 from verifier_lab.agents.recording import Recording
 from verifier_lab.labs.outcome import Ending, LastCheck, Outcome
 from verifier_lab.tissue.claims import Claim, claim_from, claim_in, is_right, slip_in

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Conversation, Exchange, Policy, Reply, delegate, use
+from verifier_lab.agents.messages import Conversation, Exchange, Policy, Reply, delegate, use
 from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.claims import claim_in

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.messages import json_object
 
 ReportStyle = Literal["label-first", "caveat-first", "decline"]
 HandOver = Literal["text", "file"]  # how the report reaches check_report: retyped by the verifier, or saved by code

@@ -88,7 +88,9 @@ class LaneBuilder:
 
     def _add_words(self, record: Record, text: str, lane: Lane, line: int, time: float | None) -> None:
         is_agents_own = record.type == "assistant"
-        sender, text = (not is_agents_own and teammate_message_in(text)) or (None, text)
+        sender = None
+        if not is_agents_own and (sent := teammate_message_in(text)):
+            sender, text = sent
         if is_agents_own:
             message = Message("agent", text, line, time)
         elif notice := notification_in(text):
@@ -141,7 +143,8 @@ class LaneBuilder:
             is_new = call.id not in self.tree.by_id
             if not is_new and self.tree.is_inside(caller, call.id):  # an agent cannot start itself
                 caller = self.tree.main
-            self.subagents.describe(lane := self.tree.start(call, caller), arguments)
+            lane = self.tree.start(call, caller)
+            self.subagents.describe(lane, arguments)
             lane.in_file = not (is_new and self.is_transcript)
         return caller
 
@@ -189,4 +192,6 @@ class LaneBuilder:
 
 def _arguments(block: Block) -> dict[str, object]:
     given = value_of(block.input)
-    return given if isinstance(given, dict) else {} if given is None else {"input": given}
+    if given is None:
+        return {}
+    return given if isinstance(given, dict) else {"input": given}

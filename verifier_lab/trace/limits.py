@@ -8,3 +8,4 @@ MAX_JSON_DEPTH = 64  # anything deeper inside one line is replaced by "…", so 
 MAX_PROBLEMS = 1000  # further unreadable lines are counted, not listed
 MAX_LINES_BEFORE_A_MESSAGE = 100_000  # this many unreadable lines and no message: it is some other kind of file
 MAX_UNPACKED_BYTES = 500_000_000  # a zip is unpacked in memory
+MAX_ZIPPED_FILES = 5_000

@@ -121,7 +121,8 @@ class Trace(Struct):
             children[lane.parent].append(lane)
         stack = self.lanes[:1]
         while stack:
-            yield (lane := stack.pop())
+            lane = stack.pop()
+            yield lane
             stack += reversed(children[lane.id])
 
     def notes(self) -> Iterator[str]:

@@ -9,12 +9,11 @@ from verifier_lab.errors import BadInput
 from verifier_lab.trace import limits
 from verifier_lab.trace.decoding import REFUSED, Unreadable, decode, mend, value_of, whole_tail
 from verifier_lab.trace.hand_back import notification_in
-from verifier_lab.trace.history import History
 from verifier_lab.trace.lane_builder import LaneBuilder
 from verifier_lab.trace.model import SCRIPTED_MODEL, ApiRetry, Problem, Trace
 from verifier_lab.trace.records import Attachment, Body, Notice, Progress, Record, Result
-from verifier_lab.trace.sidechains import Sidechains
 from verifier_lab.trace.splitting import Piece, Splitter
+from verifier_lab.trace.transcripts import History, Sidechains
 
 CHUNK_BYTES = 1 << 17  # small enough to stay in the processor's cache while its lines are decoded
 
@@ -139,10 +138,9 @@ class TraceReader:
     def _is_own_work(self, record: Record, lane_id: str | None, line: int) -> bool:
         if self._history.is_inherited(record, self._agent_id):
             if lane := self.builder.tree.by_id.get(lane_id or ""):
-                lane.in_file, lane.messages = (
-                    True,
-                    lane.messages if lane.tool_calls else [],
-                )  # all so far was a copy too
+                lane.in_file = True
+                if not lane.tool_calls:  # its earlier messages were copied from the parent too, so drop them
+                    lane.messages = []
             return False
         if lane_id is None and _is_prompt(record) and (since := self._history.rewinds_to(record, line)):
             self._trace.rewound_calls += self.builder.tree.undo_from(since)

@@ -1,8 +1,10 @@
-"""Reads a whole run from a path, bytes, an open file, lines, decoded messages or uploaded files."""
+"""Reads a whole run from a path, a zip, bytes, an open file, lines, decoded messages or uploaded files."""
 
 import io
 import json
 import os
+import zipfile
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
@@ -12,7 +14,6 @@ from typing import IO, Any
 from verifier_lab.common.files import encodable, read_bytes, size_in_words
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import limits
-from verifier_lab.trace.archives import ZIP_START, is_zip, unzip
 from verifier_lab.trace.model import Trace
 from verifier_lab.trace.reader import CHUNK_BYTES, TraceReader
 from verifier_lab.trace.refusals import likely_cause
@@ -26,6 +27,7 @@ from verifier_lab.trace.subagent_files import (
 )
 
 Source = str | os.PathLike[str] | bytes | IO[bytes] | IO[str] | Iterable[str | bytes | Mapping[str, Any]]
+ZIP_START = b"PK\x03\x04"
 
 
 def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
@@ -43,8 +45,10 @@ def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
 
 def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPACKED_BYTES) -> Trace:
     """Read one stream, or one transcript with its subagents' files, from names and contents. A zip is unpacked."""
-    unpacked = (unzip(data, name, max_unpacked) if is_zip(data) else {name: data} for name, data in files.items())
-    by_name = {encodable(bare_name(name)): data for each in unpacked for name, data in each.items()}
+    unpacked: dict[str, bytes] = {}
+    for name, data in files.items():
+        unpacked |= _unzip(data, name, max_unpacked) if data.startswith(ZIP_START) else {name: data}
+    by_name = {encodable(bare_name(name)): data for name, data in unpacked.items()}
     traces = [name for name in by_name if not name.endswith(META_SUFFIX)]
     runs = [name for name in traces if not is_subagent_file(name)] or traces
     if not runs:
@@ -141,3 +145,28 @@ def _encoded(item: object) -> bytes:
         except (RecursionError, ValueError):
             item = "a message that cannot be written as JSON"
     return item.encode(errors="surrogatepass")
+
+
+def _unzip(data: bytes, name: str, max_bytes: int) -> dict[str, bytes]:
+    """The files in it that can be part of a trace. Nothing is written to disk."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            members = [member for member in archive.infolist() if _is_wanted(member.filename.replace("\\", "/"))]
+            if len(members) > limits.MAX_ZIPPED_FILES:
+                raise BadInput(f"{name} holds more than the limit of {limits.MAX_ZIPPED_FILES:,} files.")
+            if sum(member.file_size for member in members) > max_bytes:
+                raise BadInput(f"Unpacked, {name} is larger than the limit of {size_in_words(max_bytes)}.")
+            return {member.filename: archive.read(member) for member in members}
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        why = (
+            "it has a password" if "password" in str(error) else "it is cut off or damaged, or packed in an unusual way"
+        )
+        raise BadInput(f"{name} cannot be unpacked: {why}.") from None
+
+
+def _is_wanted(path: str) -> bool:
+    *folders, name = path.split("/")
+    beside_the_trace = (
+        {"__MACOSX", "tool-results"} & set(folders) or name.startswith(".") or name == "sessions-index.json"
+    )
+    return name.endswith((".jsonl", ".json")) and not beside_the_trace

@@ -1,15 +1,20 @@
-"""A saved transcript keeps each subagent in a file of its own. This finds those files and reads them into its lanes."""
+"""A saved transcript keeps each subagent in a file of its own. This reads those files into its lanes, in one order."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PureWindowsPath
 
 from verifier_lab.trace.decoding import decode
-from verifier_lab.trace.ordering import renumber
+from verifier_lab.trace.model import Lane
 from verifier_lab.trace.reader import TraceReader
 from verifier_lab.trace.records import AgentMeta
+from verifier_lab.trace.tree import LaneTree
 
 Opener = Callable[[], Iterable[bytes]]  # gives a file's bytes, in chunks
 META_SUFFIX = ".meta.json"
+# A time, then the lines of the calls that lead to the event, then its own line. The lines settle ties, and with no
+# times at all they put a subagent's steps directly after the call that started it.
+Place = tuple[float, tuple[int, ...]]
 
 
 def bare_name(name: str) -> str:
@@ -58,7 +63,7 @@ def read_subagents(reader: TraceReader, files: Mapping[str, Opener]) -> None:
             lane.agent = lane.agent or agent_type
     # Claude Code runs helpers of its own, which no call started and which call nothing.
     tree.by_id = {id: lane for id, lane in tree.by_id.items() if not id or id in tree.start_calls or lane.tool_calls}
-    renumber(tree)
+    _renumber(tree)
 
 
 def _read_meta(open_meta: Opener) -> AgentMeta:
@@ -76,3 +81,47 @@ def _read_file(reader: TraceReader, agent_id: str, files: Mapping[str, Opener], 
     except OSError as error:
         reader.report(1, f"cannot be read ({error.strerror})")
     reader.finish()
+
+
+def _renumber(tree: LaneTree) -> None:
+    """Number events by time, keeping each lane's own order and keeping a subagent between its call and its result."""
+    places: dict[str | None, dict[int, Place]] = {}
+    windows: dict[str | None, tuple[float, float]] = {}
+    for count, lane in enumerate(tree.by_id.values()):
+        earliest, latest = -math.inf, math.inf
+        path: tuple[int, ...] = ()
+        if call := tree.start_calls.get(lane.id):
+            earliest, path = places[lane.parent][call.line]
+            latest = places[lane.parent][call.result_line][0] if call.result_line else windows[lane.parent][1]
+        windows[lane.id] = earliest, latest
+        places[lane.id] = {}
+        for line, time in sorted(_times(lane).items()):
+            earliest = min(max(earliest, time or earliest), latest)
+            places[lane.id][line] = earliest, (*path, count, line)
+
+    in_order = sorted(place for lane_places in places.values() for place in lane_places.values())
+    numbers = {place: number for number, place in enumerate(in_order, 1)}
+    for lane in tree.by_id.values():
+        new = {line: numbers[place] for line, place in places[lane.id].items()}
+        for message in (*lane.messages, *lane.thinking):
+            message.line = new[message.line]
+        for call in lane.tool_calls:
+            call.line, call.result_line = new[call.line], call.result_line and new[call.result_line]
+    _sort_lanes(tree)
+
+
+def _times(lane: Lane) -> dict[int, float | None]:
+    times = {message.line: message.time for message in (*lane.messages, *lane.thinking)}
+    for call in lane.tool_calls:
+        times[call.line] = call.time
+        if call.result_line:
+            times[call.result_line] = call.result_time
+    return times
+
+
+def _sort_lanes(tree: LaneTree) -> None:
+    def started(lane: Lane) -> int:
+        call = tree.start_calls.get(lane.id)
+        return call.line if call else min(_times(lane), default=0) if lane.id else 0
+
+    tree.by_id = {lane.id: lane for lane in sorted(tree.by_id.values(), key=started)}

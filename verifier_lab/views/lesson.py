@@ -13,7 +13,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from msgspec import Struct
 from msgspec.structs import replace
 
-from verifier_lab.agents.policy import json_object
+from verifier_lab.agents.messages import json_object
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.summary import Summary
 from verifier_lab.board.comparing import audit_of

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Policy
+from verifier_lab.agents.messages import Policy
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.common.course import course_file

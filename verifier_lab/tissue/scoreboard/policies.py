@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.policy import Call, Conversation, Policy, Reply, delegate, json_object
+from verifier_lab.agents.messages import Call, Conversation, Policy, Reply, delegate, json_object
 from verifier_lab.tissue import policies as tissue
 from verifier_lab.tissue.claims import claim_from, claim_in, majority, slip_in
 from verifier_lab.tissue.names import ANALYST, READER, REFEREE

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from verifier_lab.agents.policy import Call, Exchange
+from verifier_lab.agents.messages import Call, Exchange
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.check_runner import with_the_five

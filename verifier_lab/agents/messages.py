@@ -1,13 +1,13 @@
-"""An agent's conversation, and the policies that stand in for a model in a scripted run.
+"""An agent's conversation, and the model that gives its next message.
 
-A policy is a stateless function from an agent's definition and its conversation so far to its next message. Having no
-state, the same function can answer in this process or behind an HTTP API.
+A script is a model too. It is a policy: a function from an agent's definition and its conversation to its next
+message. Having no state, the same function can answer in this process or behind an HTTP API.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS
@@ -92,3 +92,50 @@ def json_object(text: str | None) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool as a model is told of it."""
+
+    name: str  # as Claude Code names it
+    description: str = ""
+    schema: dict[str, Any] = field(default_factory=lambda: {"type": "object"})  # of its arguments
+
+
+@dataclass(frozen=True)
+class Turn:
+    """All that a model is told when it is asked for a message."""
+
+    agent: AgentDefinition
+    conversation: Conversation
+    tools: tuple[Tool, ...]
+    must_call: tuple[Tool, ...] = ()  # if there are any, the message has to be a call of one of them
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A part of a message that is still being written. An empty one lets the caller stop a model that is slow."""
+
+    text: str = ""
+    thinking: str = ""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
+        """Yield any number of pieces, and last the whole reply. Raise `RunFailed` if there is none."""
+        ...
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """Scripts as a model. The tools really run, and the same scenario always gives the same messages."""
+
+    policies: Mapping[str, Policy]  # by agent name
+    name: str = SCRIPTED_MODEL
+
+    def reply(self, turn: Turn) -> Generator[Reply, None, None]:
+        yield self.policies[turn.agent.name](turn.agent, turn.conversation)
