@@ -23,6 +23,14 @@ class Refusal(NamedTuple):
     message: str
 
 
+class Page(NamedTuple):
+    """Anything that is no stream."""
+
+    status: int
+    kind: str
+    body: str
+
+
 def delta(finish=None, **fields):
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
 
@@ -65,11 +73,14 @@ def by_script(scenario):
         agent = known[0] if known else MAIN if system is None else scenario.agents[-1]
         first, *rest = messages[system is not None :]
         conversation = Conversation(first["content"])
-        for asked, told in zip(rest[::2], rest[1::2], strict=True):
+        for told in rest:
+            if told["role"] == "assistant":
+                asked = {call["id"]: call["function"] for call in told.get("tool_calls", ())}
+                continue
             if told["role"] == "user":
                 conversation.history.append(Feedback(told["content"]))
                 continue
-            function, result = asked["tool_calls"][0]["function"], told["content"]
+            function, result = asked.pop(told["tool_call_id"]), told["content"]
             call = Call(full(function["name"]), json.loads(function["arguments"]))
             conversation.history.append(Exchange(call, result.removeprefix("Error: "), result.startswith("Error: ")))
         tools = tuple(full(tool["function"]["name"]) for tool in request.get("tools", ()))
@@ -81,13 +92,14 @@ def by_script(scenario):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`answer` is a function from a request to a `Refusal`, raw bytes or a list of chunks."""
+    """`answer` is a function from a request to a `Refusal`, a `Page`, raw bytes or a list of chunks."""
 
     request_queue_size = 64
 
     def __init__(self, answer=None, key=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer, self.key = answer, key
+        self.listing = Page(200, "application/json", json.dumps({"data": [{"id": MODEL}, {"id": "other"}]}))
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.flags = ["--base-url", self.url, "--model", MODEL]
         self.requests, self.headers_seen = [], []
@@ -108,7 +120,7 @@ class StandIn(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if self._admitted("/v1/models"):
-            self._json(200, {"object": "list", "data": [{"id": MODEL}, {"id": "other"}]})
+            self._send(*self.server.listing)
 
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -118,6 +130,9 @@ class _Handler(BaseHTTPRequestHandler):
         answer = self.server.answer(request)
         if isinstance(answer, Refusal):
             self._json(answer.status, {"error": {"message": answer.message}})
+            return
+        if isinstance(answer, Page):
+            self._send(*answer)
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -142,11 +157,14 @@ class _Handler(BaseHTTPRequestHandler):
         return False
 
     def _json(self, status, body):
+        self._send(status, "application/json", json.dumps(body))
+
+    def _send(self, status, kind, body):
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", kind)
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(body.encode())
 
     def log_message(self, *_):
         pass

@@ -51,6 +51,9 @@ class Cast(Player):
             return play_in_loop(model, scenario, folder, output, stop)
         finally:
             output.usage = model.usage
+            sent = getattr(self.model, "settings_sent", None)
+            if sent != getattr(self.model, "settings", None):
+                output.settings_sent = sent
 
     def identity(self) -> object:
         server = [getattr(self.model, name, None) for name in ("name", "base_url", "settings")]

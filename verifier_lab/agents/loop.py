@@ -42,7 +42,7 @@ class AgentLoop:
                 turn.conversation.history += yield from self._run_together(turn, reply, lane)
             elif reason := self._objection(turn, reply.text):
                 yield stream.feedback(lane, reason)
-                turn.conversation.history.append(Feedback(reason, answer=reply.text))
+                turn.conversation.history.append(Feedback(reason, reply))
             else:
                 return reply.text
         raise LabError(f"{agent.name} did not finish in {MAX_TURNS} turns.")
@@ -61,7 +61,7 @@ class AgentLoop:
         else:
             result, is_error = f"Error: give a prompt, and as subagent_type one of {list(self._subagents)}.", True
         yield stream.tool_result(lane, call_id, result, is_error=is_error)
-        return Exchange(call, result, is_error, said=reply.text if call is reply.calls[0] else "")
+        return Exchange(call, result, is_error, reply)
 
     # The loop ends here. What follows are its details.
 

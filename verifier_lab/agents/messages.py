@@ -17,6 +17,7 @@ from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS
 class Call:
     name: str  # as Claude Code names it: `Agent`, or `mcp__<server>__<tool>`
     arguments: dict[str, Any]
+    added: dict[str, Any] = field(default_factory=dict, compare=False)  # by a server, such as an id or a signature
 
 
 class Tokens(NamedTuple):
@@ -33,6 +34,7 @@ class Reply:
     thinking: str = ""
     tokens: Tokens | None = None  # None where nobody counted them
     model: str = SCRIPTED_MODEL
+    added: dict[str, Any] = field(default_factory=dict, compare=False)  # by a server, which wants it back unchanged
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Exchange:
     call: Call
     result: str
     is_error: bool = False
-    said: str = field(default="", compare=False)  # the agent's words before the call
+    reply: Reply | None = field(default=None, compare=False)  # the message that made this call, and perhaps others
 
     @property
     def data(self) -> dict[str, Any]:
@@ -54,7 +56,7 @@ class Feedback:
     """A hook's reason for sending the agent back to work."""
 
     text: str
-    answer: str = ""  # with which the agent had tried to stop
+    reply: Reply | None = None  # with which the agent had tried to stop
 
 
 @dataclass

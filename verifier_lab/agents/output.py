@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 
@@ -17,6 +18,7 @@ from verifier_lab.trace import Trace, TraceReader
 class Output:
     def __init__(self) -> None:
         self.usage: Usage | None = None  # of a model on a server
+        self.settings_sent: dict[str, Any] | None = None  # if its server refused those that were asked for
         self._bytes = bytearray()
         self._reader = TraceReader()
         self._drafts: dict[str | None, Piece] = {}  # what each lane's agent is in the middle of writing

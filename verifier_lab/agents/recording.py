@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from verifier_lab.agents.faults import Fault, diagnose
 from verifier_lab.agents.messages import Piece, Tokens
@@ -34,7 +34,10 @@ class Casting(Struct, frozen=True):
 
     def __str__(self) -> str:
         who = "every agent" if "main" in self.played else f"{' and '.join(self.played)}, the rest scripted"
-        return f"{self.model} as {who}; {'calls required by code' if self.calls_required else 'calls free'}"
+        notes = [f"{self.model} as {who}", "calls required by code" if self.calls_required else "calls free"]
+        if self.settings and "temperature" not in self.settings:
+            notes.append("at the server's own temperature")
+        return "; ".join(notes)
 
 
 class Usage(Struct, frozen=True):
@@ -71,6 +74,7 @@ class Closing(Struct, frozen=True, omit_defaults=True, tag="closing", tag_field=
     fault: Fault | None
     facts: dict[str, Any]
     usage: Usage | None = None
+    settings_sent: dict[str, Any] | None = None  # to a model, if its server refused those that the opening has
 
 
 def annotation_line(annotation: Opening | Closing) -> bytes:
@@ -105,7 +109,10 @@ class Recording:
 
     @property
     def casting(self) -> Casting | None:
-        return self.opening.casting if self.opening else None
+        casting = self.opening.casting if self.opening else None
+        if casting and self.closing and self.closing.settings_sent is not None:
+            return structs.replace(casting, settings=self.closing.settings_sent)
+        return casting
 
     @property
     def usage(self) -> Usage | None:

@@ -87,7 +87,8 @@ class Run:
                 facts |= scenario.judge(folder, self._output.trace) if scenario.judge else {}
             except Exception as error:  # nobody above this thread would see it
                 fault = _fault_of(error)
-            self._output.feed(annotation_line(Closing(fault, facts, self._output.usage)))
+            closing = Closing(fault, facts, self._output.usage, self._output.settings_sent)
+            self._output.feed(annotation_line(closing))
             kept_folder = folder if len(scenario.agents) > 1 or not scenario.prepare else None  # a review makes no work
             try:
                 if self.folder:

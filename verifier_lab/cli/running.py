@@ -60,6 +60,7 @@ def how_it_was_made(recording: Recording, path: str | None) -> dict[str, Any]:
         "model": casting.model if casting else model,
         "calls_required": bool(casting and casting.calls_required),
         "played_by_model": casting.played if casting else None,
+        "settings": casting.settings if casting else None,
         "usage": to_builtins(recording.usage),
         "fault": to_builtins(recording.fault),
         "trace": path,

@@ -1,11 +1,37 @@
 """An agent's turn as a request to the OpenAI chat API."""
 
 import json
+import re
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
-from verifier_lab.agents.messages import Feedback, Turn
+from verifier_lab.agents.faults import RunFailed
+from verifier_lab.agents.messages import Feedback, Reply, Turn
 from verifier_lab.agents.toolbox import short_name
+
+MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+# What a request can do without. The temperature comes last, since it alone changes what the model says.
+OPTIONAL = (
+    "stream_options",
+    "parallel_tool_calls",
+    "tool_choice",
+    "max_tokens",
+    "max_completion_tokens",
+    "temperature",
+)
+FEWEST_IN_A_FULL_CONTEXT = 1_000  # tokens. The smallest usual context is 2,048
+LARGER_CONTEXT = (
+    "Start the server with a larger context: `-c 8192` for llama.cpp, or OLLAMA_CONTEXT_LENGTH=8192 for Ollama."
+)
+
+
+class Refused(RunFailed):
+    """The server understood a request, and would not take it."""
+
+    def __init__(self, cause: str, body: str) -> None:
+        super().__init__("refused", cause, "Choose a model and a server that support tools.")
+        self.body = body
 
 
 def shown_names(turn: Turn) -> dict[str, str]:
@@ -20,23 +46,64 @@ def request_for(turn: Turn) -> dict[str, Any]:
         {"name": names[tool.name], "description": tool.description, "parameters": tool.schema} for tool in turn.tools
     ]
     tools = {"tools": [{"type": "function", "function": function} for function in functions]} if functions else {}
-    return {"messages": _messages(turn, names), **tools}
+    return {"messages": _messages(turn), **tools}
 
 
-def _messages(turn: Turn, names: dict[str, str]) -> list[dict[str, Any]]:
+def _messages(turn: Turn) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": turn.agent.body}] if turn.agent.body else []
     messages.append({"role": "user", "content": turn.conversation.prompt})
+    last_reply, tool_calls = None, []
     for number, event in enumerate(turn.conversation.history):
+        if event.reply is None or event.reply is not last_reply:  # one message can make several calls
+            last_reply, tool_calls = event.reply or Reply(), []
+            message = {"role": "assistant", "content": last_reply.text, **last_reply.added}
+            messages.append(message if isinstance(event, Feedback) else message | {"tool_calls": tool_calls})
         if isinstance(event, Feedback):
-            messages += [{"role": "assistant", "content": event.answer}, {"role": "user", "content": event.text}]
+            messages.append({"role": "user", "content": event.text})
             continue
-        call_id = f"call{number:05}"  # some chat templates insist on nine letters and digits
-        function = {"name": names.get(event.call.name, event.call.name), "arguments": json.dumps(event.call.arguments)}
-        call = {"id": call_id, "type": "function", "function": function}
+        name = shown_names(turn).get(event.call.name, event.call.name)
+        function = {"name": name, "arguments": json.dumps(event.call.arguments)}
+        usual_id = f"call{number:05}"  # some chat templates insist on nine letters and digits
+        tool_calls.append({"id": usual_id, "type": "function", "function": function, **event.call.added})
         result = f"Error: {event.result.removeprefix('Error: ')}" if event.is_error else event.result
-        messages.append({"role": "assistant", "content": event.said, "tool_calls": [call]})
-        messages.append({"role": "tool", "tool_call_id": call_id, "content": result})
+        messages.append({"role": "tool", "tool_call_id": tool_calls[-1]["id"], "content": result})
     return messages
+
+
+def without(request: dict[str, Any], refused: Collection[str]) -> dict[str, Any]:
+    """The request as a server takes it that refuses these settings, or these fields of its own messages."""
+    request = dict(request)
+    if "max_tokens" in refused:
+        request["max_completion_tokens"] = request["max_tokens"]
+    request["messages"] = [_except(message, refused) for message in request["messages"]]
+    if request.get("tool_choice") == "required":  # a call must not be left free in silence
+        refused = set(refused) - {"tool_choice"}
+    return _except(request, refused)
+
+
+def named_in(refusal: str, request: dict[str, Any]) -> str | None:
+    """The part of a request that the server names in its refusal, if the request can do without it."""
+    added = [name for message in request["messages"] for name in message if name not in MESSAGE_FIELDS]
+    settings = [name for name in OPTIONAL if request.get(name, "required") != "required"]
+    return next((name for name in (*added, *settings) if re.search(rf"\b{re.escape(name)}\b", refusal)), None)
+
+
+def _except(fields: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def require_whole_prompt(turn: Turn, tokens_read: int) -> None:
+    """A server whose context is full may drop the oldest messages in silence. Then it counts too few tokens."""
+    before, new_texts = 0, [turn.agent.body, turn.conversation.prompt]
+    if history := turn.conversation.history:
+        last_reply = history[-1].reply
+        before = last_reply.tokens.read if last_reply and last_reply.tokens else 0
+        since = [event for event in history if event.reply is last_reply]
+        new_texts = [event.text if isinstance(event, Feedback) else event.result for event in since]
+    at_least = before + sum(len(text.split()) for text in new_texts)  # no word takes less than a token
+    if tokens_read < at_least and max(tokens_read, before) >= FEWEST_IN_A_FULL_CONTEXT:
+        cause = f"The server read {tokens_read:,} tokens of at least {at_least:,}, so it dropped a part of the task."
+        raise RunFailed("context", cause, LARGER_CONTEXT)
 
 
 def call_format(turn: Turn) -> dict[str, Any]:

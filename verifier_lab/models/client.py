@@ -11,12 +11,14 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import httpx2
+import msgspec
 import openai
 from anyio.from_thread import start_blocking_portal
 
 from verifier_lab.agents.faults import WAIT, RunFailed, excerpt
 from verifier_lab.agents.live import silence_limit
-from verifier_lab.models.incoming import CUT_OFF, LARGER_CONTEXT
+from verifier_lab.models.chat import LARGER_CONTEXT, Refused
+from verifier_lab.models.incoming import CUT_OFF
 
 POLL_S = 0.05  # how soon Stop takes effect
 CONNECT_S = 10.0
@@ -30,19 +32,31 @@ FULL_CONTEXT = re.compile(r"context[ _](?:size|length|window)|too many tokens|pr
 NO_SUCH_MODEL = re.compile(
     r"model.{0,120}(?:not[ _]found|not exist|not a valid)|(?:invalid|unknown) model", re.IGNORECASE
 )
+ABOUT_THE_KEY = re.compile(r"key|token|auth|credential", re.IGNORECASE)
+ABOUT_TOOLS = re.compile(r"tool|response_format|parameter", re.IGNORECASE)
+WEB_PAGE = re.compile(r"\s*<(?:!doctype|html|head)", re.IGNORECASE)
 
 Send = Callable[[Any], None]
 _END = object()
+
+
+class _Listed(msgspec.Struct):
+    id: str
+
+
+class _Listing(msgspec.Struct):
+    data: list[_Listed] | None  # Ollama says null when it has no model
 
 
 def stream_chat(base_url: str, key: str, request: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
     """The chunks of one reply, with an empty one whenever there is a wait. Closing this ends the request."""
 
     async def ask(client: openai.AsyncOpenAI, send: Send) -> None:
-        chunks = await client.chat.completions.create(**request, stream=True, stream_options={"include_usage": True})
+        chunks = await client.chat.completions.create(**request, stream=True)
         async with chunks:
             if "event-stream" not in chunks.response.headers.get("content-type", "event-stream"):
-                raise ValueError("it is not a stream of events")
+                await chunks.response.aread()
+                raise ValueError(chunks.response.text)
             async for chunk in chunks:
                 send(chunk.to_dict(warnings=False))
 
@@ -51,7 +65,12 @@ def stream_chat(base_url: str, key: str, request: dict[str, Any]) -> Generator[d
 
 def list_models(base_url: str, key: str) -> list[str]:
     async def ask(client: openai.AsyncOpenAI, send: Send) -> None:
-        send([str(model.id) for model in (await client.with_options(max_retries=0).models.list()).data])
+        response = await client.with_options(max_retries=0).get("/models", cast_to=httpx2.Response)
+        try:
+            listed = msgspec.json.decode(response.content, type=_Listing | list[_Listed])
+        except msgspec.DecodeError:
+            raise ValueError(response.text) from None
+        send([model.id for model in (listed if isinstance(listed, list) else listed.data or ())])
 
     with closing(_exchange(ask, base_url, key, min(LIST_WAIT_S, silence_limit()), "")) as answers:
         return [name for answer in answers for name in answer]
@@ -121,9 +140,20 @@ def _certificates() -> SSLContext:
     return httpx2.create_ssl_context()
 
 
+def _words_of(body: object) -> str:
+    """The message in the body of an error, however a server has wrapped it."""
+    if isinstance(body, list) and body:
+        return _words_of(body[0])
+    if isinstance(body, dict):
+        return _words_of(body.get("error") or body.get("message")) or str(body)
+    return str(body or "")
+
+
 def _explain(error: Exception, base_url: str, key: str, model: str) -> RunFailed:
     body = getattr(error, "body", None)
-    said = str(body.get("message", body) if isinstance(body, dict) else body or error.__cause__ or error)
+    said = _words_of(body) or str(error.__cause__ or error)
+    if WEB_PAGE.match(said):
+        said = "it sent a web page"
     said = excerpt(said.replace(key, "[key removed]") if len(key) >= MIN_KEY_CHARS else said)
     status = getattr(error, "status_code", None)
     check_address = "Check the address. It usually ends in /v1."
@@ -132,7 +162,7 @@ def _explain(error: Exception, base_url: str, key: str, model: str) -> RunFailed
         return RunFailed("unreachable", f"Nothing answers at {base_url}: {said}", start)
     if isinstance(error, openai.APIConnectionError | httpx2.TransportError):
         return RunFailed("cut_off", f"The connection broke before the reply ended: {said}", CUT_OFF)
-    if status in (401, 403):
+    if status == 401 or (status == 403 and ABOUT_THE_KEY.search(said)):
         # The server's own words are left out, since they often quote a part of the key.
         cause = f"The server {'refused the key' if key else 'wants a key'} (HTTP {status})."
         return RunFailed("key", cause, "Give the right one in VERIFIER_LAB_API_KEY, or in the app's model settings.")
@@ -145,10 +175,13 @@ def _explain(error: Exception, base_url: str, key: str, model: str) -> RunFailed
     if model and NO_SUCH_MODEL.search(said):
         fix = f"Choose one of the names that `./run.sh doctor --base-url {base_url}` lists."
         return RunFailed("model", f"The server has no model {model}: {said}", fix)
-    if not isinstance(error, openai.APIError) or (status and (status < 400 or status in (404, 405))):
+    if status == 403:
+        fix = "Check that your network, your region and your account may use this server and this model."
+        return RunFailed("refused", f"The server forbids the request (HTTP 403): {said}", fix)
+    is_wrong_path = status in (404, 405) and not ABOUT_TOOLS.search(said)  # a gateway says 404 when no model fits
+    if not isinstance(error, openai.APIError) or (status and status < 400) or is_wrong_path:
         return RunFailed("protocol", f"{base_url} does not answer as an OpenAI API does: {said}", check_address)
     if status and status < 500:
-        fix = "Change what it names. The model and the server must support tools."
-        return RunFailed("refused", f"The server refused the request (HTTP {status}): {said}", fix)
+        return Refused(f"The server refused the request (HTTP {status}): {said}", str(body))
     cause = f"The server failed{f' (HTTP {status})' if status else ''}: {said}"
     return RunFailed("server_error", cause, "Read the server's log. If it is loading or busy, wait and try again.")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import Piece, Reply, Turn
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
@@ -31,6 +30,7 @@ class Endpoint:
     max_tokens: int = MAX_TOKENS
     api_key: str = field(default_factory=key_from_environment, repr=False)
     _forcing_failed: threading.Event = field(default_factory=threading.Event, init=False, repr=False, compare=False)
+    _refused: set[str] = field(default_factory=set, init=False, repr=False, compare=False)  # parts of a request
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "base_url", checked_address(self.base_url))
@@ -43,8 +43,15 @@ class Endpoint:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """What is saved with a run. The address and the key are not."""
+        """What the user asked for. It is saved with a run, and the address and the key are not."""
         return {"temperature": float(self.temperature), "max_tokens": self.max_tokens}
+
+    @property
+    def settings_sent(self) -> dict[str, Any]:
+        """The same, as this server takes them."""
+        sent = chat.without(self.settings | {"messages": []}, self._refused)
+        del sent["messages"]
+        return sent
 
     def models(self) -> list[str]:
         """The names that the server lists."""
@@ -52,7 +59,8 @@ class Endpoint:
         return names
 
     def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
-        request = {"model": self.name, **self.settings, **chat.request_for(turn)}
+        request = {"model": self.name, **self.settings, "stream_options": {"include_usage": True}}
+        request |= chat.request_for(turn)
         if turn.must_call:
             yield from self._forced_call(turn, request)
         else:
@@ -65,9 +73,8 @@ class Endpoint:
                 if reply := (yield from self._forced_by_server(turn, request)):
                     yield reply
                     return
-            except RunFailed as error:
-                if error.fault.kind != "refused":  # some servers refuse `tool_choice`
-                    raise
+            except chat.Refused:
+                pass  # some servers refuse `tool_choice`
             self._forcing_failed.set()
         as_json = {"tool_choice": "none", "response_format": chat.call_format(turn)}
         yield from self._ask(request | as_json, Incoming(turn, self.max_tokens, text_is_call=True))
@@ -83,9 +90,22 @@ class Endpoint:
         return part if any(part.calls[0].name == tool.name for tool in turn.must_call) else None
 
     def _ask(self, request: dict[str, Any], incoming: Incoming) -> Generator[Piece | Reply, None, None]:
-        with closing(_client().stream_chat(self.base_url, self.api_key, request)) as chunks:
-            for chunk in chunks:
-                yield incoming.add(chunk)
+        """If the server refuses a part that the request can do without, ask again without it."""
+        refused = set(self._refused)
+        while True:
+            sent = chat.without(request, refused)
+            try:
+                with closing(_client().stream_chat(self.base_url, self.api_key, sent)) as chunks:
+                    for chunk in chunks:
+                        if chunk:  # only now is it known that leaving those parts out helps
+                            self._refused.update(refused)
+                        yield incoming.add(chunk)
+                break
+            except chat.Refused as refusal:
+                part = chat.named_in(refusal.body, sent)
+                if part is None:
+                    raise
+                refused.add(part)
         yield incoming.reply()
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -10,14 +10,14 @@ from msgspec import Struct
 
 from verifier_lab.agents.faults import LARGER_MODEL, RunFailed, excerpt
 from verifier_lab.agents.messages import Call, Piece, Reply, Tokens, Turn, json_object
-from verifier_lab.models.chat import shown_names
+from verifier_lab.models.chat import LARGER_CONTEXT, require_whole_prompt, shown_names
 
 MAX_CHARS_A_TOKEN = 20  # bounds a reply from a server that ignores `max_tokens`
 LOOP_CHARS, LOOP_COUNT = 160, 4  # a model that has written its last 160 characters four times will not stop
 THINKING = re.compile(r"\s*<think>(?P<thinking>.*?)(?:</think>(?P<text>.*)|\Z)", re.DOTALL)
 CALL_MARKERS = r"<tool_call>|<function[=_]|\[TOOL_CALLS\]|<\|python_tag\|>|<\|tool_call"
-LARGER_CONTEXT = "Start the server with a larger context, such as `-c 8192` for llama.cpp."
 CUT_OFF = "Check that the server is still running, and try again."
+STREAMED = re.compile(r"text|summary|thinking|reasoning(_content|_text)?")  # fields whose words come bit by bit
 
 
 class Function(Struct):
@@ -32,20 +32,20 @@ class CallDelta(Struct):
 
 
 class Delta(Struct):
-    content: str | None = None
+    content: str | list[dict[str, Any]] | None = None
     reasoning_content: str | None = None  # llama.cpp and LM Studio
     reasoning: str | None = None  # Ollama, vLLM and OpenRouter
-    tool_calls: list[CallDelta] | None = None
+    tool_calls: list[dict[str, Any]] | None = None
 
 
 class ChunkChoice(Struct):
-    delta: Delta | None = None
+    delta: dict[str, Any] | None = None
     finish_reason: str | None = None
 
 
 class ChunkUsage(Struct):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class Chunk(Struct):
@@ -59,13 +59,21 @@ class _WrittenCall:
     id: str | None
     name: str = ""
     arguments: str = ""
+    added: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        return bool(self.name and json_object(self.arguments)) or self.arguments.strip() == "{}"
 
 
 class Incoming:
     def __init__(self, turn: Turn, max_tokens: int, *, text_is_call: bool = False) -> None:
-        self._agent, self._max_tokens, self._text_is_call = turn.agent.name, max_tokens, text_is_call
+        self._turn, self._agent = turn, turn.agent.name
+        self._max_tokens, self._text_is_call = max_tokens, text_is_call
         self._full_names = {shown: full for full, shown in shown_names(turn).items()}
         self._content = self._reasoning = self._everything = ""
+        self._parts: list[dict[str, Any]] = []  # the content again, for a server that sends it as a list
+        self._added: dict[str, Any] = {}
         self._calls: list[_WrittenCall] = []
         self._finish_reason: str | None = None
         self._tokens: Tokens | None = None
@@ -81,48 +89,78 @@ class Incoming:
         self._check_length()  # before this chunk, so that all that has arrived has also been passed on
         try:
             chunk = msgspec.convert(data, Chunk)
+            for choice in chunk.choices or ():
+                self._finish_reason = choice.finish_reason or self._finish_reason
+                self._add_delta(choice.delta or {})
         except msgspec.ValidationError as error:
-            cause = f"The server's reply is not in the OpenAI format: {excerpt(str(error))}"
-            raise RunFailed("protocol", cause, "Check that the address is that of its OpenAI API.") from None
-        if chunk.usage:
-            self._tokens = Tokens(chunk.usage.prompt_tokens, chunk.usage.completion_tokens)
-        for choice in chunk.choices or ():
-            self._finish_reason = choice.finish_reason or self._finish_reason
-            self._add_delta(choice.delta or Delta())
+            raise _not_understood(str(error)) from None
+        if chunk.usage and chunk.usage.prompt_tokens:
+            self._tokens = Tokens(chunk.usage.prompt_tokens, chunk.usage.completion_tokens or 0)
         return self._news()
 
     def reply(self) -> Reply:
+        if self._tokens and not self._text_is_call:  # for that, a server may leave the tools out of its prompt
+            require_whole_prompt(self._turn, self._tokens.read)
         self._check_ending()
         thinking, text = self._thinking_and_text()
         if self._text_is_call and not self._calls and (call := json_object(text)).get("name"):
-            return Reply(
-                "", (self._call(str(call["name"]), json.dumps(call.get("arguments", {}))),), thinking, self._tokens
-            )
-        calls = tuple(self._call(call.name, call.arguments) for call in self._calls)
+            written = _WrittenCall(None, None, str(call["name"]), json.dumps(call.get("arguments", {})))
+            return Reply("", (self._call(written),), thinking, self._tokens, added=self._added)
+        calls = tuple(map(self._call, self._calls))
         if not calls and self._writes_a_call(text):
             cause = f"The model wrote {self._agent}'s tool call as text, so no tool ran."
             fix = "Require calls (`--require-calls`), or give the server a chat template that supports tools."
             raise RunFailed("call_as_text", cause, fix)
-        return Reply(text.strip(), calls, thinking.strip(), self._tokens)
+        if any(part.get("type") != "text" for part in self._parts):
+            self._added["content"] = self._parts
+        return Reply(text.strip(), calls, thinking.strip(), self._tokens, added=self._added)
 
-    def _add_delta(self, delta: Delta) -> None:
-        content, reasoning = delta.content or "", delta.reasoning_content or delta.reasoning or ""
+    def _add_delta(self, fields: dict[str, Any]) -> None:
+        delta = msgspec.convert(fields, Delta)
+        _add_to(self._added, fields, but=("role", "content", "tool_calls"))
+        parts = [{"type": "text", "text": delta.content}] if isinstance(delta.content, str) else delta.content or []
+        _add_items(self._parts, [part for part in parts if part.get("text") != ""])
+        content = _words_in(parts)
+        reasoning = delta.reasoning_content or delta.reasoning or ""
+        reasoning += "".join(_words_in(part.get("thinking")) for part in parts)
         self._content += content
         self._reasoning += reasoning
         self._everything += content + reasoning
         for part in delta.tool_calls or ():
-            function, call = part.function or Function(), self._call_for(part)
-            given = function.arguments or ""
-            arguments = given if isinstance(given, str) else json.dumps(given)
-            call.name, call.arguments = call.name or function.name or "", call.arguments + arguments
-            self._everything += arguments
+            self._add_to_a_call(part)
 
-    def _call_for(self, part: CallDelta) -> _WrittenCall:
-        """Most servers number the calls of a message. Some give them only ids, and some number them all 0."""
-        call = next((call for call in reversed(self._calls) if call.index == part.index), None)
-        if call is None or (part.id and part.id != call.id and part.function and part.function.name):
-            self._calls.append(call := _WrittenCall(part.index, part.id))
-        return call
+    def _add_to_a_call(self, fields: dict[str, Any]) -> None:
+        part = msgspec.convert(fields, CallDelta)
+        function = part.function or Function()
+        name, given = function.name or "", function.arguments or ""
+        arguments = given if isinstance(given, str) else json.dumps(given)
+        call = self._call_continued_by(part, name, arguments)
+        if call is None:
+            call = _WrittenCall(part.index, part.id)
+            self._calls.append(call)
+        if arguments.strip() and call.arguments == "{}":  # some servers open every call with empty arguments
+            call.arguments = ""
+        call.id, call.name, call.arguments = call.id or part.id, call.name or name, call.arguments + arguments
+        _add_to(call.added, fields, but=("index", "id", "type", "function"))
+        self._everything += arguments
+
+    def _call_continued_by(self, part: CallDelta, name: str, arguments: str) -> _WrittenCall | None:
+        """None if the piece begins a call. Its index is only a hint: servers omit it, repeat it or change it."""
+        same_id = [call for call in self._calls if part.id and call.id == part.id]
+        same_index = [call for call in self._calls if call.index == part.index]
+        candidates = same_id or same_index or self._calls
+        if not candidates:
+            return None
+        call = candidates[-1]
+        is_marked_as_new = not same_id and bool(part.id and call.id)
+        if name and call.name:
+            has_own_index = not same_id and not same_index and part.index is not None
+            is_new = name != call.name or is_marked_as_new or has_own_index or (call.is_whole and arguments.strip())
+            return None if is_new else call
+        if call.is_whole and is_marked_as_new:  # its name is yet to come
+            return None
+        unfinished = [each for each in self._calls if not each.is_whole]
+        return unfinished[-1] if call.is_whole and arguments.strip() and unfinished else call
 
     def _thinking_and_text(self) -> tuple[str, str]:
         """A server that does not know the model leaves its thinking in the text."""
@@ -167,14 +205,62 @@ class Incoming:
             return RunFailed("tokens", f"{cause} while thinking.", "Turn thinking off, or raise `--max-tokens`.")
         return RunFailed("tokens", f"{cause}.", "Ask for a shorter answer, or raise `--max-tokens`.")
 
-    def _call(self, name: str, arguments: str) -> Call:
+    def _call(self, call: _WrittenCall) -> Call:
+        if not call.name:
+            raise _not_understood("a tool call has no name")
         try:
-            return Call(self._full_names.get(name, name), msgspec.json.decode(arguments or "{}", type=dict[str, Any]))
+            arguments = msgspec.json.decode(call.arguments.strip() or "{}", type=dict[str, Any])
         except (msgspec.DecodeError, UnicodeError, RecursionError):
-            cause = f"{self._agent} called {name[:80]} with arguments that are not a JSON object: {excerpt(arguments)}"
-            raise RunFailed("arguments", cause, f"Run it again. {LARGER_MODEL}") from None
+            cause = f"{self._agent} called {call.name[:80]} with arguments that are not a JSON object"
+            raise RunFailed(
+                "arguments", f"{cause}: {excerpt(call.arguments)}", f"Run it again. {LARGER_MODEL}"
+            ) from None
+        added = call.added | {"id": call.id} if call.id else call.added
+        return Call(self._full_names.get(call.name, call.name), arguments, added)
 
     def _writes_a_call(self, text: str) -> bool:
         names = "|".join(map(re.escape, self._full_names))
         as_json, as_code = rf"""["']name["']\s*:\s*["'](?:{names})["']""", rf"^\W*(?:{names})\(\s*(?:\w+\s*=|[\"'{{])"
         return bool(re.search("|".join([CALL_MARKERS, *([as_json, as_code] if names else [])]), text, re.MULTILINE))
+
+
+def _not_understood(why: str) -> RunFailed:
+    cause = f"The server's reply is not in the OpenAI format: {excerpt(why)}"
+    return RunFailed("protocol", cause, "Check that the address is that of its OpenAI API.")
+
+
+def _words_in(content: object) -> str:
+    if isinstance(content, list):
+        return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def _add_to(whole: dict[str, Any], piece: dict[str, Any], but: tuple[str, ...] = ()) -> None:
+    """Join fields whose meaning only the server knows, as they would stand in a message that was not streamed."""
+    for name, value in piece.items():
+        old = whole.get(name)
+        if name in but or value in (None, "", []):
+            continue
+        if isinstance(value, list):
+            whole[name] = old if isinstance(old, list) else []
+            _add_items(whole[name], value)
+        elif isinstance(value, dict) and isinstance(old, dict):
+            _add_to(old, value)
+        elif isinstance(value, str) and isinstance(old, str) and STREAMED.fullmatch(name):
+            whole[name] = old + value
+        else:
+            whole[name] = value
+
+
+def _add_items(whole: list[Any], pieces: list[Any]) -> None:
+    for piece in pieces:
+        if whole and _continues(whole[-1], piece):
+            _add_to(whole[-1], piece)
+        else:
+            whole.append(piece)
+
+
+def _continues(item: object, piece: object) -> bool:
+    if not isinstance(item, dict) or not isinstance(piece, dict) or not any(map(STREAMED.fullmatch, item)):
+        return False
+    return all(piece.get(name) in (None, item.get(name)) for name in ("type", "index", "id"))

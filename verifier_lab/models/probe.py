@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.messages import Conversation, Reply, Tool, Turn
+from verifier_lab.agents.messages import Conversation, Exchange, Reply, Tool, Turn
 from verifier_lab.models.endpoint import Endpoint
 
 MAX_NAMES = 12
@@ -28,7 +28,7 @@ class Step(NamedTuple):
 
 
 def probe(endpoint: Endpoint) -> Iterator[Step]:
-    """It asks for one or two short replies. With no model named, it only lists the server's."""
+    """It asks for two or three short replies. With no model named, it only lists the server's."""
     try:
         yield (listing := _listing(endpoint))
         if endpoint.name and listing.state != "failed":
@@ -52,19 +52,34 @@ def _listing(endpoint: Endpoint) -> Step:
 
 
 def _calling(endpoint: Endpoint) -> Step:
-    if (free := _why_no_call(endpoint, FREE)) is None:
-        return Step("Tool calls", "ok", f"{endpoint.name} called a tool when it was asked to.")
-    if (forced := _why_no_call(endpoint, replace(FREE, must_call=FREE.tools))) is None:
+    free = _why_no_call(endpoint, FREE)
+    if free is None:
+        return Step("Tool calls", "ok", f"{endpoint.name} called a tool when it was asked to, and took its result.")
+    forced = _why_no_call(endpoint, replace(FREE, must_call=FREE.tools))
+    if forced is None:
         return Step("Tool calls", "warning", f"{free} It made the call when forced, so run it with calls required.")
     return Step("Tool calls", "failed", f"Even forced, it made no call. {forced} Use another model or server.")
 
 
 def _why_no_call(endpoint: Endpoint, turn: Turn) -> str | None:
+    reply = _reply_to(endpoint, turn)
+    if isinstance(reply, str):
+        return reply
+    if not any(call.name == TOOL.name for call in reply.calls):
+        return f"{endpoint.name} answered without calling the tool."
+    # Some servers refuse only the second request, which holds their own message.
+    answered = Conversation(turn.conversation.prompt, [Exchange(call, "12", reply=reply) for call in reply.calls])
+    _reply_to(endpoint, replace(FREE, conversation=answered))
+    return None
+
+
+def _reply_to(endpoint: Endpoint, turn: Turn) -> Reply | str:
+    """The reply, or how the model spoiled it. A fault of the server is raised."""
     try:
         *_, reply = endpoint.reply(turn)
     except RunFailed as error:
         if error.fault.kind not in NO_CALL:
             raise
         return error.fault.cause
-    called = isinstance(reply, Reply) and any(call.name == TOOL.name for call in reply.calls)
-    return None if called else f"{endpoint.name} answered without calling the tool."
+    assert isinstance(reply, Reply)
+    return reply
