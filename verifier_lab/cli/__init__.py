@@ -12,29 +12,20 @@ import click
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import printable
 
-# Each command, and the module here that defines it.
-COMMANDS = {
-    "app": "app",
-    "end-class": "app",
-    "run": "run",
-    "prepare": "run",
-    "lanes": "lanes",
-    "audit": "audit",
-    "gate": "gate",
-    "export": "export",
-    "score": "score",
-    "check": "check",
-    "homework": "grade",
-    "grade": "grade",
-    "backfill": "backfill",
-    "doctor": "doctor",
-    "new": "course",
-    "cases": "cases",
-    "init": "course",
-    "mcp": "course",
-    "record": "record",
-    "rebuild-data": "course",
+# Each command by who uses it, and the module here that defines it.
+READERS = {
+    "To teach": {"app": "app", "end-class": "app", "export": "export", "grade": "grade", "init": "course"},
+    "To study": {"run": "run", "score": "score", "check": "check", "homework": "grade", "backfill": "backfill"},
+    "For your own agents": {"audit": "audit", "lanes": "lanes", "gate": "gate", "new": "course", "cases": "cases"},
+    "Set-up and upkeep": {
+        "doctor": "doctor",
+        "prepare": "run",
+        "mcp": "course",
+        "record": "record",
+        "rebuild-data": "course",
+    },
 }
+COMMANDS = {name: module for commands in READERS.values() for name, module in commands.items()}
 INTERRUPTED = 130
 
 
@@ -43,11 +34,18 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = importlib.import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
-        return command
+        return _command(cmd_name) if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for reader, names in READERS.items():
+            with formatter.section(reader):
+                formatter.write_dl([(name, _command(name).get_short_help_str(limit=200)) for name in names])
+
+
+def _command(name: str) -> click.Command:
+    module = importlib.import_module(f"{__name__}.{COMMANDS[name]}")
+    command: click.Command = getattr(module, name.replace("-", "_"))
+    return command
 
 
 commands = Commands(
