@@ -57,7 +57,9 @@ set_up() {
     new_enough "$python" ||
         fail "Verifier Lab needs Python 3.11 or newer, and $environment has $("$python" -V 2>&1)."
     "$python" -m pip --version >/dev/null 2>&1 || "$python" -m ensurepip >&2
-    say "Installing packages. This needs the network once, and takes a minute or two."
+    # Someone who has installed the requirements already needs no network.
+    (cd "$course" && "$python" -m pip install --dry-run --no-index -r "$2" >/dev/null 2>&1) ||
+        say "Installing packages. This needs the network once, and takes a minute or two."
     said=$(exec 2>&1 && cd "$course" &&
         "$python" -m pip install --quiet --disable-pip-version-check -r "$2" &&
         "$python" -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation -e .) ||

@@ -108,7 +108,8 @@ def test_a_students_own_environment_needs_no_network_after_the_requirements(down
 
     (download / ".venv").symlink_to(tmp_path / "own env")  # now it is one that run.sh finds, and did not make
     (download / ".venv/.verifier-lab-app").rename(download / ".venv/mine")
-    run("sh", "run.sh", "setup", cwd=download, environment=INSTALLING | {"PIP_NO_INDEX": "1"})
+    said = run("sh", "-c", "sh run.sh setup 2>&1", cwd=download, environment=INSTALLING | {"PIP_NO_INDEX": "1"})
+    assert said == "Verifier Lab is set up.\n"
     assert (download / ".venv/mine").exists()
 
 

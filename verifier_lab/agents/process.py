@@ -2,6 +2,7 @@
 
 import os
 import queue
+import shutil
 import subprocess
 import sys
 import threading
@@ -40,7 +41,7 @@ class Process:
         self._stderr = b""
         with stdin.open("rb") if stdin else nullcontext(subprocess.PIPE) as request:
             self._child = subprocess.Popen(
-                command,
+                [_program(command[0], variables), *command[1:]],
                 cwd=folder,
                 env={**variables, TREE_TAG: self._tag},
                 stdin=request,
@@ -116,3 +117,10 @@ class Process:
                 if in_session or process.environ().get(TREE_TAG) == self._tag:
                     tree |= {process, *process.children(recursive=True)}
         return tree
+
+
+def _program(name: str, variables: Mapping[str, str]) -> str:
+    """Windows starts only an .exe by its bare name, and npm is `npm.cmd`."""
+    if Path(name).name != name:
+        return name
+    return shutil.which(name, path=variables.get("PATH")) or name

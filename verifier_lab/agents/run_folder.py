@@ -3,6 +3,7 @@
 import json
 import shutil
 import stat
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -60,7 +61,7 @@ def copy_project(project: Mapping[str, Path], folder: Path) -> None:
 def _link_packages(source: Path, target: Path) -> None:
     """npm links a project's own packages into node_modules. Made anew, those links lead to the copy's code."""
     if source.name not in ("node_modules", ".bin") and not source.name.startswith("@"):
-        target.symlink_to(source, target_is_directory=source.is_dir())
+        link(source, target)
         return
     target.mkdir()
     for entry in source.iterdir():
@@ -68,6 +69,18 @@ def _link_packages(source: Path, target: Path) -> None:
             (target / entry.name).symlink_to(entry.readlink())
         elif not entry.name.startswith((".cache", ".vite")):  # which tests write to
             _link_packages(entry, target / entry.name)
+
+
+def link(source: Path, target: Path) -> None:
+    """On Windows a symbolic link needs rights that a student lacks. A junction and a copy need none."""
+    if sys.platform != "win32":
+        target.symlink_to(source)
+    elif source.is_dir():
+        import _winapi
+
+        _winapi.CreateJunction(str(source), str(target))
+    else:
+        shutil.copy2(source, target)
 
 
 def _contents(scenario: Scenario, folder: Path) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.run_folder import copy_project
+from verifier_lab.agents.run_folder import copy_project, link
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.agents.user_host import call_by_name, files_opened
 from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN, SCRATCH, Confinement
@@ -74,8 +74,8 @@ def ask_judge(
 def _link_changes(changed: set[str], run_folder: Path, own: Path) -> None:
     """Links, which only the confined judge follows. Nothing is made below a link, which could lead anywhere."""
     for name in sorted(changed):
-        link = own / name
-        is_free = not os.path.lexists(link) and not any(each.is_symlink() or each.is_file() for each in link.parents)
+        path = own / name
+        is_free = not os.path.lexists(path) and not any(each.is_symlink() or each.is_file() for each in path.parents)
         if is_free and (run_folder / name).is_file():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(run_folder / name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            link(run_folder / name, path)
