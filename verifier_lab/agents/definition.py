@@ -137,10 +137,17 @@ def _tools(head: dict[str, Any], key: str, origin: str) -> tuple[str, ...] | Non
     return tuple(dict.fromkeys(TOOL_ENTRY.findall(" ".join(entries))))
 
 
+def as_offered(name: str) -> str:
+    """Claude Code offers `files.read` as `files_read`, since a model's API takes no other signs in a name."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
 def with_full_names(definition: AgentDefinition, offered_tools: Sequence[str]) -> AgentDefinition:
     """Also takes out what `disallowedTools` names. As in Claude Code, `Bash(rm *)` there takes out all of Bash."""
 
     def meant_by(entry: str) -> list[str]:
+        if as_offered(entry) in offered_tools:
+            return [as_offered(entry)]
         start = "" if entry == "*" else entry.removesuffix("__*") + "__"
         return [tool for tool in offered_tools if tool.startswith(start) and entry != "mcp"] or [entry]
 

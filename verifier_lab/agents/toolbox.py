@@ -1,5 +1,6 @@
 """The tools of a run's MCP servers, reached through the SDK's own client."""
 
+import json
 import os
 import shlex
 import sys
@@ -12,8 +13,9 @@ from inspect import cleandoc
 from pathlib import Path
 from typing import Any
 
+from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.faults import RunFailed, excerpt
-from verifier_lab.agents.messages import Call, Exchange, Tool
+from verifier_lab.agents.messages import Call, Exchange, Tool, json_object
 from verifier_lab.common.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import load, load_file
@@ -21,6 +23,7 @@ from verifier_lab.errors import LabError
 from verifier_lab.trace.model import short_name as short_name
 
 RUN_FOLDER = "${RUN_FOLDER}"
+NOT_TEXT = "It is not text, so it cannot be shown to you."
 TOOL_TIMEOUT_S = 120  # the largest slide allowed takes a few seconds
 
 
@@ -47,6 +50,7 @@ class Server:
         """As `.mcp.json` gives it."""
         command = [word.replace(RUN_FOLDER, str(folder)) for word in self.command]
         variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
+        variables.setdefault("CLAUDE_PROJECT_DIR", str(folder))
         if confinement:
             command, variables = confinement.launch(command, folder, variables)
         return {"command": command[0], "args": command[1:], "env": variables}
@@ -57,7 +61,7 @@ class Server:
 
 
 def full_tool_name(server_name: str, tool: str) -> str:
-    return f"mcp__{server_name}__{tool}"
+    return as_offered(f"mcp__{server_name}__{tool}")
 
 
 def python_server(name: str, server_file: Path) -> Server:
@@ -102,6 +106,8 @@ def _start(server: Server, folder: Path, confinement: Confinement | None) -> Ite
     with tempfile.TemporaryFile("w+", errors="replace") as stderr, ExitStack() as running:
         try:
             toolbox = running.enter_context(connect(stdio_client(process, stderr), server.name))
+        except LabError:
+            raise
         except Exception as error:
             stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 2_000))
             # Python names the file and the line a few lines above the error itself.
@@ -135,12 +141,16 @@ def connect(target: Any, name: str | None = None) -> Iterator[Toolbox]:
 
 def _toolbox(portal: Any, client: Any, server_name: str) -> Toolbox:
     from mcp import MCPError
-    from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT, TextContent
+    from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT
 
     pages = [portal.call(client.list_tools)]
     while cursor := pages[-1].next_cursor:
         pages.append(portal.call(lambda: client.list_tools(cursor=cursor)))
-    tools = {full_tool_name(server_name, tool.name): tool for page in pages for tool in page.tools}
+    tools: dict[str, Any] = {}
+    for tool in (tool for page in pages for tool in page.tools):
+        other = tools.setdefault(full_tool_name(server_name, tool.name), tool)
+        if other.name != tool.name:
+            raise LabError(f"The tools {other.name} and {tool.name} would have the same name in a run. Rename one.")
 
     def call(request: Call) -> Exchange:
         try:
@@ -150,8 +160,33 @@ def _toolbox(portal: Any, client: Any, server_name: str) -> Toolbox:
                 return Exchange(request, str(error), is_error=True)
             cause = f"The MCP server {server_name} gave no answer to {short_name(request.name)}: {excerpt(str(error))}"
             raise RunFailed("server", cause, "Look for a crash or an endless loop in that tool.") from None
-        text = "\n".join(block.text for block in result.content if isinstance(block, TextContent))
-        return Exchange(request, text, result.is_error)
+        text = _as_text(result.model_dump(mode="json", by_alias=True), server_name)
+        return Exchange(request, text or f"({request.name} completed with no output)", result.is_error)
 
     described = tuple(Tool(name, cleandoc(tool.description or ""), tool.input_schema) for name, tool in tools.items())
     return Toolbox(tuple(tools), call, described)
+
+
+def _as_text(result: dict[str, Any], server_name: str) -> str:
+    """A tool's result in the words in which Claude Code gives it to a model."""
+    blocks, data = result["content"], result.get("structuredContent")
+    words = "\n".join(block["text"] for block in blocks if block["type"] == "text")
+    # The SDKs send a plain value both ways, and its text is the easier one to read.
+    repeats_the_words = (
+        bool(words) and isinstance(data, dict) and (set(data) == {"result"} or data == json_object(words))
+    )
+    if data is not None and not repeats_the_words and not (words and result.get("isError")):
+        as_json = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+        blocks = [*(block for block in blocks if block["type"] != "text"), {"type": "text", "text": as_json}]
+    return "\n".join(_block_as_text(block, server_name) for block in blocks)
+
+
+def _block_as_text(block: dict[str, Any], server_name: str) -> str:
+    match block:
+        case {"type": "text", "text": str(text)}:
+            return text
+        case {"type": "resource_link", "name": name, "uri": uri}:
+            return f"[Resource link: {name}] {uri}" + (f" ({block['description']})" if block.get("description") else "")
+        case {"type": "resource", "resource": resource}:
+            return f"[Resource from {server_name} at {resource['uri']}] {resource.get('text', NOT_TEXT)}"
+    return f"[{block['type']}] {NOT_TEXT}"

@@ -4,7 +4,7 @@ import copy
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.definition import AgentDefinition, as_offered
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import Call, Conversation, Policy, Reply
 from verifier_lab.agents.toolbox import short_name
@@ -39,7 +39,7 @@ class ScriptedAgent:
         """The tool's result, or its error."""
         if exchange := next(self._answered, None):
             return exchange.result
-        raise _Unanswered(Call(self._full_names.get(tool, tool), arguments))
+        raise _Unanswered(Call(self._full_names.get(as_offered(tool), tool), arguments))
 
 
 def script_for(folder: Path, role: str, case: Case) -> Policy | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.toolbox import RUN_FOLDER, Server
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
@@ -62,4 +63,4 @@ def _server(name: str, entry: _Entry, folder: Path, allowed: Collection[str]) ->
     if program in ("python", "python3"):  # this one is sure to have the MCP SDK
         program = sys.executable
     variables = {key: in_the_copy(value) for key, value in entry.env.items()}
-    return Server(re.sub(r"[^A-Za-z0-9_-]", "_", name), (program, *map(in_the_copy, entry.args)), variables)
+    return Server(as_offered(name), (program, *map(in_the_copy, entry.args)), variables)

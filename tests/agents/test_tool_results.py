@@ -1,0 +1,47 @@
+"""Our loop and Claude Code give an agent the same thing, whatever kind of result a tool has."""
+
+import json
+import sys
+from pathlib import Path
+
+from tests.agents import every_result_server
+from verifier_lab.agents.definition import AgentDefinition, require_runnable
+from verifier_lab.agents.messages import Call, Reply, delegate
+from verifier_lab.agents.runs import Run
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.toolbox import NOT_TEXT, Server, full_tool_name
+
+OFFERED = [full_tool_name("all", name) for name in every_result_server.RESULTS]
+
+
+def main(agent, conversation):
+    return Reply("Done.") if conversation.history else Reply(calls=(delegate("caller", "Call them", "Go."),))
+
+
+def caller(agent, conversation):
+    return Reply("Done.") if conversation.history else Reply(calls=tuple(Call(name, {}) for name in agent.tools))
+
+
+def results_in(recording):
+    assert recording.fault is None
+    return {call.short_name: (call.result, call.is_error) for call in recording.trace.lanes[1].tool_calls}
+
+
+def test_side_by_side(run_through_claude):
+    as_typed = tuple(f"mcp__all__{name}" for name in every_result_server.RESULTS)
+    agent = require_runnable(AgentDefinition("caller", "Calls.", "Call every tool.", as_typed), OFFERED, "caller.md")
+    scenario = Scenario(
+        "tools",
+        "Go.",
+        (agent,),
+        policies={"main": main, "caller": caller},
+        servers=(Server("all", (sys.executable, "server.py")),),
+        project={"server.py": Path(every_result_server.__file__)},
+    )
+    ours, theirs = results_in(Run(scenario).finish()), results_in(run_through_claude(scenario))
+    assert len(ours) == len(theirs) == len(OFFERED)
+    assert (ours["files_read"], ours["folder"]) == (("3 tests FAILED", False), ("True", False))
+    differing = {name for name in ours if ours[name] != theirs[name]}
+    assert differing == {"as_an_sdk_sends_text", "image", "audio", "blob"}
+    assert json.loads(theirs["as_an_sdk_sends_text"][0]) == {"result": ours["as_an_sdk_sends_text"][0]}
+    assert all(ours[name][0].endswith(NOT_TEXT) for name in ("image", "audio", "blob"))
