@@ -2,16 +2,18 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 
+import click
 import pytest
 
 from tests import readme_picture
 from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.cli import COMMANDS
+from verifier_lab.cli import COMMANDS, commands
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checks/*.md"), *ROOT.glob("instructor/*.md")]
 # Commands that never end or that install things. tests/ui and .ci/installs.py run them.
@@ -54,6 +56,23 @@ def test_the_commands_of_a_page_run(page, shell):
     assert shell("sh", "-ec", script_of(page))
 
 
+def test_a_command_that_needs_a_model_or_files_of_your_own_at_least_has_its_flags():
+    shown = "\n".join(block for page in PAGES for block in blocks(page, "console")).replace("\\\n", "")
+    lines = re.findall(r"(?:\./run\.sh|verifier-lab) (?!test)([^>#\n]*)", shown)
+    assert len(lines) > 10
+    for words in map(shlex.split, lines):
+        command = commands
+        while isinstance(command, click.Group):
+            command = command.get_command(None, words.pop(0))
+        _, left_over, _ = command.make_parser(click.Context(command)).parse_args(words)
+        assert left_over == []
+
+
+def test_no_command_hides_from_these_tests_in_an_indented_block():
+    indented = re.compile(r"^    (\./run\.sh|verifier-lab) ", re.MULTILINE)
+    assert [page.name for page in PAGES if indented.search(page.read_text(encoding="utf-8"))] == []
+
+
 def test_the_example_of_scoring_on_a_model_runs(shell):
     [example] = blocks(ROOT / "docs/scoreboard.md", "python")
 
@@ -88,9 +107,9 @@ def test_every_link_leads_to_a_file_and_every_page_and_command_is_listed():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
-    readme, commands = (ROOT / "README.md").read_text(), (ROOT / "docs/commands.md").read_text()
+    readme, reference = (ROOT / "README.md").read_text(), (ROOT / "docs/commands.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
-    assert [name for name in COMMANDS if f"| `{name}" not in commands] == []
+    assert [name for name in COMMANDS if f"| `{name}" not in reference] == []
 
 
 def test_the_readmes_picture_can_be_remade(app, chromium, tmp_path):
