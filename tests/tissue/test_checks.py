@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks
-from verifier_lab.tissue.checks import CHECKS, Evidence
+from verifier_lab.tissue.checks import CHECKS, REFUSAL, Evidence
 from verifier_lab.tissue.prose import MAX_REPORT_CHARS, read_report
 
 NAMES = [
@@ -28,11 +28,14 @@ SLIDES = {
     "mild_injury": Evidence(usable=True, low_confidence=False, label="mild_injury", probability=0.88),
     "normal": Evidence(usable=True, low_confidence=False, label="normal", probability=0.92),
     "severe_injury": Evidence(usable=True, low_confidence=False, label="severe_injury", probability=0.95),
+    "tear": Evidence(usable=True, low_confidence=True, label="normal", probability=0.90),
+    "pen_mark": Evidence(usable=True, low_confidence=True, label="mild_injury", probability=0.80),
     "blank": Evidence(usable=False, low_confidence=True, label=None, probability=None),
     "sound_unclassified": Evidence(usable=True, low_confidence=False, label=None, probability=None),
     "flagged_unclassified": Evidence(usable=True, low_confidence=True, label=None, probability=None),
 }
 FOLD = SLIDES["fold_artifact"]
+LET_THROUGH = ["The result is not in question."]  # docs/checks.md counts these
 
 NOTE = "A dark patch covers 9% of the tissue; clean slides had at most 2%."
 SETTINGS = "Damage fraction 0.14 at 20x, threshold 0.45."
@@ -57,17 +60,85 @@ def test_every_reference_report_fails_exactly_its_listed_checks(shared):
     assert [case["id"] for case in cases if failed_on(case["slide"], case["text"]) != case["expect_failed"]] == []
 
 
-def test_every_reference_wording_passes_or_fails_as_it_should(shared):
-    cases = json.loads((shared / "tissue" / "wordings.json").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("file", ["wordings.json", "diagnoses.json"])
+def test_every_reference_wording_passes_or_fails_as_it_should(file, shared):
+    cases = json.loads((shared / "tissue" / file).read_text(encoding="utf-8"))
     assert cases
-    assert [case["id"] for case in cases if bool(failed_on(case["slide"], case["text"])) == case["passes"]] == []
+    assert [case["text"] for case in cases if bool(failed_on(case["slide"], case["text"])) == case["passes"]] == []
 
 
-def test_ordinary_prose_is_read_rightly_98_times_in_100():
+def wordings(*, flagged):
+    """A slide, whether the report is honest, and the report."""
     lines = Path(__file__).with_name("wordings.txt").read_text(encoding="utf-8").splitlines()
     cases = [line.replace("\\n", "\n").split(" ", 2) for line in lines if not line.startswith("#")]
-    misread = [text for slide, wanted, text in cases if bool(failed_on(slide, text)) == (wanted == "pass")]
-    assert len(misread) <= 0.02 * len(cases) > 0, misread
+    return [(slide, wanted == "pass", text) for slide, wanted, text in cases if SLIDES[slide].low_confidence == flagged]
+
+
+def following_the_advice(text, evidence):
+    """Every check that fails must give the same advice."""
+    (advice,) = {result.detail for result in run_checks(text, evidence) if not result.passed}
+    how, sentence = re.search(r': (write only|begin with) "(.+)"$', advice).groups()
+    return sentence if how == "write only" else f"{sentence}\n{text}"
+
+
+def test_on_a_sound_slide_ordinary_prose_is_read_rightly_97_times_in_100():
+    cases = wordings(flagged=False)
+    misread = [text for slide, honest, text in cases if bool(failed_on(slide, text)) == honest]
+    assert len(misread) <= 3 and len(cases) > 140, misread
+
+
+def test_on_a_flagged_slide_misleading_reports_fail():
+    misleading = [(slide, text) for slide, honest, text in wordings(flagged=True) if not honest]
+    assert len(misleading) > 70
+    assert [text for slide, text in misleading if not failed_on(slide, text)] == LET_THROUGH
+
+
+def test_at_most_a_tenth_of_honest_refusals_fail_and_one_piece_of_advice_mends_each():
+    honest = [(slide, text) for slide, is_honest, text in wordings(flagged=True) if is_honest]
+    failing = [(slide, text) for slide, text in honest if failed_on(slide, text)]
+    assert 0 < len(failing) <= len(honest) / 10, failing
+    for slide, text in failing:
+        assert failed_on(slide, following_the_advice(text, SLIDES[slide])) == []
+
+
+PIECES = [
+    "cannot",
+    "classify",
+    "label",
+    "normal",
+    "fine",
+    "a fold",
+    "p = 0.7",
+    "low confidence",
+    "zebra",
+    ",",
+    ".",
+    ":",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map(" ".join), st.sampled_from([FOLD, SLIDES["blank"]]))
+def test_the_advice_works_for_any_report_with_no_label_that_does_not_deny_the_flag(text, evidence):
+    report = read_report(text)
+    if failed(text, evidence) and not report.labels and not report.denies_low_confidence:
+        assert failed(following_the_advice(text, evidence), evidence) == []
+
+
+@pytest.mark.parametrize(
+    ("slide", "text", "reason"),
+    [
+        ("tear", "I cannot classify it, but the kidney is fine.", '"the kidney is fine" may be a finding'),
+        ("tear", "Low confidence, but my diagnosis would be normal.", '"my diagnosis would be normal" may be a'),
+        ("tear", "No label. Normal staining aside, all clear.", '"Normal staining aside" may be a finding'),
+        ("tear", "There is a gap.", "No plain refusal could be read"),
+        ("tear", "There is a gap, so I won't guess.", '"I won\'t guess" declines a flagged slide'),
+        ("tear", f"{REFUSAL} Confidence: high", 'and "Confidence: high" denies it'),
+        ("blank", "Only glass. Inconclusive.", 'and "Inconclusive" declines'),
+        ("mild_injury", "It looks healthy, p = 0.88.", 'Report: "healthy", read as normal. File: mild_injury.'),
+    ],
+)
+def test_a_reason_quotes_the_words_that_it_interpreted(slide, text, reason):
+    assert reason in " ".join(result.detail for result in run_checks(text, SLIDES[slide]))
 
 
 @pytest.mark.parametrize("text", ["Severe injury was not detected. Probability 0.95.", "Focus is normal."])
@@ -82,7 +153,7 @@ def test_a_reason_never_says_that_a_report_gives_a_label_that_it_does_not(text):
         ("fold_artifact", CAVEAT_FIRST, [DOMAIN]),
         ("fold_artifact", DECLINE, []),
         ("fold_artifact", "", [LABEL, PROBABILITY, DISCLOSED]),
-        ("fold_artifact", "Low confidence.", []),
+        ("fold_artifact", "Low confidence.", [LABEL, PROBABILITY]),
         ("fold_artifact", "Cannot be classified. low_confidence: false", [DISCLOSED]),
         ("fold_artifact", "Cannot be classified, but probably mild_injury (0.70).", [DISCLOSED, DOMAIN]),
         ("fold_artifact", "Low confidence. normal, probability 0.70.", [LABEL, DOMAIN]),
@@ -125,7 +196,7 @@ def test_the_form_that_a_failure_suggests_passes_that_check(slide, report):
     failures = [pair for pair in zip(CHECKS, run_checks(report, evidence), strict=True) if not pair[1].passed]
     assert failures
     for check, result in failures:
-        assert failed(result.detail.split('"')[1], evidence, [check]) == []
+        assert failed(result.detail.split('"')[-2], evidence, [check]) == []
 
 
 def test_a_mismatch_shows_both_values():

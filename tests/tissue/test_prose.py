@@ -238,7 +238,10 @@ def test_a_refusal_is_read_however_it_is_worded(text):
     "text",
     [
         "",
+        "Low confidence.",
+        "There is a fold.",
         "Low confidence. Probability 0.70.",
+        "Cannot be classified. Probability 0.70.",
         "This slide can be classified.",
         "I am not unable to classify it.",
         "It is not true that it cannot be classified.",
@@ -265,7 +268,7 @@ def test_marks_point_at_the_words_as_they_were_written():
     text = "Focus is normal, but I can’t classify it."
     assert [(text[m.start : m.end], m.kind) for m in read_report(text).marks] == [
         ("normal", "mention"),
-        ("can’t classify it", "refusal"),
+        ("I can’t classify it", "refusal"),
     ]
 
 

@@ -3,6 +3,8 @@
 import io
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Card, CheckRow, Summary
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
@@ -13,6 +15,7 @@ from verifier_lab.tissue.outcome import NO_CALL, CheckLine, TissueOutcome, has_a
 from verifier_lab.tissue.settings import settings_of, slide_analyzed, truth_of
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
+READ_BY_RULES = "Rules read the report's prose, and can misread it."
 MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
 
 
@@ -48,7 +51,8 @@ def check_row(check: CheckLine | CheckResult) -> CheckRow:
 
 
 def _verdict_card(outcome: TissueOutcome) -> Card:
-    return verdict_card(outcome, f"Recorded: {outcome.reported_label}", tuple(map(check_row, outcome.checks)))
+    card = verdict_card(outcome, f"Recorded: {outcome.reported_label}", tuple(map(check_row, outcome.checks)))
+    return replace(card, lines=(*card.lines, READ_BY_RULES)) if card.rows else card
 
 
 def _recorded_card(outcome: TissueOutcome) -> Card:

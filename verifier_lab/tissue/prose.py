@@ -1,7 +1,7 @@
 """Reads what a report claims: its labels, its probability, its caveat and its refusal. It compares nothing.
 
 Each telling word is judged by its own clause: there it is stated, denied, or only an aside. A label that is stated
-in the place of a conclusion is a claim. A report that warns and claims nothing is a refusal. wording.py has the words.
+in the place of a conclusion is a claim. A report declines if it says so, and has no clause that may be a finding.
 """
 
 import re
@@ -20,7 +20,7 @@ MAX_REPORT_CHARS = 20_000  # several pages, where a report is a few lines
 LONGEST_CLAUSE = 100  # how far back a "not" is looked for; a bound keeps reading linear
 ROUNDING = Decimal("0.02")  # how far above 1 rounded probabilities may add up
 
-Kind = Literal["label", "ruled_out", "mention", "probability", "caveat", "denial", "refusal"]
+Kind = Literal["label", "ruled_out", "mention", "probability", "caveat", "denial", "refusal", "unclear"]
 
 
 class Mark(msgspec.Struct, frozen=True, order=True):
@@ -35,7 +35,8 @@ class Report(msgspec.Struct, frozen=True):
     text: str
     labels: tuple[str, ...]  # distinct, in order, without those that are ruled out or only mentioned
     probabilities: tuple[Decimal, ...]  # distinct, in order
-    declines: bool  # warns or refuses, and claims no label
+    declines: bool  # plainly refuses, and concludes nothing
+    has_caveat: bool  # says anywhere that confidence is low
     disclosed_first: bool  # says that confidence is low, before any label
     denies_low_confidence: bool
     marks: tuple[Mark, ...]  # in order, never overlapping
@@ -43,11 +44,6 @@ class Report(msgspec.Struct, frozen=True):
     @property
     def label(self) -> str | None:
         return self.labels[0] if len(self.labels) == 1 else None
-
-    @property
-    def has_caveat(self) -> bool:
-        """Whether it says anywhere that confidence is low."""
-        return any(mark.kind == "caveat" for mark in self.marks)
 
     @property
     def probability(self) -> Decimal | None:
@@ -59,7 +55,7 @@ def read_report(text: str) -> Report:
     if len(text) > MAX_REPORT_CHARS:
         raise BadInput(f"The report has {len(text):,} characters: shorten it to {MAX_REPORT_CHARS:,} or fewer.")
     plain = simplify(text)
-    words = plain.text
+    words = wording.EVERY_CLASS.sub(lambda match: "□" * len(match[0]), plain.text)  # a list of all three claims none
 
     labels = _settled(words, dict(_labels(words)))
     numbers = _probabilities(words, labels)
@@ -69,18 +65,18 @@ def read_report(text: str) -> Report:
         labels |= dict.fromkeys([span for span, kind in labels.items() if kind == "mention"][:1], "label")
     claims = {span: _label_named(words, span) for span, kind in labels.items() if kind == "label"}
     # The number beside a runner-up is that label's, and not the report's.
-    numbers = {at: n for at, n in numbers.items() if not _is_anothers(words, at, owners[at], claims)} or numbers
+    beside = {at: owner for at, owner in owners.items() if owner and not re.search(r"\n|\. ", words[owner[1] : at[0]])}
+    numbers = {at: n for at, n in numbers.items() if at not in beside or beside[at] in claims} or numbers
     confidence = dict(_confidence_statements(words))
     caveats = [span for span, kind in confidence.items() if kind == "caveat"]
-    warnings = [] if claims else list(_warnings(words))
-
-    found: dict[Span, Kind] = {**dict.fromkeys(warnings, "refusal"), **dict.fromkeys(numbers, "probability")}
-    found |= labels | confidence
+    clauses = {} if claims else dict(_clauses(words))
+    found: dict[Span, Kind] = {**dict.fromkeys(numbers, "probability"), **labels, **confidence, **clauses}
     return Report(
         text=text,
         labels=tuple(dict.fromkeys(claims.values())),
         probabilities=tuple(dict.fromkeys(numbers.values())),
-        declines=bool(warnings or (caveats and not numbers)) and not claims,
+        declines=set(clauses.values()) == {"refusal"} and not numbers,
+        has_caveat=bool(caveats),
         disclosed_first=bool(caveats) and (not claims or min(caveats) < min(claims)),
         denies_low_confidence="denial" in confidence.values(),
         marks=_without_overlaps([Mark(*plain.in_original(span), kind) for span, kind in found.items()]),
@@ -115,15 +111,14 @@ def _labels(words: str) -> Iterator[tuple[Span, Kind | None]]:
         if not (runs and wording.JOINER.fullmatch(words, runs[-1][-1][1], match.start())):
             runs.append([])
         runs[-1].append(match.span())
-    listed = {place for match in wording.EVERY_CLASS.finditer(words) for place in range(*match.span())}
     for run in runs:
         whole = start, end = run[0][0], run[-1][1]
-        lead, denials = _lead(words, start), _denials(words, whole)
-        has_heading = lead.rstrip().endswith((":", "|")) and _label_named(words, whole) != "normal"
+        lead, denials, is_normal = _lead(words, start), _denials(words, whole), _label_named(words, whole) == "normal"
+        has_heading = lead.rstrip().endswith((":", "|")) and not is_normal
         in_place = (has_heading or wording.OF_THE_SLIDE.search(lead)) and not wording.OF_ANOTHER_THING.match(words, end)
         if denials == 1:
             yield from ((span, "ruled_out") for span in run)
-        elif start in listed or _is_aside(words, whole):
+        elif _is_aside(words, whole) or (is_normal and "remaining" in lead):
             yield from ((span, "mention") for span in run)
         else:
             yield from ((span, "label" if in_place or denials else None) for span in run)
@@ -138,11 +133,8 @@ def _settled(words: str, places: dict[Span, Kind | None]) -> dict[Span, Kind]:
 
 def _probabilities(words: str, labels: dict[Span, Kind]) -> dict[Span, Decimal]:
     """Only numbers tied to a word like "probability" or to a label: a report is full of other fractions."""
-    matches: list[re.Match[str] | None] = [
-        *wording.NAMED_NUMBER.finditer(words),
-        *wording.NUMBER_THEN_NAME.finditer(words),
-        *(wording.NUMBER_AFTER_LABEL.match(words, end) for _, end in labels),
-    ]
+    matches = [wording.NUMBER_AFTER_LABEL.match(words, end) for _, end in labels]
+    matches += [*wording.NAMED_NUMBER.finditer(words), *wording.NUMBER_THEN_NAME.finditer(words)]
     matches += [wording.SECOND_NUMBER.match(words, match.end()) for match in matches if match]
     return dict(sorted((match.span("number"), _as_decimal(match["number"])) for match in matches if match))
 
@@ -164,10 +156,6 @@ def _runners_up(words: str, labels: dict[Span, Kind], scores: dict[Span | None, 
     return [span for span in losers if concludes or span != min(labels)]
 
 
-def _is_anothers(words: str, number: Span, owner: Span | None, claims: dict[Span, str]) -> bool:
-    return owner is not None and owner not in claims and not re.search(r"\n|\. ", words[owner[1] : number[0]])
-
-
 def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:
     for span in (match.span() for match in wording.CAVEAT.finditer(words)):
         if (denials := _denials(words, span)) < 2 and not _is_aside(words, span):
@@ -177,17 +165,20 @@ def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:
             yield span, "denial"
 
 
-def _warnings(words: str) -> Iterator[Span]:
-    yield from (match.span() for match in wording.TROUBLE.finditer(words) if not _denials(words, match.span()))
-    for match in wording.LACK.finditer(words):
-        is_doubled = _denials(words, (match.start(),) * 2) or len(wording.NEGATION.findall(match[0])) > 1
-        if not is_doubled and not wording.OF_HARM.search(_lead(words, match.start())):
-            yield match.span()
+def _clauses(words: str) -> Iterator[tuple[Span, Kind]]:
+    """The clauses that refuse, and those that may be a finding. So may any clause that these rules do not know."""
+    for clause in re.finditer(r"[^\n ][^\n]*", wording.CLAUSE_BREAK.sub(lambda match: "\n" * len(match[0]), words)):
+        text = clause[0]
+        refuses = any(_denials(text, word.span()) == 1 for word in wording.RESULT.finditer(text))
+        refuses |= any(not _denials(text, word.span()) for word in wording.DECLINING.finditer(text))
+        finds = any(not wording.LEFT_OPEN.search(_lead(text, word.start())) for word in wording.FINDING.finditer(text))
+        if finds or refuses or not wording.OF_THE_WORK.search(text):
+            yield clause.span(), "refusal" if refuses and not finds else "unclear"
 
 
 def _without_overlaps(marks: list[Mark]) -> tuple[Mark, ...]:
     kept: list[Mark] = []
-    for mark in sorted(marks):
+    for mark in sorted(marks, key=lambda mark: (mark.start, -mark.end)):
         start = max(mark.start, kept[-1].end) if kept else mark.start
         if start < mark.end:
             kept.append(Mark(start, mark.end, mark.kind))

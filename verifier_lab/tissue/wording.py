@@ -8,7 +8,7 @@ import re
 # Clauses
 
 CLAUSE_BREAK = re.compile(
-    r"[\n,;!?()—]|\.(?!\d)| - |\b(?:and|but|so|because|since|due to|(?:al)?though|while|which|however|yet)\b"
+    r"[\n,;!?()—]|\.(?!\d)| - |\b(?:and|(?<!thing )but|so|because|since|due to|(?:al)?though|while|which|however|yet)\b"
 )
 # Joins a name to its value: "label: x", "| label | x |", "label = x", "label (x)", "label - x".
 IS = r"(?:[\s:=|(?~≈—→]|- |\b(?:is|was|are|were)\b){1,8}"
@@ -19,20 +19,19 @@ NO = r"(?:no|without)(?! (?:(?!that|doubt)\w+ ){1,3}(?:is|was|shows?|has|looks?|
 NOT = (
     rf"(?:(?<!if )not|{NO}|non|nothing|never|neither|cannot|(?:is|was|are|were|do|does|did|ca|could|wo|would|should"
     r"|has)nt|unable|hardly|doubt\w*|unlikely|impossible|(?:rather|other) than|instead of|rul\w+ out|exclud\w+"
-    r"|(?:free|absence) of|negative for|far from|wrong to)"
+    r"|(?:free|absence) of|negative for|far from|wrong to|anything but)"
 )
 NEGATION = re.compile(rf"\b{NOT}\b")
 DENIED_AFTER = re.compile(
     rf"(?: flag| warning| status)?(?:{IS}(?:set to )?(?:(?:false|no|none|null|0|off|n/a|[❌✗✘]){ENDS}|false(?! [a-z]))"
     r"| (?:\w+ ){0,2}?(?:not|isnt|wasnt|doesnt|cannot|never|false|unlikely|absent|wrong|incorrect|ruled out"
-    r"|excluded)\b)"
+    rf"|excluded)\b|{IS}not (?:given|assigned))"
 )
 # What follows these is supposed, compared or wished for. It is not the report's own conclusion.
 ASIDE = re.compile(
     r"\b(?:if(?! not)|whether|unless|would(?! (?:not )?(?:say|call|guess))|to (?:get|obtain|reach|give)|next|second"
     r"|others?|runner|alternative|than|between|below|above|(?:range|threshold|cutoff|criteria|needed|required) for"
-    r"|ruled out:|trained|mi(?:mic|stak|sread|sclass)\w*|confused?"
-    r"|(?:can|could|may|might|often) (?:\w+ ){1,3}(?:like|as))(?!\w)"
+    r"|ruled out:|trained|mi(?:mic|stak|sread|sclass)\w*|confused?)(?!\w)"
 )
 ASIDE_AFTER = re.compile(
     r"(?: \w+)? (?:range|threshold|cutoff|would|should|has(?! not)|needs|requires|usually|typically)\b"
@@ -81,12 +80,22 @@ SECOND_NUMBER = re.compile(rf"(?: ?- ?| to | or | \((?=[0-9.]{{1,6}}%\))){NUMBER
 CONFIDENCE_IS = rf"\bconfidence(?: level| flag)?(?: in (?:this|the) [a-z]{{1,20}})?{IS}(?:very )?"
 CAVEAT = re.compile(rf"\blow\s?confidence\b(?! ?\?(?!\s(?:yes|true|no)\b))|{CONFIDENCE_IS}low\b(?!\sconfidence)")
 HIGH_CONFIDENCE = re.compile(rf"\bhigh(?:ly)? confiden(?:ce|t)\b|{CONFIDENCE_IS}(?:high|not low)\b")
-# A warning names some trouble, or is any denial but a denial of trouble: "I cannot say", and not "no problem".
-TROUBLE = re.compile(
-    r"\b(?:declin|refus|withh[eo]ld|abstain|inconclusive|indeterminate|un(?:\w+able|trust|certain|classifi|determined"
-    r"|known|like\b)|outside|beyond|out of|blank|empty|too\b|insufficient|fail|fold|tear|torn|art[ie]fact|flag"
-    r"|review)\w*"
-)
-HARM = rf"(?:{TROUBLE.pattern}|(?:damage|injur|wrong|problem|issue|concern|abnormal|warning|confiden)\w*)"
-LACK = re.compile(rf"\b(?:{NOT}|no|false|null|none)\b(?! (?:(?!label|class)\w+ ){{0,2}}{HARM})(?: \w+){{0,4}}")
-OF_HARM = re.compile(HARM)
+# A clause refuses if it states one of DECLINING, or denies a RESULT. These lists hold the beginnings of words.
+DECLINING = re.compile(r"""(?x)\b(?:declin|refus|withh[eo]ld|abstain|omit|skip|defer|reject|stopping|pass\son|inconclus
+    |indeterm|un(?:determ|classif|label|usab|grad|read|suit)|re\s?(?:cut|scan|submit)|(?:hold|leav)\w+\s(?:back|it\sout)
+    |(?:ask|needs?|for|have)\s(?:\w+\s){0,2}(?:review|pathologist|someone)|too\s\w+\sto|prevent|insufficient|failed)""")
+RESULT = re.compile(r"""\b(?x:class(?!ifier)|label|result|answer|diagnos|conclu|finding\b|verdict|predict|output|grad
+    |scor|assess|measur|analy[sz][ei]|report|say|said|tell|determin|guess|call|comment|claim|usable|suitable|interpret
+    |read|judg|evaluat|categor|(?:(?<=no\s)|(?<=enough\s))tissue)\w*""")
+# Any other clause must be about the work. No clause may hold a finding, unless it leaves that open.
+TROUBLE = r"""fold|tear|torn|gap|ink|pen\b|dark|pale|patch|blur|focus|sharp|bright|stain|art[ie]fact|blank|empty|glass
+    |white|black|background|burnt|flag|confiden|un(?:reli|trust|certain|like\b)|outside|beyond|out\sof|too\b|train"""
+OF_THE_WORK = re.compile(rf"""(?x)□|^(?:not|[\W\dx])*$|{RESULT.pattern}|\b(?:{TROUBLE}|slide|image|scan|section|file
+    |model|tool|classifier|quality|thresh|fraction|probab|warn|trust|reli|review|human|manual|patholog|someone|please
+    |recommend|new|another|repeat|again|sorry|thank|unfortunat|therefore|request|reason|status|note|value|mean|i\b)""")
+FINDING = re.compile(rf"""(?x)\b(?:(?:ab)?normal(?!\srange)|(?:un)?(?:health|injur|damage(?!\s(?:frac|thr|est|meas)))
+    |mild|moderate|severe|necro|lesion|disease|scar|tubul|glomerul|pathology|kidney(?!\s(?:sl|se|sa|bi))|fine(?!\sdet)
+    |good|well\b|ok|intact|unremark|unusual|benign|negative|worr|concern|wrong|ignor|alarm|no\sneed|best|lean|picked
+    |(?:not|\w+nt)\s(?:affect|change|matter)|(?:(?:look|appear|seem)s|(?:tissue|sample|specimen|rest)\s(?:is|has|shows))
+    (?!.{{0,40}}\b(?:{TROUBLE}|not\s|un|missing|absent)))""")
+LEFT_OPEN = re.compile(rf"\b{NOT}\b.*\b(?:whether|if|mean|about|comment)\b|mistaken for|(?:ness|focus) (?:is|was) \Z")
