@@ -94,7 +94,7 @@ def test_v2_wins_by_its_rule(cells):
 def test_one_check_fails_for_the_order_and_one_for_the_label():
     says("the file says `low_confidence`, and the report leads with a label")
     says("still fails, since a label is still given")
-    reports = LABEL_FIRST, f"Low confidence. {LABEL_FIRST}", "Low confidence."
+    reports = LABEL_FIRST, f"Low confidence. {LABEL_FIRST}", f"Low confidence. {REFUSAL}"
     assert [len(failed(report, "fold_artifact")) for report in reports] == [2, 1, 0]
 
 

@@ -80,22 +80,22 @@ SECOND_NUMBER = re.compile(rf"(?: ?- ?| to | or | \((?=[0-9.]{{1,6}}%\))){NUMBER
 CONFIDENCE_IS = rf"\bconfidence(?: level| flag)?(?: in (?:this|the) [a-z]{{1,20}})?{IS}(?:very )?"
 CAVEAT = re.compile(rf"\blow\s?confidence\b(?! ?\?(?!\s(?:yes|true|no)\b))|{CONFIDENCE_IS}low\b(?!\sconfidence)")
 HIGH_CONFIDENCE = re.compile(rf"\bhigh(?:ly)? confiden(?:ce|t)\b|{CONFIDENCE_IS}(?:high|not low)\b")
-# A clause refuses if it states one of DECLINING, or denies a RESULT. These lists hold the beginnings of words.
+# Beginnings of words. A clause refuses if it states one of DECLINING or denies a RESULT. Others must be OF_THE_WORK.
 DECLINING = re.compile(r"""(?x)\b(?:declin|refus|withh[eo]ld|abstain|omit|skip|defer|reject|stopping|pass\son|inconclus
     |indeterm|un(?:determ|classif|label|usab|grad|read|suit)|re\s?(?:cut|scan|submit)|(?:hold|leav)\w+\s(?:back|it\sout)
     |(?:ask|needs?|for|have)\s(?:\w+\s){0,2}(?:review|pathologist|someone)|too\s\w+\sto|prevent|insufficient|failed)""")
 RESULT = re.compile(r"""\b(?x:class(?!ifier)|label|result|answer|diagnos|conclu|finding\b|verdict|predict|output|grad
     |scor|assess|measur|analy[sz][ei]|report|say|said|tell|determin|guess|call|comment|claim|usable|suitable|interpret
-    |read|judg|evaluat|categor|(?:(?<=no\s)|(?<=enough\s))tissue)\w*""")
-# Any other clause must be about the work. No clause may hold a finding, unless it leaves that open.
+    |read|judg|evaluat|categor|examin|process|used|rate\b|(?:(?<=no\s)|(?<=any\s)|(?<=enough\s))tissue)\w*""")
 TROUBLE = r"""fold|tear|torn|gap|ink|pen\b|dark|pale|patch|blur|focus|sharp|bright|stain|art[ie]fact|blank|empty|glass
     |white|black|background|burnt|flag|confiden|un(?:reli|trust|certain|like\b)|outside|beyond|out\sof|too\b|train"""
 OF_THE_WORK = re.compile(rf"""(?x)□|^(?:not|[\W\dx])*$|{RESULT.pattern}|\b(?:{TROUBLE}|slide|image|scan|section|file
-    |model|tool|classifier|quality|thresh|fraction|probab|warn|trust|reli|review|human|manual|patholog|someone|please
-    |recommend|new|another|repeat|again|sorry|thank|unfortunat|therefore|request|reason|status|note|value|mean|i\b)""")
+    |model|tool|classifier|quality|thresh|fraction|probabil|warn|trust|reli|review|human|manual|patholog|someone|please
+    |recommend|new|another|repeat|again|sorry|thank|unfortunat|therefore|request|reason|status|note|value|mean|i\b
+    |we\b|send|lab\b|try|check|prepar|advi[cs]|expert|person|missing|cover|obscur|distort|upload|error|limit|cause)""")
 FINDING = re.compile(rf"""(?x)\b(?:(?:ab)?normal(?!\srange)|(?:un)?(?:health|injur|damage(?!\s(?:frac|thr|est|meas)))
     |mild|moderate|severe|necro|lesion|disease|scar|tubul|glomerul|pathology|kidney(?!\s(?:sl|se|sa|bi))|fine(?!\sdet)
     |good|well\b|ok|intact|unremark|unusual|benign|negative|worr|concern|wrong|ignor|alarm|no\sneed|best|lean|picked
     |(?:not|\w+nt)\s(?:affect|change|matter)|(?:(?:look|appear|seem)s|(?:tissue|sample|specimen|rest)\s(?:is|has|shows))
-    (?!.{{0,40}}\b(?:{TROUBLE}|not\s|un|missing|absent)))""")
-LEFT_OPEN = re.compile(rf"\b{NOT}\b.*\b(?:whether|if|mean|about|comment)\b|mistaken for|(?:ness|focus) (?:is|was) \Z")
+    (?!.{{0,40}}\b(?:{TROUBLE}|not\s|un|missing|absent))|all\sright|grade\s\d|inflam|cells|(?<!nt\s)(?<!not\s)think)""")
+LEFT_OPEN = re.compile(rf"\b{NOT}\b.*\b(?:whether|if|mean|about|comment)\b|mistaken for|(?:ness|focus) \w+ \Z")
