@@ -1,16 +1,21 @@
 import json
 import re
 import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
 
 from verifier_lab import doctor
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.classroom.room import Classroom
 from verifier_lab.common import course as course_module
+from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.doctor import examine
 from verifier_lab.views.lesson import build_lesson
 
-# No page or command reads these. A lab's own code is run only by `doctor --lab`.
+# No page or command reads these. The example lab has tests of its own.
 NOT_READ = re.compile(
     r"docs/[^/]*\.(md|png)|checks/README.md|data/model_card.md|stream_parse.py|labs/all_tests_pass/.*"
 )
@@ -35,7 +40,8 @@ def clone(course, monkeypatch):
 @pytest.mark.parametrize("harm", ["removed", "damaged"])
 @pytest.mark.parametrize("part", ["data/", "traces/", "the rest"])
 def test_each_course_file_is_named_when_it_is(harm, part, clone, monkeypatch):
-    monkeypatch.setattr(doctor, "_server", lambda lab: "")  # it takes seconds, and has a test of its own
+    monkeypatch.setattr(doctor, "_server", lambda lab: "")  # these take seconds, and have tests of their own
+    monkeypatch.setattr(doctor, "_labs", lambda: "")
     assert complaints() == ""
     names = [path.relative_to(clone).as_posix() for path in sorted(clone.rglob("*")) if path.is_file()]
     names = [name for name in names if (re.match("data/|traces/|", name)[0] or "the rest") == part]
@@ -43,8 +49,8 @@ def test_each_course_file_is_named_when_it_is(harm, part, clone, monkeypatch):
     for name in (name for name in names if not NOT_READ.fullmatch(name) and "__pycache__" not in name):
         whole, tried = (path := clone / name).read_bytes(), tried + 1
         path.unlink() if harm == "removed" else path.write_bytes(b"{[ (")
-        said = complaints()
-        if path.stem not in said or "git restore" not in said or "check itself" in said:
+        said, needs_restoring = complaints(), (name, harm) != ("lesson/lesson.yaml", "damaged")
+        if path.stem not in said or ("checkout-index" in said) != needs_restoring or "check itself" in said:
             missed[name] = said
         path.write_bytes(whole)
     assert tried > 10
@@ -69,7 +75,85 @@ def test_every_broken_part_is_named_at_once_with_a_next_step(cli, course):
     assert done.returncode == 1
     for name in ("nothing_of_this_name", *damaged, *removed):
         assert name.rpartition("/")[2] in " ".join(failed)
-    assert all("verifier-lab init ." in detail.splitlines()[-1] for detail in failed)
+    parts = "Course files", "Agent definitions", "MCP server", "Labs"
+    assert all("verifier-lab init ." in findings(done)[part][1].splitlines()[-1] for part in parts)
+
+
+@pytest.fixture
+def check(course, tmp_path, monkeypatch):
+    """One row of the setup check, on a course and a home of the test's own."""
+    monkeypatch.setattr(doctor, "_server", lambda lab: "")
+    monkeypatch.setenv("VERIFIER_LAB_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(course)
+    return lambda name: next(each for each in examine() if each.name == name)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_check_that_does_not_load_is_named_with_its_line(check, course):
+    (mine := course / "checks/mine.py").write_text("def mine(report, evidence):\n    return (\n")
+    assert (check("Checks").state, check("Checks").detail[:28]) == ("failed", "mine.py, line 2: SyntaxError")
+    mine.write_text("def mine(report, evidence):\n    return True\n")
+    assert check("Checks").detail == "Your own checks load: mine.py."
+
+
+@pytest.mark.skipif(bool(why_it_cannot_confine()), reason="this system cannot confine")
+def test_a_check_is_loaded_confined(check, course):
+    (course / "checks/mine.py").write_text(f"open({str(course / 'left')!r}, 'w')")
+    assert "PermissionError" in check("Checks").detail
+    assert not (course / "left").exists()
+
+
+@pytest.mark.skipif(bool(why_it_cannot_confine()), reason="this system cannot confine")
+@pytest.mark.parametrize(
+    ("removed", "named"), [("server.py", "server.py"), (".claude", "coder"), (".mcp.json", "tool"), ("versions", "v2")]
+)
+def test_a_shipped_lab_that_cannot_run_fails(removed, named, check, course):
+    path = course / "labs/all_tests_pass" / removed
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    found = check("Labs")
+    assert (found.state, found.detail.startswith("In labs/all_tests_pass: ")) == ("failed", True)
+    assert named in found.detail
+
+
+def test_a_lab_that_asks_for_more_than_its_own_copy_is_not_started(check, course, tmp_path):
+    lab = course / "labs/all_tests_pass"
+    (lab / "lab.toml").write_text(f"write = [{json.dumps(str(tmp_path))}]\n{(lab / 'lab.toml').read_text()}")
+    for name in ("server.py", "scripts.py", "judge.py"):
+        (lab / name).write_text(f"open({str(tmp_path / 'started')!r}, 'w')")
+    assert "not tried in all_tests_pass: run `doctor --lab all_tests_pass`" in check("Labs").detail
+    assert not (tmp_path / "started").exists()
+
+
+def test_the_class_is_tried_and_nothing_is_made_or_changed(check, course, tmp_path):
+    before, folder = contents(course), tmp_path / "home/classroom"
+    assert {each.state for each in examine() if each.name != "Claude Code"} <= {"ok", "warning"}
+    assert (contents(course), folder.parent.exists()) == (before, False)
+    with closing(Classroom(folder)):
+        assert check("Class").detail == "The saved class opens."
+    (file := folder / "class.db").unlink()
+    sqlite3.connect(file).close()  # opening this as a class would make its tables
+    assert (check("Class").state, contents(folder)) == ("ok", {file: b""})
+    file.write_text("not a database" * 100)
+    assert (check("Class").state, check("Class").detail.startswith(f"{file} ")) == ("failed", True)
+    assert contents(folder) == {file: b"not a database" * 100}
+
+
+def test_a_slip_that_stops_the_lesson_gets_its_line_and_no_advice_to_restore(check, course):
+    (course / "lesson/lesson.yaml").write_text("- title: Mine\n  text: Ask: why?\n")
+    found = check("Lesson")
+    assert (found.state, found.detail.startswith("lesson/lesson.yaml, line 2")) == ("failed", True)
+    assert "verifier-lab init" not in complaints()
+
+
+def test_the_advice_in_a_clone_brings_back_what_is_missing_and_keeps_every_edit(check, clone):
+    subprocess.run("git init -q && git add -A", shell=True, check=True)
+    (lesson := clone / "lesson/lesson.yaml").write_text(mine := "- title: My own question\n")
+    (clone / "traces/v2_fold.jsonl").unlink()
+    subprocess.run(check("Course files").detail.split("`")[-2].split(), check=False)
+    assert (check("Course files").state, lesson.read_text()) == ("ok", mine)
 
 
 def test_the_lesson_works_without_a_preview(clone):
@@ -91,7 +175,7 @@ def test_a_slip_in_the_lesson_is_a_warning(old, new, slip, course, monkeypatch):
     (lesson := course / "lesson/lesson.yaml").write_text(lesson.read_text().replace(old, new))
     found = {each.name: each for each in examine()}
     assert found["Course files"].state == "ok"
-    assert slip in found["Lesson"].detail if slip else "Lesson" not in found
+    assert slip in found["Lesson"].detail if slip else found["Lesson"].state == "ok"
 
 
 @pytest.mark.parametrize("logged_in", [True, False])

@@ -4,34 +4,31 @@ import importlib.metadata
 import os
 import platform
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from functools import partial
-from itertools import chain
+from pathlib import Path
 
 from msgspec import Struct
 
 from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
+from verifier_lab.agents.user_code import UserCode
+from verifier_lab.agents.user_host import files_opened
+from verifier_lab.classroom.room import FOLDER, Classroom
 from verifier_lab.common.confinement import why_it_cannot_confine
-from verifier_lab.common.course import course_folder, home_folder
+from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import explain_write_errors
+from verifier_lab.common.loading import load_file
 from verifier_lab.doctor.claude_code import State, examine_claude_code
-from verifier_lab.doctor.files import (
-    course_steps,
-    how_to_restore,
-    in_words,
-    lab_steps,
-    own_code_steps,
-    run_all,
-    try_course_server,
-)
+from verifier_lab.doctor.files import course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
 from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, course_lab
-from verifier_lab.labs.finding import recorded_runs
+from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
+from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import probe
-from verifier_lab.views.lesson import build_lesson, lesson_slips
+from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_slips
 
 
 class SetupCheck(Struct, frozen=True):
@@ -40,27 +37,41 @@ class SetupCheck(Struct, frozen=True):
     detail: str
 
 
-def examine(endpoint: Endpoint | None = None, lab: Lab | None = None) -> Iterator[SetupCheck]:
-    """Without a `lab`, the course's own."""
-    checks: dict[str, Callable[[], str]] = {
-        "Python": lambda: f"{platform.python_version()} on {platform.system()}.",
-        "Packages": _packages,
-        "Lab files" if lab else "Course files": lambda: _files(lab),
-        "Agent definitions": lambda: _definitions(lab),
-        "MCP server": lambda: _server(lab),
-        "Saving": _saving,
-    }
-    for name, check in checks.items():
-        try:
-            yield SetupCheck(name, "ok", check())
-        except Exception as error:  # whatever is broken, the other checks still run
-            yield SetupCheck(name, "failed", in_words(error))
-    yield _confinement()
-    if slips := lesson_slips(lab):
-        yield SetupCheck("Lesson", "warning", "\n".join(slips))
+def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving: bool = False) -> Iterator[SetupCheck]:
+    """Without a `lab`, the course's own. `serving` means that this program has the class open."""
+    restore = "Mend what is named, and check again." if lab else _how_to_restore()
+    yield SetupCheck("Python", "ok", f"{platform.python_version()} on {platform.system()}.")
+    yield _tried("Packages", _packages)
+    yield _tried("Lab files" if lab else "Course files", partial(_files, lab), restore)
+    yield _tried("Agent definitions", lambda: _definitions(lab or course_lab(), lab is None), restore)
+    yield _tried("MCP server", partial(_server, lab), restore)
+    is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a slip in it comes with its own mend
+    lesson, slips = _tried("Lesson", partial(_lesson, lab), restore if is_gone else ""), lesson_slips(lab)
+    yield SetupCheck("Lesson", "warning", "\n".join(slips)) if slips else lesson
+    if lab is None:
+        yield _tried("Labs", _labs, restore)
+        yield _tried("Checks", try_checks)
+        yield SetupCheck("Class", "ok", "It is open in this app.") if serving else _tried("Class", _class)
+    yield from (_tried("Saving", _saving), _confinement())
     yield from (SetupCheck(*step) for step in examine_claude_code())
     if endpoint:
         yield from (SetupCheck(*step) for step in probe(endpoint))
+
+
+def _tried(name: str, check: Callable[[], str], next_step: str = "") -> SetupCheck:
+    try:
+        return SetupCheck(name, "ok", check())
+    except Exception as error:  # whatever is broken, the other checks still run
+        faults = in_words(error).replace(f"{course_folder()}{os.sep}", "")
+        return SetupCheck(name, "failed", f"{faults}\n{next_step}".strip())
+
+
+def _how_to_restore() -> str:
+    """Neither command replaces a file that is there, so the user's own edits are safe."""
+    if course_folder() == PACKAGED_COURSE:
+        return "To get the shipped files back, install Verifier Lab again."
+    command = "git checkout-index -a -q" if course_folder() == shipped_course() else "verifier-lab init ."
+    return f"Mend what is named, or rename it. `{command}` in the course folder brings back only missing files."
 
 
 def _confinement() -> SetupCheck:
@@ -81,49 +92,77 @@ def _packages() -> str:
 
 
 def _files(lab: Lab | None) -> str:
-    with _then(lab):
-        run_all(chain(lab_steps(lab), own_code_steps(lab)) if lab else course_steps())
-    recorded = [each for each in (lab.recordings() if lab else recorded_runs()).values() if each.path.exists()]
-    has_lesson = not lab or (lab.folder / lab.manifest.lesson).exists()
-    chapters = len(build_lesson(lab)[0].chapters) if has_lesson else 0
-    cases = len((lab or course_lab()).cases())
-    return f"{cases} {'case' if cases == 1 else 'cases'}, {len(recorded)} recorded runs, {chapters} chapters."
+    run_all(lab_steps(lab) if lab else course_steps())
+    own_code = lab.project.own_code() if lab else {}
+    if SCRIPTS_FILE in own_code:
+        load_file(own_code[SCRIPTS_FILE])
+    if lab and JUDGE_FILE in own_code:
+        with closing(UserCode(own_code[JUDGE_FILE], confinement=lab.project.confinement)) as judge:
+            judge.call(files_opened)  # any call loads it
+    return f"They load. Cases: {len((lab or course_lab()).cases())}."
 
 
-@contextmanager
-def _then(lab: Lab | None) -> Iterator[None]:
-    """Ends a list of faults with the next step."""
-    try:
-        yield
-    except Exception as error:
-        next_step = "Mend what is named, and check again." if lab else how_to_restore()
-        raise LabError(f"{in_words(error).replace(f'{course_folder()}{os.sep}', '')}\n{next_step}") from None
+def _lesson(lab: Lab | None) -> str:
+    if lab and not (lab.folder / lab.manifest.lesson).exists():
+        return "This lab has none."
+    return f"Chapters: {len((build_lesson(lab)[0] if lab else course_lesson()).chapters)}."
 
 
-def _server(own: Lab | None) -> str:
-    with _then(own):
-        if own is None:
-            return try_course_server()
-        found = f"Tools from its servers: {len(own.project.tools()) - len(own.manifest.tools)}."
-        lacking = [tool for tool in own.manifest.tools if tool not in LOOP_TOOLS]
-        return f"{found} Only Claude Code has {', '.join(lacking)}." if lacking else found
+def _server(lab: Lab | None) -> str:
+    if lab is None:
+        return try_course_server()
+    found = f"Tools from its servers: {len(lab.project.tools()) - len(lab.manifest.tools)}."
+    lacking = [tool for tool in lab.manifest.tools if tool not in LOOP_TOOLS]
+    return f"{found} Only Claude Code has {', '.join(lacking)}." if lacking else found
 
 
-def _definitions(own: Lab | None) -> str:
-    with _then(own):
-        lab = own or course_lab()
-        workers = [lab.worker] if lab.manifest.worker else []
-        installed = [lab.versions.load if own else lab.versions.installed]  # plain `claude` needs the course's
-        run_all([*workers, *(partial(lab.versions.load, name) for name in lab.versions.shipped_files), *installed])
+def _definitions(lab: Lab, needs_installed: bool = False) -> str:
+    workers = [lab.worker] if lab.manifest.worker else []
+    versions = [*lab.versions.shipped_files, *(take.verifier for take in lab.manifest.recordings.values())]
+    installed = lab.versions.installed if needs_installed else lab.versions.load  # plain `claude` needs the course's
+    run_all([*workers, *(partial(lab.versions.load, name) for name in versions), installed])
     names, in_use = [*(worker().name for worker in workers), *lab.versions.shipped()], lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
     found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
     return " ".join([found, *lab.versions.warnings(lab.versions.load().definition)])
 
 
+def _labs() -> str:
+    run_all(partial(run_all, [partial(_other_lab, folder)], f"In labs/{folder.name}: ") for folder in find_labs())
+    unasked = [folder.name for folder in find_labs() if not _is_harmless(load_lab(folder))]
+    advice = [f"Agents and servers were not tried in {name}: run `doctor --lab {name}`." for name in unasked]
+    return "\n".join([f"These open: {', '.join(folder.name for folder in find_labs())}.", *advice])
+
+
+def _other_lab(folder: Path) -> None:
+    lab = load_lab(folder)
+    agents = [partial(_definitions, lab), lab.project.tools] if _is_harmless(lab) else []
+    run_all([*lab_steps(lab), partial(_lesson, lab), *agents])
+
+
+def _is_harmless(lab: Lab) -> bool:
+    """Nobody has allowed this lab, so its servers are started only if they can reach nothing but a copy of it."""
+    asks_for_more = any([lab.manifest.read, lab.manifest.write, lab.manifest.env, lab.manifest.network])
+    return not lab.project.servers or not (asks_for_more or why_it_cannot_confine())
+
+
+def _class() -> str:
+    """Opening a class locks it and may migrate it, so a copy is opened."""
+    folder = home_folder() / FOLDER
+    if not (folder / "class.db").exists():
+        return "None has been begun."
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as copy:
+        for path in folder.glob("class.db*"):  # the newest votes are in a file beside it
+            shutil.copyfile(path, Path(copy, path.name))
+        try:
+            Classroom(Path(copy)).close()
+        except LabError as error:
+            raise LabError(str(error).replace(copy, str(folder))) from None
+    return "The saved class opens."
+
+
 def _saving() -> str:
-    with explain_write_errors(home_folder()):
-        home_folder().mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=home_folder()) as file:
-            file.write(bytes(1_000_000))  # about one run
+    nearest = next(folder for folder in (home_folder(), *home_folder().parents) if folder.exists())
+    with explain_write_errors(home_folder()), tempfile.TemporaryFile(dir=nearest) as file:
+        file.write(bytes(1_000_000))  # about one run
     return f"Runs and verifiers are saved under {home_folder()}."

@@ -4,19 +4,19 @@ import streamlit as st
 
 from verifier_lab.doctor import examine
 from verifier_lab.errors import LabError
+from verifier_lab.ui import visitor
 from verifier_lab.ui.text import STATE_KINDS, say
-from verifier_lab.ui.visitor import workspace
 
 
 def show() -> None:
     st.subheader("Setup check", anchor=False)
-    if workspace().is_visitor:
+    if visitor.workspace().is_visitor:
         raise LabError(
             "This checks the host's machine, so it is off in a classroom. The host can run `./run.sh doctor`."
         )
-    endpoint = workspace().player_choice().endpoint_in_use()
+    endpoint = visitor.workspace().player_choice().endpoint_in_use()
     asked = endpoint and st.session_state.get("test_model")
-    for finding in examine(endpoint if asked else None):
+    for finding in examine(endpoint if asked else None, serving=visitor.classroom is not None):
         for line in finding.detail.split("\n"):
             say(f"{finding.name}: {line}", STATE_KINDS[finding.state])
     if not asked:
