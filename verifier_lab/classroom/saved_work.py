@@ -12,7 +12,6 @@ from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
 
-MAX_EARLIER_DRAFTS = 50
 UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold
 
 Draft = Literal["verifier", "report"]
@@ -21,7 +20,7 @@ Draft = Literal["verifier", "report"]
 class Limits(NamedTuple):
     """What one visitor to a classroom may keep."""
 
-    runs: int = 20  # the oldest goes when another starts, and the page says so first
+    runs: int = 100
     runs_at_once: int = 2
     verifiers: int = 20  # in each lab
     slides: int = 3
@@ -55,7 +54,7 @@ class SavedWork:
         return versions.save(folder, name, text, overwrite=overwrite)
 
     def draft(self, kind: Draft, lab: Lab | None = None) -> str | None:
-        """What was being typed, so that a reload does not lose it."""
+        """The last text of a box, for a browser that does not hold its own."""
         path = self._draft_file(kind, lab)
         return decode_text(path.read_bytes()) if path.is_file() else None
 
@@ -64,17 +63,8 @@ class SavedWork:
         write_atomically(self._draft_file(kind, lab), text.encode(errors="replace"))
 
     def earlier_drafts(self, lab: Lab | None = None) -> list[Path]:
-        """The verifier drafts that other text has replaced, oldest first."""
-        return sorted(self._draft_file("verifier", lab).parent.glob(".earlier/[0-9]*[0-9].draft"))
-
-    def set_draft_aside(self, text: str, lab: Lab | None = None, *, as_oldest: bool = False) -> None:
-        self.check_upload(len(text))
-        earlier = self.earlier_drafts(lab)
-        numbers = [int(path.stem) for path in earlier] or [10**8]
-        name = f".earlier/{numbers[0] - 1 if as_oldest else numbers[-1] + 1:012}.draft"
-        write_atomically(self._draft_file("verifier", lab).parent / name, text.encode(errors="replace"))
-        for old in earlier[: 1 - MAX_EARLIER_DRAFTS]:
-            old.unlink(missing_ok=True)
+        """Those that an earlier release kept for its Undo, newest first. They are only read."""
+        return sorted(self._draft_file("verifier", lab).parent.glob(".earlier/*.draft"), reverse=True)
 
     def uploads(self) -> dict[str, Path]:
         return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}

@@ -13,6 +13,7 @@ from verifier_lab.agents.runs import Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.classroom.saved_work import Limits, SavedWork
+from verifier_lab.common.files import explain_write_errors
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.verifiers import Verifier
@@ -129,15 +130,18 @@ class Workspace(SavedWork):
                 if len(going) >= self.limits.runs_at_once:
                     raise LabError("You have runs still going. Wait for one to finish.")
                 self.check_upload(0)
-                for old in self.runs_that_would_go():
-                    shutil.rmtree(old, ignore_errors=True)
+                if len(self.run_folders()) + len(going) >= self.limits.runs:
+                    advice = "Open one of yours, and press Remove this run"
+                    raise LabError(
+                        f"A visitor can keep {self.limits.runs} runs, so this one was not started. {advice}."
+                    )
             return Run(scenario, player, runs=self.folder / "runs").start()
 
-    def runs_that_would_go(self) -> list[Path]:
-        """Those that starting one more would remove."""
-        if not self.limits:
-            return []
-        return self.run_folders()[self.limits.runs - 1 - len(self._runs_in_progress()) :]
+    def remove_run(self, run_id: str) -> None:
+        trace = self.find_run(run_id)
+        if isinstance(trace, Path):
+            with explain_write_errors(trace.parent):
+                shutil.rmtree(trace.parent)
 
     def run_folders(self) -> list[Path]:
         """Newest first."""

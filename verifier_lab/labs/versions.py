@@ -138,9 +138,10 @@ class Versions:
     def installed(self) -> Verifier:
         """It is read afresh each time, and gets the name of a version if it is a copy of one."""
         installed = self.read(self.installed_file, INSTALLED)
-        return next(
-            (each for each in self.shipped().values() if each.text.strip() == installed.text.strip()), installed
-        )
+        for version in self.shipped().values():
+            if version.text.strip() == installed.text.strip() and version.files() == installed.files():
+                return version
+        return installed
 
     def install(self, verifier: Verifier) -> Path | None:
         """Returns where an edited file that it replaced was kept."""

@@ -12,6 +12,7 @@ from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
 
 TIMELINE_LANES = 25
 TIMELINE_CALLS = 2_000
+BAR = 0.5  # of a row's height
 BLUE, ORANGE, RED, GREY = "#2f7fd1", "#e08a00", "#d6404b", "#aab3c7"
 
 
@@ -21,12 +22,19 @@ def show_chart(figure: go.Figure, **options: Any) -> Any:
     figure.update_layout(font=text, legend_font=text, hoverlabel_font_size=15, margin={"l": 0, "r": 8, "t": 8, "b": 0})
     figure.update_xaxes(tickfont=text, title_font=text, automargin=True)
     figure.update_yaxes(tickfont=text, title_font=text, automargin=True)
-    return st.container(key="chart").plotly_chart(figure, config={"displayModeBar": False}, **options)
+    return st.plotly_chart(figure, config={"displayModeBar": False}, **options)
 
 
 def plain(text: str, length: int = 40) -> str:
     """Plotly reads a few HTML tags in every label."""
     return html.escape(text if len(text) <= length else text[:length] + "…", quote=False)
+
+
+def _name_rows(figure: go.Figure, names: Sequence[str]) -> None:
+    """Each name goes above its row. Beside it, a name would leave a phone no room for the bar."""
+    place = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0}
+    figure.update_layout(annotations=[{"text": name, "y": row - BAR / 2, **place} for row, name in enumerate(names)])
+    figure.update_yaxes(visible=False, range=[len(names) - 1 + BAR / 2, BAR / 2 - 1])
 
 
 def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go.Figure:
@@ -60,17 +68,16 @@ def timeline(lanes: Sequence[Lane], calls: Sequence[tuple[int, ToolCall]]) -> go
                 insidetextanchor="middle",
                 hovertext=[f"{_name(call)}, line {call.line}" for _, call, *_ in chosen],
                 hoverinfo="text",
-                width=0.85 if colour == GREY else 0.55,
+                width=BAR if colour == GREY else 0.8 * BAR,
                 marker={
                     "color": colour,
                     "line": {"color": "#fff", "width": 0.5},
                     "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.1},
                 },
             )
-    names = ["↳ " * min(lane.depth, 4) + plain(lane.title, 48) for lane in lanes]
-    figure.update_yaxes(tickvals=list(range(len(lanes))), ticktext=names, range=[len(lanes) - 0.5, -0.5])
-    figure.update_xaxes(title="Seconds" if timed else "Order of lines (this trace has no times)", showgrid=True)
-    height = 120 + len(lanes) * (70 if len(lanes) < 6 else 28)
+    _name_rows(figure, ["↳ " * min(lane.depth, 4) + plain(lane.title, 36) for lane in lanes])
+    figure.update_xaxes(title="Seconds" if timed else "Line (this trace has no times)", showgrid=True)
+    height = 120 + len(lanes) * (80 if len(lanes) < 6 else 46)
     return figure.update_layout(
         barmode="overlay", height=height, showlegend=True, legend={"orientation": "h", "y": 1.0, "yanchor": "bottom"}
     )
@@ -91,12 +98,13 @@ def stacked_bars(bars: Mapping[str, Mapping[str, int]], title: str) -> go.Figure
     figure, names, totals = go.Figure(), list(bars), [sum(parts.values()) for parts in bars.values()]
     for part, colour, pattern in zip(bars[names[0]], (GREY, BLUE, ORANGE, RED), ("", "", "/", "x"), strict=True):
         marker = {"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.15}}
-        figure.add_bar(name=part, orientation="h", y=names, x=[bars[name][part] for name in names], marker=marker)
+        figure.add_bar(name=part, orientation="h", x=[bars[name][part] for name in names], width=BAR, marker=marker)
     ends = {"mode": "text", "textposition": "middle right", "showlegend": False, "hoverinfo": "skip"}
-    figure.add_scatter(x=totals, y=names, text=[f" {total:,}" for total in totals], **ends)
-    figure.update_xaxes(title=title, tickformat=",", range=[0, 1.1 * max(totals)]).update_yaxes(autorange="reversed")
+    figure.add_scatter(x=totals, y=list(range(len(names))), text=[f" {total:,}" for total in totals], **ends)
+    figure.update_xaxes(title=title, tickformat=",", range=[0, 1.25 * max(totals)])
+    _name_rows(figure, names)
     legend = {"orientation": "h", "y": 1.0, "yanchor": "bottom", "traceorder": "normal"}
-    return figure.update_layout(barmode="stack", height=400, legend=legend)
+    return figure.update_layout(barmode="stack", height=440, legend=legend)
 
 
 def voter_lines(rows: Sequence[VoterRow]) -> go.Figure:

@@ -1,42 +1,68 @@
-"""A text box that reports as it is typed in. Streamlit's own waits until the cursor leaves."""
+"""A text box that belongs to the browser, which keeps its text and history, and sends the text with every action."""
 
+import hashlib
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
 import streamlit as st
 
+from verifier_lab.classroom.saved_work import Draft
 from verifier_lab.common.files import encodable
+from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab
+from verifier_lab.ui.visitor import workspace
 
-STYLE = """
-textarea { display: block; box-sizing: border-box; width: 100%; padding: 0.6em; resize: vertical; tab-size: 2;
-  font: 0.95rem/1.35 var(--st-code-font); color: var(--st-text-color); background: var(--st-secondary-background-color);
-  border: 1px solid var(--st-border-color); border-radius: var(--st-base-radius); }
-"""
-SCRIPT = """
-const PAUSE_MS = 300;
-export default function ({ data, parentElement, setStateValue }) {
-  let box = parentElement.querySelector("textarea");
-  if (!box) {
-    box = parentElement.appendChild(document.createElement("textarea"));
-    Object.assign(box, { rows: data.rows, ariaLabel: data.label, spellcheck: false });
-  }
-  if (!box.timer) box.sent = box.value = data.text; // until someone types, the box follows the page
-  const send = () => box.value !== box.sent && setStateValue("text", (box.sent = box.value));
-  box.onblur = send;
-  box.oninput = () => {
-    clearTimeout(box.timer);
-    box.timer = setTimeout(send, PAUSE_MS);
-  };
+HTML = """<header><button class="undo">Undo</button><button class="redo">Redo</button>
+<button class="download">Download</button><b class="waiting" hidden>Not checked yet</b></header>
+<textarea spellcheck="false"></textarea>"""
+OFFER = """
+export default function ({ data, parentElement }) {
+  const detail = JSON.parse(new TextDecoder().decode(data));
+  if (!parentElement.offered) dispatchEvent(new CustomEvent(`offer to ${detail.name}`, { detail }));
+  parentElement.offered = true;
 }
 """
-_component = st.components.v2.component("editor", css=STYLE, js=SCRIPT)
+STYLE, SCRIPT = (Path(__file__).with_suffix(suffix).read_text(encoding="utf-8") for suffix in (".css", ".js"))
+_box = st.components.v2.component("editor", html=HTML, css=STYLE, js=SCRIPT)
+_offer = st.components.v2.component("offer", js=OFFER)
 
 
-def live_text(label: str, text: str, key: str, rows: int) -> str:
-    """Returns what is in the box: `text`, until someone types. To replace what they typed, give a new `key`."""
-    text = typed_text(key, text)
-    _component(key=key, data={"text": text, "rows": rows, "label": label}, on_text_change=lambda: None)
-    return text
+@dataclass(frozen=True)
+class TextBox:
+    key: str
+    suggestion: str  # what it holds until someone types
+    draft: Draft | None = None  # a copy of the last text is kept under this name, for a browser that has none
+    lab: Lab | None = None
 
+    @property
+    def text(self) -> str:
+        """What is in the box. Ask after `show`, or in a callback."""
+        typed = self._heard().get("text")
+        return encodable(typed) if isinstance(typed, str) else self.suggestion
 
-def typed_text(key: str, otherwise: str) -> str:
-    """For a callback, which runs before the box is drawn."""
-    typed = st.session_state.get(key, {}).get("text")
-    return encodable(typed) if isinstance(typed, str) else otherwise
+    def show(self, label: str, rows: int, file_name: str | None = None) -> str:
+        kept = workspace().draft(self.draft, self.lab) if self.draft else None
+        data = {"name": self._name, "suggestion": self.suggestion, "draft": kept, "stamp": self._heard().get("stamp")}
+        look = {"label": label, "rows": rows, "file_name": file_name}
+        _box(key=self._name, data=msgspec.json.encode(data | look), on_box_change=lambda: None)
+        if self.draft and self._heard().get("text") is not None and self.text != kept:
+            with suppress(LabError):  # the browser still has it
+                workspace().keep_draft(self.draft, self.text, self.lab)
+        return self.text
+
+    def offer(self, text: str, made_from: str | None = None) -> None:
+        """Ask the browser to put `text` in the box. With `made_from`, it does so only if the box still holds that."""
+        data = {"name": self._name, "text": text, "made_from": made_from}
+        _offer(key=f"offer_{uuid.uuid4().hex}", data=msgspec.json.encode(data))
+
+    @property
+    def _name(self) -> str:
+        """Two courses may be served at one address, and each has its own texts."""
+        owner = f"{workspace().folder}/{self.key}"
+        return f"box_{hashlib.sha256(encodable(owner).encode()).hexdigest()[:16]}"
+
+    def _heard(self) -> dict[str, object]:
+        return st.session_state.get(self._name, {}).get("box") or {}

@@ -3,13 +3,14 @@
 Each change is saved at once, and a run reads the saved choice at the click. No server is contacted until a button asks.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 from msgspec.structs import replace
 
-from verifier_lab.agents.player import Plays
+from verifier_lab.agents.player import Player, Plays, Scripts
 from verifier_lab.errors import LabError
 from verifier_lab.models.choice import PlayerChoice, Who
 from verifier_lab.models.endpoint import MAX_TEMPERATURE, key_from_environment
@@ -19,6 +20,7 @@ from verifier_lab.ui.visitor import workspace
 
 WHO: dict[Who, str] = {"scripted": "Scripted", "claude": "Claude Code", "model": "Your own model"}
 PLAYS: dict[Plays, str] = {"verifier": "the verifier", "subagents": "the subagents", "all": "every agent"}
+THIS_MACHINE = re.compile(r"(\w+://)?(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 MAX_LABEL_CHARS = 18
 MAX_REPLY_TOKENS = 100_000
 
@@ -29,6 +31,23 @@ def why_not_live() -> str | None:
     except LabError as error:
         return str(error)
     return None
+
+
+def expected_player() -> Player:
+    """Who would play now. Scripts stand in for a model that has not been named yet."""
+    choice = workspace().player_choice()
+    if choice.who == "model" and not choice.name:
+        return Scripts()
+    return workspace().player(choice)
+
+
+def cost_note(choice: PlayerChoice) -> str:
+    """For the end of a button's label. What a server elsewhere charges cannot be known."""
+    if choice.who == "claude":
+        return f" (costs up to ${workspace().claude().budget_usd:g})"
+    if choice.who == "model" and not THIS_MACHINE.match(choice.address):
+        return " (may cost money)"
+    return ""
 
 
 def player_menu(*, choose_parts: bool = True) -> None:

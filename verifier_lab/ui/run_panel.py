@@ -1,35 +1,34 @@
 """The run panel of any lab: choose a case and a verifier, run both agents, and watch their lanes."""
 
+from contextlib import suppress
+
 import streamlit as st
 
-from verifier_lab.agents.player import Player, Scripts
+from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.comparing import difference
+from verifier_lab.errors import LabError
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
+from verifier_lab.ui.player_menu import expected_player
 from verifier_lab.ui.run_menu import own_titles, recorded_titles
-from verifier_lab.ui.text import as_label, explaining
+from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.verifier_menu import VerifierMenu
-from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import run_controls, show_run, watched
+from verifier_lab.ui.watching import hold_against_choices, run_controls, show_run, watched
 
 MAX_OWN_RUNS = 20  # Compare lists more
 
 
 class RunPanel:
-    """A page with controls of its own, such as the tissue lab's sidebar, replaces the methods under `show_run`."""
+    """A page with controls of its own, such as the tissue lab's sidebar, replaces the methods under `show`."""
 
     def __init__(self, lab: Lab, link_name: str, verifiers: VerifierMenu) -> None:
         """`link_name` is the lab's name in a link to /labs. On the course's own pages it is empty."""
         self.lab, self.link_name, self.verifiers = lab, link_name, verifiers
 
     def show(self) -> None:
-        self.show_run()
-        self._show_definitions()
-
-    def show_run(self) -> None:
         self.current = watched("run", self.link_name)
         recorded = recorded_titles(self.lab, self.link_name)
         with st.container(gap="xsmall"):
@@ -40,8 +39,16 @@ class RunPanel:
                 if not self.current.running:
                     self._offer_replays(recorded)
             self.show_warnings()
+            hold_against_choices(self.current, self.scenario)
             show_run(self.current, self.closest_replay(recorded) if recorded else None)
-        self.show_request()
+            if self.current.source is None or self.current.is_put_away:
+                self.introduce()
+        with suppress(LabError):  # the verifier's warnings have said why
+            self._show_definitions()
+            self.show_request()
+
+    def introduce(self) -> None:
+        say("Choose a case and a verifier, then run them. Does the verifier judge the work rightly?", "lead")
 
     def show_choices(self) -> None:
         show_case_menu(self.lab)
@@ -55,19 +62,12 @@ class RunPanel:
         return scenario_on_chosen_case(self.lab, self.verifiers.chosen(), player)
 
     def closest_replay(self, recorded: dict[str, str]) -> str:
-        chosen = {self.verifiers.chosen().name, chosen_case(self.lab).id}
+        chosen = {self.verifiers.chosen_name(), chosen_case(self.lab).id}
         return max(recorded, key=lambda name: len(chosen & set(recorded[name].split())))
 
     def show_request(self) -> None:
-        with st.expander("The request", expanded=self.current.source is None), explaining():
-            st.code(self.scenario(self.expected_player()).request, None, wrap_lines=True)
-
-    def expected_player(self) -> Player:
-        """Who would play now. Scripts stand in for a model that has not been named yet."""
-        choice = workspace().player_choice()
-        if choice.who == "model" and not choice.name:
-            return Scripts()
-        return workspace().player(choice)
+        with st.expander("The request"), explaining():
+            st.code(self.scenario(expected_player()).request, None, wrap_lines=True)
 
     def _offer_replays(self, recorded: dict[str, str]) -> None:
         def replay_closest() -> None:
@@ -86,8 +86,8 @@ class RunPanel:
 
     def _show_definitions(self) -> None:
         """The first version against the chosen one, or against the second if the first is chosen."""
-        first, *others = self.verifiers.options.values()
         other = self.verifiers.chosen()
+        first, *others = list(self.verifiers.stored.values()) or [other]
         if other.name == first.name and others:
             other = others[0]
         titles = self.verifiers.title(first.name), self.verifiers.title(other.name)

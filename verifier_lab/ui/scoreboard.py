@@ -1,6 +1,7 @@
 """The scoreboard of any lab: choose verifiers and a player, make the attempts, and show how they ended."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +21,7 @@ from verifier_lab.scoring import ScoreJob, Series, to_csv, wording
 from verifier_lab.scoring.job import MAX_JOBS, MAX_REPEATS, scoring_player, usual_count
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.player_menu import model_menu, player_menu, settled_choice
+from verifier_lab.ui.player_menu import cost_note, model_menu, player_menu, settled_choice
 from verifier_lab.ui.score_grid import show_grid
 from verifier_lab.ui.series_view import show_totals, show_two_rows
 from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
@@ -69,7 +70,8 @@ class Scoreboard:
             return
         elif job:
             start = partial(self._start, chosen)
-            buttons.button("Score them", type="primary", on_click=start, args=(job.most_cost_usd,))
+            label = as_label(f"Score them{self._cost_note(job)}")
+            buttons.button(label, type="primary", on_click=start, args=(job.most_cost_usd,), key=f"{self._key}_start")
             if going and going.error:
                 say(f"The last job broke off. {going.error}", "error")
             self._show_what_is_left(job, start)
@@ -92,6 +94,10 @@ class Scoreboard:
         if not options:  # a lab with no versions has only its installed verifier
             installed = self.lab.versions.load()
             options[installed.name] = installed
+        elif not workspace().is_visitor:
+            with suppress(LabError):  # the Run page says what is wrong with it
+                installed = self.lab.versions.installed()
+                options.setdefault(installed.name, installed)  # a copy of a version is there already
         return options, damaged
 
     def _show_controls(self, names: list[str], choice: PlayerChoice) -> None:
@@ -136,6 +142,11 @@ class Scoreboard:
         return ScoreJob(verifiers, player, lab=self.lab, seed=seed, **numbers)
 
     # A score that takes time, and perhaps money.
+
+    def _cost_note(self, job: ScoreJob) -> str:
+        if job.player.budget_usd:
+            return f" (costs up to ${job.most_cost_usd:g})"
+        return cost_note(self._with_who(workspace().player_choice()))
 
     def _start(self, chosen: Callable[[], list[Verifier]], stated_usd: float, *, try_again: bool = False) -> None:
         try:

@@ -22,8 +22,11 @@ def say(text: object, kind: Kind = "plain", width: Literal["stretch", "content"]
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    head = "".join(f"<th>{as_html(name)}</th>" for name in header)
-    body = "".join(f"<tr>{''.join(f'<td>{as_html(cell)}</td>' for cell in row)}</tr>" for row in rows)
+    """On a phone each row is a block, in which every cell repeats its heading."""
+    head, body = "".join(f"<th>{as_html(name)}</th>" for name in header), ""
+    for row in rows:
+        cells = zip(map(html.escape, header), map(as_html, row), strict=True)
+        body += "<tr>" + "".join(f'<td data-heading="{name}">{cell}</td>' for name, cell in cells) + "</tr>"
     st.html(f'<div class="plain-table"><table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table></div>')
 
 

@@ -8,6 +8,7 @@ import streamlit as st
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
+from verifier_lab.labs.versions import INSTALLED
 from verifier_lab.ui import links
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace
@@ -16,32 +17,45 @@ WATCH_S = 2
 
 
 class VerifierMenu:
+    """The installed file is a choice of its own, and the default. A visitor is offered it only if there is no other."""
+
     def __init__(self, lab: Lab, key: str, titles: Mapping[str, str] | None = None) -> None:
         self.lab, self._key, self._titles = lab, key, titles or {}
         self._first_version = next(iter(lab.versions.shipped_files), None)
-        self._read_files()
+        self.stored, self._damaged = workspace().verifiers(lab)
+        self.names = list(self.stored)
+        if not self.stored or (lab.versions.installed_file.exists() and not workspace().is_visitor):
+            self.names.insert(0, INSTALLED)
 
     def title(self, name: str) -> str:
         return self._titles.get(name, name)
 
     def show(self, widget: Callable[..., Any], **look: Any) -> None:
-        links.restore_choice("verifier", self.options, self._installed, key=self._key)
-        st.session_state[self._key] = self._selected()
-        st.session_state[f"{self._key}_installed"] = self._installed
-        labels = {name: self._titles.get(name) or as_label(name) for name in self.options}
-        name = links.control(widget, "Verifier", list(labels), format_func=labels.get, key=self._key, **look)
-        # Another machine may have another one installed, so a link leaves out only the first version.
-        default = self._installed if self._installed == self._first_version else None
-        links.publish("verifier", name, default, key=self._key)
+        labels = {name: self._titles.get(name) or as_label(name) for name in self.names}
+        links.choice(
+            widget, "verifier", "Verifier", labels, self.names[0], format_func=labels.get, key=self._key, **look
+        )
 
     def chosen(self) -> Verifier:
-        """The files are read again, so that a button's callback gets what they say at the click."""
-        self._read_files()
-        return self.options[self._selected()]
+        """Its file is read again, so that a button's callback gets what it says at the click."""
+        name = st.session_state[self._key]
+        if name == INSTALLED:
+            return self.lab.versions.installed()
+        verifiers, _ = workspace().verifiers(self.lab)
+        if name not in verifiers:
+            raise LabError(f"The verifier {name} can no longer be read. Choose another.")
+        return verifiers[name]
+
+    def chosen_name(self) -> str:
+        """The installed file goes by a version's name if it is a copy of one."""
+        try:
+            return self.chosen().name
+        except LabError:
+            return INSTALLED
 
     def show_warnings(self) -> None:
         with explaining():
-            for warning in self.lab.versions.warnings(self.options[self._selected()].definition):
+            for warning in self.lab.versions.warnings(self.chosen().definition):
                 say(warning, "warning")
         say_skipped(self._damaged)
 
@@ -49,27 +63,6 @@ class VerifierMenu:
         """It refreshes itself, because the file may be replaced from a terminal."""
         if not workspace().is_visitor and self.lab.versions.installed_file.parent.is_dir():
             st.fragment(self._installation, run_every=WATCH_S)(self._installed_text())
-
-    def _read_files(self) -> None:
-        self.options, self._damaged = workspace().verifiers(self.lab)
-        self._installed = next(iter(self.options), "")
-        if workspace().is_visitor and self.options:
-            return
-        try:
-            installed = self.lab.versions.installed()
-        except LabError:
-            if not self.options:
-                raise
-        else:
-            self.options[installed.name] = installed
-            self._installed = installed.name
-
-    def _selected(self) -> str:
-        """If the installed verifier is selected and its file changes, select the new one."""
-        name: str = st.session_state[self._key]
-        if name not in self.options or name == st.session_state.get(f"{self._key}_installed"):
-            return self._installed
-        return name
 
     def _installed_text(self) -> bytes | None:
         path = self.lab.versions.installed_file
@@ -79,15 +72,16 @@ class VerifierMenu:
         if text_when_drawn != self._installed_text():
             st.rerun()
         installed, first = None, self._first_version
-        with explaining():
+        try:
             installed = self.lab.versions.installed().name
             shown = installed if installed in self.lab.versions.shipped_files else "an edited file"
-            say(f"Installed for plain claude: {shown}", "quiet")
+        except LabError:
+            shown = "a file that cannot run"
+        say(f"Installed for plain claude: {shown}", "quiet")
         with st.container(horizontal=True, gap="xsmall"):
-            st.button(
-                "Install", on_click=self._install, disabled=installed == st.session_state[self._key], size="small"
-            )
-            if first in self.options and installed != first:
+            is_installed = st.session_state[self._key] in (INSTALLED, installed)
+            st.button("Install", on_click=self._install, disabled=is_installed, size="small")
+            if first in self.stored and installed != first:
                 st.button(as_label(f"Put {first} back"), on_click=self._install, args=(first,), size="small")
         if note := st.session_state.get(f"{self._key}_note"):
             say(note, "quiet")
@@ -97,7 +91,7 @@ class VerifierMenu:
         try:
             kept = workspace().install(versions.load(version) if version else self.chosen(), self.lab)
             state[f"{key}_note"] = f"The edited one is kept as `{versions.saved_in}/{kept.name}`." if kept else None
-            state[key] = state[f"{key}_installed"] = versions.installed().name
+            state[key] = INSTALLED
         except LabError as error:
             state[f"{key}_note"] = str(error)
 

@@ -1,6 +1,8 @@
 // Two runs side by side, and two definitions side by side.
 
 const PAIRS_SHOWN = 60;
+// A side takes the colour of the truth, and not of the verdict: to confirm wrong work is a failure.
+const OUTCOMES = { good: "✓ Right outcome", bad: "✕ Wrong outcome" };
 
 function differenceView({ titles, lines }) {
   const cell = (text, changed, sign) =>
@@ -13,11 +15,12 @@ function differenceView({ titles, lines }) {
 function comparisonView({ sides, looked_at, identical, lanes, definitions }) {
   const head = (side, index) =>
     h(
-      `section.panel.side.${side.verdict?.tone ?? "neutral"}`,
+      `section.panel.side.${side.truth?.tone ?? "neutral"}`,
       h("span.title", side.title || (index ? "Second run" : "First run")),
       h(
         ".ending",
-        side.verdict && h("strong.headline", `${SIGNS[side.verdict.tone]} ${side.verdict.headline}`),
+        side.verdict && h("strong.headline", side.verdict.headline),
+        side.truth?.tone in OUTCOMES && h("strong.rightness", OUTCOMES[side.truth.tone]),
         side.truth && h("span.line", `${side.truth.title}: ${side.truth.headline}. ${side.truth.lines.at(-1) ?? ""}`),
       ),
       outlineNotice(side),

@@ -10,7 +10,7 @@ from verifier_lab.backfill.runbook import HEADINGS, MIN_WORDS, runbook_complete,
 from verifier_lab.backfill.warehouse import DAYS
 from verifier_lab.ui import links
 from verifier_lab.ui.charts import show_chart, stacked_bars
-from verifier_lab.ui.editor import live_text
+from verifier_lab.ui.editor import TextBox
 from verifier_lab.ui.pages import backfill_grid, backfill_run
 from verifier_lab.ui.text import say
 
@@ -38,7 +38,7 @@ def _context() -> None:
     say(f"All that a supervisor reads stays in its context. This is what {WORKERS} workers put there.", "lead")
     label = "Sentences in a worker's report, after its first line"
     sentences = links.number(st.slider, "sentences", label, 0, len(DAYS), len(DAYS), width=560)
-    show_chart(stacked_bars(_context_sizes(sentences), "Characters in the supervisor's context"))
+    show_chart(stacked_bars(_context_sizes(sentences), "Characters the supervisor reads"))
     say(
         "Counted in scripted runs with an empty query. You set the length of the reports, and the placement sets the "
         "rest. This is not a measurement of a model.",
@@ -51,7 +51,7 @@ def _limit() -> None:
     say(f"This gate asserts what it can: the headings {', '.join(HEADINGS)}, and {MIN_WORDS} words or more.", "lead")
     for column, example in zip(st.columns(2), runbook_examples(), strict=True):
         with column:
-            text = live_text(f"The {example.name} runbook", example.text, example.name, rows=11)
+            text = TextBox(f"runbook {example.name}", example.text).show(f"The {example.name} runbook", rows=11)
             ok, missing = runbook_complete(text)
             say("The gate passes it." if ok else f"The gate wants {', '.join(missing)}.", "success" if ok else "error")
     say("Where success is fuzzy, a gate checks the shape. Someone must still judge the content.", "lead")

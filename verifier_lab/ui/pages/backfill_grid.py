@@ -9,7 +9,7 @@ from verifier_lab.backfill.grid import grid, play_cell
 from verifier_lab.backfill.outcome import BackfillOutcome
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.pages.backfill_run import ending_of
-from verifier_lab.ui.text import say, table
+from verifier_lab.ui.text import as_label, say, table
 
 WIDTHS = [2.75, *[1.2] * len(FAULTS)]
 
@@ -24,14 +24,14 @@ def show() -> None:
     cells, assumptions = st.columns([3.8, 1], gap="medium")
     with cells.container(gap="xsmall", key="grid"):
         for column, fault in zip(st.columns(WIDTHS, gap="xsmall", wrap=False)[1:], FAULTS, strict=True):
-            column.html(f'<p class="said" title="{FAULTS[fault]}" style="text-align: center"><b>{fault}</b></p>')
+            column.html(f'<p class="said fault-name" title="{FAULTS[fault]}"><b>{fault}</b></p>')
         for placement, meaning in PLACEMENTS.items():
             name, *columns = st.columns(WIDTHS, gap="xsmall", vertical_alignment="center", wrap=False)
             name.html(f'<p class="said placement"><b>{placement}</b><br>{meaning}</p>')
             for column, fault in zip(columns, FAULTS, strict=True):
                 outcome = outcomes[placement, fault]
                 key = f"{ending_of(outcome)}-{placement}-{fault}"
-                if column.button(_label(outcome), key=key, width="stretch"):
+                if column.button(f"*{as_label(fault)}* {_label(outcome)}", key=key, width="stretch", wrap=True):
                     open_lanes(partial(play_cell, placement, fault))
         say("Red: closed, with partitions stale in the database. Click a cell to see its lanes.", "quiet")
         table(["Fault", "What happens"], FAULTS.items())

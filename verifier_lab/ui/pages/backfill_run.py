@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from verifier_lab.agents.player import Player
+from verifier_lab.agents.scenario import Scenario
 from verifier_lab.backfill import FAULTS, PLACEMENTS
 from verifier_lab.backfill.lab import TAKES
 from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of, settings_of
@@ -10,7 +12,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import Watched, run_controls, show_run, watched
+from verifier_lab.ui.watching import Watched, hold_against_choices, run_controls, show_run, watched
 
 ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
 
@@ -35,14 +37,19 @@ def show() -> None:
                 disabled=seen,
             )
             bet = _bet_made_in_time(current, bet_key, seen=seen)
-            run_controls(current, "Run", lambda _: backfill(st.session_state.placement, st.session_state.fault))
+            run_controls(current, "Run", _scenario)
             if not current.running:
                 st.button("Replay", on_click=lambda: current.open(_closest()), help="The closest recorded run.")
-        if current.source is None:
+        hold_against_choices(current, _scenario)
+        if current.source is None or current.is_put_away:
             _introduce(placement, fault)
         else:
             _answer_bet(current, {"placement": placement, "fault": fault}, bet)
         show_run(current, _closest())
+
+
+def _scenario(_: Player) -> Scenario:
+    return backfill(st.session_state.placement, st.session_state.fault)
 
 
 def _closest() -> str:
@@ -92,11 +99,10 @@ def _introduce(placement: str, fault: str) -> None:
 
 def _answer_bet(current: Watched, chosen: dict[str, str], bet: str | None) -> None:
     with current.recording() as recording:
-        about_this_run = chosen.items() <= settings_of(recording).items()
+        if not chosen.items() <= settings_of(recording).items():
+            return
         say(f"{FAULTS[chosen['fault']]} {PLACEMENTS[chosen['placement']]}", "quiet")
-        if not about_this_run:
-            say("The run below is not the one chosen above: press Run for that.", "warning")
-        elif bet and not recording.running and not recording.fault:
+        if bet and not recording.running and not recording.fault:
             ending = ending_of(outcome_of(recording))
             answer = "That is what happened." if ending == bet else f"What happened: {ENDINGS[ending].lower()}."
             say(f"You predicted: {ENDINGS[bet].lower()}. {answer}", "success" if ending == bet else "error")

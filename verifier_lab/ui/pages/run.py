@@ -22,14 +22,15 @@ from verifier_lab.tissue.scenario import hand_over_for, verification
 from verifier_lab.trace.model import short_name
 from verifier_lab.ui import links
 from verifier_lab.ui.pages import run_question
-from verifier_lab.ui.pages.run_sidebar import UPLOADED, Choices, current_choices, note_another_slide, sidebar
-from verifier_lab.ui.player_menu import why_not_live
+from verifier_lab.ui.pages.run_sidebar import UPLOADED, Choices, current_choices, sidebar
+from verifier_lab.ui.player_menu import expected_player, why_not_live
 from verifier_lab.ui.run_panel import RunPanel
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.ui.verifier_menu import VerifierMenu
 from verifier_lab.ui.visitor import taking_turns, workspace
+from verifier_lab.ui.watching import show_other_live_runs
 
-TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", INSTALLED: "the installed file"}
+TITLES = {"v1": "v1: re-runs the work", "v2": "v2: checks the files", INSTALLED: "The installed file"}
 STYLES: dict[ReportStyle, str] = {
     "label-first": "Report: label first",
     "caveat-first": "Report: caveat first",
@@ -52,6 +53,7 @@ def show() -> None:
 
 def _path_a(choices: Choices) -> None:
     """Code calls the MCP server. No model is involved."""
+    show_other_live_runs()
     asked = choices.slide, choices.magnification, choices.threshold
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Call the tools", type="primary"):
@@ -59,7 +61,8 @@ def _path_a(choices: Choices) -> None:
         say("No model: code calls the server through MCP, the protocol by which an agent reaches its tools.")
     answered, exchanges = st.session_state.get("direct", (None, []))
     if exchanges and answered != asked:
-        say("The sidebar has changed since these calls. Call the tools again.", "warning")
+        say("The sidebar has changed since the last calls. Call the tools again.")
+        return
     for exchange in exchanges:
         sent, returned = st.columns([2, 3])
         with sent.container(gap="xxsmall"):
@@ -78,23 +81,32 @@ class PathC(RunPanel):
     @st.fragment  # a click here does not draw the sidebar again, which is half the work
     @taking_turns()
     @explaining()
-    def show_run(self) -> None:
-        super().show_run()
+    def show(self) -> None:
+        super().show()
+
+    def introduce(self) -> None:
+        say("One agent, the analyst, reports on a slide. A second, the verifier, checks the report.", "lead")
+        say("Choose the slide and the verifier in the sidebar, then press Run both agents. Is the verdict right?")
+        off = why_not_live()
+        if off and not expected_player().uses_a_model:
+            scripts = "Scripted agents act out the agent files with the real tools; they cannot read their prose."
+            say(f"{off} {scripts}", "quiet")
 
     def show_choices(self) -> None:
         look = {"format_func": STYLES.get, "label_visibility": "collapsed", "width": 190}
         links.choice(st.selectbox, "report", "How the analyst words its report", STYLES, "label-first", **look)
 
     def show_warnings(self) -> None:
-        note_another_slide(self.current, current_choices())
+        """They are in the sidebar, under the verifier."""
 
     def scenario(self, player: Player) -> Scenario:
         now, verifier, style = current_choices(), self.verifiers.chosen(), st.session_state.report
         return verification(now.slide, verifier, now.magnification, now.threshold, style, hand_over_for(player))
 
     def closest_replay(self, recorded: dict[str, str]) -> str:
-        state = st.session_state
-        version = state.verifier if state.verifier in self.lab.versions.shipped_files else "v2"
+        state, version = st.session_state, self.verifiers.chosen_name()
+        if version not in self.lab.versions.shipped_files:
+            version = "v2"
 
         def likeness(name: str) -> tuple[bool, ...]:
             _, slide, verifier, style = TAKES[name]
@@ -103,13 +115,10 @@ class PathC(RunPanel):
         return max(recorded, key=likeness)  # of equals the first, and scripted runs are listed first
 
     def show_request(self) -> None:
-        choices, player, off = current_choices(), self.expected_player(), why_not_live()
-        if off and not player.uses_a_model:
-            scripts = "Scripted agents act out the agent files with the real tools; they cannot read their prose."
-            say(f"{off} {scripts}", "quiet")
+        choices, player = current_choices(), expected_player()
         if player.uses_a_model and choices.slide.truth:
             say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
-        with st.expander("The request and the command", expanded=self.current.source is None), explaining():
+        with st.expander("The request and the command"), explaining():
             st.code(self.scenario(player).request, None, wrap_lines=True)
             st.code(self._command(choices), None, wrap_lines=True)
 

@@ -1,5 +1,7 @@
 """Path B: a model reads a question in English and chooses the calls."""
 
+from dataclasses import replace
+
 import msgspec
 import streamlit as st
 
@@ -12,48 +14,50 @@ from verifier_lab.tissue.request import plain_question
 from verifier_lab.tissue.scenario import known_slide, question
 from verifier_lab.tissue.settings import settings_of
 from verifier_lab.tissue.slides import known_slides
-from verifier_lab.ui.editor import live_text, typed_text
-from verifier_lab.ui.pages.run_sidebar import Choices, current_choices, note_another_slide
+from verifier_lab.ui.editor import TextBox
+from verifier_lab.ui.pages.run_sidebar import Choices, current_choices
 from verifier_lab.ui.player_menu import player_menu, why_not_live
 from verifier_lab.ui.text import say, table
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import run_button, show_run, watched
+from verifier_lab.ui.watching import hold_against_choices, run_button, show_run, watched
 
 RECORDED = "path_b_question"
-BOX = "question_box"
 
 
 def show(choices: Choices) -> None:
     current, who = watched("question"), workspace().player_choice().who
     off = who == "scripted"
     if not off:
-        # The suggestion follows the sidebar until a question is typed. That is then kept, whatever else changes.
-        typed = st.session_state.get("typed_question")
-        live_text("Your question", typed or _suggestion(choices), BOX, rows=3)
-        st.session_state.typed_question = typed_text(BOX, typed or "")
+        _box(choices).show("Your question", rows=3)
     with st.container(horizontal=True, vertical_alignment="center"):
         if not off:
             run_button(current, "Ask Claude Code" if who == "claude" else "Ask the model", lambda _: _scenario())
         player_menu()
-        st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
+        if not current.running:
+            st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
         if off:
             say(f"{why_not_live() or ''} English needs a model, so with scripts only the replay is offered.", "quiet")
+    hold_against_choices(current, lambda _: _scenario())
     numbers = st.container()
-    if current.source and not current.running:
+    if current.source and not current.running and not current.is_put_away:
         with current.recording() as recording, numbers:
             _beside_path_a(recording, choices)
-    note_another_slide(current, choices)
     show_run(current, RECORDED)
 
 
-def _suggestion(choices: Choices) -> str:
-    return plain_question(choices.slide.path, choices.magnification, choices.threshold)
+def _box(choices: Choices) -> TextBox:
+    return TextBox("question", plain_question(choices.slide.path, choices.magnification, choices.threshold))
 
 
 def _scenario() -> Scenario:
+    """The model cannot see the sidebar, so a typed question is followed by what is chosen there."""
     now = current_choices()
-    text = typed_text(BOX, st.session_state.get("typed_question") or _suggestion(now))
-    return question(now.slide, text, now.magnification, now.threshold)
+    box = _box(now)
+    asked = question(now.slide, box.text, now.magnification, now.threshold)
+    if asked.request == box.suggestion:
+        return asked
+    chosen = f"the slide {now.slide.path}, {now.magnification}x magnification and a damage threshold of {now.threshold}"
+    return replace(asked, request=f"{asked.request}\n\nUnless I asked for something else, use {chosen}.")
 
 
 def _beside_path_a(recording: Recording, choices: Choices) -> None:

@@ -21,14 +21,12 @@ from verifier_lab.tissue.measurement import (
     parse_threshold,
 )
 from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
-from verifier_lab.tissue.settings import slide_analyzed
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.ui import links
 from verifier_lab.ui.text import say
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.verifier_menu import VerifierMenu
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import Watched
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
@@ -84,14 +82,6 @@ def current_choices() -> Choices:
         raise LabError("That slide has been removed. Choose another.")
     path = slides[state.slide][1]
     return Choices(_slide(path, _modified(path)), state.slide, state.magnification, round(state.threshold, 4))
-
-
-def note_another_slide(current: Watched, choices: Choices) -> None:
-    if current.source:
-        with current.recording() as recording:
-            name = slide_analyzed(recording.trace)
-        if name and name != Path(choices.slide.path).name:
-            say(f"This run is of {name}, and not of the slide in the sidebar.", "warning")
 
 
 def _slides() -> dict[str, tuple[str, Path]]:

@@ -14,9 +14,8 @@ from verifier_lab.tissue.prose import Mark, read_report
 from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.ui import links
-from verifier_lab.ui.editor import live_text
+from verifier_lab.ui.editor import TextBox
 from verifier_lab.ui.text import as_label, explaining, say
-from verifier_lab.ui.visitor import workspace
 
 FIRST_SLIDE = "fold_artifact"
 MAX_WORDS_SHOWN = 6
@@ -41,12 +40,7 @@ def show() -> None:
         say(f"The files say: {classified}, `low_confidence` {str(evidence.low_confidence).lower()}.")
         say(f"The truth: {slides[kind].description}")
         first_try = f"{evidence.label or 'normal'}, probability {evidence.probability or 0.99:.2f}."
-        kept = workspace().draft("report") or first_try
-        text = live_text("Your report", kept, "gate_box", rows=5)
-        if text != kept:
-            with explaining():
-                workspace().keep_draft("report", text)
-        st.download_button("Download", text, f"report_{kind}.txt", "text/plain", on_click="ignore")
+        text = TextBox("report", first_try, "report").show("Your report", rows=5, file_name=f"report_{kind}.txt")
         reading = st.container(gap="xsmall")
     with checking.container(gap="xsmall"), explaining():
         report, outcome = read_report(text), st.container()
