@@ -46,7 +46,7 @@ def assert_works(program, tmp_path, environment=None):
     bare = bare_environment(elsewhere) | (environment or {})
     assert json.loads(run(*program, "run", FOLD, "--json", cwd=elsewhere, environment=bare))["verdict"] == "confirmed"
     run(*program, "export", "--lesson", "-o", "lesson.html", cwd=elsewhere, environment=bare)
-    assert "Would you record this finding?" in (elsewhere / "lesson.html").read_text()
+    assert "What will the verifier be given?" in (elsewhere / "lesson.html").read_text()
     run(*program, "doctor", cwd=elsewhere, environment=bare)
     run(*program, "new", mine := elsewhere / "mine", cwd=elsewhere, environment=bare)
     assert "CONFIRMED" in run(*program, "run", "--lab", mine, cwd=elsewhere, environment=bare)

@@ -24,6 +24,7 @@ from verifier_lab.views.lesson import course_lesson
 
 ARRIVAL_S = 8
 CHAPTER = course_lesson().chapters[1]
+ASKED = {"title": CHAPTER.title, "question": CHAPTER.question, "choices": [each.label for each in CHAPTER.choices]}
 
 
 class Ballot(NamedTuple):
@@ -70,7 +71,7 @@ async def vote(server: Server, number: int, arrival_s: float) -> Ballot:
 
 async def hold_vote(server: Server, leader: str, phones: int, arrival_s: float) -> dict[str, float]:
     async def order(action: str) -> None:
-        await request(server, "/class/lead", leader, {"action": action, "title": CHAPTER.title, "question": question})
+        await request(server, "/class/lead", leader, {"action": action, "asked": ASKED})
 
     async def watch_the_count() -> list[float]:
         """When the projector first showed each number of answers."""
@@ -84,7 +85,7 @@ async def hold_vote(server: Server, leader: str, phones: int, arrival_s: float) 
             pass
         return list(tally)
 
-    question, started = CHAPTER.question, time.perf_counter()
+    started = time.perf_counter()
     await order("open")
     projector = await follow(server, "/class/projector", leader)
     counting = asyncio.create_task(watch_the_count())
@@ -109,7 +110,7 @@ async def hold_vote(server: Server, leader: str, phones: int, arrival_s: float) 
 
 async def compare(server: Server, phones: int) -> bool:
     leader = await request(server, re.findall(r"/lead/\w+", server.log.read_text(errors="replace"))[0])
-    await hold_vote(server, leader, 1, 0)  # the first round builds the lesson
+    await hold_vote(server, leader, 1, 0)  # to warm the server up
     alone, room = await hold_vote(server, leader, 1, 0), await hold_vote(server, leader, phones, ARRIVAL_S)
     targets = dict(zip(room, (10, 1, 1, 1, 1, 0, 400), strict=True))
     print(f"{'':36}{'alone':>9}{phones:>9}{'x alone':>9}{'at most':>9}")

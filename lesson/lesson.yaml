@@ -8,10 +8,14 @@
 #   evidence       a tool, or `hook`: its last step is shown again, large, beside the answer
 #   expects        what the prose takes for granted. If a new recording differs, the chapter says so.
 #   question       the prediction, with its choices. Each has a label, and may have a right_if and a reply.
+#                  A choice with only a label can be written `- Yes`.
 #                  A chapter needs no run to ask one. In a class, it is put to the vote.
 #   takeaway       shown at the end
 #   topics         a list of questions and answers, for a chapter with no run
 #   table          lines with | between their cells, the headings first
+#   links          a list of places to go on to. Each has a label, a page of the app such as /run, and a text.
+#
+# Put text that holds ": " or " #" in double quotes.
 #
 # Figures come from the run: write {{ name }} in prose, and a plain condition in right_if and expects.
 #   any run        calls (tool names by agent), files_passed_on, and from the audit: finding, repeats, looked_at
@@ -20,10 +24,10 @@
 #   backfill runs  closed, expected, stale, claimed, retries, redone
 #   a table        measured: the totals of each row of traces/measured/table.json
 
-- title: Would you record this finding?
+- title: What will the verifier be given?
   text: >
-    A main agent asks an **analyst** to read a synthetic kidney slide, then a **verifier** to check the report.
-    Each row is a **lane**: all that one agent did. Its tools are small programs, reached through a protocol called **MCP**.
+    One agent, the **analyst**, has read a synthetic kidney slide with its tools. Another, the **verifier**, will check
+    its report. A main agent starts them both. Each row is a **lane**: all that one agent did.
   run: v1_fold
   opens_after: tissue-analyst
   ends_before: tissue-verifier
@@ -59,7 +63,7 @@
 - title: What did v1 actually call?
   text: >
     A **trace** is the record of a run: every call, argument and result. A verifier's words say that it checked.
-    Only its trace says what it checked.
+    Only its trace says what it checked. The tools are small programs, reached through a protocol called **MCP**.
   run: v1_fold
   opens_after: tissue-analyst
   expects: repeats
@@ -240,3 +244,20 @@
   takeaway: >
     For the 3B model, the rule did nothing in a prompt and held in a tool, once code required the call.
     The smaller models could not report a tool's result.
+
+- title: Now try it yourself
+  text: You have watched recorded runs. Next, make your own.
+  links:
+    - label: Run
+      page: /run
+      text: Choose a slide and a verifier, and watch both agents work.
+    - label: Compare
+      page: /compare
+      text: Put v1 beside v2, and find the step at which they part.
+    - label: Workbench
+      page: /workbench
+      text: Write a verifier of your own, and count what it misses.
+    - label: Your own project
+      page: /labs?lab=all
+      text: Count what your own reviewer misses. In your project's folder, begin with `verifier-lab new .`
+  takeaway: Before you trust "done", ask what the verifier saw.

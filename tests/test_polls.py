@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support import ROOT
 from verifier_lab.classroom.polls import Question, VoteClosed
@@ -81,17 +82,103 @@ def test_the_last_classs_votes_are_not_replaced_even_if_untouched(room, cli, tmp
     assert (tmp_path / "votes.csv").read_bytes() != saved
 
 
-def test_a_stored_class_opens_whole(tmp_path):
-    with closing(Classroom(shutil.copytree(ROOT / "tests/formats/2/classroom", tmp_path / "class"))) as room:
-        assert (room.port, len(room.key)) == (8501, 32)
-        assert [each["tally"] for each in room.polls.rounds(every_lecture=True)] == [[2, 1], [0, 3]]
+def lines_of(polls, *columns):
+    return [tuple(row[column] for column in columns) for row in csv.DictReader(polls.as_csv().splitlines())]
 
 
-def test_a_damaged_class_and_one_from_a_later_release_are_refused(tmp_path):
+def test_a_new_lecture_starts_clean_and_has_its_own_rows(room):
+    polls, ada = room.polls, new_visitor_id()
+    polls.vote(ada, 1, 0)
+    for _ in range(2):  # a double click
+        polls.begin_lecture()
+    assert (polls.lecture(), polls.rounds(), polls.joined()) == (2, [], 0)
+    with pytest.raises(VoteClosed):
+        polls.vote(ada, 1, 1)
+    polls.open(ASKED)
+    polls.vote(ada, 2, 1)
+    polls.close(1)  # an order from the first lecture, which comes late
+    assert polls.rounds()[0]["state"] == "open"
+    polls.reveal(ASKED)
+    assert lines_of(polls, "lecture", "round", "votes", "right") == [
+        ("1", "1", "1", ""),
+        ("1", "1", "0", ""),
+        ("2", "1", "0", "false"),
+        ("2", "1", "1", "true"),
+    ]
+
+
+def test_a_round_with_no_votes_leaves_no_mark_and_other_choices_make_another_question(room):
+    polls, ada = room.polls, new_visitor_id()
+    polls.close()
+    polls.open(ASKED)
+    polls.vote(ada, 2, 0)
+    polls.open(replace(ASKED, choices=["Yes", "Never"]))
+    polls.vote(ada, 3, 1)
+    polls.open(ASKED)
+    polls.close()
+    assert lines_of(polls, "round", "choice", "votes") == [
+        ("1", "Yes", "1"),
+        ("1", "No", "0"),
+        ("1", "Yes", "0"),
+        ("1", "Never", "1"),
+    ]
+
+
+def stored_class(number, tmp_path):
+    return shutil.copytree(ROOT / f"tests/formats/{number}/classroom", tmp_path / "class")
+
+
+def test_a_class_from_before_lectures_opens_whole_and_carries_on(tmp_path):
+    folder = stored_class(2, tmp_path)
+    for _ in range(2):  # the second time it is in today's format
+        with closing(Classroom(folder)) as room:
+            assert (room.port, room.key) == (8501, "a3032bbab7781f8de99995b78cd1daa1")
+            assert [(each["tally"], each["right"]) for each in room.polls.rounds()] == [([2, 1], 0), ([0, 3], 0)]
+            assert (room.polls.lecture(), room.polls.joined()) == (1, 3)
+    with closing(Classroom(folder)) as room:
+        room.polls.begin_lecture()
+        room.polls.open(ASKED)
+        room.polls.vote(new_visitor_id(), 3, 0)
+        room.polls.close()
+        assert lines_of(room.polls, "lecture", "round")[::2] == [("1", "1"), ("1", "2"), ("2", "1")]
+
+
+def test_rounds_that_were_stored_a_week_apart_become_two_lectures(tmp_path):
+    folder = stored_class(2, tmp_path)
+    with closing(sqlite3.connect(folder / "class.db")) as db, db:
+        db.execute("UPDATE rounds SET opened = opened + 7 * 86400, state = 'open' WHERE id = 2")
+    with closing(Classroom(folder)) as room:
+        assert [(each["id"], each["state"], each["answered"]) for each in room.polls.rounds()] == [(2, "open", 3)]
+        room.polls.close()
+        assert lines_of(room.polls, "lecture", "round", "votes")[1::2] == [("1", "1", "1"), ("2", "1", "3")]
+
+
+def test_a_stored_class_with_lectures_opens_whole(tmp_path):
+    with closing(Classroom(stored_class(3, tmp_path))) as room:
+        rounds = room.polls.rounds(every_lecture=True)
+        assert [(each["lecture"], each["tally"]) for each in rounds] == [(1, [2, 1]), (1, [0, 3]), (2, None)]
+        assert (room.port, room.polls.lecture(), room.polls.joined()) == (8501, 2, 1)
+
+
+def test_a_class_from_a_later_release_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "class.db")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(BadInput, match="format 2"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(BadInput, match="format 3"):
         Classroom(tmp_path)
-    (tmp_path / "class.db").write_text("not a database" * 100)
-    with pytest.raises(LabError, match="move it away"):
-        Classroom(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"not a database" * 100,
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-8192] + b"\xff" * 8192,
+        lambda data: data.replace(b"votes", b"vxtes"),
+    ],
+    ids=["another file", "cut short", "last pages", "lost table"],
+)
+def test_a_damaged_class_is_refused_at_once_with_the_mend(damage, tmp_path):
+    path = stored_class(3, tmp_path) / "class.db"
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(LabError, match=r"class\.db cannot be opened: .* move it away"):
+        Classroom(path.parent)

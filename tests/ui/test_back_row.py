@@ -79,6 +79,24 @@ def test_a_prediction_outlives_a_reload_cannot_be_made_late_and_back_returns(app
     expect(page.locator("h1")).to_have_text(CHAPTERS[1].title)
 
 
+def test_one_press_too_many_locks_nothing_and_a_rehearsal_can_be_forgotten(app, browser):
+    page, reply = browser.open(app.url), f"You said: {CHAPTERS[0].choices[0].label}."
+    expect(page.locator(".choices")).to_be_visible()
+    for key in ("PageDown", "PageUp", "PageUp", "PageDown"):  # past the question, back, choose, and on
+        page.keyboard.press(key)
+    expect(page.locator(".reply")).to_contain_text(reply)
+    for key in ("PageDown", "2", "End"):
+        page.keyboard.press(key)
+    expect(page.locator(".reply")).to_contain_text(f"You said: {CHAPTERS[1].choices[1].label}.")
+    button(page, "Start the lesson again").click()
+    page.reload()
+    for chapter in CHAPTERS[:2]:
+        expect(page.locator("h1")).to_have_text(chapter.title)
+        expect(page.locator(".choice:enabled[aria-pressed=false]")).to_have_count(len(chapter.choices))
+        page.keyboard.press("End")
+        page.keyboard.press("PageDown")
+
+
 def test_on_a_phone_the_step_buttons_stay_where_they_are(app, browser):
     page, places = browser.open(f"{app.url}/?chapter=2", 375, 667), set()
     for _ in range(12):

@@ -12,6 +12,7 @@ from tests.support import ROOT, subagent_lines, write_trace
 from verifier_lab.views.exporting import export_lesson
 from verifier_lab.views.lesson import build_lesson
 
+FIRST_TITLE = "What will the verifier be given?"
 NASTY = '</script><img src="http://outside.invalid/a.png" onerror="alert(1)"> ![b](http://outside.invalid/b.png) $x$ --'
 
 
@@ -33,7 +34,7 @@ def test_the_lesson_can_be_walked_by_keyboard_with_no_call_to_a_server(lesson_ur
     page, calls = browser.open("about:blank"), []
     page.on("websocket", lambda socket: socket.on("framesent", calls.append))
     page.goto(lesson_url)
-    expect(page.locator("h1")).to_have_text("Would you record this finding?")
+    expect(page.locator("h1")).to_have_text(FIRST_TITLE)
     calls.clear()
     for number, chapter in enumerate(build_lesson()[0].chapters):
         expect(page.locator("h1")).to_have_text(chapter.title)
@@ -67,7 +68,7 @@ def test_the_verdict_and_the_truth_wait_for_their_steps(lesson_url, browser):
 def test_a_wrong_link_opens_the_first_chapter_with_a_note(lesson_url, browser):
     page = browser.open(lesson_url + "chapter=99&step=x")
     expect(page.locator(".note")).to_have_count(2)
-    expect(page.locator("h1")).to_have_text("Would you record this finding?")
+    expect(page.locator("h1")).to_have_text(FIRST_TITLE)
 
 
 def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson_file, browser):
@@ -79,9 +80,14 @@ def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson
     expect(page.locator(".counter")).to_have_text("5/10")
     expect(page.locator(".card.current .file")).to_have_count(2)
     expect(page.locator("path.current")).to_have_count(1)
-    page.clock.run_for(2300)
+    for step in (5, 6):  # each stays for as long as its words take to read, at 250 a minute
+        reading_ms = 240 * len(page.locator(".spot").inner_text().split())
+        page.clock.run_for(reading_ms)
+        expect(page.locator(".counter")).to_have_text(f"{step}/10")
+        while page.locator(".counter").inner_text() == f"{step}/10":
+            page.clock.run_for(500)
     button(page, "Pause").click()
-    page.clock.run_for(5000)
+    page.clock.run_for(60_000)
     expect(page.locator(".counter")).to_have_text("7/10")
     page.get_by_role("slider", name="Step").fill("10")
     expect(page.locator(".reply")).to_contain_text("The answer: Rejects.")
@@ -180,7 +186,32 @@ def test_the_lesson_carries_on_where_it_was_left(app, browser):
         expect(page.locator(".counter")).to_have_text("6/10")
 
 
-def test_on_a_phone_the_page_follows_the_step(lesson_file, browser):
-    page = browser.open(lesson_file.as_uri() + "#chapter=3", width=375, height=667)
+def test_the_first_screen_says_what_this_is_and_the_last_leads_on(lesson_url, browser):
+    page = browser.open(lesson_url)
+    expect(page.locator(".masthead")).to_contain_text("Verifier Lab · An AI agent says its work is done.")
+    expect(page.locator(".question h2")).to_contain_text(page.locator("h1").inner_text())
+    assert not re.search("[0-9a-f]{8}", page.locator(".lesson").inner_text())
+    page.locator(".lesson nav button").last.click()
+    if page.url.startswith("file:"):
+        expect(page.locator(".scene")).to_contain_text("run ./run.sh")
+        assert page.locator("a").count() == 0
+        return
+    for name, text in (("Run", "Run both agents"), ("Compare", "CONFIRMED"), ("Your own project", "your own project")):
+        page.locator(".places").get_by_role("link", name=name).click()
+        expect(page.locator(".places")).to_have_count(0)
+        expect(page.get_by_text(text).first).to_be_visible()
+        page.go_back()
+
+
+def test_on_a_phone_the_page_follows_the_step_and_nothing_runs_off_it(lesson_file, browser):
+    page = browser.open(lesson_file.as_uri() + "#chapter=3", width=320, height=667)
     page.keyboard.press("End")
     expect(page.locator(".truth")).to_be_in_viewport()
+    too_wide = """lesson => [...lesson.querySelectorAll("*")]
+        .filter(each => each.getBoundingClientRect().right > innerWidth
+            || (each.matches("td, .panel, .spot, .prompt") && each.scrollWidth > each.clientWidth + 1))
+        .map(each => each.outerHTML.slice(0, 80))"""
+    for chapter in page.locator(".lesson nav button").all():
+        chapter.click()
+        page.keyboard.press("End")
+        assert page.locator(".lesson").evaluate(too_wide) == []

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import App, button, verdict
 from tests.support import wait_until
-from verifier_lab.views.lesson import course_lesson
+from verifier_lab.views.lesson import CONTENT_FILE, course_lesson
 
 CHAPTER = course_lesson().chapters[1]
 FIRST, SECOND = (choice.label for choice in CHAPTER.choices[:2])
@@ -35,6 +35,148 @@ def lead_the_question(browser, app):
 def vote(phone, label):
     button(phone, label).click()
     expect(phone.get_by_role("status")).to_contain_text(f"Counted: {label}")
+
+
+def download_votes(projector):
+    projector.get_by_role("button", name="join code and votes").click()
+    with projector.expect_download() as download:
+        projector.get_by_role("link", name="Download the votes (CSV)").click()
+    button(projector, "Close").click()
+    assert download.value.suggested_filename == "votes.csv"
+    return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def go_to_chapter(page, number):
+    page.get_by_role("button", name=f"Chapter {number}:").click()
+
+
+def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_path):
+    left_open = course_lesson().chapters[2]
+    with classroom(tmp_path) as app:
+        projector, early = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        press(projector, "PageDown")
+        vote(early, FIRST)
+        press(projector, "PageDown", "End")
+        expect(early.locator(".tally .right")).to_contain_text(FIRST)
+        press(projector, "PageDown", "PageDown")
+        vote(early, left_open.choices[1].label)
+
+        # The link, opened again in the middle of a lecture, carries on at the open vote.
+        projector.goto(link := lead_link(app))
+        expect(projector.locator("dialog")).to_contain_text("That vote is still open.")
+        button(projector, "Carry on with lecture 1").click()
+        expect(projector.locator("h1")).to_have_text(left_open.title)
+        expect(projector.locator(".counts")).to_have_text("1 joined · 1 answered")
+        early.goto("about:blank")
+        projector.goto("about:blank")
+
+    with classroom(tmp_path, port=app.port) as app:
+        phone = browser.open(f"{app.url}/vote", 375, 667)
+        expect(phone.locator("h1")).to_have_text(left_open.question)
+        projector.goto(link)
+        button(projector, "Begin a new lecture").click()
+        expect(projector.locator("dialog")).to_contain_text(f"{app.url}/vote1 joined")
+        expect(phone.locator("h1")).to_have_text("You have joined")
+        press(projector, "PageDown")
+        expect(projector.locator("h1")).to_have_text(course_lesson().chapters[0].title)
+        go_to_chapter(projector, 2)
+        expect(button(projector, "Open the vote ›")).to_be_visible()
+        assert projector.locator(".bars, .tally .right").count() == 0
+        press(projector, "PageDown")
+        vote(phone, SECOND)
+        assert phone.get_by_text("round 2").count() == 0
+        press(projector, "PageDown")
+        expect(projector.locator(".tally b")).to_have_text(["0", "1"])
+        assert projector.locator(".tally .right").count() == phone.locator(".tally .right").count() == 0
+
+        # A third section, with no restart. The file is reached where there is no question.
+        button(projector, "Start the lesson again").click()
+        button(projector, "Begin a new lecture").click()
+        expect(phone.locator("h1")).to_have_text("You have joined")
+        expect(projector.locator("dialog")).to_contain_text("Join to vote")
+        press(projector, "PageDown")
+        go_to_chapter(projector, 10)
+        rows = download_votes(projector)
+        assert [(row["lecture"], row["round"], row["choice"]) for row in rows if row["votes"] == "1"] == [
+            ("1", "1", FIRST),
+            ("1", "1", left_open.choices[1].label),
+            ("2", "1", SECOND),
+        ]
+        projector.goto(f"{app.url}/join")
+        with projector.expect_download() as download:
+            projector.get_by_role("link", name="Download the votes (CSV)").click()
+        assert len(download.value.path().read_text("utf-8-sig").splitlines()) == len(rows) + 1
+
+
+def test_slips_of_the_hand_hide_no_tally_and_leave_no_vote_open(browser, course, tmp_path):
+    with classroom(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        status, votes = phone.get_by_role("status"), projector.locator(".tally b")
+        (reader := phone.context.new_page()).goto(f"{app.url}/class/lesson#chapter=2&step=11")
+        expect(reader.locator(".reply")).to_be_visible()
+
+        # One PageDown too many, or two, and the clicker can still ask the question.
+        press(projector, "PageDown", "PageDown")
+        expect(projector.locator(".prompt")).to_contain_text("Nobody voted.")
+        press(projector, "PageDown", "PageUp")
+        button(projector, "Open the vote ›").dblclick(delay=150)
+        vote(phone, FIRST)
+
+        # The students' own lesson is put away, and leads back to the vote.
+        expect(reader.locator(".reply")).to_be_hidden()
+        reader.get_by_role("link", name="Go to the vote").click()
+        reader.goto(f"{app.url}/class/lesson")
+        expect(reader.get_by_role("status")).to_contain_text(f"Counted: {FIRST}")
+        reader.goto(f"{app.url}/?chapter=2&step=11")
+        expect(reader.get_by_role("link", name="Go to the vote")).to_be_visible()
+
+        # A double click, a second round that nobody wanted, and stepping back.
+        button(projector, "Close the vote ›").dblclick(delay=150)
+        expect(votes).to_have_text(["1", "0"])
+        expect(reader.locator(".reply")).to_be_visible()
+        press(projector, "PageUp")
+        expect(phone.get_by_text("round 2")).to_be_visible()
+        press(projector, "PageDown")
+        expect(status).to_contain_text(f"You chose: {FIRST}")
+        expect(votes).to_have_text(["1", "0"])
+        press(projector, "PageDown", "PageUp", "PageUp")
+        expect(projector.locator("h1")).to_have_text(course_lesson().chapters[0].title)
+        expect(status).to_contain_text(f"You chose: {FIRST}")
+
+        # Every way out of a chapter closes its vote.
+        go_to_chapter(projector, 2)
+        for leave in (
+            lambda: go_to_chapter(projector, 10),
+            projector.go_back,
+            lambda: projector.goto(f"{app.url}/?chapter=5"),
+        ):
+            button(projector, "‹ Vote again").click()
+            vote(phone, SECOND)
+            leave()
+            expect(status).to_contain_text("This vote is closed")
+            go_to_chapter(projector, 2)
+
+        # The choices of an open question are edited, and become long.
+        button(projector, "‹ Vote again").click()
+        vote(phone, FIRST)
+        long = "It confirms the report, because it asks the same classifier the same question with the same settings"
+        content = course / CONTENT_FILE
+        content.write_text(content.read_text().replace(f"label: {FIRST}", f"label: {long}", 1))
+        projector.reload()
+        expect(status).to_contain_text("This vote is closed")
+        expect(button(projector, "Open the vote ›")).to_be_visible()
+        press(projector, "PageDown")
+        vote(phone, long)
+        press(projector, "PageDown")
+        expect(votes).to_have_text(["1", "0"])
+        expect(projector.locator(".tally")).to_be_in_viewport(ratio=1)
+        for part in (".question h2", ".tally li > span"):
+            assert projector.locator(part).first.bounding_box()["height"] < 70  # at most two lines
 
 
 def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path):
@@ -68,6 +210,14 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
         expect(verdict(student)).to_contain_text("CONFIRMED")
         app.process.kill()
 
+    expect(projector.locator(".prompt")).to_contain_text("The answer waits until the vote is closed.")
+    counter = projector.locator(".counter").inner_text()
+    for key in ("PageDown", "End"):
+        with projector.expect_event("requestfailed"):
+            projector.keyboard.press(key)
+    with projector.expect_event("requestfailed"):
+        button(projector, "Play").click()
+    expect(projector.locator(".counter")).to_have_text(counter)
     button(phones[2], SECOND).click()
     expect(phones[2].get_by_role("status")).to_have_text("Connecting…")
     with classroom(tmp_path, port=app.port) as app:
@@ -82,8 +232,7 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
         for screen in (projector, phones[1]):
             expect(screen.locator(".tally .right")).to_contain_text(right)
         expect(verdict(projector)).to_contain_text("CONFIRMED")
-        text = projector.request.get(f"{app.url}/class/votes.csv").body().decode("utf-8-sig")
-        assert [row["votes"] for row in csv.DictReader(text.splitlines()) if row["choice"] == FIRST] == ["1", "2"]
+        assert [row["votes"] for row in download_votes(projector) if row["choice"] == FIRST] == ["1", "2"]
 
         reopened = browser.open(student.url, storage_state=student.context.storage_state())
         expect(reopened.locator(".about .title")).to_contain_text("mine")
@@ -100,8 +249,8 @@ def room(tmp_path_factory):
 
 def test_the_server_lets_no_visitor_lead_reveal_or_see_the_count(room, browser):
     page = browser.open(f"{room.url}/vote", extra_http_headers={"x-verifier-lab-role": "host"})
-    for action in ("open", "close", "reveal"):
-        order = {"action": action, "title": CHAPTER.title, "question": CHAPTER.question}
+    for action in ("begin", "open", "close", "reveal"):
+        order = {"action": action, "asked": {"title": "A", "question": "Well?", "choices": ["Yes", "No"]}}
         assert page.request.post(f"{room.url}/class/lead", data=order).status == 403
     assert [page.request.get(room.url + path).status for path in ("/class/votes.csv", "/lead/guess")] == [403, 403]
     watch = """new Promise(done => Object.assign(new WebSocket(`ws://${location.host}/class/projector`),
@@ -129,6 +278,11 @@ def test_the_lesson_on_a_phone_needs_no_session(room, browser):
     page.on("websocket", lambda socket: sockets.append(socket.url))
     page.get_by_role("link", name="The lesson").click()
     expect(page.locator("h1")).to_have_text(course_lesson().chapters[0].title)
+    page.locator(".lesson nav button").last.click()
+    expect(page.get_by_role("link", name="Compare")).to_have_attribute("href", "/compare")
+    page.get_by_role("link", name="Back to the vote").click()
+    page.get_by_role("link", name="The lesson").click()
+    expect(page.locator("h1")).to_have_text(course_lesson().chapters[-1].title)
     assert not any("_stcore" in url for url in sockets)
 
 

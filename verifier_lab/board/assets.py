@@ -6,7 +6,7 @@ from pathlib import Path
 WEB = Path(__file__).with_name("web")
 SCRIPTS = (
     *("dom", "cards", "verdict", "audit", "arrows", "lanes", "controls", "spotlight", "player", "compare"),
-    *("following", "leading", "lesson", "mount"),
+    *("following", "leading", "reading", "lesson", "mount"),
 )
 STYLES = ("base", "board", "compare", "lesson", "room")
 

@@ -16,8 +16,10 @@ from verifier_lab.privacy.scrubbing import Scrubber
 from verifier_lab.trace import Trace
 
 START = """
-mount(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent), { link: hashLink });
+mount(document.querySelector("main"), JSON.parse(document.getElementById("data").textContent), {options});
 """
+AS_A_FILE = "{ link: hashLink }"
+IN_CLASS = '{ link: hashLink, role: "follows", hasApp: true }'
 PAGE_STYLE = """
 html { color-scheme: light dark; background: light-dark(#fff, #12151c); }
 body { margin: 0 auto; max-width: 1800px; padding: 16px clamp(12px, 2.5vw, 32px); }
@@ -31,7 +33,7 @@ HEAD = """<!doctype html>
 <meta name="generator" content="Verifier Lab">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'">
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'{connect}">
 <link rel="icon" href="data:,">
 <title>{title} · Verifier Lab</title>
 <style>{styles}</style>
@@ -53,18 +55,32 @@ class Removal:
 
 
 def write_page(
-    file: BinaryIO, view: Struct, title: str, traces: Iterable[Trace], also: Iterable[str], contents: str
+    file: BinaryIO,
+    view: Struct,
+    title: str,
+    traces: Iterable[Trace],
+    also: Iterable[str],
+    contents: str,
+    *,
+    in_class: bool = False,
 ) -> Removal:
-    """Write the page, less what looks private and the texts in `also`. `contents` tells the user what it holds."""
+    """Write the page, less what looks private and the texts in `also`. `contents` tells the user what it holds.
+
+    A page that is served `in_class` listens to the class's votes. Any other may connect to nothing.
+    """
     traces = list(traces)
     # The only connector of a run made here is the course's own server.
     connectors = {name for trace in traces if not trace.annotations for name in trace.servers}
     skills = {name for trace in traces for name in trace.skills}
-    scrubber, code = Scrubber(connectors, also), script() + START
+    scrubber = Scrubber(connectors, also)
+    code = script() + START.format(options=IN_CLASS if in_class else AS_A_FILE)
+    connect = "; connect-src ws:" if in_class else ""
     folders = (folder for trace in traces for folder in trace.folders)
     scrubber.learn_names(chain(folders, (piece.decode() for piece in _json_pieces(view, lambda piece: piece))))
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
-    file.write(HEAD.format(digest=digest, title=html.escape(title), styles=styles() + PAGE_STYLE).encode())
+    file.write(
+        HEAD.format(digest=digest, connect=connect, title=html.escape(title), styles=styles() + PAGE_STYLE).encode()
+    )
     for piece in _json_pieces(view, scrubber.clean_json):
         file.write(piece.replace(b"<", b"\\u003c"))  # so that no text can end the script element
     file.write(f"</script>\n<script>{code}</script>\n</body>\n</html>\n".encode())

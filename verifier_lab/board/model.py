@@ -83,9 +83,15 @@ class Prediction(Struct):
     reply: str
 
 
-class Topic(Struct, forbid_unknown_fields=True):
+class Topic(Struct):
     question: str
     answer: str
+
+
+class Link(Struct):
+    label: str
+    page: str  # of the app: `/run?tab=c`
+    text: str = ""
 
 
 class Chapter(Struct):
@@ -99,7 +105,9 @@ class Chapter(Struct):
     topics: list[Topic]
     table: list[list[str]] = []  # its headings first
     evidence_at: int = 0  # the step that is shown again beside the answer
+    links: list[Link] = []
 
 
 class Lesson(Struct, tag="lesson", tag_field="view"):
     chapters: list[Chapter]
+    about: str = ""  # what it is for, said on its first screen

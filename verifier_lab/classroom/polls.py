@@ -4,29 +4,33 @@ import hashlib
 import json
 import sqlite3
 import time
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct
 
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.scoring.rows import csv_text
 
 MAX_VOTERS = 2_000
-LECTURE_S = 3 * 3600  # older rounds and voters belong to an earlier lecture, and stay only in the CSV
 
 SCHEMA = """
-CREATE TABLE voters (voter TEXT PRIMARY KEY, seen REAL);
+CREATE TABLE voters (voter TEXT PRIMARY KEY, seen REAL);  -- those who have joined this lecture
 CREATE TABLE rounds (
     id INTEGER PRIMARY KEY AUTOINCREMENT, opened REAL, title TEXT, question TEXT, choices TEXT, right_choice INTEGER,
-    state TEXT  -- open, closed or revealed
+    state TEXT,  -- open, closed or revealed
+    lecture INTEGER
 );
 CREATE TABLE votes (round INTEGER, voter TEXT, choice INTEGER, PRIMARY KEY (round, voter));
 """
+SAME_QUESTION = "lecture = ? AND title = ? AND question = ? AND choices = ?"
+CSV_COLUMNS = ("opened", "chapter", "question", "round", "choice", "votes", "answered", "right", "lecture")
 
 
-class Question(NamedTuple):
+class Question(Struct):
     title: str
     question: str
     choices: list[str]
-    right_choice: int | None  # None for a matter of opinion
+    right_choice: int | None = None  # None for a matter of opinion
 
 
 class VoteClosed(LabError):
@@ -64,54 +68,92 @@ class Polls:
 
     # What the instructor can do.
 
-    def open(self, asked: Question) -> None:
-        """Start a round. If this question is open already, as after a double click, that is the round."""
-        if not self._one("SELECT 1 FROM rounds WHERE state = 'open' AND title = ? AND question = ?", *asked[:2]):
-            self.close()
-            with self._db:
-                row = time.time(), asked.title, asked.question, json.dumps(asked.choices), asked.right_choice
-                self._db.execute("INSERT INTO rounds VALUES (NULL, ?, ?, ?, ?, ?, 'open')", row)
-
-    def close(self) -> None:
+    def begin_lecture(self) -> None:
+        """Earlier rounds stay only in the CSV. A lecture with no votes is used again, so that none is empty."""
+        self.close()
         with self._db:
-            self._db.execute("UPDATE rounds SET state = 'closed' WHERE state = 'open'")
+            if self.rounds():
+                self._db.execute("UPDATE class SET lecture = lecture + 1")
+            self._db.execute("DELETE FROM voters")
+
+    def open(self, asked: Question) -> None:
+        """Start a round. If this question is open already, that is the round."""
+        if self._one(f"SELECT 1 FROM rounds WHERE state = 'open' AND {SAME_QUESTION}", *self._naming(asked)):
+            return
+        self.close()
+        with self._db:
+            self._db.execute(
+                "INSERT INTO rounds (lecture, title, question, choices, right_choice, opened, state)"
+                " VALUES (?, ?, ?, ?, ?, ?, 'open')",
+                (*self._naming(asked), asked.right_choice, time.time()),
+            )
+
+    def close(self, round_id: int | None = None) -> None:
+        """With `round_id`, an order that arrives late cannot close a later round."""
+        with self._db:
+            self._db.execute(
+                "UPDATE rounds SET state = 'closed' WHERE state = 'open' AND id = COALESCE(?, id)", (round_id,)
+            )
 
     def reveal(self, asked: Question) -> None:
         with self._db:
-            self._db.execute("UPDATE rounds SET state = 'revealed' WHERE title = ? AND question = ?", asked[:2])
+            self._db.execute(
+                f"UPDATE rounds SET state = 'revealed', right_choice = ? WHERE {SAME_QUESTION}",
+                (asked.right_choice, *self._naming(asked)),
+            )
 
     # What is shown.
 
+    def lecture(self) -> int:
+        return int(self._one("SELECT lecture FROM class"))
+
     def joined(self) -> int:
-        return int(self._one("SELECT COUNT(*) FROM voters WHERE seen > ?", time.time() - LECTURE_S))
+        return int(self._one("SELECT COUNT(*) FROM voters"))
 
     def rounds(self, *, every_lecture: bool = False) -> list[dict[str, Any]]:
-        """Oldest first. An open round has no tally, and only a revealed one has its right choice."""
-        since, found = 0 if every_lecture else time.time() - LECTURE_S, []
-        rows = self._db.execute("SELECT * FROM rounds WHERE opened > ? OR state = 'open' ORDER BY id", (since,))
-        for round_id, opened, title, question, labels, right, state in rows.fetchall():
+        """Oldest first. An open round has no tally, and only a revealed one has its right choice.
+
+        A round that closed with no votes is left out, so that a slip of the clicker leaves no mark.
+        """
+        first_lecture, found = 1 if every_lecture else self.lecture(), []
+        rows = self._db.execute("SELECT * FROM rounds WHERE lecture >= ? ORDER BY id", (first_lecture,))
+        for round_id, opened, title, question, labels, right, state, lecture in rows.fetchall():
             choices = json.loads(labels)
             counts = dict(
                 self._db.execute("SELECT choice, COUNT(*) FROM votes WHERE round = ? GROUP BY 1", (round_id,))
             )
-            found.append(
-                {"id": round_id, "opened": opened, "title": title, "question": question, "choices": choices}
-                | {"state": state, "answered": sum(counts.values()), "right": right if state == "revealed" else None}
-                | {"tally": None if state == "open" else [counts.get(at, 0) for at in range(len(choices))]}
-            )
+            if counts or state == "open":
+                found.append(
+                    {
+                        "id": round_id,
+                        "lecture": lecture,
+                        "opened": opened,
+                        "title": title,
+                        "question": question,
+                        "choices": choices,
+                        "state": state,
+                        "answered": sum(counts.values()),
+                        "right": right if state == "revealed" else None,
+                        "tally": None if state == "open" else [counts.get(at, 0) for at in range(len(choices))],
+                    }
+                )
         return found
 
     def as_csv(self) -> str:
         """A line for each choice of each closed round. It says nothing of who voted."""
-        lines: list[list[object]] = [["opened", "chapter", "question", "round", "choice", "votes", "answered", "right"]]
+        lines: list[list[object]] = [list(CSV_COLUMNS)]
         rounds = self.rounds(every_lecture=True)
         for each in (each for each in rounds if each["tally"]):
             about = [time.strftime("%Y-%m-%d %H:%M", time.localtime(each["opened"])), each["title"], each["question"]]
             number = len(rounds_of(each, rounds))
             for at, (choice, votes) in enumerate(zip(each["choices"], each["tally"], strict=True)):
                 right = "" if each["right"] is None else str(at == each["right"]).lower()
-                lines.append([*about, number, choice, votes, each["answered"], right])
+                lines.append([*about, number, choice, votes, each["answered"], right, each["lecture"]])
         return csv_text(lines)
+
+    def _naming(self, asked: Question) -> tuple[int, str, str, str]:
+        """The values for SAME_QUESTION. With other choices, it is another question."""
+        return self.lecture(), asked.title, asked.question, json.dumps(asked.choices)
 
     def _one(self, query: str, *values: object) -> Any:
         row = self._db.execute(query, values).fetchone()
@@ -120,8 +162,8 @@ class Polls:
 
 def rounds_of(latest: dict[str, Any], rounds: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """This round, after the earlier ones on its question in the same lecture."""
-    same = (each for each in rounds if all(each[name] == latest[name] for name in ("title", "question", "choices")))
-    return [each for each in same if each["id"] <= latest["id"] and latest["opened"] - each["opened"] < LECTURE_S]
+    names = ("lecture", "title", "question", "choices")
+    return [each for each in rounds if each["id"] <= latest["id"] and all(each[name] == latest[name] for name in names)]
 
 
 def _voter(visitor_id: str) -> str:

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import socket
 import sqlite3
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import psutil
@@ -17,7 +17,8 @@ from verifier_lab.common.files import explain_write_errors
 from verifier_lab.errors import BadInput, LabError
 
 FOLDER = "classroom"
-FORMAT = 1
+FORMAT = 2
+FORMAT_1_LECTURE_S = 3 * 3600  # format 1 took rounds this far apart for two lectures
 VISITOR_ID = re.compile(r"[0-9a-f]{32}")
 MAX_BYTES = 2 * 10**9  # for the whole room
 
@@ -61,7 +62,8 @@ class Classroom:
         patterns = {"runs": "*/runs/[!.]*", "verifiers": "*/verifiers/**/*.md", "drafts": "*/verifiers/**/.*.draft"}
         patterns |= {"slides": "*/uploads/[!.]*", "traces": "*/uploads/.traces/*"}
         work = ", ".join(f"{name}: {len(list(visitors.glob(pattern)))}" for name, pattern in patterns.items())
-        votes = f"Votes: {sum(each['answered'] for each in rounds)}. Rounds: {len(rounds)}."
+        lectures = {each["lecture"] for each in rounds}
+        votes = f"Votes: {sum(each['answered'] for each in rounds)}. Rounds: {len(rounds)}. Lectures: {len(lectures)}."
         return f"{votes} Visitors with saved work: {len(list(visitors.glob('*')))} ({work})."
 
     def close(self) -> None:
@@ -76,22 +78,55 @@ class Classroom:
 def _open_database(path: Path) -> sqlite3.Connection:
     with explain_write_errors(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    db = sqlite3.connect(path, timeout=0)
     try:
-        # The lock lasts as long as the program does. A commit outlives a killed program without waiting for the disk.
-        db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        if (version := db.execute("PRAGMA user_version").fetchone()[0]) == 0:
-            settings = f"CREATE TABLE class AS SELECT '{secrets.token_hex(16)}' AS key, NULL AS port"
-            db.executescript(f"BEGIN; {SCHEMA}; {settings}; PRAGMA user_version = {FORMAT}; COMMIT")
+        with ExitStack() as on_failure:
+            db = on_failure.enter_context(closing(sqlite3.connect(path, timeout=0)))
+            _prepare(db, path)
+            on_failure.pop_all()
     except sqlite3.Error as error:
-        db.close()
-        if error.sqlite_errorname == "SQLITE_BUSY":
+        if getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY":
             raise LabError("This class is being served already. Use that app, or end it with Ctrl-C.") from None
-        raise LabError(f"{path} cannot be opened: {error}. If it is damaged, move it away to begin anew.") from None
-    if version > FORMAT:
-        db.close()
-        raise BadInput(f"{path} was saved in format {version}: open it with a newer Verifier Lab.")
+        raise LabError(
+            f"{path} cannot be opened: {error}. If it is damaged, move it away to begin anew. "
+            "The students' work stays, but the votes and your link go with it."
+        ) from None
     return db
+
+
+def _prepare(db: sqlite3.Connection, path: Path) -> None:
+    """Bring the database to today's format. Damage is found now, and not in the middle of a lecture."""
+    # The lock lasts as long as the program does. A commit outlives a killed program without waiting for the disk.
+    db.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise BadInput(f"{path} was saved in format {version}: open it with a newer Verifier Lab.")
+    if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+        raise sqlite3.DatabaseError("parts of it cannot be read")
+    if version == 0:
+        settings = f"CREATE TABLE class AS SELECT '{secrets.token_hex(16)}' AS key, NULL AS port, 1 AS lecture"
+        db.executescript(f"BEGIN; {SCHEMA}; {settings}; PRAGMA user_version = {FORMAT}; COMMIT")
+    elif version == 1:
+        _number_the_lectures(db)
+    if not db.execute("SELECT key FROM class").fetchone():
+        raise sqlite3.DatabaseError("it holds no class")
+    db.execute("SELECT 1 FROM voters, rounds, votes LIMIT 0")  # fails if a table is missing
+
+
+def _number_the_lectures(db: sqlite3.Connection) -> None:
+    """From format 1 to 2, whole or not at all."""
+    with db:
+        db.execute("BEGIN")
+        db.execute("ALTER TABLE rounds ADD COLUMN lecture INTEGER")
+        db.execute("ALTER TABLE class ADD COLUMN lecture INTEGER")
+        lecture, previous = 1, None
+        for round_id, opened in db.execute("SELECT id, opened FROM rounds ORDER BY id").fetchall():
+            if previous is not None and opened - previous >= FORMAT_1_LECTURE_S:
+                lecture += 1
+            db.execute("UPDATE rounds SET lecture = ? WHERE id = ?", (lecture, round_id))
+            previous = opened
+        db.execute("UPDATE class SET lecture = ?", (lecture,))
+        db.execute("DELETE FROM voters WHERE seen < (SELECT MAX(seen) FROM voters) - ?", (FORMAT_1_LECTURE_S,))
+        db.execute("PRAGMA user_version = 2")
 
 
 def local_addresses() -> list[str]:

@@ -99,6 +99,8 @@ def _open_room(room: Classroom, addresses: list[str], port: int) -> None:
         click.echo(f"This class was on port {room.port}, and is now on {port}. Students need the new link.")
     if room.port:
         click.echo(f"Carrying on with the class in {room.folder}. {room.contents()} To remove it: end-class.")
+    if room.polls.rounds():
+        click.echo(f"Your link asks whether to carry on with lecture {room.polls.lecture()} or to begin a new one.")
     room.serve_at(addresses[0], port)
     warm_up_pages()  # before the room arrives all at once
     warm_up_tools()

@@ -25,11 +25,11 @@ from verifier_lab.classroom.room import Classroom
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.ui.access import KEY_COOKIE, cookie, is_key, role_of, visitor_id
 from verifier_lab.views.exporting import export_lesson
-from verifier_lab.views.lesson import course_lesson, lesson_version
+from verifier_lab.views.lesson import lesson_version
 
 HEARTBEAT_S = 10  # a browser that hears nothing for longer connects again
 GATHER_S = 0.1  # the projector is told of a burst of votes at once
-MAX_BODY_BYTES = 10_000
+MAX_BODY_BYTES = 50_000
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Vote · Verifier Lab</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
 <style>{}</style><main class="lab ballot"><noscript>Voting needs JavaScript.</noscript></main><script>{}</script>"""
@@ -44,9 +44,11 @@ class Vote(msgspec.Struct):
 
 
 class Order(msgspec.Struct):
-    action: Literal["open", "close", "reveal"]
-    title: str = ""
-    question: str = ""
+    """The projector sends the whole question, so the phones are asked just what the room sees."""
+
+    action: Literal["begin", "open", "close", "reveal"]
+    asked: Question | None = None
+    round: Number | None = None
 
 
 class NotAllowed(LabError):
@@ -58,6 +60,7 @@ class VotingRoutes:
         self._room, self._polls = room, room.polls
         self._phones: set[asyncio.Event] = set()
         self._projectors: set[asyncio.Event] = set()
+        self._connected_voters: list[str] = []
         self._current = self._current_rounds()
         self._server, self._serials = secrets.token_hex(4), itertools.count()
 
@@ -66,7 +69,7 @@ class VotingRoutes:
         return [
             Route("/vote", lambda _: HTMLResponse(page, headers={"Cache-Control": "no-cache"})),
             Route("/lead/{key}", _explained(self._sign_in)),
-            Route("/class/lesson", _explained(_lesson_page)),
+            Route("/class/lesson", _explained(self._lesson_page)),
             Route("/class/vote", _explained(self._vote), methods=["POST"]),
             Route("/class/lead", _explained(self._lead), methods=["POST"]),
             Route("/class/votes.csv", _explained(self._download)),
@@ -92,14 +95,29 @@ class VotingRoutes:
     async def _lead(self, request: Request) -> Response:
         self._require_leader(request)
         order = await _body(request, Order)
-        if order.action == "close":
-            self._polls.close()
+        if order.action == "begin":
+            self._polls.begin_lecture()
+            for voter in set(self._connected_voters):
+                self._join(voter)
+        elif order.action == "close":
+            self._polls.close(order.round)
+        elif not order.asked:
+            raise BadInput("The request names no question. Reload the page.")
+        elif order.action == "open":
+            self._polls.open(order.asked)
         else:
-            asked = await asyncio.to_thread(_question, order)
-            (self._polls.open if order.action == "open" else self._polls.reveal)(asked)
+            self._polls.reveal(order.asked)
         self._current = self._current_rounds()
         _wake(self._phones | self._projectors)
         return JSONResponse(self._for_projector())
+
+    async def _lesson_page(self, request: Request) -> Response:
+        if self._current and self._current[-1]["state"] == "open":  # the lesson holds the answer
+            return RedirectResponse("/vote", 303)
+        page = await asyncio.to_thread(lambda: _zipped_lesson(lesson_version()))
+        if "gzip" not in request.headers.get("accept-encoding", ""):
+            return HTMLResponse(gzip.decompress(page))
+        return HTMLResponse(page, headers={"Content-Encoding": "gzip", "Vary": "Accept-Encoding"})
 
     async def _download(self, request: Request) -> Response:
         self._require_leader(request)
@@ -111,10 +129,17 @@ class VotingRoutes:
         if not voter:
             await socket.close(1008)
             return
+        self._join(voter)
+        _wake(self._projectors)
+        self._connected_voters.append(voter)
+        try:
+            await _keep_told(socket, lambda: self._for_phone(voter), self._phones)
+        finally:
+            self._connected_voters.remove(voter)
+
+    def _join(self, voter: str) -> None:
         with suppress(LabError, sqlite3.Error):  # a vote will be told why
             self._polls.join(voter)
-        _wake(self._projectors)
-        await _keep_told(socket, lambda: self._for_phone(voter), self._phones)
 
     async def _follow_as_projector(self, socket: WebSocket) -> None:
         if role_of(socket, self._room) == "visitor":
@@ -135,7 +160,8 @@ class VotingRoutes:
         return self._numbered(rounds=self._current, mine=mine)
 
     def _for_projector(self) -> dict[str, Any]:
-        return self._numbered(joined=self._polls.joined(), rounds=self._polls.rounds(), **self._invitation)
+        polls = self._polls
+        return self._numbered(lecture=polls.lecture(), joined=polls.joined(), rounds=polls.rounds(), **self._invitation)
 
     def _numbered(self, **state: object) -> dict[str, Any]:
         """A browser hears by its socket and by answers, in any order, and keeps the newest. A restart counts anew."""
@@ -173,14 +199,6 @@ async def _keep_told(socket: WebSocket, state: Callable[[], dict[str, Any]], lis
         listeners.discard(changed)
 
 
-def _question(order: Order) -> Question:
-    for chapter in course_lesson().chapters:
-        if (chapter.title, chapter.question) == (order.title, order.question) and chapter.choices:
-            right = next((at for at, choice in enumerate(chapter.choices) if choice.right), None)
-            return Question(chapter.title, chapter.question, [choice.label for choice in chapter.choices], right)
-    raise BadInput("The lesson no longer has this question. Reload the page.")
-
-
 async def _body(request: Request, shape: type[Body]) -> Body:
     body = b""
     async for chunk in request.stream():
@@ -205,15 +223,8 @@ def _explained(endpoint: Callable[[Request], Awaitable[Response]]) -> Callable[[
     return answer
 
 
-async def _lesson_page(request: Request) -> Response:
-    page = await asyncio.to_thread(lambda: _zipped_lesson(lesson_version()))
-    if "gzip" not in request.headers.get("accept-encoding", ""):
-        return HTMLResponse(gzip.decompress(page))
-    return HTMLResponse(page, headers={"Content-Encoding": "gzip", "Vary": "Accept-Encoding"})
-
-
 @lru_cache(maxsize=1)
 def _zipped_lesson(version: tuple[int, ...]) -> bytes:
     page = io.BytesIO()
-    export_lesson(page, with_text=True)  # the class is shown the same lesson in the app
+    export_lesson(page, with_text=True, in_class=True)  # the class is shown the same lesson in the app
     return gzip.compress(page.getvalue())

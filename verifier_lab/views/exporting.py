@@ -61,13 +61,18 @@ def export_comparison(
 
 
 def export_lesson(
-    file: BinaryIO, also: Iterable[str] = (), lab: Lab | None = None, *, with_text: bool = False
+    file: BinaryIO, also: Iterable[str] = (), lab: Lab | None = None, *, with_text: bool = False, in_class: bool = False
 ) -> Removal:
-    from verifier_lab.views.lesson import build_lesson  # here, because a run's export needs no template engine
+    from verifier_lab.views.lesson import build_lesson, lesson_slips  # here: a run needs no template engine
 
     lesson, traces = build_lesson(lab, with_text=with_text)
     contents = _contents([Recording.of(trace) for trace in traces], with_text)
-    return write_page(file, lesson, "The lesson", traces, also, f"{LESSON_PROSE} {contents}")
+    slips = lesson_slips(lab)
+    if slips:
+        contents += " Mend the lesson, and export it again:\n" + "\n".join(slips)
+    else:
+        contents = f"{LESSON_PROSE} {contents}"
+    return write_page(file, lesson, "The lesson", traces, also, contents, in_class=in_class)
 
 
 def _contents(recordings: list[Recording], with_text: bool) -> str:

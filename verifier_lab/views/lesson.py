@@ -1,16 +1,13 @@
 """A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import msgspec
-import yaml
 from jinja2.sandbox import SandboxedEnvironment
-from msgspec import Struct
 from msgspec.structs import replace
 
 from verifier_lab.agents.messages import json_object
@@ -18,7 +15,7 @@ from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.summary import Summary
 from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
-from verifier_lab.board.model import Board, Chapter, Item, Lesson, Prediction, Topic
+from verifier_lab.board.model import Board, Chapter, Item, Lesson, Link, Prediction, Topic
 from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput, LabError
@@ -26,11 +23,11 @@ from verifier_lab.labs import Lab
 from verifier_lab.labs.finding import summarize
 from verifier_lab.trace import Trace
 from verifier_lab.views.course_runs import is_course_run
+from verifier_lab.views.lesson_file import ChapterSource, LessonFile, Written
 from verifier_lab.views.outline import outline, outline_figure
 
 CONTENT_FILE = "lesson/lesson.yaml"
-PROSE_FIELDS = ("title", "text", "question", "label", "reply", "takeaway", "answer")
-MAX_CONTENT_BYTES = 200_000
+ABOUT = "An AI agent says its work is done. Learn who should check it, and how."
 MAX_TABLE_BYTES = 20_000_000
 DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
 TABLE_DEPARTURE = "These figures depart from the story that the chapter tells. Trust them over the prose."
@@ -38,28 +35,12 @@ TABLE_DEPARTURE = "These figures depart from the story that the chapter tells. T
 _templates = SandboxedEnvironment(undefined=jinja2.StrictUndefined)
 
 
-class PredictionSource(Struct, forbid_unknown_fields=True):
-    label: str
-    right_if: str = "false"
-    reply: str = ""
+class Mistake(BadInput):
+    """Something in a chapter that cannot be used, and the value in the file that it comes from."""
 
-
-class ChapterSource(Struct, forbid_unknown_fields=True):
-    """A chapter as an instructor writes it. The top of the content file explains each field."""
-
-    title: str
-    text: str = ""
-    run: str = ""
-    opens_after: str = ""
-    ends_before: str = ""
-    cover: str = ""
-    evidence: str = ""
-    expects: str = ""
-    question: str = ""
-    choices: list[PredictionSource] = []
-    takeaway: str = ""
-    topics: list[Topic] = []
-    table: str = ""
+    def __init__(self, value: str, message: str) -> None:
+        super().__init__(message)
+        self.line = f"line {value.line}, " if isinstance(value, Written) else ""
 
 
 def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Lesson, list[Trace]]:
@@ -69,56 +50,52 @@ def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Les
     """
     folder, content_file = _place_of(lab)
     has_prose = (folder / content_file).exists()
-    sources = _from_recordings(lab) if lab and not has_prose else _read_content(folder, content_file)
+    sources = _from_recordings(lab) if lab and not has_prose else LessonFile(folder, content_file).chapters
     paths = {name: each.path for name, each in lab.recordings().items()} if lab else {}
     chapters, traces = [], []
     for number, source in enumerate(sources, start=1):
         try:
-            recording = replay(paths.get(source.run, folder / f"traces/{source.run}.jsonl")) if source.run else None
+            with _blaming(source.run, "`run` must name a whole recording in traces/, without .jsonl."):
+                recording = replay(paths.get(source.run, folder / f"traces/{source.run}.jsonl")) if source.run else None
             as_outline = recording is not None and not with_text and not is_course_run(recording)
             if as_outline and not has_prose:  # its title would name the case, which nobody wrote for readers
                 source = ChapterSource(f"Run {number}", run=source.run)
             chapters.append(_chapter(source, recording, as_outline=as_outline))
-        except (BadInput, jinja2.TemplateError, TypeError, ValueError, ArithmeticError) as error:
-            raise BadInput(f"{content_file}, chapter {number}: {str(error).removesuffix('.')}.") from None
+        except Mistake as mistake:
+            raise BadInput(f"{content_file}, {mistake.line}chapter {number}: {mistake}") from None
         if recording:
             traces.append(recording.trace)
-    return Lesson(chapters), traces
+    return Lesson(chapters, "" if lab else ABOUT), traces
 
 
 def lesson_slips(lab: Lab | None = None) -> list[str]:
     """Mistakes that leave the lesson working, but not as it was meant. `build_lesson` names the others."""
     try:
         folder, content_file = _place_of(lab)
-        sources, text = _read_content(folder, content_file), _text_of(folder, content_file)
+        file = LessonFile(folder, content_file)
         chapters = (build_lesson(lab)[0] if lab else course_lesson()).chapters
     except LabError:
         return []
-    slips = [f"line {line}: the text ends at `#`. Put it in double quotes." for line in _cut_at_a_hash(text)]
-    for number, (source, chapter) in enumerate(zip(sources, chapters, strict=False), start=1):
+    slips = list(file.slips)
+    for source, chapter in zip(file.chapters, chapters, strict=False):
         agents = [lane.name for lane in chapter.board.lanes] if chapter.board else []
-        if source.cover and source.cover not in agents:
+        if isinstance(source.cover, Written) and source.cover and source.cover not in agents:
             known = ", ".join(dict.fromkeys(agents)) or "none"
-            slips.append(f"chapter {number}: `cover` hides nothing. Its run has no {source.cover}, but has: {known}.")
-    return [f"{content_file}, {slip}" for slip in slips]
+            problem = f"`cover` hides nothing. Its run has no {source.cover}, but has: {known}."
+            slips.append(file.at(source.cover.line, f"{problem} Name an agent of the run, or remove the line."))
+    return slips
 
 
-def _cut_at_a_hash(text: str) -> Iterator[int]:
-    """The lines on which YAML took the rest of some prose for a comment."""
-    scalars = [event for event in yaml.parse(text, yaml.BaseLoader) if isinstance(event, yaml.ScalarEvent)]
-    for key, value in pairwise(scalars):
-        if key.value in PROSE_FIELDS and not value.style and (end := value.end_mark):
-            rest_of_line = text[end.index :].lstrip(" \t")
-            if rest_of_line.startswith("#"):
-                yield end.line + 1
+@contextmanager
+def _blaming(value: str, mend: str) -> Iterator[None]:
+    try:
+        yield
+    except (BadInput, jinja2.TemplateError, TypeError, ValueError, LookupError, ArithmeticError) as error:
+        raise Mistake(value, f"{str(error).removesuffix('.')}. {mend}") from None
 
 
 def _place_of(lab: Lab | None) -> tuple[Path, str]:
     return (lab.folder, lab.manifest.lesson) if lab else (course_folder(), CONTENT_FILE)
-
-
-def _text_of(folder: Path, content_file: str) -> str:
-    return read_text(folder / content_file, MAX_CONTENT_BYTES, content_file)
 
 
 def course_lesson() -> Lesson:
@@ -156,24 +133,9 @@ def _from_recordings(lab: Lab) -> list[ChapterSource]:
     return [ChapterSource(as_written(each.title), text, name) for name, each in recorded.items()]
 
 
-def _read_content(folder: Path, content_file: str) -> list[ChapterSource]:
-    text = _text_of(folder, content_file)
-    try:
-        # The base loader reads every value as text, so a choice labelled `No` is not turned into false.
-        chapters = msgspec.convert(yaml.load(text, yaml.BaseLoader) or [], list[ChapterSource])
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = " Put text that holds a colon in double quotes." if "mapping values" in (error.problem or "") else ""
-        raise BadInput(f"{content_file}, line {line}: {error.problem}.{advice}") from None
-    except (yaml.YAMLError, msgspec.ValidationError) as error:
-        raise BadInput(f"{content_file}: {' '.join(str(error).split())}.") from None
-    if not chapters:
-        raise BadInput(f"{content_file} has no chapters.")
-    return chapters
-
-
 def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: bool) -> Chapter:
-    board, figures = None, {"measured": _measured()} if source.table else {}
+    with _blaming(source.table, "A table is filled in from that file, so put it back."):
+        board, figures = None, {"measured": _measured()} if source.table else {}
     quotable = dict(figures)  # what the prose may print
     if recording:
         summary = summarize(recording)
@@ -186,11 +148,15 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
             board = draw(recording, summary)
             quotable |= of_run
 
+    names = f"The figures of this chapter are: {', '.join(figures)}." if figures else "It has no run, so no figures."
+
     def filled(text: str) -> str:
-        return _templates.from_string(text).render(quotable).strip() if "{" in text else text.strip()
+        with _blaming(text, f"Mend what stands in braces, as in {{{{ name }}}}. {names}"):
+            return _templates.from_string(text).render(quotable).strip() if "{" in text else text.strip()
 
     def holds(expression: str) -> bool:
-        return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
+        with _blaming(expression, f'Write `true`, `false` or a condition such as `verdict == "confirmed"`. {names}'):
+            return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
 
     departs = bool(source.expects) and not holds(source.expects)
     if board:
@@ -206,6 +172,7 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
         topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
         table=[[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()],
         evidence_at=_evidence_step(board, source.evidence) if board and source.evidence and not departs else 0,
+        links=[Link(filled(link.label), str(link.page), filled(link.text)) for link in source.links],
     )
 
 
@@ -257,7 +224,8 @@ def _answer_step(board: Board, agent: str) -> int:
 def _evidence_step(board: Board, name: str) -> int:
     """The last call of the tool of this name, or with `hook` the last time that an agent was sent back."""
     if not (steps := [item.step for lane in board.lanes for item in lane.items if name in (item.name, item.kind)]):
-        raise BadInput(f"its run has no call of {name} to show as evidence")
+        tools = ", ".join(dict.fromkeys(item.name for lane in board.lanes for item in lane.items if item.name))
+        raise Mistake(name, f"its run has no call of {name} to show as evidence. Name one of: {tools}.")
     return max(steps)
 
 
@@ -265,4 +233,5 @@ def _items_of(board: Board, agent: str) -> list[Item]:
     for lane in board.lanes:
         if lane.name == agent and lane.items:
             return lane.items
-    raise BadInput(f"its run has no agent named {agent}")
+    agents = ", ".join(dict.fromkeys(lane.name for lane in board.lanes if lane.items))
+    raise Mistake(agent, f"its run has no agent named {agent}. Name one of: {agents}.")

@@ -12,7 +12,7 @@ function drawBallot() {
     round ? [h("p.key", round.title, state.rounds.length > 1 && ` · round ${state.rounds.length}`), h("h1", prose(round.question))] : h("h1", state ? "You have joined" : "Joining…"),
     round && (round.tally ? tally(state.rounds) : h(".choices", round.choices.map(choice))),
     h("p.status", { role: "status" }, problem || (online ? status(round) : navigator.cookieEnabled ? "Connecting…" : "Voting needs cookies.")),
-    h("nav", h("a", { href: "/class/lesson" }, "The lesson"), h("a", { href: "/workbench" }, "The whole app")),
+    h("nav", round?.state === "open" ? h("span.key", "The lesson opens after the vote.") : h("a", { href: "/class/lesson" }, "The lesson"), h("a", { href: "/workbench" }, "The whole app")),
   ];
   const drawn = JSON.stringify([state?.rounds, state?.mine, online, wanted, problem]);
   if (drawn !== ballot.drawn) fill(document.querySelector("main"), view); // or a heartbeat could swallow a tap

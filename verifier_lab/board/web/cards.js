@@ -54,7 +54,7 @@ function cardBody(item, board) {
     case "draft": // its end, which is where the words appear
       return [h("span.key", item.text ? WORD_TITLES.draft : "is reading…"), h("span.words", h("b", (item.text ?? "").slice(-DRAFT_CHARS)))];
     default: {
-      const [first, ...rest] = shorten(item.text.trim(), GIST_CHARS).split("\n");
+      const [first, ...rest] = shorten(withoutHashes(item.text.trim()), GIST_CHARS).split("\n");
       return [
         (item.kind !== "answer" || board.outline) && h("span.key", WORD_TITLES[item.kind]),
         h("span.words", h("b", first || "(nothing)"), rest.length > 0 && `\n${rest.join("\n")}`),

@@ -28,7 +28,7 @@ function onKey(event, shared) {
   const ownsArrows = isSlider || (shared.tabbed && target.matches?.("[role=tab], [role=radio], [role=grid], canvas, input"));
   if (!isClicker && (dialog || ownsArrows)) return;
   dialog?.close();
-  if (!dialog?.querySelector(".invitation") && !view.pressed?.(event.key)) {
+  if (!dialog?.querySelector(".for-class") && !view.pressed?.(event.key)) {
     if (!KEYS[event.key]) return;
     view[KEYS[event.key]]();
   }

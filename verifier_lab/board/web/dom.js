@@ -7,7 +7,8 @@ function h(spec, ...children) {
   element.classList.add(...classes.filter(Boolean));
   if (children[0]?.constructor === Object) {
     for (const [name, value] of Object.entries(children.shift())) {
-      if (name.startsWith("on")) element[name] = value;
+      // As a listener, because an `onclick` property that happens to return false cancels the click.
+      if (name.startsWith("on")) element.addEventListener(name.slice(2), value || null);
       else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
     }
   }
@@ -39,6 +40,8 @@ function prose(text) {
 const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const shorten = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
+/** The hash in a result file's name means nothing to a reader. A click on the card shows it. */
+const withoutHashes = text => text.replace(/(results\/[a-z]+)_[0-9a-f]{8}\.json/g, "$1…");
 const note = text => h("p.note", { role: "note" }, text);
 
 /** Show the whole of something over the page, until Escape or a click outside. */
@@ -50,4 +53,5 @@ function openDetail(anchor, title, ...body) {
   );
   anchor.closest(".lab").append(dialog);
   dialog.showModal();
+  return dialog;
 }

@@ -8,7 +8,10 @@ function follow(path, onState, isWanted = () => true) {
   let socket, timer;
   const retryIn = wait => {
     clearTimeout(timer);
-    timer = setTimeout(connect, wait);
+    timer = setTimeout(() => {
+      if (isWanted()) onState(null);
+      connect();
+    }, wait);
   };
   function connect() {
     if (socket) Object.assign(socket, { onclose: null, onmessage: null }).close();
@@ -16,12 +19,13 @@ function follow(path, onState, isWanted = () => true) {
     socket = new WebSocket(`ws://${location.host}${path}`);
     retryIn(SILENCE_MS / 5);
     socket.onmessage = ({ data }) => {
+      if (!isWanted()) return socket.close();
       retryIn(SILENCE_MS);
       onState(JSON.parse(data));
     };
     socket.onclose = () => {
       retryIn(500 + 1500 * Math.random()); // so that a whole room does not come back in the same instant
-      onState(null);
+      if (isWanted()) onState(null);
     };
   }
   // After a phone sleeps its socket can look open and be dead.

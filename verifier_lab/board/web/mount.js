@@ -8,10 +8,10 @@ const VIEWS = {
 };
 
 /** Draw `data` in `parent`, replacing what was there. With a `link`, the position is kept in the address.
- *  A lesson that `leads` opens and closes the class's votes. */
-function mount(parent, data, { link, leads } = {}) {
+ *  In a class, a lesson's `role` is "leads" or "follows". With `hasApp`, the app's pages can be linked to. */
+function mount(parent, data, { link, ...setting } = {}) {
   const notes = [];
-  const view = VIEWS[data.view](data, link, notes, leads);
+  const view = VIEWS[data.view](data, link, notes, setting);
   const lab = parent.querySelector(".lab") ?? parent.appendChild(h(".lab"));
   // An open detail outlives the refreshes of a live run.
   for (const old of lab.querySelectorAll(":scope > :not(dialog)")) old.remove();

@@ -1,13 +1,14 @@
 // A run that can be played, paused, stepped and scrubbed. Its last two steps reveal the verdict and the truth.
 
-const PLAY_MS = 1100;
+// Playing shows each step for about as long as it takes to read, at the pace of a film's subtitles.
+const PLAY_MS = { least: 2500, perCharacter: 60, most: 12_000 };
 const NARROW = matchMedia("(max-width: 46em)"); // the lanes are stacked, and longer than the screen
 
 class Player {
   /** `onStep` hears of every move; `onEdge` of a step off either end. A `large` run has a spotlight,
-   *  which at the end goes back to the step `evidenceAt`. */
-  constructor(board, { onStep, onEdge, large, evidenceAt } = {}) {
-    Object.assign(this, { board, onStep, onEdge, evidenceAt });
+   *  which at the end goes back to the step `evidenceAt`. A step that `mustWait` is not shown. */
+  constructor(board, { onStep, onEdge, mustWait, large, evidenceAt } = {}) {
+    Object.assign(this, { board, onStep, onEdge, mustWait, evidenceAt });
     this.lanes = new Lanes(board);
     const cards = this.lanes.steps.length - 1;
     this.verdictStep = cards + Boolean(board.verdict);
@@ -54,6 +55,10 @@ class Player {
   }
 
   go(step) {
+    if (this.mustWait?.(step)) {
+      this.slider.value = this.step;
+      return;
+    }
     this.show(step);
     this.onStep?.(this.step);
     const latest = NARROW.matches && [...this.element.querySelectorAll(".card.current, .panel:not(.hidden)")].at(-1);
@@ -79,16 +84,20 @@ class Player {
 
   play() {
     this.pause();
-    this.go(this.step === this.lastStep ? 0 : this.step + 1);
+    const step = this.step === this.lastStep ? 0 : this.step + 1;
+    this.go(step);
+    if (this.step !== step || step === this.lastStep) return;
     this.playButton.textContent = "Pause";
-    this.timer = setInterval(() => {
-      if (this.element.isConnected) this.go(this.step + 1);
-      if (this.step === this.lastStep || !this.element.isConnected) this.pause();
-    }, PLAY_MS);
+    this.timer = setTimeout(() => (this.element.isConnected ? this.play() : this.pause()), this.readingTime());
+  }
+
+  readingTime() {
+    const shown = this.lanes.steps[this.step] ? this.spot || this.element.querySelector(".card.current") : this.outcome;
+    return clamp((shown?.innerText.length ?? 0) * PLAY_MS.perCharacter, PLAY_MS.least, PLAY_MS.most);
   }
 
   pause() {
-    clearInterval(this.timer);
+    clearTimeout(this.timer);
     this.timer = null;
     this.playButton.textContent = "Play";
   }

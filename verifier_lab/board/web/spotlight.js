@@ -2,18 +2,20 @@
 
 const LARGE_CHARS = 420; // a longer text has only its first line large
 const LARGE_VALUE_CHARS = 130;
-const NAMES_A_FILE = /^\w+: \S+\/\S+$/;
+const NAMES_A_FILE = /^\w+_file: \S+\/\S+$/;
 
 function largeField(name, value) {
   const list = /^\[".*"\]$/.test(value) ? parsed(`{"list": ${value}}`)?.list : value;
   const text = Array.isArray(list) ? list.join(", ") || "none" : typeof value === "string" ? value : JSON.stringify(value);
-  return h(text.length > LARGE_VALUE_CHARS ? "span.pair-of.small" : "span.pair-of", h("span.key", name), " ", h("b", text));
+  return h(text.length > LARGE_VALUE_CHARS ? "span.pair-of.small" : "span.pair-of", h("span.key", name), " ", h("b", withoutHashes(text)));
 }
 
 function largeText(text) {
-  const [first, ...rest] = text.trim().split("\n");
-  const line = words => h(text.length > LARGE_CHARS || NAMES_A_FILE.test(words) ? "p.small" : "p", words);
-  return [h("p", h("b", first)), rest.length > 5 ? h("p.small", rest.join(" ")) : rest.map(line)];
+  const [first, ...others] = withoutHashes(text).trim().split("\n");
+  const rest = others.filter(words => !NAMES_A_FILE.test(words));
+  const line = words => h(text.length > LARGE_CHARS ? "p.small" : "p", words);
+  const files = others.length > rest.length && h("p.small", `and ${count(others.length - rest.length, "file path")}`);
+  return [h("p", h("b", first)), rest.length > 5 ? h("p.small", rest.join(" ")) : rest.map(line), files];
 }
 
 const largeArguments = item => h("p.fields", Object.entries(item.arguments ?? {}).map(([name, value]) => largeField(name, value)));
@@ -30,7 +32,7 @@ function spotBody(item, board) {
   if (item.kind === "call") return [largeArguments(item), largeResult(item, board)];
   if (item.kind !== "handoff") return largeText(item.text ?? "");
   const prompt = item.arguments?.prompt ?? "";
-  return item.files ? [item.files.map(path => h("p", h("b.file", path))), h("p.small.whole", prompt.replace(/\n+/g, " "))] : largeText(prompt);
+  return item.files ? [item.files.map(path => h("p", h("b.file", withoutHashes(path)))), h("p.small.whole", withoutHashes(prompt).replace(/\n+/g, " "))] : largeText(prompt);
 }
 
 function spotlight(item, board, laneName) {

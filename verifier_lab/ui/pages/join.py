@@ -17,3 +17,5 @@ def show() -> None:
         f'{html.escape(url)}</p><img src="{code}" alt="QR code of the address" style="width: min(68vh, 90vw)">'
         "<p>Join the same network as this computer. Your work is kept until the instructor ends the class.</p></div>"
     )
+    if visitor.leads():
+        st.html('<p style="text-align: center"><a href="/class/votes.csv" download>Download the votes (CSV)</a></p>')

@@ -2,14 +2,17 @@
 
 import streamlit as st
 
+from verifier_lab.ui import visitor
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.text import as_label
-from verifier_lab.ui.visitor import leads, workspace
 from verifier_lab.views.lesson import course_lesson, course_slips
 
 
 def show() -> None:
-    if not workspace().is_visitor:
+    if not visitor.workspace().is_visitor:
         for slip in course_slips():
             st.toast(as_label(slip), duration="long")  # a banner would push the question off the projector
-    show_view(course_lesson(), "lesson", linked=True, leads=leads())
+    if visitor.classroom:
+        show_view(course_lesson(), "lesson", linked=True, role="leads" if visitor.leads() else "follows")
+    else:
+        show_view(course_lesson(), "lesson", linked=True)
