@@ -54,7 +54,11 @@ def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_sl
         lines += ["", wording.in_a_sentence(series[baseline].total())]
     for name in compared:
         if name in series and baseline in series and name != baseline:
-            lines += ["", *_mistakes(series[name])] if offers_slides else [""]
+            lines.append("")
+            if job.is_quick:
+                lines += _by_check(job, series[name])
+            if offers_slides:
+                lines += _mistakes(series[name])
             lines += [wording.in_a_sentence(series[each].total()) for each in (baseline, name)]
             lines += textwrap.wrap(wording.comparison(series[baseline], series[name]), WIDTH)
     return lines
@@ -147,6 +151,11 @@ def _differences(series: Sequence[Series]) -> list[str]:
     lines = [[attempts[0].name, *map(str, attempts)] for attempts in different[:MAX_DIFFERENCES]]
     table = _table([f"{len(different)} end differently", *(each.verifier for each in series)], lines)
     return [*table, "--json lists the rest."] if len(different) > MAX_DIFFERENCES else table
+
+
+def _by_check(job: ScoreJob, series: Series) -> list[str]:
+    sentences = series.mistakes_by_check(job.lab.wording.kind_titles)
+    return [f"The mistakes of {series.verifier}", *(f"  {each}" for each in sentences), ""] if sentences else []
 
 
 def _mistakes(series: Series) -> list[str]:

@@ -1,7 +1,7 @@
 """What became of the cases: one attempt for each case and repeat, in a series for each verifier."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
     reason: str  # why it counts neither way, if it does
     cost_usd: float | None = None
     pair: str | None = None  # shared with its twin
+    failed_checks: tuple[str, ...] = ()  # in a lab that has checks
 
     @classmethod
     def of(cls, lab: Lab, case: Case, repeat: int, recording: Recording) -> "Attempt":
@@ -49,7 +50,9 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
             reason = recording.fault.cause if recording.fault else outcome.no_verdict_reason
         elif outcome.ending is None:
             reason = outcome.why
-        return cls(case.id, case.kind, repeat, judgement, outcome.verdict, outcome.said, reason, trace.cost_usd, pair)
+        failed = getattr(outcome, "failed_checks", ())
+        verdict, said = outcome.verdict, outcome.said
+        return cls(case.id, case.kind, repeat, judgement, verdict, said, reason, trace.cost_usd, pair, failed)
 
     @property
     def has_a_verdict(self) -> bool:
@@ -107,6 +110,20 @@ class Series(Struct, frozen=True):
         """The misses, and then the right work that was rejected."""
         errors = "wrong_recorded", "right_rejected"
         return [attempt for ending in errors for attempt in self.attempts if attempt.judgement.ending == ending]
+
+    def mistakes_by_check(self, kind_titles: Mapping[str, str]) -> list[str]:
+        """A sentence for the misses, and one for each check that rejected right work. Each counts the kinds of case."""
+        kinds: dict[str, Counter[str]] = defaultdict(Counter)
+        for attempt in self.mistakes():
+            causes = ["Wrong work that nothing stopped"]
+            if attempt.judgement.ending == "right_rejected":
+                causes = [f"Right work rejected by {name}" for name in attempt.failed_checks or ["the verifier itself"]]
+            for cause in causes:
+                kinds[cause][kind_titles.get(attempt.kind, attempt.kind)] += 1
+        return [
+            f"{cause}: {', '.join(f'{kind} {count}' for kind, count in counts.most_common())}."
+            for cause, counts in kinds.items()
+        ]
 
 
 @lru_cache(maxsize=512)  # a class asks for the same rows at every click
