@@ -54,7 +54,7 @@ def try_gate(path: Path, seed: int, *, with_unseen: bool = False) -> list[Trial]
     dice, faults = Random(f"gate {seed}"), [*FAULTS, *[UNSEEN_FAULT] * with_unseen]
     tries = sorted(((fault, number) for fault in faults for number in range(TRIES)), key=lambda _: dice.random())
     results: dict[str, list[Trial]] = {fault: [] for fault in faults}
-    with closing(UserCode(path, quiet=True)) as code:
+    with closing(UserCode(path, grading=True)) as code:
         for fault, number in tries:
             warehouse, run_id, not_done = _after(fault, number, dice)
             results[fault].append(Trial(fault, not_done, code.call(ask_gate, warehouse, run_id)))

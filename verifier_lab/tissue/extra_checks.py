@@ -15,7 +15,7 @@ from verifier_lab.agents.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
 from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
-from verifier_lab.errors import BadInput
+from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.check_host import list_checks, run_check
 from verifier_lab.tissue.check_runner import BrokenCheck, CheckResult, with_the_five
 from verifier_lab.tissue.checks import Answer, Check, Evidence
@@ -99,7 +99,7 @@ def _asking(code: UserCode, name: str, meaning: str) -> Check:
         fields = msgspec.structs.asdict(evidence)
         try:
             answer = code.call(run_check, name, report.text, fields, supply=lambda: evidence.pixels)
-        except BadInput as error:
+        except LabError as error:
             raise BrokenCheck(str(error)) from None
         if (result := msgspec.convert(answer, CheckResult)).broken:
             raise BrokenCheck(result.detail)
