@@ -93,6 +93,8 @@ def test_an_installed_package_works_anywhere_and_never_writes_into_itself(source
     assert len(list(tmp_path.glob(".verifier-lab/runs/*"))) == 1
     run(programs / "verifier-lab", "init", "my course", cwd=tmp_path)
     assert (tmp_path / "my course/stream_parse.py").is_file()
+    assert (tmp_path / "my course/instructor/marking-guide.md").is_file()
+    assert "homework" in run("./run.sh", "--help", cwd=tmp_path / "my course")
     assert_plain_claude_is_ready_in(tmp_path / "my course")
     found = "from importlib.util import find_spec as f; print([bool(f(m)) for m in ('stream_parse', 'app', 'server')])"
     assert run(programs / "python", "-c", found, cwd=tmp_path) == "[True, False, False]\n"

@@ -53,7 +53,7 @@ def init(folder: Path, force: bool) -> int:
     click.echo(f"Wrote {written} files to {folder}" + (f" and kept {kept} that were there." if kept else "."))
     if not starts_this_server(folder):
         click.echo(f"Kept your own {SERVER} entry in .mcp.json. Add --force to replace it.", err=True)
-    click.echo("Start `verifier-lab` or `claude` in that folder.")
+    click.echo("Start `./run.sh`, `verifier-lab` or `claude` in that folder.")
     return 0
 
 

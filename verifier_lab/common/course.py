@@ -3,8 +3,10 @@
 import glob
 import json
 import os
+import shlex
 import shutil
 import sys
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -22,8 +24,21 @@ OPENED_LABS = "labs.json"
 HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json", OPENED_LABS)
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
-    *("checks", "data", "docs", "lab.toml", "labs", "lesson", "traces"),
+    *("checks", "data", "docs", "instructor/marking-guide.md", "lab.toml", "labs", "lesson", "traces"),
 )
+RUN_SCRIPT = """\
+#!/bin/sh
+# ./run.sh ARGS runs `verifier-lab ARGS` for this course folder. `verifier-lab init` wrote it.
+course=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+export VERIFIER_LAB_COURSE="${{VERIFIER_LAB_COURSE:-$course}}"
+python={python}
+[ -x "$python" ] && exec "$python" -P -m verifier_lab "$@"
+
+# That Python is gone, or the folder has come to another computer.
+command -v verifier-lab >/dev/null && exec verifier-lab "$@"
+echo "Error: Verifier Lab is not installed here. See docs/installing.md." >&2
+exit 1
+"""
 
 
 def is_course_folder(folder: Path) -> bool:
@@ -89,11 +104,16 @@ def write_course(folder: Path, *, force: bool = False) -> tuple[int, int]:
     found = (path for entry in COURSE_FILES for path in (source / entry, *(source / entry).rglob("*")))
     files = {path.relative_to(source): path for path in found if path.is_file() and "__pycache__" not in path.parts}
     files[Path("stream_parse.py")] = PACKAGE.parent / "stream_parse.py"  # it is installed beside the package
-    missing = [name for name in files if not os.path.lexists(folder / name)]
+    contents = {name: path.read_bytes() for name, path in files.items()}
+    contents[Path("run.sh")] = RUN_SCRIPT.format(python=shlex.quote(Path(sys.executable).as_posix())).encode()
+    missing = [name for name in contents if not os.path.lexists(folder / name)]
     config = _servers_in(folder / ".mcp.json")
     for name in missing:
-        write_atomically(folder / name, files[name].read_bytes())
-    written, kept = len(missing), len(files) - len(missing)
+        write_atomically(folder / name, contents[name])
+    if Path("run.sh") in missing:
+        with suppress(PermissionError):  # some drives have one mode for all files
+            (folder / "run.sh").chmod(0o755)
+    written, kept = len(missing), len(contents) - len(missing)
     entry = config["mcpServers"].get(SERVER)
     if entry == _server_entry() or not (force or _is_nobodys(entry)):
         return written, kept + 1
