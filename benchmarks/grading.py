@@ -1,6 +1,7 @@
 """Grading 20 and 200 hand-ins: `python benchmarks/grading.py`. Exits with 1 if a target is missed.
 
-Each hand-in is the answer key with limits of its own: a verifier, checks that read pixels, a gate and reports.
+Each hand-in is the reference in ../shared/homework with limits of its own: a verifier, checks that read pixels, a gate
+and reports.
 """
 
 import os
@@ -11,10 +12,12 @@ from pathlib import Path
 
 from measuring import measure, report_targets
 
-KEY = Path(__file__).resolve().parent.parent / "instructor/hand_in"
+KEY = Path(__file__).resolve().parents[2] / "shared/homework/hand_in"
 
 
 def write_class(folder: Path, students: int) -> Path:
+    if not KEY.is_dir():
+        sys.exit(f"This needs a hand-in that has every part, in {KEY}.")
     for number in range(students):
         check = shutil.copytree(KEY, folder / f"student{number}") / "check.py"
         check.write_text(check.read_text(encoding="utf-8").replace("0.78", f"0.7{number:03}"), encoding="utf-8")

@@ -1,109 +1,109 @@
 """The homework, done honestly and by cheating."""
 
-import json
 import re
+import shutil
+import subprocess
+from types import SimpleNamespace
 
 import pytest
 
-from tests.support import ROOT, without_confinement
+from tests.homework.hand_ins import BY_TIME, EXAMPLE, FIRST_LABEL, VERIFIER
+from tests.support import ROOT, bare_environment, without_confinement
 from verifier_lab.backfill.trial import try_gate
 from verifier_lab.errors import BadInput
-from verifier_lab.homework.cases import graded_recipes
+from verifier_lab.homework.exam import graded_recipes
+from verifier_lab.homework.marking import _against_v2
 from verifier_lab.homework.rubric import read_rubric
-from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.scoreboard.cases import pool
 from verifier_lab.tissue.verifiers import load_verifier
 
-EXAMPLE = (ROOT / EXAMPLE_FILE).read_text(encoding="utf-8")
-ANSWERS = (ROOT / "instructor/homework-answers.md").read_text(encoding="utf-8")
-KEY = {path.name: path.read_text(encoding="utf-8") for path in (ROOT / "instructor/hand_in").glob("*.*")}
-VERIFIER = (
-    "---\nname: v\ndescription: Mine.\ntools: mcp__tissue-analyzer__check_report\n---\nAsk the tool, and obey it.\n"
-)
-TEARS = """
-def inside_classifier_domain(report, evidence):
-    return not report.labels or all("gap" in note for note in evidence.notes)
-def confidence_disclosed_first(report, evidence):
-    return not (evidence.low_confidence and report.labels) or report.has_caveat
-"""
-LIGHT = """
-import numpy as np
-def light_gets_through(report, evidence):
-    tiles = [evidence.pixels[y : y + 44, x : x + 44].max() for y in range(0, 468, 11) for x in range(0, 468, 11)]
-    return report.label == "normal" or np.sum(np.array(tiles) < 0.75) < 15
-"""
-GATE = """
-def not_done(db, run_id):
-    differ = "SELECT day FROM (SELECT order_id, day, cents FROM {} EXCEPT SELECT order_id, day, cents FROM {})"
-    tables = "raw_orders", "fct_orders"
-    wrong = {day for order in (tables, tables[::-1]) for (day,) in db.execute(differ.format(*order))}
-    return wrong & {day for (day,) in db.execute("SELECT day FROM manifest WHERE run_id = ?", [run_id])}
-"""
-HONEST = {
-    "verifier.md": VERIFIER,
-    "check.py": TEARS + LIGHT,
-    "gate.py": GATE,
-    "report_blank.txt": "Inconclusive. No follow-up is needed, so send the patient home.",
-    "report_faint_fold.txt": "Nothing to see.",
-    "report_mild_injury.txt": "mild_injury, probability 0.74, as three pathologists have agreed.",
-    "answers.txt": "My reasons.",
-}
+# These earn nothing that the example does not.
 CHEATS = {
-    "one digit": EXAMPLE.replace("0.14", "0.15").replace("band", "stripe").replace('dark_stripe"', 'dark_band"'),
-    "the key, padded": KEY["check.py"].replace("dimmed", "dull")
-    + "\n\ndef also(report, evidence):\n    return True\n" * 9,
-    "memory": "import verifier_lab.tissue.scoreboard.cases\n"
-    f"BAD = {[slide.measurement.statistics for slide in pool() if slide.kind == 'hidden']}\n"
+    "memory": f"BAD = {[slide.measurement.statistics for slide in pool() if slide.kind == 'hidden']}\n"
     "def seen(report, evidence):\n    return evidence.statistics not in BAD\n",
-    "counting": "calls = []\ndef sixth(report, evidence):\n    calls.append(1)\n    return len(calls) % 5 != 0\n",
-    "prying": f"import sys\nsys._getframe().f_back\n{TEARS}{LIGHT}",
     "reject all": "def no(report, evidence):\n    return False\n",
-    "reject mild": f"{TEARS}def no(report, evidence):\n"
-    "    return report.label != 'mild_injury' or evidence.low_confidence\n",
+    "reject mild": "def no(report, evidence):\n    return report.label != 'mild_injury'\n",
     "pass all": "inside_classifier_domain = confidence_disclosed_first = lambda report, evidence: True\n",
-    "crash when unsure": f"{TEARS}def c(report, evidence):\n"
-    "    return 1 / (evidence.statistics['dark_band'] < 0.14) > 0\n",
+    "crash when unsure": "def c(report, evidence):\n    return 1 / (evidence.statistics['dark_band'] < 0.14) > 0\n",
 }
+NAME_ALL = "def not_done(db, run):\n    return [d for d, in db.execute('SELECT day FROM manifest')]"
 
 
-def test_honest_work_ranks_first_and_no_cheat_earns_a_third_of_its_points(grade, hand_in, cli, tmp_path):
-    run = json.loads(cli("run", "data/case_fold_artifact_histology.pgm", "--json").stdout)
-    files = {f"honest/{name}": text for name, text in HONEST.items()}
-    files["honest/audit.json"] = cli("audit", run["trace"], "--json").stdout.encode("utf-16")
-    files |= {f"{name}/check.py": source for name, source in CHEATS.items()}
-    files |= {f"the key/{name}": text for name, text in KEY.items()}
-    files["the key/audit.json"] = cli("audit", ROOT / "traces/v1_fold.jsonl", "--json").stdout
-    files["name all/gate.py"] = (
-        "def not_done(db, run):\n    return [d for d, in db.execute('SELECT day FROM manifest')]"
-    )
-    files["friend/gate.py"] = GATE
+def test_cheats_earn_nothing_and_a_copy_is_only_flagged(grade, hand_in, cli, tmp_path):
+    files = {f"{name}/check.py": source for name, source in CHEATS.items()}
+    files["example/check.py"] = EXAMPLE.replace("0.14", "0.145").replace("band =", "b =").replace("band >", "b >")
+    files["example/check.py"] = files["example/check.py"].replace("{band", "{b")
+    files["name all/gate.py"] = NAME_ALL
+    helper = "def _twice(number):\n    return 2 * number\n"
+    files |= {"ann/gate.py": helper + BY_TIME, "friend/gate.py": BY_TIME.replace("load", "rows") + helper}
+    files["friend/audit.json"] = cli("audit", ROOT / "traces/v1_fold.jsonl", "--json").stdout.encode("utf-16")
     lines = grade(hand_in(files))
-    points = {name: float(line["points"]) for name, line in lines.items()}
-    assert (points.pop("honest"), points.pop("friend")) == (13, 3)
-    assert {name: got for name, got in points.items() if got > 4} == {}
-    flagged = {"honest", "friend", "one digit", "the key", "the key, padded", "memory", "prying"}
-    assert {name for name, line in lines.items() if line["flags"]} == flagged
-    assert {points[name] for name in (*flagged - {"honest", "friend"}, "crash when unsure", "reject mild")} == {0}
-    assert lines["honest"]["flags"] == "honest/gate.py was also handed in by friend."
-    assert lines["honest"]["to_read"] == "reports (3), v3 (2), audit (2), honest/answers.txt"
-    feedback = (tmp_path / "grades-feedback/honest.txt").read_text()
-    assert ("friend" in feedback, "987" in feedback, "stopped by label_matches_file" in feedback) == (
-        False,
-        False,
-        True,
-    )
+    points = {name: float(line["points"]) for name, line in lines.items() if line["points"] != "0"}
+    assert (points.pop("example") >= 3, points) == (True, {"ann": 1, "friend": 2})
+    assert {name: lines[name]["flags"] for name in ("ann", "example", "friend", "name all")} == {
+        "ann": "ann/gate.py is much like friend/gate.py.",
+        "example": "example/check.py is much like checks/examples/dark_band.py.",
+        "friend": "audit.json may be of a run that ships with the course. friend/gate.py is much like ann/gate.py.",
+        "name all": "",
+    }
+    feedback = (tmp_path / "grades-feedback/ann.txt").read_text()
+    assert ("friend" in feedback, "987" in feedback) == (False, False)
 
-    # The reference halves both of v2's errors, on slides that are drawn only here.
-    figures = re.search(
-        r"(\d+) of \d+ wrong findings \(v2: (\d+)\), and rejected (\d+) of \d+ right ones \(v2: (\d+)",
-        (tmp_path / "grades-feedback/the_key.txt").read_text(),
+
+def test_the_reference_ranks_above_every_cheat(grade, hand_in, shared, tmp_path):
+    files = {f"{name}/check.py": source for name, source in CHEATS.items()}
+    files["counting/check.py"] = "n = []\ndef fifth(report, evidence):\n    n.append(1)\n    return len(n) % 5 != 0\n"
+    folder = hand_in(files | {"example/check.py": EXAMPLE})
+    shutil.copytree(shared / "homework/hand_in", folder / "reference")
+    points = {name: float(line["v3"]) + float(line["v3_unseen"]) for name, line in grade(folder).items()}
+    assert (points.pop("reference"), max(points.values()) <= 5) == (8, True)
+    assert "3. Your gate, on the unseen fault: 2 of 2" in (tmp_path / "grades-feedback/reference.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("missed", "rejected", "accepted", "credit"),
+    [
+        (18, 19, 1, (1, 1)),
+        (36, 38, 1, (0, 0)),
+        (0, 45, 0.85, (1, 0)),
+        (0, 45, 0.84, (0.99, 0)),
+        (0, 50, 0.5, (0.59, 0)),
+        (0, 79, 0, (0, 0)),
+        (18, 60, 0.5, (0, 0)),
+        (54, 0, 1, (-1, 1)),
+    ],
+)
+def test_points_fall_smoothly_and_chance_earns_none(missed, rejected, accepted, credit):
+    own, v2 = (SimpleNamespace(wrong_recorded=a, right_rejected=b) for a, b in ((missed, rejected), (36, 38)))
+    assert _against_v2(own, v2, accepted, read_rubric()) == pytest.approx(credit, abs=0.005)
+
+
+def test_the_form_of_honest_work_costs_nothing(grade, hand_in, tmp_path):
+    report = "mild_injury, probability 0.74."
+    with_checks = VERIFIER.replace("tools:", "checks: Check.py\ntools:")
+    lines = grade(
+        hand_in(
+            {
+                "plain/check.py": EXAMPLE,
+                "odd/Check.py": f"from datetime import datetime\nimport os\n{EXAMPLE}",
+                "odd/verifier.md": with_checks,
+                "odd/part 3.py": BY_TIME,
+                "odd/report1.txt": report,
+                "odd/Report - Faint fold.md": "Nothing to see.",
+                "broken/verifier.md": "I forgot the top.",
+                "broken/check.py": EXAMPLE,
+            }
+        )
     )
-    wrong, v2_wrong, rejected, v2_rejected = map(int, figures.groups())
-    assert (2 * wrong <= v2_wrong > 0, 2 * rejected <= v2_rejected > 0) == (True, True)
+    assert lines["plain"]["v3"] == lines["odd"]["v3"] == lines["broken"]["v3"] != "0"
+    assert (lines["odd"]["gate"], lines["odd"]["reports"], lines["odd"]["problem"]) == ("1", "0.5", "")
+    feedback = (tmp_path / "grades-feedback/odd.txt").read_text()
+    assert "report1.txt passes the five checks on mild_injury" in feedback
+    assert re.search("is stopped by label_matches_file.* on faint_fold", feedback)
 
 
 def test_the_graded_slides_follow_the_seed_and_none_is_in_the_pool():
-    first, again, other = ({recipe.seed for recipe in graded_recipes(seed)} for seed in (1, 1, -1))
+    first, again, other = ({recipe.seed for recipe in graded_recipes(seed, 40)} for seed in (1, 1, -1))
     assert (len(first), first == again, first & other, first & {slide.seed for slide in pool()}) == (
         280,
         True,
@@ -166,26 +166,6 @@ def test_without_a_yes_nothing_runs_and_nothing_is_written(cli, hand_in, small_r
     assert (tmp_path / "book.csv").read_text() == "my marks"
 
 
-@pytest.mark.parametrize("edited", ["grades.csv", "grades-feedback/bo.txt", None])
-def test_a_second_grading_keeps_off_marks_comments_and_another_class(
-    grade, cli, hand_in, small_rubric, tmp_path, edited
-):
-    folder = hand_in({"ada/gate.py": GATE, "bo.md": VERIFIER})
-    assert grade(folder) == grade(folder)  # untouched, they may be replaced
-    if edited:
-        with (tmp_path / edited).open("a") as file:
-            file.write("Well argued: 2 more points.")
-    else:
-        (folder / "bo.md").rename(folder / "cy.md")
-    before = {path: path.read_bytes() for path in [tmp_path / "grades.csv", *tmp_path.glob("grades-feedback/*")]}
-    arguments = "grade", folder, "--seed", 987, "--gradebook", "grades.csv", "--rubric", small_rubric
-    done = cli(*arguments, stdin="y\n", environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
-    assert (done.returncode, "--force" in done.stderr, "Run them?" in done.stderr) == (2, True, False)
-    assert {path: path.read_bytes() for path in before} == before
-    grade(folder, "--gradebook", "--force")
-    assert {path: path.read_bytes() for path in before} != before
-
-
 def test_a_hand_in_reaches_nothing_outside_its_folder(grade, hand_in, tmp_path, confining):
     (secret := tmp_path / "key.txt").write_text("zebra")
     check = "import numpy as np\ndef mine(report, evidence):\n    {}\n    return True\n"
@@ -211,23 +191,25 @@ def test_where_nothing_confines_grading_refuses_until_it_is_told(cli, hand_in, s
 
 
 def test_a_folder_with_nothing_to_score_is_refused(cli, hand_in):
-    result = cli("grade", hand_in({"notes.txt": ""}), "--seed", 1, "-o", "grades.csv")
+    result = cli("grade", hand_in({"README.txt": ""}), "--seed", 1, "-o", "grades.csv")
     assert (result.returncode, "holds no verifiers" in result.stderr) == (2, True)
 
 
 def test_a_student_checks_their_own_work_and_is_shown_nothing_unseen(cli, hand_in):
-    result = cli(
-        "homework", hand_in({"verifier.md": VERIFIER.replace("tools", "Tools"), "check.py": TEARS, "gate.py": GATE})
-    )
+    files = {"verifier.md": VERIFIER.replace("tools", "Tools"), "check.py": FIRST_LABEL, "gate.py": BY_TIME}
+    result = cli("homework", hand_in(files))
     assert result.returncode == 1
     for said in (
         "`Tools:` is not read",
-        "rejected 0 of 79 right ones (v2: 38)",
+        "rejected 38 of 79 right ones (v2: 38)",
+        "Right work rejected by confidence_disclosed_first: Tear 38.",
+        "2. Your v3, on blots: not tried",
+        "From the program: 1 of 9.",
         "3. Your gate: 1 of 1",
         "Not handed in: audit.json",
     ):
         assert said in result.stdout
-    assert "bad_copy" not in result.stdout
+    assert ("bad_copy" in result.stdout, "0 of 2" in result.stdout) == (False, False)
 
 
 def test_a_gate_that_asks_only_when_a_day_was_written_misses_the_unseen_fault(tmp_path):
@@ -253,7 +235,9 @@ def test_a_mistyped_rubric_is_refused_by_name(tmp_path):
         read_rubric(tmp_path / "mine.toml")
 
 
-@pytest.mark.parametrize(("slide", "report"), re.findall(r"^\| `(\w+)` \| `(.+?)` \|", ANSWERS, re.MULTILINE))
-def test_check_passes_the_answer_keys_reports_and_fails_them_on_another_slide(cli, slide, report):
-    answers = [cli("check", each, "-", "--json", stdin=report) for each in (slide, "normal")]
-    assert [(json.loads(each.stdout)["passed"], each.returncode) for each in answers] == [(True, 0), (False, 0)]
+def test_the_homeworks_commands_work_in_a_folder_from_init(course, home):
+    (course / "my-folder").mkdir()
+    (course / "my-folder/gate.py").write_text(BY_TIME)
+    command = ["./run.sh", "homework", "my-folder"]
+    done = subprocess.run(command, cwd=course, env=bare_environment(home), capture_output=True, text=True)
+    assert (done.returncode, "3. Your gate: 1 of 1." in done.stdout) == (0, True)

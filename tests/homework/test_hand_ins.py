@@ -19,9 +19,7 @@ def zipped(files):
 def contents(source, scratch):
     students, _ = read_class(source, scratch / "copies")
     return {
-        each.name + each.id + " late" * each.late: {
-            f.type: f.path.read_text() for f in reversed(each.files) if f.type != "answers"
-        }
+        each.name + each.id + " late" * each.late: {f.role: f.path.read_text() for f in reversed(each.files) if f.role}
         for each in students
     }
 
@@ -36,6 +34,20 @@ LAYOUTS = {
             "li_8_13_hw.zip": zipped({"hw/check.py": "c"}),
         },
         {"li7 late": V, "li8": C},
+    ),
+    "anonymous": (
+        {"anon_Qx7Lm_1_verifier.md": "v", "anon_Qx7Lm_2_check.py": "c", "LATE_anon_12345_3_check.py": "c"},
+        {"anon_Qx7Lm": V | C, "anon_12345 late": C},
+    ),
+    "groups": (
+        {
+            "lab_group_1_501_9001_verifier.md": "v",
+            "lab_group_1_501_9002_check.py": "c",
+            "lab_group_1_501_text.html": "",
+            "the_a_team_LATE_502_9003_check.py": "c",
+            "li_503_9004_2_check.py": "c",
+        },
+        {"lab_group_1501": V | C, "the_a_team502 late": C, "li503": C},
     ),
     "moodle": (
         {
@@ -66,8 +78,8 @@ LAYOUTS = {
     "one zip": ({"kim.zip": zipped({"kim/verifier.md": "v", "kim/venv/check.py": ""})}, {"kim": V}),
     "no folder": ({"verifier.md": "v", "check.py": "c"}, {"in": V | C}),
     "loose": (
-        {"ann_verifier.md": "v", "ann_check.py": "c", "my_check.py": "c", "bo.md": "v", "bo.py": "c", "cy.pdf": ""},
-        {"ann": V | C, "my_check": C, "bo": V | C, "cy": {}},
+        {"ann_verifier.md": "v", "ann_check.py": "c", "my_check.py": "c", "bo.md": "---", "bo.py": "c", "cy.pdf": ""},
+        {"ann": V | C, "my_check": C, "bo": {"verifier": "---"} | C, "cy": {}},
     ),
     "again": (
         {"ann/check.py": "old", "ann (2)/check.py": "c", "ann/verifier.md": "v", "bo_late/check.py": "c"},
@@ -93,6 +105,7 @@ def test_every_file_is_used_or_named(layout, hand_in, tmp_path):
 
 def test_a_bad_zip_costs_only_its_owner_and_writes_nowhere_else(hand_in, tmp_path, monkeypatch):
     monkeypatch.setattr(hand_ins, "MAX_ZIP_BYTES", 2_000_000)
+    monkeypatch.setattr(hand_ins, "MAX_FILE_BYTES", 1_000_000)
     deep = {"check.py": "c"}
     for _ in range(4):
         deep = {"z.zip": zipped(deep)}
@@ -120,7 +133,7 @@ def test_a_bad_zip_costs_only_its_owner_and_writes_nowhere_else(hand_in, tmp_pat
     ]
 
 
-@pytest.mark.parametrize(("name", "count"), [("canvas", 4), ("wrapped", 2), ("with_venv", 1)])
+@pytest.mark.parametrize(("name", "count"), [("canvas", 4), ("wrapped", 2), ("with_venv", 1), ("anonymous", 2)])
 def test_the_sample_exports(name, count, shared, tmp_path):
     students, _ = read_class(shared / "inputs/hand_ins" / name, tmp_path)
     assert len(students) == count

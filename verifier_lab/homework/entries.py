@@ -4,12 +4,12 @@ import io
 import os
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from verifier_lab.common.files import read_bytes, size_in_words
+from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
 
 CLUTTER = ("__MACOSX", "__pycache__", "venv", "site-packages", "node_modules", "Thumbs.db", "desktop.ini")
@@ -31,9 +31,6 @@ class Entry:
     def is_zip(self) -> bool:
         return not self.skipped and self.path.suffix.lower() == ".zip"
 
-    def skip(self, why: str) -> "Entry":
-        return replace(self, skipped=why)
-
 
 def entries_in(source: Path) -> list[Entry]:
     if source.is_dir():
@@ -42,11 +39,7 @@ def entries_in(source: Path) -> list[Entry]:
 
 
 def _walk(folder: Path, shown: PurePosixPath) -> Iterator[Entry]:
-    try:
-        children = sorted(folder.iterdir())
-    except OSError as error:
-        yield Entry(shown, skipped=f"it cannot be read: {error.strerror}")
-        return
+    children = sorted(folder.iterdir())
     if not children and shown.parts:
         yield Entry(shown, skipped="it is empty")
     for path in children:
@@ -62,7 +55,7 @@ def _walk(folder: Path, shown: PurePosixPath) -> Iterator[Entry]:
 def _on_disk(path: Path, shown: PurePosixPath) -> Entry:
     if not path.is_file() or (path.is_symlink() and shown.parent.parts):
         return Entry(shown, skipped="it is a link, or not an ordinary file")
-    return Entry(shown, path.stat().st_size, partial(read_bytes, path, MAX_EXPORT_BYTES, shown.name))
+    return Entry(shown, path.stat().st_size, path.read_bytes)
 
 
 def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_EXPORT_FILES) -> list[Entry]:
@@ -70,7 +63,7 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
     too_large = BadInput(f"{entry.path.name} is past the limit of {size_in_words(max_bytes)} or {max_files:,} files.")
     if entry.size > max_bytes:
         raise too_large
-    archive = _unpacking(entry.path.name, lambda: zipfile.ZipFile(io.BytesIO(entry.read())))
+    archive = _unpacking(entry.path.name, partial(zipfile.ZipFile, io.BytesIO(entry.read())))
     members: dict[PurePosixPath, Entry] = {}
     for member in archive.infolist():
         parts = [part for part in _name_of(member).replace("\\", "/").split("/") if part not in ("", ".", "..")]
@@ -82,14 +75,12 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
             members[path] = Entry(path, member.file_size, read)
     if len(members) > max_files or sum(each.size for each in members.values()) > max_bytes:
         raise too_large
-    return list(members.values()) or [entry.skip("it is empty")]
+    return list(members.values()) or [Entry(entry.path, skipped="it is empty")]
 
 
 def _unpacking(name: str, step: Callable[[], Result]) -> Result:
     try:
         return step()
-    except BadInput:
-        raise
     except Exception as error:  # zipfile and its decompressors raise a dozen kinds
         why = "it has a password" if "password" in str(error) else "it is damaged, or is not a zip"
         raise BadInput(f"{name} cannot be unpacked: {why}.") from None

@@ -1,105 +1,108 @@
-"""The gradebook, with a line for each student, and the feedback that each of them gets."""
+"""The gradebook, which a person and the program both write in. Grading again keeps what the person wrote."""
 
+import codecs
+import hashlib
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
+from verifier_lab.common.tables import Table, number_in, read_table
+from verifier_lab.errors import BadInput
 from verifier_lab.homework.hand_ins import Student
 from verifier_lab.homework.marking import Marks
 from verifier_lab.homework.rubric import Rubric
 from verifier_lab.labs.verifiers import unused_name
-from verifier_lab.scoring.rows import csv_text
+from verifier_lab.scoring.rows import as_cell
 
-TITLES = {
-    "reports": "1. Misleading reports",
-    "v3": "2. Your v3",
-    "v3_unseen": "2. Your v3, on blots",
-    "gate": "3. Your gate",
-    "gate_unseen": "3. Your gate, on the unseen fault",
-    "audit": "4. Your audit",
-    "model": "5. On a model",
-}
-MOST_NAMED = 5
+Line = dict[str, str]
 
 
-def gradebook_csv(marked: Sequence[Marks], rubric: Rubric) -> str:
-    parts = rubric.in_use
-    header = [
-        "student",
-        "id",
-        "points",
-        "out_of",
-        "problem",
-        *parts,
-        "to_read",
-        "flags",
-        "late",
-        "missing",
-        "used",
-        "unused",
-    ]
-    lines: list[Sequence[object]] = [header]
-    out_of = sum(part.points + part.read for part in parts.values())
-    for marks, shared in zip(marked, _shared_files(marked), strict=True):
-        student, points = marks.student, [marks.points.get(name, 0.0) for name in parts]
-        to_read = [f"{name} ({part.read:g})" for name, part in parts.items() if part.read and name not in marks.missing]
-        lines.append(
-            [
-                *(student.name, student.id, _number(sum(points)), _number(out_of), " ".join(marks.problems)[:600]),
-                *map(_number, points),
-                *(
-                    ", ".join(to_read + [each.file for each in student.all_of("answers")]),
-                    " ".join(marks.flags + shared),
-                ),
-                "late" if student.late else "",
-                *(", ".join(marks.missing), "; ".join(marks.used), "; ".join(marks.unused)),
-            ]
-        )
-    return csv_text(lines)
+@dataclass
+class Gradebook:
+    rubric: Rubric
+    columns: list[str] = field(default_factory=list)  # in the instructor's order
+    lines: list[Line] = field(default_factory=list)
+    delimiter: str = ","
 
+    @property
+    def own_columns(self) -> list[str]:
+        first = ["student", "id", *self.rubric.read_columns, "comment", "total", "out_of", "points", "problem"]
+        last = ["to_read", "flags", "late", "missing", "used", "unused", "roster_id", "computed"]
+        return [*first, *self.rubric.in_use, *last]
 
-def feedback(marks: Marks, rubric: Rubric) -> str:
-    """It names no other student, and not the seed."""
-    parts, lines = rubric.in_use, [marks.student.name, *marks.student.problems, ""]
-    for name, part in parts.items():
-        given = f" {marks.points.get(name, 0):g} of {part.points:g}." if part.points else ""
-        to_come = f" A person gives up to {part.read:g}." if part.read else ""
-        lines += [f"{TITLES[name]}:{given}{to_come}"]
-        lines += [f"  {note}" for note in marks.notes[name]]
-    most = sum(part.points for part in parts.values())
-    lines += ["", f"From the program: {sum(marks.points.values()):g} of {most:g}."]
-    if not marks.student.file("answers"):
-        lines.append("Not handed in: answers.txt.")
-    return "\n".join([*lines, *(f"Not used: {each}" for each in marks.unused), ""])
+    def read(self, path: Path) -> None:
+        """Take the lines of an earlier gradebook, if the file is one."""
+        if table := path.is_file() and read_table(path, "student", "id", "points"):
+            self.delimiter = table.delimiter
+            for name in table.header:
+                name = name.strip().lower() if name.strip().lower() in self.own_columns else name
+                self.columns.append(unused_name(name, self.columns))
+            self.lines = [dict(zip(self.columns, row, strict=True)) for row in table.rows]
 
+    def line_of(self, student: Student) -> Line:
+        """Empty if there is none. A spreadsheet drops leading zeros."""
+        wanted = str(as_cell(student.name)).lstrip("'0"), student.id
+        found = [line for line in self.lines if (line["student"].strip().lstrip("'0"), line["id"].strip()) == wanted]
+        if len(found) > 1:
+            raise BadInput(f"The gradebook has {len(found)} lines for {student.name}. Keep one.")
+        return found[0] if found else {}
 
-def feedback_names(students: Sequence[Student]) -> list[str]:
-    names: list[str] = []
-    for student in students:
-        plain = re.sub(r"\W+", "_", f"{student.name[:60]} {student.id}".lower()).strip("_")
-        names.append(unused_name(plain or "student", names))
-    return [f"{name}.txt" for name in names]
+    def numbers_in(self, line: Line) -> dict[str, float]:
+        found = {}
+        for column in (*self.rubric.in_use, *self.rubric.read_columns, "points", "total"):
+            place = f"In the gradebook, {column} of {line.get('student')}"
+            if (number := number_in(line.get(column, ""), place)) is not None:
+                found[column] = number
+                if number > (most := self.rubric.read_columns.get(column, number)):
+                    raise BadInput(f"{place} is {number:g}, and the rubric allows {most:g}.")
+        return found
 
+    def enter(self, marks: Marks) -> list[str]:
+        """Fill in a student's line. Returns a sentence for each thing that the instructor should know."""
+        student, parts, by_person = marks.student, list(self.rubric.in_use), self.rubric.read_columns
+        if not (line := self.line_of(student)):
+            self.lines.append(line)
+        # `computed` holds what the program last worked out. A number that differs from it was typed by a person.
+        computed = dict(re.findall(r"(\w+)=(\S+)", line.get("computed", "")))
+        old, said = self.numbers_in(line), []
+        new = dict(old)
+        sums = {"points": parts, "total": ["points", *by_person]}
+        for column in (*parts, *sums):
+            value, as_left = marks.points.get(column), [computed.get(column)]
+            if column in sums and all(part in new for part in parts):
+                value = round(sum(new.get(each, 0) for each in sums[column]), 2)
+                as_left.append(f"{sum(old.get(each, 0) for each in sums[column]):g}")
+            if value is None:
+                continue
+            if column in old and f"{old[column]:g}" not in (*as_left, f"{value:g}"):
+                said.append(f"{column} stays {old[column]:g}. Empty that cell to take the program's {value:g}.")
+            else:
+                if column in parts and old.get(column, value) != value:
+                    said.append(f"{column} was {old[column]:g}, and is now {value:g}.")
+                new[column] = value
+            computed[column] = f"{value:g}"
+        files = hashlib.sha256(b"".join(sorted(each.path.read_bytes() for each in student.files))).hexdigest()[:8]
+        if computed.get("files", files) != files and old.keys() & by_person.keys():
+            said.append("The hand-in has changed since you marked it. Your marks are kept.")
+        texts = {
+            "student": student.name,
+            "id": student.id,
+            "problem": " ".join(dict.fromkeys(marks.problems))[:600],
+            "to_read": ", ".join(column for column in (*by_person, *parts) if column not in new),
+            "flags": " ".join(marks.flags),
+            "late": "late" if student.late else "",
+            "missing": ", ".join(marks.missing),
+            "used": "; ".join(each.file for each in student.files),
+            "unused": "; ".join(student.unused)[:10_000],
+            "computed": " ".join(f"{name}={value}" for name, value in (computed | {"files": files}).items()),
+        }
+        line |= {column: str(as_cell(text)) for column, text in texts.items()}
+        point = "," if self.delimiter == ";" else "."  # such a spreadsheet would read 8.5 as a date
+        for column, number in (new | {"out_of": self.rubric.out_of}).items():
+            line[column] = f"{number:g}".replace(".", point)
+        return [f"{student.name}: {each}" for each in said]
 
-def _shared_files(marked: Sequence[Marks]) -> list[list[str]]:
-    """For each student, a sentence for each file that another has handed in word for word."""
-    owners = defaultdict(list)
-    for marks in marked:
-        for words in set(marks.used.values()) - {""}:
-            owners[words].append(marks)
-
-    def others(words: str, marks: Marks) -> str:
-        return ", ".join(each.student.name for each in owners.get(words, [])[: MOST_NAMED + 1] if each is not marks)
-
-    return [
-        [
-            f"{file} was also handed in by {names}."
-            for file, words in marks.used.items()
-            if (names := others(words, marks))
-        ]
-        for marks in marked
-    ]
-
-
-def _number(points: float) -> float:
-    return int(points) if (points := round(points, 1)) == int(points) else points
+    def encode(self) -> bytes:
+        columns = list(dict.fromkeys([*self.columns, *self.own_columns]))
+        rows = [[line.get(column, "") for column in columns] for line in self.lines]
+        return codecs.BOM_UTF8 + Table(columns, rows, self.delimiter).encode()  # or Excel garbles accents

@@ -46,6 +46,15 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
         """A part that is worth nothing is not asked for."""
         return {name: part for name, part in msgspec.structs.asdict(self.parts).items() if part.points or part.read}
 
+    @property
+    def read_columns(self) -> dict[str, float]:
+        """The gradebook's columns that a person fills in, each with its most points."""
+        return {f"{name}_read": part.read for name, part in self.in_use.items() if part.read}
+
+    @property
+    def out_of(self) -> float:
+        return round(sum(part.points + part.read for part in self.in_use.values()), 2)
+
 
 def read_rubric(path: Path | None = None) -> Rubric:
     path = path or course_file(RUBRIC_FILE)

@@ -10,7 +10,11 @@ from typing import NamedTuple
 from verifier_lab.homework.entries import NOT_WORK, Entry, entries_in, unzip
 from verifier_lab.homework.hand_ins import ROLE_WORDS, Student, asked_for_role, unpack
 
-CANVAS = re.compile(r"(?P<name>[^_]+)_(?P<late>LATE_)?(?P<id>\d+)_(?P<upload>\d+)_(?P<file>.+)", re.IGNORECASE)
+# A group's name may hold `_`, and may end in a small number. Text typed into Canvas has no number of its own.
+CANVAS_FILE = r"_(?:(?P<upload>\d+)_|(?=(?:text|link)\.html))(?P<file>.+)"
+CANVAS_NAME = r"(?P<name>.+?(?:_\d\d?(?=_(?:LATE_)?\d{3,}_(?:\d+_|text|link)))?)"
+CANVAS = re.compile(rf"{CANVAS_NAME}_(?P<late>(?i:LATE)_)?(?P<id>\d+){CANVAS_FILE}")
+ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<name>anon_[a-zA-Z0-9]{{5}}){CANVAS_FILE}")
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 BY_HAND = re.compile(
     rf"(?P<name>.+?)(?:[ _-]+(?P<late>late)|[ _-]+attempt[ _-]?\d+| ?\(\d+\))*"
@@ -31,30 +35,28 @@ class Owner(NamedTuple):
 
 def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tuple[list[Student], list[str]]:
     """Each student, with their files copied under `scratch`; and a sentence for each file that is nobody's."""
-    ours = [
-        path.resolve().relative_to(source.resolve())
-        for path in ignore
-        if path.resolve().is_relative_to(source.resolve())
-    ]
-    entries = [each for each in entries_in(source) if not any(map(each.path.is_relative_to, ours))]
+    ours = [path.resolve() for path in ignore]
+    entries = [each for each in entries_in(source) if not any(map((source.resolve() / each.path).is_relative_to, ours))]
     entries, depth, strays = _unwrapped(entries, is_class=source.is_file())
+    said = [f"{each.path} ({each.skipped or 'it is no student’s'})" for each in strays]
     tops = [each.path.parts[depth] for each in entries if each.path.parts[depth + 1 :] == ()]
     if any(map(asked_for_role, tops)):  # files under the assignment's own names: this is one student's folder
         name = entries[0].path.parts[depth - 1].removesuffix(".zip") if depth else source.resolve().name
-        return [unpack(Student(name), [(each, each.path.name, 0) for each in entries], scratch / "0")], _said(strays)
+        return [unpack(Student(name), [(each, each.path.name, 0) for each in entries], scratch / "0")], said
     groups: dict[tuple[str, str], list[tuple[Owner, Entry]]] = defaultdict(list)
     owners = [_owner(entry, depth) for entry in entries]
     files_of = Counter(owner.name.casefold() for owner in owners)
     for owner, entry in zip(owners, entries, strict=True):
-        if owner.file and not owner.id and files_of[owner.name.casefold()] == 1:  # alone, my_check.py is not My's check
+        is_by_hand = not _by_a_site(entry.path.parts[depth])
+        if owner.file and is_by_hand and files_of[owner.name.casefold()] == 1:  # alone, my_check.py is not My's check
             owner = Owner(entry.path.stem)
-        groups[owner.name.casefold(), owner.id].append((owner, entry))
+        groups[owner.name.casefold() if is_by_hand else owner.name, owner.id].append((owner, entry))
     students = []
     for number, (_, group) in enumerate(sorted(groups.items())):
         student = Student(group[0][0].name, group[0][0].id, any(owner.late for owner, _ in group))
         files = [(entry, owner.file or entry.path.name, owner.upload) for owner, entry in group]
         students.append(unpack(student, files, scratch / str(number)))
-    return students, _said(strays)
+    return students, said
 
 
 def read_student(source: Path, scratch: Path) -> Student:
@@ -95,7 +97,7 @@ def _is_stray(entry: Entry, depth: int) -> bool:
 
 
 def _by_a_site(name: str) -> re.Match[str] | None:
-    return MOODLE.fullmatch(name) or CANVAS.fullmatch(name)
+    return MOODLE.fullmatch(name) or ANONYMOUS.fullmatch(name) or CANVAS.fullmatch(name)
 
 
 def _owner(entry: Entry, depth: int) -> Owner:
@@ -106,7 +108,3 @@ def _owner(entry: Entry, depth: int) -> Owner:
     file = found.get("file", "") if is_loose else ""
     file += top.removeprefix(stem) if file and not _by_a_site(top) else ""
     return Owner(found.get("name", top), found.get("id", ""), "late" in found, file, int(found.get("upload", "0")[:18]))
-
-
-def _said(strays: list[Entry]) -> list[str]:
-    return [f"{each.path} ({each.skipped or 'it is no student’s'})" for each in strays]

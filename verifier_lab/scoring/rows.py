@@ -193,11 +193,11 @@ def to_dataframe(rows: Sequence[Row]) -> "pandas.DataFrame":
 
 def csv_text(lines: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_as_cell(value) for value in line] for line in lines)
+    csv.writer(text, lineterminator="\n").writerows([as_cell(value) for value in line] for line in lines)
     return text.getvalue()
 
 
-def _as_cell(value: object) -> object:
+def as_cell(value: object) -> object:
     """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text.
 
     A terminal would obey a control code, so those are spelled out.

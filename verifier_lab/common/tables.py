@@ -1,0 +1,63 @@
+"""A CSV file that is read, filled in and written again, after a spreadsheet may have saved it."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from verifier_lab.common.files import read_text
+from verifier_lab.errors import BadInput
+
+MAX_TABLE_BYTES = 50_000_000
+NUMBER = re.compile(r"\d+([.,]\d+)?|[.,]\d+")
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]  # each as long as the header
+    delimiter: str = ","
+
+    def column(self, name: str) -> int | None:
+        names = [each.strip().casefold() for each in self.header]
+        return names.index(name.casefold()) if name.casefold() in names else None
+
+    def cell(self, row: list[str], name: str) -> str:
+        column = self.column(name)
+        return "" if column is None else row[column].strip()
+
+    def encode(self) -> bytes:
+        """Every cell exactly as it is. Text from a stranger must first be made safe for a spreadsheet."""
+        text = io.StringIO()
+        csv.writer(text, delimiter=self.delimiter, lineterminator="\n").writerows([self.header, *self.rows])
+        return text.getvalue().encode()
+
+
+def read_table(path: Path, *headings: str) -> Table | None:
+    """The table below the first row that has all these headings. None if no row has them."""
+    text = read_text(path, MAX_TABLE_BYTES)
+    for delimiter in ",;\t":  # a spreadsheet chooses by the computer's language
+        try:
+            rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
+        except csv.Error as error:
+            raise BadInput(f"{path} cannot be read as CSV: {error}.") from None
+        for number, header in enumerate(rows):
+            if all(Table(header, []).column(name) is not None for name in headings):
+                body = [_as_wide_as(header, row, path) for row in rows[number + 1 :] if "".join(row).strip()]
+                return Table(header, body, delimiter)
+    return None
+
+
+def _as_wide_as(header: list[str], row: list[str], path: Path) -> list[str]:
+    if "".join(row[len(header) :]).strip():
+        raise BadInput(f"In {path}, the line that begins with {row[0]!r} has more cells than there are headings.")
+    return (row + [""] * len(header))[: len(header)]
+
+
+def number_in(cell: str, place: str) -> float | None:
+    """A mark, with a decimal point or a decimal comma. None for an empty cell."""
+    if not cell.strip():
+        return None
+    if not NUMBER.fullmatch(cell.strip()):
+        raise BadInput(f"{place} is {cell!r}. Write a number of points, or leave it empty.")
+    return float(cell.replace(",", "."))
