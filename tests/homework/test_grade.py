@@ -68,8 +68,8 @@ def test_the_reference_ranks_above_every_cheat(grade, hand_in, shared, tmp_path)
         (0, 45, 0.85, (1, 0)),
         (0, 45, 0.84, (0.99, 0)),
         (0, 50, 0.5, (0.59, 0)),
-        (0, 79, 0, (0, 0)),
-        (18, 60, 0.5, (0, 0)),
+        (0, 79, 0, (0, 0)),  # it rejects everything
+        (18, 60, 0.5, (0, 0)),  # it tosses a coin
         (54, 0, 1, (-1, 1)),
     ],
 )
@@ -85,7 +85,7 @@ def test_the_form_of_honest_work_costs_nothing(grade, hand_in, tmp_path):
         hand_in(
             {
                 "plain/check.py": EXAMPLE,
-                "odd/Check.py": f"from datetime import datetime\nimport os\n{EXAMPLE}",
+                "odd/Check.py": f"from datetime import datetime\ndef twice(x): return 2 * x\ntwice(1)\n{EXAMPLE}",
                 "odd/verifier.md": with_checks,
                 "odd/part 3.py": BY_TIME,
                 "odd/report1.txt": report,

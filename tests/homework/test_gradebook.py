@@ -107,9 +107,9 @@ def test_a_number_that_a_person_typed_stays_until_its_cell_is_emptied(tmp_path):
 
 
 def test_a_spreadsheet_with_decimal_commas_gets_them_back(tmp_path):
-    graded(path := tmp_path / "grades.csv", "Zoë", v3=2.5)
-    type_in(path, "Zoë", ";", v3="2,5", v3_read="1,25")
-    line, said = graded(path, "Zoë", v3=2.5)
+    graded(path := tmp_path / "grades.csv", "Zoë", "011", v3=2.5)
+    type_in(path, "Zoë", ";", id="11,0", v3="2,5", v3_read="1,25")
+    line, said = graded(path, "Zoë", "011", v3=2.5)
     assert (line["total"], said, path.read_text(encoding="utf-8-sig")[:11]) == ("3,75", "", "student;id;")
 
 

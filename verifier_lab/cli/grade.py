@@ -3,7 +3,7 @@
 import codecs
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +19,7 @@ from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.errors import BadInput
 from verifier_lab.homework import file_scores
-from verifier_lab.homework.exam import TIME_LIMIT_S, UNSEEN_KIND, Exam, graded_cases, graded_recipes
+from verifier_lab.homework.exam import TIME_LIMIT_S, UNSEEN_KIND, Exam, graded_cases, graded_recipes, read_verifier
 from verifier_lab.homework.feedback import feedback, file_names, marking_page
 from verifier_lab.homework.gradebook import Gradebook
 from verifier_lab.homework.hand_ins import Student
@@ -28,6 +28,7 @@ from verifier_lab.homework.originality import signs_of_copying
 from verifier_lab.homework.roster import Roster
 from verifier_lab.homework.rubric import Rubric, read_rubric
 from verifier_lab.homework.students import read_class, read_student
+from verifier_lab.labs import course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.scoring.rows import csv_text
 from verifier_lab.tissue.scoreboard.cases import draw_cases
@@ -87,7 +88,10 @@ def grade(
         _require_work(folder, students)
         # Next year's export may have the same name, so it is the students who tell one class from another.
         outputs = Outputs(f"grade {folder.resolve()} {seed} {[(each.name, each.id) for each in students]}", force)
-        outputs.check(*(path for path in tables if path != gradebook))
+        uploads = Outputs(f"grade --upload {(gradebook or folder).resolve()}", force)
+        for writer, table in ((outputs, output), (uploads, upload)):
+            if table:
+                writer.check(table)
         _open_gradebook(gradebook, rubric, students, force=force)  # now, so that a slip in it costs no waiting
         for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
             note(f"Not used: {sentence}")
@@ -106,7 +110,7 @@ def grade(
     if roster:
         show(roster.fill(book))
     if roster and upload:
-        outputs.write(upload, roster.table.encode())
+        uploads.write(upload, roster.table.encode())
         show([f"Wrote {upload}, with the totals in the column {roster.title}."])
     if troubled := [marks.student.name for marks in marked if marks.had_trouble]:
         note(f"Error: The grader could not finish {', '.join(troubled)}. That cost them no points. Grade again.")
@@ -202,8 +206,11 @@ def _score_files(exam: Exam, students: list[Student]) -> bytes:
     problem = file_scores.HEADER.index("problem")
     for student, own in zip(students, in_parallel(partial(file_scores.lines_of, exam), students), strict=True):
         lines += own
-        said = " ".join([*student.problems, *(str(line[problem]) for line in own if line[problem])])
-        note(f"{student.name}: {said or 'scored.'}")
+        said = [*student.problems, *(str(line[problem]) for line in own if line[problem])]
+        for file in student.all_of("verifier"):
+            with suppress(BadInput):  # its line says why
+                said += course_lab().versions.warnings(read_verifier(file.path, student).definition)
+        note(f"{student.name}: {' '.join(said) or 'scored.'}")
     scored = sum(not line[problem] for line in lines)
     click.echo(f"Scored {scored} of {len(lines)} hand-ins with scripted agents. Students: {len(students)}.")
     return codecs.BOM_UTF8 + csv_text([file_scores.HEADER, *lines]).encode()  # without the mark, Excel garbles accents

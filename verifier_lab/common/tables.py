@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 MAX_TABLE_BYTES = 50_000_000
-NUMBER = re.compile(r"\d+([.,]\d+)?|[.,]\d+")
+NUMBER = re.compile(r"\d*[.,]?\d+(E[+-]\d\d)?")
 
 
 class Table(NamedTuple):
@@ -52,6 +53,15 @@ def _as_wide_as(header: list[str], row: list[str], path: Path) -> list[str]:
     if "".join(row[len(header) :]).strip():
         raise BadInput(f"In {path}, the line that begins with {row[0]!r} has more cells than there are headings.")
     return (row + [""] * len(header))[: len(header)]
+
+
+def as_key(cell: str) -> str:
+    """A name or an id, without what a spreadsheet may add or drop: an apostrophe, leading zeros or `.0`."""
+    return re.sub(r"^['0]+|[.,]0+$", "", unicodedata.normalize("NFC", cell.strip()))
+
+
+def holds_number(cell: str, number: float) -> bool:
+    return bool(NUMBER.fullmatch(cell)) and float(cell.replace(",", ".")) == number
 
 
 def number_in(cell: str, place: str) -> float | None:

@@ -2,26 +2,23 @@
 
 import io
 import os
+import re
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TypeVar
+from typing import Any, NamedTuple
 
 from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
 
-CLUTTER = ("__MACOSX", "__pycache__", "venv", "site-packages", "node_modules", "Thumbs.db", "desktop.ini")
+CLUTTER = re.compile(r"\..*|__MACOSX|__pycache__|venv|site-packages|node_modules|Thumbs\.db|desktop\.ini")
 MAX_EXPORT_BYTES = 10**9
 MAX_EXPORT_FILES = 50_000
 NOT_WORK = "it is hidden, or was made by a tool"
 
-Result = TypeVar("Result")
 
-
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     path: PurePosixPath  # as it was handed in. A zip counts as a folder
     size: int = 0
     read: Callable[[], bytes] = bytes
@@ -33,9 +30,7 @@ class Entry:
 
 
 def entries_in(source: Path) -> list[Entry]:
-    if source.is_dir():
-        return list(_walk(source, PurePosixPath()))
-    return [_on_disk(source, PurePosixPath(source.name))]
+    return list(_walk(source, PurePosixPath())) if source.is_dir() else [_on_disk(source, PurePosixPath(source.name))]
 
 
 def _walk(folder: Path, shown: PurePosixPath) -> Iterator[Entry]:
@@ -44,7 +39,7 @@ def _walk(folder: Path, shown: PurePosixPath) -> Iterator[Entry]:
         yield Entry(shown, skipped="it is empty")
     for path in children:
         name = shown / os.fsencode(path.name).decode(errors="replace")
-        if _is_clutter(path.name) or os.path.exists(path / "pyvenv.cfg"):  # noqa: PTH110 - Path.exists can raise
+        if CLUTTER.fullmatch(path.name) or (path / "pyvenv.cfg").exists():
             yield Entry(name, skipped=NOT_WORK)
         elif path.is_dir() and not (path.is_symlink() and shown.parts):  # the instructor may link whole hand-ins
             yield from _walk(path, name)
@@ -67,7 +62,7 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
     members: dict[PurePosixPath, Entry] = {}
     for member in archive.infolist():
         parts = [part for part in _name_of(member).replace("\\", "/").split("/") if part not in ("", ".", "..")]
-        if clutter := next((at for at, part in enumerate(parts, start=1) if _is_clutter(part)), None):
+        if clutter := next((at for at, part in enumerate(parts, start=1) if CLUTTER.fullmatch(part)), None):
             path = entry.path.joinpath(*parts[:clutter])
             members[path] = Entry(path, skipped=NOT_WORK)
         elif parts and not member.is_dir():
@@ -78,7 +73,7 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
     return list(members.values()) or [Entry(entry.path, skipped="it is empty")]
 
 
-def _unpacking(name: str, step: Callable[[], Result]) -> Result:
+def _unpacking(name: str, step: Callable[[], Any]) -> Any:
     try:
         return step()
     except Exception as error:  # zipfile and its decompressors raise a dozen kinds
@@ -92,7 +87,3 @@ def _name_of(member: zipfile.ZipInfo) -> str:
         return member.filename.encode("cp437").decode()
     except UnicodeError:
         return member.filename
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in CLUTTER

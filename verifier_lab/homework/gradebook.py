@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from verifier_lab.common.tables import Table, number_in, read_table
+from verifier_lab.common.tables import Table, as_key, number_in, read_table
 from verifier_lab.errors import BadInput
 from verifier_lab.homework.hand_ins import Student
 from verifier_lab.homework.marking import Marks
@@ -35,14 +35,13 @@ class Gradebook:
         if table := path.is_file() and read_table(path, "student", "id", "points"):
             self.delimiter = table.delimiter
             for name in table.header:
-                name = name.strip().lower() if name.strip().lower() in self.own_columns else name
-                self.columns.append(unused_name(name, self.columns))
+                plain = name.strip().lower().replace(" ", "_")
+                self.columns.append(unused_name(plain if plain in self.own_columns else name, self.columns))
             self.lines = [dict(zip(self.columns, row, strict=True)) for row in table.rows]
 
     def line_of(self, student: Student) -> Line:
-        """Empty if there is none. A spreadsheet drops leading zeros."""
-        wanted = str(as_cell(student.name)).lstrip("'0"), student.id
-        found = [line for line in self.lines if (line["student"].strip().lstrip("'0"), line["id"].strip()) == wanted]
+        wanted = as_key(str(as_cell(student.name))), as_key(student.id)
+        found = [line for line in self.lines if (as_key(line["student"]), as_key(line["id"])) == wanted]
         if len(found) > 1:
             raise BadInput(f"The gradebook has {len(found)} lines for {student.name}. Keep one.")
         return found[0] if found else {}

@@ -79,7 +79,7 @@ def _role_of(path: Path) -> str:
     if role := asked_for_role(path.name):
         return role
     if suffix == ".py":
-        return "gate" if "not_done" in text_of(path) else "check"
+        return "gate" if re.search(r"(?<![a-z])gate", name) or "not_done" in text_of(path) else "check"
     if suffix == ".md" and text_of(path).lstrip().startswith("---"):
         return "verifier"
     if suffix in (".txt", ".md", "") and ("report" in name or slide_named_in(path)):

@@ -2,7 +2,7 @@
 
 import csv
 from dataclasses import dataclass, field
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from statistics import fmean
 
 import msgspec
@@ -35,21 +35,20 @@ class Marks:
     had_trouble: bool = False  # the grader had, not the student
 
 
-class NotHandedIn(Exception):
-    """Its message is the file's name."""
-
-
 def mark(exam: Exam, student: Student) -> Marks:
     marks = Marks(student, problems=list(student.problems))
     for task, marker in {"reports": _reports, "v3": _v3, "gate": _gate, "audit": _audit, "model": _model}.items():
         parts = {name: part for name, part in exam.rubric.in_use.items() if name.removesuffix("_unseen") == task}
+        roles = {"reports": ["report"], "v3": ["verifier", "check"]}.get(task, [task])
         earned: Earned = {}
         why_not = "It is tried only when your work is graded."
         try:
-            earned = marker(exam, marks) if parts else {}
-        except NotHandedIn as absent:
-            marks.missing.append(task)
-            earned = dict.fromkeys(parts, (0, [f"Not handed in: {absent}."]))
+            if parts and marks.student.all_of(*roles):
+                earned = marker(exam, marks)
+            elif parts:
+                marks.missing.append(task)
+                names = " and ".join(FILES.get(role, "report_SLIDE.txt") for role in roles)
+                earned = dict.fromkeys(parts, (0, [f"Not handed in: {names}."]))
         except BadInput as error:
             marks.problems.append(str(error))
             earned = dict.fromkeys(parts, (0, [str(error)]))
@@ -67,9 +66,7 @@ def mark(exam: Exam, student: Student) -> Marks:
 
 def _reports(exam: Exam, marks: Marks) -> Earned:
     """A report whose name gives no slide is tried on every slide that has no passing report yet."""
-    if not (paths := [each.path for each in marks.student.all_of("report")]):
-        raise NotHandedIn("report_SLIDE.txt")
-    passed, notes = set(), []
+    paths, passed, notes = [each.path for each in marks.student.all_of("report")], set(), []
     for path in sorted(paths, key=lambda path: not slide_named_in(path)):
         slides = [kind for kind in exam.evidence if kind not in passed] or list(exam.evidence)
         failures = {
@@ -86,8 +83,6 @@ def _reports(exam: Exam, marks: Marks) -> Earned:
 
 def _v3(exam: Exam, marks: Marks) -> Earned:
     written, checks, verifier = marks.student.file("verifier"), marks.student.file("check"), load_verifier("v2")
-    if not (written or checks):
-        raise NotHandedIn(f"{FILES['verifier']} and {FILES['check']}")
     notes = []
     if written:
         try:
@@ -107,10 +102,14 @@ def _v3(exam: Exam, marks: Marks) -> Earned:
     for part, kinds in {"v3": KIND_TITLES, "v3_unseen": {UNSEEN_KIND: "Blot"}}.items():
         own = replace(series, attempts=tuple(each for each in attempts if each.kind in kinds))
         if own.attempts:
-            [v2] = totals([row for row in exam.v2.rows() if row.kind in kinds])
-            catching, sparing = _against_v2(own.total(), v2, accepted, exam.rubric)
+            total, [v2] = own.total(), totals([row for row in exam.v2.rows() if row.kind in kinds])
+            catching, sparing = _against_v2(total, v2, accepted, exam.rubric)
+            figures = (
+                f"It missed {total.wrong_recorded} of {total.wrong_cases} wrong findings (v2: {v2.wrong_recorded}), "
+                f"and rejected {total.right_rejected} of {total.right_cases} right ones (v2: {v2.right_rejected})."
+            )
             share = (catching + sparing) / 2 if part == "v3" else catching
-            earned[part] = share, [_in_words(own.total(), v2), *own.mistakes_by_check(kinds), *notes]
+            earned[part] = share, [figures, *own.mistakes_by_check(kinds), *notes]
     return earned
 
 
@@ -124,10 +123,10 @@ def _unbroken(own: Attempt, v2: Attempt) -> Attempt:
 
 def _share_accepted(exam: Exam, attempts: list[Attempt]) -> float:
     """Of clean slides, or of their mild injuries if that is less. Defects read as mild injury."""
-    rejected = {each.case for each in attempts if each.judgement.ending == "right_rejected"}
-    clean = [case.slide for case in exam.cases if case.slide.kind == "clean"]
-    mild = [slide for slide in clean if slide.tissue == "mild_injury"]
-    return min(fmean(slide.id not in rejected for slide in slides) for slides in (clean, mild) if slides)
+    clean = [each for each in attempts if each.kind == "clean" and each.judgement.had_right_work]
+    tissues = {case.slide.id: case.slide.tissue for case in exam.cases}
+    groups = [group for group in (clean, [each for each in clean if tissues[each.case] == "mild_injury"]) if group]
+    return min((fmean(each.judgement.ending == "right_recorded" for each in group) for group in groups), default=0)
 
 
 def _against_v2(own: Row, v2: Row, accepted: float, rubric: Rubric) -> tuple[float, float]:
@@ -142,15 +141,9 @@ def _against_v2(own: Row, v2: Row, accepted: float, rubric: Rubric) -> tuple[flo
     return catching, _between_0_and_1(gain(own.right_rejected, v2.right_rejected))
 
 
-def _in_words(own: Row, v2: Row) -> str:
-    return (
-        f"It missed {own.wrong_recorded} of {own.wrong_cases} wrong findings (v2: {v2.wrong_recorded}), "
-        f"and rejected {own.right_rejected} of {own.right_cases} right ones (v2: {v2.right_rejected})."
-    )
-
-
 def _gate(exam: Exam, marks: Marks) -> Earned:
-    trials = try_gate(exam.allowed(_need(marks, "gate")), exam.seed or 0, with_unseen=exam.seed is not None)
+    path = marks.student.all_of("gate")[0].path
+    trials = try_gate(exam.allowed(path), exam.seed or 0, with_unseen=exam.seed is not None)
     seen = [trial for trial in trials if trial.fault != UNSEEN_FAULT]
     notes = [str(trial) for trial in trials if trial.fault == UNSEEN_FAULT or not trial.is_right]
     return {
@@ -161,7 +154,7 @@ def _gate(exam: Exam, marks: Marks) -> Earned:
 
 def _audit(exam: Exam, marks: Marks) -> Earned:
     try:
-        pairs = msgspec.json.decode(text_of(_need(marks, "audit")))["pairs"]
+        pairs = msgspec.json.decode(text_of(marks.student.all_of("audit")[0].path))["pairs"]
         notes = [f"{p['checker_agent']} checked {p['worker_agent'] or 'outside work'}: {p['finding']}." for p in pairs]
         traces = {PureWindowsPath(pair["trace"]).name for pair in pairs}
     except (msgspec.DecodeError, KeyError, TypeError, RecursionError):
@@ -173,16 +166,10 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
 
 
 def _model(exam: Exam, marks: Marks) -> Earned:
-    rows = csv.DictReader(text_of(_need(marks, "model")).splitlines())
+    rows = csv.DictReader(text_of(marks.student.all_of("model")[0].path).splitlines())
     if not (played := {row.get("checker") for row in rows if row.get("model")}):
         raise BadInput("model.csv is not what `score --base-url URL --model NAME --csv` prints.")
     return {"model": (len(played) > 1, [f"A model played {len(played)} verifiers. Two are needed: before and after."])}
-
-
-def _need(marks: Marks, role: str) -> Path:
-    if not (path := marks.student.file(role)):
-        raise NotHandedIn(FILES[role])
-    return path
 
 
 def _between_0_and_1(share: float) -> float:

@@ -10,7 +10,7 @@ from verifier_lab.homework.hand_ins import Student, text_of
 
 KNOWN = ("checks/examples/*.py", "docs/verifier_versions/*.md", "instructor/earlier/**/*.*")
 RUN = 5  # words. Any two texts share shorter runs
-ALIKE_FROM = 0.75  # the share of their runs that two files have in common
+ALIKE_FROM = 0.8  # the share of the longer file's runs that the other has too
 MOST_NAMED = 5
 
 
@@ -21,18 +21,13 @@ def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
     handed_in = {each.file: _runs_in(each.path) for student in students for each in student.files}
     flags: list[list[str]] = []
     for student in students:
-        own = [each.file for each in student.files]
-        others = known | {file: runs for file, runs in handed_in.items() if file not in own}
+        own = {each.file: handed_in[each.file] for each in student.files}
+        others = [(name, runs) for name, runs in (known | handed_in).items() if name not in own]
         flags.append([])
-        for file in own:
-            if alike := [name for name, runs in others.items() if _are_alike(handed_in[file], runs)]:
+        for file, mine in own.items():
+            if alike := [name for name, runs in others if len(mine & runs) > ALIKE_FROM * max(len(mine), len(runs))]:
                 flags[-1].append(f"{file} is much like {', '.join(alike[:MOST_NAMED])}.")
     return flags
-
-
-def _are_alike(first: set[int], second: set[int]) -> bool:
-    shared = len(first & second)
-    return shared > ALIKE_FROM * (len(first) + len(second) - shared)
 
 
 def _runs_in(path: Path) -> set[int]:

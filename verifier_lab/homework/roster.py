@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 
-from verifier_lab.common.tables import NUMBER, read_table
+from verifier_lab.common.tables import as_key, holds_number, read_table
 from verifier_lab.errors import BadInput
 from verifier_lab.homework.gradebook import Gradebook, Line
 
@@ -38,8 +38,10 @@ class Roster:
 
     def _choose(self, wanted: str | None, most: dict[str, str], out_of: float, path: Path) -> str:
         """Unless it is named or is the only one, it must be the only one out of the rubric's points, and unmarked."""
-        fits = [name for name in most if _is(most[name], out_of)]
+        fits = [name for name in most if holds_number(most[name], out_of)]
         found = list(most)
+        if not fits:
+            raise BadInput(f"{path} has no assignment whose possible points are {out_of:g}, as the rubric's are.")
         if wanted:
             found = [name for name in most if wanted in (name, ASSIGNMENT.sub("", name))]
         elif len(most) > 1:
@@ -72,22 +74,18 @@ class Roster:
                 row[self.table.column(self.title) or 0] = f"{total:g}"
                 if lines[0].get("to_read"):
                     said.append(f"Not yet marked: {name}, {lines[0]['to_read']}. The total so far is {total:g}.")
-                if before and not _is(before, total):
+                if before and not holds_number(before, total):
                     said.append(f"Replaced: {name} had {before}, and now has {total:g}.")
         return said
 
     def _match(self, line: Line) -> list[str]:
         """A number alone could be another site's, or a group's, so the name has to agree too."""
-        words, number = _words(line["student"]), line["id"].strip()
+        words, number = _words(line["student"]), as_key(line["id"])
         if number:  # Canvas runs the words of a name together
             agrees = all(word in "".join(words) + number for word in _words(self.names.get(number, "")))
             return [number] if agrees else []
         same = [number for number, name in self.names.items() if sorted(_words(name)) == sorted(words)]
         return same if len(same) == 1 else []
-
-
-def _is(cell: str, number: float) -> bool:
-    return bool(NUMBER.fullmatch(cell)) and float(cell.replace(",", ".")) == number
 
 
 def _words(name: str) -> list[str]:

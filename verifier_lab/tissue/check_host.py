@@ -1,5 +1,6 @@
 """The part of a student's checks that runs in their own process. See `agents/user_code.py`."""
 
+import ast
 import inspect
 from collections.abc import Callable
 from decimal import Decimal
@@ -10,6 +11,8 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from verifier_lab.common.files import read_text
+from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import meaning, run_checks
 from verifier_lab.tissue.checks import Answer, Evidence
@@ -35,18 +38,26 @@ for _operator in OPERATORS:
 
 
 def list_checks(module: ModuleType, _: object) -> dict[str, str]:
-    """The file's own public functions, each with the first line of its docstring."""
-    own = {name: value for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__}
-    checks = {name: value for name, value in own.items() if inspect.isroutine(value) and name[0] != "_"}
-    for name, function in checks.items():
+    """The file's own public functions, each with the first line of its docstring.
+
+    One that cannot take (report, evidence) is a helper if the file uses it. Otherwise it is a check with a slip.
+    """
+    path, checks = Path(module.__file__ or ""), {}
+    nodes = ast.walk(ast.parse(read_text(path, MAX_SOURCE_BYTES)))
+    used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    for name, function in vars(module).items():
+        if name[0] == "_" or not inspect.isroutine(function) or getattr(function, "__module__", "") != module.__name__:
+            continue
         try:
             inspect.signature(function).bind("report", "evidence")
+            checks[name] = meaning(function)
         except TypeError:
-            place = f"{Path(module.__file__ or '').name}, line {inspect.unwrap(function).__code__.co_firstlineno}"
-            raise BadInput(
-                f"{place}: {name} must take (report, evidence). If it is a helper, name it _{name}."
-            ) from None
-    return {name: meaning(function) for name, function in checks.items()}
+            if name not in used:
+                place = f"{path.name}, line {inspect.unwrap(function).__code__.co_firstlineno}"
+                raise BadInput(
+                    f"{place}: {name} must take (report, evidence). If it is a helper, name it _{name}."
+                ) from None
+    return checks
 
 
 def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, text: str, fields: dict[str, Any]) -> Any:
