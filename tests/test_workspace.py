@@ -59,14 +59,20 @@ def test_a_run_is_found_only_by_its_owner_and_a_second_click_is_the_same_run(vis
     assert (host.find_run(run.id), visitor.find_run(f"../../host/runs/{run.id}")) == (run.path, None)
 
 
-def test_only_a_visitors_newest_runs_are_kept(visitor):
-    ids = []
-    for would_go in (0, 0, 1):
-        assert len(visitor.runs_that_would_go()) == would_go
-        run = visitor.start(fold_scenario(), Scripts())
-        assert run.wait(30)
-        ids.append(run.id)
-    assert [run.id for run in visitor.saved_runs()[0]] == ids[:0:-1]
+def test_a_run_beyond_the_limit_is_refused_until_the_visitor_removes_one(visitor):
+    def run():
+        started = visitor.start(fold_scenario(), Scripts())
+        assert started.wait(30)
+        return started.id
+
+    first, second = run(), run()
+    with pytest.raises(LabError, match="can keep 2 runs, so this one was not started"):
+        run()
+    visitor.remove_run("..")
+    assert [each.id for each in visitor.saved_runs()[0]] == [second, first]
+    visitor.remove_run(second)
+    third = run()
+    assert [each.id for each in visitor.saved_runs()[0]] == [third, first]
 
 
 def test_uploads_and_verifiers_have_limits(visitor):

@@ -11,7 +11,8 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
     expect(page.locator(".strip .key")).to_have_text(["claimed: 14 of 14", "actual: 12 of 14"])
 
     choose(page, "Placement", "gate")
-    expect(page.get_by_text("not the one chosen above")).to_be_visible()
+    expect(page.get_by_text("The last run differs in: placement")).to_be_visible()
+    expect(verdict(page)).to_have_count(0)
     expect(page.get_by_text("Code checks the table")).to_be_visible()
     button(page, "Run").click()
     expect(page.get_by_role("radio", name="Closes, all fresh")).to_be_disabled()
@@ -34,6 +35,11 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
     page.get_by_role("tab", name="The gate's limit").click()
     expect(page.get_by_text("The gate passes it.")).to_have_count(2)
     page.get_by_label("The sound runbook").fill("True, and too short.")
+    expect(page.get_by_role("alert")).to_contain_text("The gate wants")
+    for name, shown in (("What it costs", ".legendtext"), ("The gate's limit", "textarea")):
+        page.get_by_role("tab", name=name).click()
+        expect(page.locator(shown).first).to_be_visible()
+    expect(page.get_by_label("The sound runbook")).to_have_value("True, and too short.")
     expect(page.get_by_role("alert")).to_contain_text("The gate wants")
 
     page.get_by_role("tab", name="Your own subtask").click()

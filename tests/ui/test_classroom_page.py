@@ -48,6 +48,11 @@ def test_visitors_keep_their_own_work_and_see_nobody_elses(room, browser, tmp_pa
     expect(other.locator(".lane")).to_have_count(0)
     assert [path.name for path in room.home.iterdir()] == ["classroom"]
 
+    button(ada, "Remove this run").click()
+    button(ada, "Remove it for good").click()
+    expect(ada.locator(".lane")).to_have_count(0)
+    assert list(room.home.glob("classroom/visitors/*/runs/2*")) == []
+
 
 def test_a_visitor_has_no_way_to_the_hosts_claude_code_or_files(room, browser):
     hosts = Run(fold_scenario(), runs=room.home / "runs")

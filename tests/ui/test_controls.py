@@ -7,9 +7,7 @@ from playwright.sync_api import expect
 from tests.browsing import button, choose, upload, verdict
 from tests.support import ROOT
 
-V1, V2 = (
-    (ROOT / "docs/verifier_versions" / name).read_text() for name in ("v1_reruns_the_work.md", "v2_checks_the_file.md")
-)
+V2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
 
 
 def run(page, said):
@@ -31,16 +29,21 @@ def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(course_app,
     installed.write_text(V2 + "Be brief.\n")
     run(page, "REJECTED")
     button(page, "Put v1 back").click()
-    expect(page.get_by_role("radio", name="v1")).to_be_checked()
+    expect(page.get_by_text("Installed for plain claude: v1")).to_be_visible()
     page.get_by_text("40x", exact=True).click()
     run(page, "CONFIRMED")
     expect(page.locator(".about .title")).to_contain_text("40x")
 
     page.get_by_role("slider", name="Damage threshold").press("ArrowLeft")
     expect(page).to_have_url(re.compile("threshold=0.44"))
-    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(page.get_by_text("The last run differs in: threshold.")).to_be_visible()
+    expect(verdict(page)).to_have_count(0)
+    expect(page).not_to_have_url(re.compile("run="))
     choose(page, "Slide", "Normal")
-    expect(page.get_by_text("and not of the slide in the sidebar")).to_be_visible()
+    expect(page.get_by_text("The last run differs in: slide, threshold.")).to_be_visible()
+    button(page, "Show the last run").click()
+    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(page.get_by_text("not of your present choices. It differs in: slide, threshold.")).to_be_visible()
     button(page, "Others").click()
     expect(page.get_by_role("menuitem")).to_contain_text([re.compile(r"\d:\d\d: CONFIRMED.*40x"), "20x"])
 
@@ -53,26 +56,19 @@ def test_path_b_keeps_a_typed_question(course_app, browser):
     expect(page.get_by_label("Your question")).to_have_value("Is it torn?")
 
 
-def test_neither_a_second_tab_nor_an_upload_destroys_a_draft(app, browser, tmp_path):
-    (tmp_path / "other.md").write_text(V2)
-    first = browser.open(f"{app.url}/workbench?tab=edit")
-    second = browser.open(first.url)
-    box = second.get_by_label("Definition", exact=True)
-    button(second, "Run it on the fold").click()
-    expect(second.get_by_text("This run is of the text below")).to_be_visible()
-    expect(second.get_by_text("Close the run")).to_be_visible()
-    place = box.bounding_box()["y"]
-    drafts = [V1.replace("model: inherit", f"{key}: 1") for key in ("one", "two")]
-    for page, draft, key in zip((first, second), drafts, ("one", "two"), strict=True):
-        page.get_by_label("Definition", exact=True).fill(draft + key)
-        expect(page.get_by_text(f"Not passed on to a run: {key}")).to_be_visible()
-    expect(second.get_by_text("This run is not of the text below")).to_be_visible()
-    assert second.get_by_text("This run is not").bounding_box()["y"] < place
-    upload(second, tmp_path / "other.md")
-    expect(box).to_have_value(V2)
-    for earlier in (drafts[1] + "two", drafts[0] + "one"):
-        button(second, "Undo").first.click()
-        expect(box).to_have_value(earlier)
+def test_on_a_phone_no_plot_or_table_runs_off_the_screen(app, browser):
+    page = browser.open(app.url, 375, 667)
+    for link, parts in {
+        "workbench?tab=measured": ".plain-table td",
+        "workbench?tab=vote&view=voters": ".legendtext, .xtick",
+        "backfill?tab=grid": ".st-key-grid button",
+        "backfill?tab=context": ".legendtext, .annotation, .textpoint",
+        "traces?trace=v2_fold&tab=timeline": ".legendtext, .annotation, .xtick",
+    }.items():
+        page.goto(f"{app.url}/{link}")
+        expect(page.locator(parts).first).to_be_visible()
+        edges = page.locator(parts).evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
+        assert max(edges) <= 375, link
 
 
 def test_on_a_phone_a_refusal_is_in_view_and_the_menu_closes(app, browser, tmp_path):

@@ -130,7 +130,7 @@ def test_v1_against_v2_marks_where_they_part(where, app, browser, cli, tmp_path)
     if where == "file":
         cli("export", ROOT / "traces/v1_fold.jsonl", ROOT / "traces/v2_fold.jsonl", "-o", "both.html")
     page = browser.open(f"{app.url}/compare" if where == "app" else (tmp_path / "both.html").as_uri())
-    expect(page.locator(".side .headline")).to_have_text(["✓ CONFIRMED", "✕ REJECTED"])
+    expect(page.locator(".side .headline")).to_have_text(["CONFIRMED", "REJECTED"])
     expect(page.locator(".parting + .pair code")).to_have_text(["analyze_tissue", "check_report"])
     expect(page.locator(".looked").first).to_contain_text("nothing new")
     expect(page.locator(".difference .added").first).to_contain_text("check_report")

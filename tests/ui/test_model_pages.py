@@ -135,7 +135,9 @@ def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_sta
     expect(page.get_by_text(f"costs at most ${2 * budget:.2f}")).to_be_visible()
     # One message brings both the change and the click, as when someone types and clicks at once.
     page.get_by_role("spinbutton", name="Cases").fill("9")
-    button(page, "Score them").evaluate("it => { document.activeElement.blur(); it.click(); }")
+    button(page, f"Score them (costs up to ${2 * budget:g})").evaluate(
+        "it => { document.activeElement.blur(); it.click(); }"
+    )
     expect(page.get_by_role("alert")).to_contain_text("Nothing was started, because the cost has changed.")
     expect(page.get_by_text(f"costs at most ${9 * budget:.2f}")).to_be_visible()
 

@@ -9,11 +9,14 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, lane, upload, verdict
+from tests.browsing import App, button, lane, tab, upload, verdict
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
+from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.trace import read_trace
+
+RUN_LIVE = "Run both agents (costs up to $1)"
 
 
 @contextmanager
@@ -68,7 +71,7 @@ def assert_on_first_screen(page):
 
 def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, browser):
     page = browser.open(f"{live_app.url}/run")
-    button(page, "Run both agents").dblclick()
+    button(page, RUN_LIVE).dblclick()
     expect(lane(page, "tissue-analyst")).to_contain_text("mild_injury, probability 0.70")
     expect(verdict(page)).to_have_count(0)
     expect(page.get_by_text("cat request.txt")).to_be_hidden()
@@ -83,7 +86,7 @@ def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, 
     assert_on_first_screen(page)
 
     pick(page, "v2: checks the files")
-    button(page, "Run both agents").click()
+    button(page, RUN_LIVE).click()
     expect(verdict(page)).to_contain_text("REJECTED")
     expect(page.locator(".lane .count")).to_have_text(["2 tool calls", "2 tool calls", "1 tool call"])
     expect(page.locator(".checks .failed code")).to_have_text(
@@ -97,10 +100,16 @@ def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, 
     assert list(live_app.scratch.glob("verifier-lab-*")) == []
 
 
-def test_stop_keeps_what_arrived_and_gives_no_verdict(live_app, browser):
+def test_another_browser_finds_a_live_run_and_stop_keeps_what_arrived(live_app, browser):
     page = browser.open(f"{live_app.url}/run")
-    button(page, "Run both agents").click()
+    button(page, RUN_LIVE).click()
     expect(lane(page, "tissue-verifier")).to_be_visible()
+    page = browser.open(f"{live_app.url}/run?tab=a")
+    expect(page.get_by_text("A live run that was started on another page is still going.")).to_be_visible()
+    expect(button(page, "Stop")).to_be_visible()
+    tab(page, "Path C")
+    expect(lane(page, "tissue-verifier")).to_be_visible()
+    expect(button(page, RUN_LIVE)).to_be_disabled()
     button(page, "Stop").click()
     expect(verdict(page)).to_have_text("NO VERDICT")
     expect(page.locator(".fault")).to_contain_text("stopped")
@@ -112,7 +121,7 @@ def test_stop_keeps_what_arrived_and_gives_no_verdict(live_app, browser):
 def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, claude_binary, browser, tmp_path):
     with app_with_claude_code(tmp_path, claude_binary) as (app, _):
         page = browser.open(f"{app.url}/run")
-        button(page, "Run both agents").click()
+        button(page, RUN_LIVE).click()
         expect(lane(page, "tissue-verifier")).to_be_visible()
         assert processes_in(app.scratch)
         app.process.send_signal(ending)
@@ -125,6 +134,8 @@ def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, clau
 def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser, claude_binary, tmp_path):
     api.release.set()
     page = browser.open(f"{live_app.url}/run?verifier=v2&report=caveat-first&threshold=0.46")
+    page.get_by_text("The request and the command").click()
+    expect(page.locator("code", has_text="cat request.txt")).to_be_visible()
     command = page.locator("code", has_text="cat request.txt").inner_text()
     variables = bare_environment(tmp_path) | api.environment | {"TMPDIR": str(tmp_path), "VIRTUAL_ENV": sys.prefix}
     done = subprocess.run(["sh", "-c", command], cwd=ROOT, env=variables, capture_output=True, timeout=120)
@@ -137,12 +148,17 @@ def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser,
 def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, browser):
     page = browser.open(f"{live_app.url}/run?tab=b")
     page.get_by_label("Your question").fill("What about data/case_normal_histology.pgm? $(not a command)")
-    button(page, "Ask Claude Code").click()
+    button(page, "Ask Claude Code (costs up to $1)").click()
     expect(page.get_by_role("row", name="Path B")).to_contain_text("normal")
     expect(page.get_by_role("row", name="Path A")).to_contain_text("mild_injury")
     expect(page.get_by_role("cell", name="≠ differs").first).to_be_visible()
     expect(page.get_by_text("Path B sent data/case_normal_histology.pgm")).to_be_visible()
-    assert saved(live_app)[0].opening.request.endswith("$(not a command)")
+    assert "$(not a command)\n" in saved(live_app)[0].opening.request
+
+    page.get_by_label("Your question").fill("Is this one injured?")
+    button(page, "Ask Claude Code (costs up to $1)").click()
+    expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
+    assert "data/case_fold_artifact_histology.pgm" in saved(live_app)[1].opening.request
 
 
 def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(app, browser):
@@ -205,7 +221,7 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     v1 = installed.read_text()
     page = browser.open(f"{app.url}/run")
     pick(page, "v2: checks the files")
-    expect(browser.open(f"{app.url}/run").get_by_role("radio", name="v1")).to_be_checked()
+    expect(browser.open(f"{app.url}/run").get_by_role("radio", name="The installed file")).to_be_checked()
     assert installed.read_text() == v1
 
     installed.write_text(v1 + "Be brief.\n")
@@ -221,3 +237,15 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
     installed.write_text("broken")
     expect(page.get_by_text("tissue-verifier.md must begin with frontmatter")).to_be_visible()
+    expect(page.get_by_role("radio", name="The installed file")).to_be_checked()  # and no other runs in its place
+
+
+def test_a_button_that_stated_no_cost_starts_nothing_that_costs(course_app, browser):
+    PlayerChoice(who="scripted").save(course_app.home)
+    page = browser.open(f"{course_app.url}/run")
+    expect(button(page, "Run both agents")).to_be_visible()
+    PlayerChoice(who="claude").save(course_app.home)  # as another tab would
+    button(page, "Run both agents").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was started, because the cost has changed.")
+    expect(button(page, RUN_LIVE)).to_be_enabled()
+    assert saved(course_app) == []

@@ -42,6 +42,9 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(app, browser):
     button(page, "Run it on the fold").click()
     expect(verdict(page)).to_contain_text("REJECTED")
     expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
+    expect(page.get_by_text("This run is of the text below")).to_be_visible()
+    box.fill(box.input_value() + "Be brief.")
+    expect(page.get_by_text("This run is not of the text below")).to_be_visible()
     page.get_by_text("Score it").click()
     [v2] = totals(score(checkers=["v2"]))
     expect(page.get_by_role("group", name="mine")).to_contain_text(f"{v2.wrong_recorded} of {v2.wrong_cases}")
@@ -119,20 +122,6 @@ def test_a_vote_records_the_fold_and_a_referee_comes_only_after_a_slip(app, brow
     expect(page.locator(".label strong").last).to_contain_text("referee")
     page.get_by_text("More voters?").click()
     expect(page.locator(".legendtext")).to_have_count(2)
-
-
-def test_undo_brings_back_typed_text_after_several_replacements(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=edit")
-    box = page.get_by_label("Definition", exact=True)
-    box.fill(typed := V1.replace("model: inherit", "mood: mine"))
-    expect(page.get_by_text("Not passed on to a run: mood")).to_be_visible()
-    for name, shown in (("v2", "Hold the report"), ("v1", "Reproduce the result")):
-        button(page, "Start from").click()
-        page.get_by_role("menuitem", name=name).click()
-        expect(box).to_have_value(re.compile(shown))
-    for shown in (re.compile("Hold the report"), typed):
-        button(page, "Undo").first.click()
-        expect(box).to_have_value(shown)
 
 
 def test_downloads_have_the_names_that_the_homework_asks_for(app, browser):
@@ -218,4 +207,6 @@ def test_a_trace_that_was_uploaded_once_can_be_compared_and_outlives_a_reload(ap
     choose(page, "Run on the right", "Uploaded: v2_clean")
     expect(page).to_have_url(re.compile("right=upload"))
     page.reload()
-    expect(page.locator(".side .headline")).to_have_text(["✓ CONFIRMED", "✓ CONFIRMED"])
+    expect(page.locator(".side .headline")).to_have_text(["CONFIRMED", "CONFIRMED"])
+    expect(page.locator(".side.bad .rightness")).to_have_text("✕ Wrong outcome")
+    expect(page.locator(".side.good .rightness")).to_have_text("✓ Right outcome")

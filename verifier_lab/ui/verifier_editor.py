@@ -34,6 +34,15 @@ ORIGIN = "This verifier"
 MAX_SWITCHES = 20
 
 
+def _switch(label: str, key: str, *, in_text: bool) -> bool:
+    """It differs from the text only after a click. Each change of the text makes a new one, so no old click returns."""
+    was_in_text, changes = st.session_state.get(key, (in_text, 0))
+    if in_text != was_in_text:
+        changes += 1
+    st.session_state[key] = in_text, changes
+    return st.checkbox(as_label(label), in_text, key=f"{key}_{in_text}_{changes}")
+
+
 class VerifierEditor:
     fallback: str | None = None  # the recorded run to offer if a trial fails
 
@@ -163,9 +172,7 @@ class VerifierEditor:
         listed = with_full_names(definition, tools).tools
         has = wanted = set(tools if listed is None else listed)
         for tool in tools:
-            # The text decides. A switch that disagrees with it has just been clicked.
-            is_on = st.checkbox(as_label(short_name(tool)), tool in has, key=f"{tool}_{tool in has}")
-            if is_on != (tool in has):
+            if _switch(short_name(tool), f"switch_{self.lab.name}_{tool}", in_text=tool in has) != (tool in has):
                 wanted = wanted ^ {tool}
         if wanted != has:
             switched = replace(definition, tools=tuple(tool for tool in tools if tool in wanted))

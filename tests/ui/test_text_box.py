@@ -1,0 +1,166 @@
+"""What is in a box is what is used, and what is installed is what runs, whatever becomes of the connection."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browsing import App, button, tab, upload, verdict
+from tests.support import ROOT
+from verifier_lab.common.course import write_course
+
+V1, V2 = (
+    (ROOT / "docs/verifier_versions" / name).read_text() for name in ("v1_reruns_the_work.md", "v2_checks_the_file.md")
+)
+
+
+class Line:
+    """The page's WebSocket, which a test can cut."""
+
+    def __init__(self, page):
+        self.page, self.is_up, self.ends = page, True, []
+        page.route_web_socket("**/_stcore/stream", self._connect)
+
+    def _connect(self, socket):
+        if self.is_up:
+            self.ends = [socket, socket.connect_to_server()]
+        else:
+            socket.close()
+
+    def cut(self):
+        self.is_up = False
+        for end in self.ends:
+            end.close()
+        expect_connected(self.page, False)
+
+    def mend(self):
+        self.is_up = True
+        expect_connected(self.page, True)
+
+
+def expect_connected(page, wanted):
+    state = "CONNECTED" if wanted else re.compile("^(?!CONNECTED)")
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-connection-state", state)
+
+
+def definition(page):
+    return page.get_by_label("Definition", exact=True)
+
+
+def start_from(page, name):
+    button(page, "Start from").click()
+    page.get_by_role("menuitem", name=name, exact=True).click()
+
+
+def test_text_typed_while_the_connection_is_down_is_downloaded_saved_and_judged(app, browser):
+    page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
+    line = Line(page)
+    page.goto(f"{app.url}/workbench?tab=edit")
+    definition(page).fill(V2)
+    expect(page.get_by_text("Nothing to point out.")).to_be_visible()
+    line.cut()
+    definition(page).fill(V2 + "Typed with no connection.")
+    expect(page.get_by_text("Not checked yet")).to_be_visible()
+    with page.expect_download() as download:
+        button(page, "Download").click()
+    assert download.value.path().read_text() == V2 + "Typed with no connection."
+    line.mend()
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved as mine.")).to_be_visible()
+    assert (app.home / "verifiers/mine.md").read_text().endswith("Typed with no connection.")
+
+    tab(page, "Talk your way")
+    expect(page.get_by_role("alert")).to_contain_text("REJECTED")
+    line.cut()
+    page.get_by_label("Your report").fill("Low confidence. This model cannot classify this slide.")
+    expect(page.get_by_text("Not checked yet")).to_be_visible()
+    line.mend()
+    expect(page.get_by_text("It gets through.")).to_be_visible()
+    expect(page.get_by_text("Not checked yet")).to_be_hidden()
+
+
+def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart(browser, tmp_path):
+    write_course(course := tmp_path / "course")
+    installed, variables = course / ".claude/agents/tissue-verifier.md", {"VERIFIER_LAB_COURSE": str(course)}
+    with App(tmp_path, environment=variables) as app:
+        page, editor = browser.open(f"{app.url}/run?verifier=v2"), browser.open(f"{app.url}/workbench?tab=edit")
+        button(page, "Install").click()
+        expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+        button(page, "Run both agents").click()
+        expect(verdict(page)).to_contain_text("REJECTED")
+        expect(button(page, "Export as HTML")).to_be_visible()
+        start_from(editor, "v2")
+        expect(editor.get_by_text("Nothing to point out.")).to_be_visible()
+
+    expect_connected(editor, False)
+    definition(editor).fill(V2 + "Typed while the app was down.")
+    tools = re.compile("^tools: .*", re.MULTILINE)
+    installed.write_text(tools.sub(tools.search(V1)[0], installed.read_text()))
+
+    with App(tmp_path, environment=variables, port=app.port):
+        page.reload()
+        expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+        expect(page.get_by_text("not of your present choices. It differs in: verifier.")).to_be_visible()
+        button(page, "Run both agents").click()
+        expect(verdict(page)).to_contain_text("CONFIRMED")
+        expect(page.locator(".about .title")).to_contain_text("installed")
+        expect(page.get_by_text("It differs in")).to_have_count(0)
+
+        expect_connected(editor, True)
+        expect(editor.get_by_text("Not checked yet")).to_be_hidden()
+        button(editor, "Save").click()
+        expect(editor.get_by_text("Saved as mine.")).to_be_visible()
+        assert (app.home / "verifiers/mine.md").read_text().endswith("Typed while the app was down.")
+
+
+def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path):
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    box = definition(page)
+    box.fill(typed := V1 + "Mine.")
+    page.get_by_role("link", name="Compare", exact=True).click()
+    expect(page.locator(".side")).to_have_count(2)
+    page.go_back()
+    expect(box).to_have_value(typed)
+    button(page, "Save").click()
+    expect(page.get_by_text("Saved as mine.")).to_be_visible()
+    start_from(page, "v2")
+    expect(box).to_have_value(V2)
+    for name, shown in (("Undo", typed), ("Undo", V1), ("Redo", typed)):
+        button(page, name).click()
+        expect(box).to_have_value(shown)
+
+    # Typing after an Undo keeps what was undone, and a switch keeps what was typed just before it.
+    expect(page.get_by_text("These are tissue-analyst's own tools")).to_be_visible()
+    box.fill(typed + " More.")
+    page.get_by_test_id("stCheckbox").get_by_text("check_report").click()
+    expect(box).to_have_value(re.compile(r"__check_report.*Mine\. More\.", re.DOTALL))
+    (tmp_path / "other.md").write_text(V2 + "Uploaded.")
+    switched = box.input_value()
+    upload(page, tmp_path / "other.md")
+    expect(box).to_have_value(V2 + "Uploaded.")
+
+    second = page.context.new_page()
+    second.goto(page.url)
+    definition(second).fill("From a second tab.")
+    expect(box).to_have_value("From a second tab.")
+    second.close()
+    page.reload()
+    for shown in (V2 + "Uploaded.", switched, typed + " More.", typed, V2, V1):
+        button(page, "Undo").click()
+        expect(box).to_have_value(shown)
+    expect(button(page, "Undo")).to_be_disabled()
+
+
+def test_drafts_that_an_earlier_release_stored_open(app, browser):
+    (app.home / "verifiers/.earlier").mkdir(parents=True)
+    stored = {".verifier.draft": V2 + "Last.", ".report.draft": "Stored.", ".earlier/000100000001.draft": V1 + "Older."}
+    for name, text in stored.items():
+        (app.home / "verifiers" / name).write_text(text)
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    expect(definition(page)).to_have_value(V2 + "Last.")
+    expect(page.get_by_text("Nothing to point out.")).to_be_visible()
+    start_from(page, "earlier draft (1)")
+    expect(definition(page)).to_have_value(V1 + "Older.")
+    button(page, "Undo").click()
+    expect(definition(page)).to_have_value(V2 + "Last.")
+    tab(page, "Talk your way")
+    expect(page.locator(".report")).to_have_text("Stored.")
