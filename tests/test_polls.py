@@ -71,6 +71,7 @@ def test_after_no_the_vote_is_open_and_no_file_is_written(room, cli, tmp_path):
 
 
 def test_the_last_classs_votes_are_not_replaced_even_if_untouched(room, cli, tmp_path):
+    room.polls.vote(new_visitor_id(), 1, 0)
     room.close()
     assert cli("end-class", "--yes", "-o", "votes.csv").returncode == 0
     saved = (tmp_path / "votes.csv").read_bytes()

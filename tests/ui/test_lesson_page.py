@@ -80,8 +80,8 @@ def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson
     expect(page.locator(".counter")).to_have_text("5/10")
     expect(page.locator(".card.current .file")).to_have_count(2)
     expect(page.locator("path.current")).to_have_count(1)
-    for step in (5, 6):  # each stays for as long as its words take to read, at 250 a minute
-        reading_ms = 240 * len(page.locator(".spot").inner_text().split())
+    for step in (5, 6):  # each stays for as long as its large words take to read, at 250 a minute
+        reading_ms = 240 * len(" ".join(page.locator(".spot > :not(.small)").all_inner_texts()).split())
         page.clock.run_for(reading_ms)
         expect(page.locator(".counter")).to_have_text(f"{step}/10")
         while page.locator(".counter").inner_text() == f"{step}/10":

@@ -77,11 +77,10 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
 
     with classroom(tmp_path, port=app.port) as app:
         phone = browser.open(f"{app.url}/vote", 375, 667)
-        expect(phone.locator("h1")).to_have_text(left_open.question)
+        expect(phone.locator("h1")).to_have_text("You have joined")  # and it is not asked the old question
         projector.goto(link)
         button(projector, "Begin a new lecture").click()
         expect(projector.locator("dialog")).to_contain_text(f"{app.url}/vote1 joined")
-        expect(phone.locator("h1")).to_have_text("You have joined")
         press(projector, "PageDown")
         expect(projector.locator("h1")).to_have_text(course_lesson().chapters[0].title)
         go_to_chapter(projector, 2)
@@ -223,6 +222,7 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
     with classroom(tmp_path, port=app.port) as app:
         assert lead_link(app) == link
         expect(phones[2].get_by_role("status")).to_contain_text(f"Counted: {SECOND}")
+        phones[0].reload()
         expect(phones[0].get_by_role("status")).to_contain_text(f"Counted: {FIRST}")
         expect(projector.locator(".counts")).to_have_text("3 joined · 3 answered")
         projector.keyboard.press("PageDown")

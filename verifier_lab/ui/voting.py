@@ -46,7 +46,7 @@ class Vote(msgspec.Struct):
 class Order(msgspec.Struct):
     """The projector sends the whole question, so the phones are asked just what the room sees."""
 
-    action: Literal["begin", "open", "close", "reveal"]
+    action: Literal["begin", "carry on", "open", "close", "reveal"]
     asked: Question | None = None
     round: Number | None = None
 
@@ -62,6 +62,8 @@ class VotingRoutes:
         self._projectors: set[asyncio.Event] = set()
         self._connected_voters: list[str] = []
         self._current = self._current_rounds()
+        # After a start, only the instructor can tell whether the stored rounds are this lecture's or the last one's.
+        self._is_waiting = bool(self._current)
         self._server, self._serials = secrets.token_hex(4), itertools.count()
 
     def routes(self) -> list[BaseRoute]:
@@ -95,10 +97,13 @@ class VotingRoutes:
     async def _lead(self, request: Request) -> Response:
         self._require_leader(request)
         order = await _body(request, Order)
-        if order.action == "begin":
+        if order.action == "carry on":
+            self._is_waiting = False
+        elif order.action == "begin":
             self._polls.begin_lecture()
             for voter in set(self._connected_voters):
                 self._join(voter)
+            self._is_waiting = False
         elif order.action == "close":
             self._polls.close(order.round)
         elif not order.asked:
@@ -112,7 +117,8 @@ class VotingRoutes:
         return JSONResponse(self._for_projector())
 
     async def _lesson_page(self, request: Request) -> Response:
-        if self._current and self._current[-1]["state"] == "open":  # the lesson holds the answer
+        is_voting = any(each["state"] == "open" for each in self._current)
+        if is_voting and not self._is_waiting:  # the lesson holds the answer
             return RedirectResponse("/vote", 303)
         page = await asyncio.to_thread(lambda: _zipped_lesson(lesson_version()))
         if "gzip" not in request.headers.get("accept-encoding", ""):
@@ -165,7 +171,7 @@ class VotingRoutes:
 
     def _numbered(self, **state: object) -> dict[str, Any]:
         """A browser hears by its socket and by answers, in any order, and keeps the newest. A restart counts anew."""
-        return state | {"server": self._server, "serial": next(self._serials)}
+        return state | {"waiting": self._is_waiting, "server": self._server, "serial": next(self._serials)}
 
     @cached_property
     def _invitation(self) -> dict[str, str]:

@@ -49,6 +49,8 @@ async function cast(vote) {
 }
 
 function hear(told) {
+  // A server that has just started may hold last week's rounds. They are shown only to a phone that had them already.
+  if (told?.waiting && !ballot.state?.rounds.length) told.rounds = [];
   const state = newer(ballot.state, told);
   if (state?.rounds.at(-1)?.id !== ballot.state?.rounds.at(-1)?.id) Object.assign(ballot, { wanted: null, problem: "" });
   ballot.state = state;

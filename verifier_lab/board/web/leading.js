@@ -30,12 +30,22 @@ class Room {
       const isFirst = state && !this.state;
       if (isFirst && isFresh && state.rounds.length) this.lesson.resumeAt(state.rounds.at(-1));
       this.take(state, state ? "" : NO_CONNECTION);
-      if (!isFirst) return;
-      if (state.rounds.length && (isFresh || !remembered("greeted"))) this.askWhichLecture();
-      else if (!remembered("greeted")) this.invite();
-      remember("greeted", true);
+      if (isFirst) this.greet(isFresh);
+      this.carryOn();
     };
     follow("/class/projector", onState, () => this.lesson.element.isConnected);
+  }
+
+  greet(isFresh) {
+    const isNewWindow = !remembered("greeted");
+    remember("greeted", true);
+    if (this.state.rounds.length && (isFresh || isNewWindow)) this.askWhichLecture();
+    else if (isNewWindow) this.invite();
+  }
+
+  /** A server that has just started shows newcomers no round until this. A window in mid-lecture says it unasked. */
+  carryOn() {
+    if (this.state?.waiting && !this.problem && !this.whichLecture?.open) this.order({ action: "carry on" });
   }
 
   take(told, problem, then) {
@@ -145,14 +155,17 @@ class Room {
       h("p", downloadLink()),
     );
     const dialog = openDetail(this.lesson.element, "A new lecture, or the same one?", body);
+    dialog.addEventListener("close", () => this.carryOn());
+    this.whichLecture = dialog;
   }
 
   /** The footer while the question stands. */
   asking(chapter, goOn) {
     const [rounds, isOpen, justClosed] = [this.roundsOf(chapter), this.isOpen(chapter), this.justClosed === chapter];
-    const button = (style, text, press) => h(`button.button.${style}`, { onclick: () => this.inTurn(press), "data-id": style || "again" }, text);
     const open = () => this.open(chapter);
     const close = () => this.close(() => (this.justClosed = chapter));
+    const button = (style, text, press) =>
+      h(`button.button.${style}`, { onclick: () => this.inTurn(press), disabled: press === open && this.problem === NO_CONNECTION, "data-id": style || "again" }, text);
     let buttons = [button("primary", "Open the vote ›", open), button("", "Skip", goOn)];
     if (isOpen) buttons = button("primary", "Close the vote ›", close);
     else if (rounds.length || justClosed) buttons = [button("", "‹ Vote again", open), button("primary", "See what happens ›", goOn)];

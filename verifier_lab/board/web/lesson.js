@@ -216,14 +216,14 @@ class Lesson {
   }
 
   answer(votes) {
-    const { choices, takeaway } = this.chapter;
+    const { question, choices, takeaway } = this.chapter;
     const [bet, right] = [!this.room && choices[this.note().bet], choices.find(each => each.right)];
     const mark = !right ? "" : bet?.right ? "good" : "bad";
     const reply = bet
       ? [h(`b.${mark}`, `${SIGNS[mark] ?? ""} You said: ${bet.label}. `), prose(bet.reply)]
       : right && [h("b", `The answer: ${right.label}. `), prose(right.reply)];
     return [
-      h(".answer", reply && h("p.reply", reply), takeaway && h("p.takeaway", prose(takeaway))),
+      h(".answer", votes && !right && h("h2", prose(question)), reply && h("p.reply", reply), takeaway && h("p.takeaway", prose(takeaway))),
       votes,
       !votes && this.chapters[this.index + 1] && h("button.button.primary", { onclick: () => this.turn(1), "data-id": "next" }, "Next chapter ›"),
     ];

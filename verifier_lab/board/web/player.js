@@ -93,7 +93,9 @@ class Player {
 
   readingTime() {
     const shown = this.lanes.steps[this.step] ? this.spot || this.element.querySelector(".card.current") : this.outcome;
-    return clamp((shown?.innerText.length ?? 0) * PLAY_MS.perCharacter, PLAY_MS.least, PLAY_MS.most);
+    if (!shown) return PLAY_MS.least;
+    const smallPrint = [...shown.querySelectorAll("p.small")].reduce((total, each) => total + each.innerText.length, 0);
+    return clamp((shown.innerText.length - smallPrint) * PLAY_MS.perCharacter, PLAY_MS.least, PLAY_MS.most);
   }
 
   pause() {

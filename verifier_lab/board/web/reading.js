@@ -5,7 +5,7 @@ const voteLink = (style, text) => h(`a.${style}`, { href: "/vote" }, text);
 function putAwayDuringVotes(lesson) {
   const notice = h(".voting", h("h1", "The class is voting"), voteLink("button.primary", "Go to the vote"), h("p", "The lesson comes back when the vote closes."));
   const onState = state => {
-    if (!state) return; // with no news, a vote that was open may still be
+    if (!state || state.waiting) return; // with no news, a vote that was open may still be
     const isOpen = state.rounds.at(-1)?.state === "open";
     lesson.element.hidden = isOpen;
     if (!isOpen) return notice.remove();
