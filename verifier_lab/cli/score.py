@@ -26,9 +26,23 @@ from verifier_lab.tissue.scoreboard.checkers import with_check_file
 from verifier_lab.tissue.scoreboard.words import CHECKERS
 
 BASELINE = "v2"  # what a student's own rows of the scoreboard are held against
+OPTION_GROUPS = {
+    "What to score": "--lab --cases --seed --check --all",
+    "Who plays (with none of these, scripts do)": "--live --base-url --model --plays --require-calls --yes",
+    "Attempts on a model": "--repeats --jobs --retry --temperature --max-tokens --hand-over --unconfined",
+    "Output": "--show --mistakes --json --csv --publish --force --help",
+}
 
 
-@click.command()
+class GroupedOptions(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {flag: option.get_help_record(ctx) for option in self.get_params(ctx) for flag in option.opts}
+        for title, flags in OPTION_GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([record for flag in flags.split() if (record := records[flag])])
+
+
+@click.command(cls=GroupedOptions)
 @click.argument("verifiers", nargs=-1, metavar="[VERIFIER]...")
 @lab_option
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
