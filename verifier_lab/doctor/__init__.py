@@ -22,7 +22,7 @@ from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_fold
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.common.loading import load_file
 from verifier_lab.doctor.claude_code import State, examine_claude_code
-from verifier_lab.doctor.files import course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
+from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
 from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
@@ -136,7 +136,7 @@ def _labs() -> str:
 
 def _other_lab(folder: Path) -> None:
     lab = load_lab(folder)
-    agents = [partial(_definitions, lab), lab.project.tools] if _is_harmless(lab) else []
+    agents: list[Step] = [partial(_definitions, lab), lab.project.tools] if _is_harmless(lab) else []
     run_all([*lab_steps(lab), partial(_lesson, lab), *agents])
 
 

@@ -52,7 +52,8 @@ def request_for(turn: Turn) -> dict[str, Any]:
 def _messages(turn: Turn) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": turn.agent.body}] if turn.agent.body else []
     messages.append({"role": "user", "content": turn.conversation.prompt})
-    last_reply, tool_calls = None, []
+    last_reply: Reply | None = None
+    tool_calls: list[dict[str, Any]] = []
     for number, event in enumerate(turn.conversation.history):
         if event.reply is None or event.reply is not last_reply:  # one message can make several calls
             last_reply, tool_calls = event.reply or Reply(), []

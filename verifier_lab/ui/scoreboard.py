@@ -253,7 +253,7 @@ def _show_cautions(job: ScoreJob, series: Sequence[Series], extra_checks: list[s
         names = ", ".join(extra_checks)
         say(f"Switched on in checks/: {names}. This changes every verifier that has check_report.", "warning")
     casting = series[-1].casting
-    if job.repeats > 1 and casting and not casting.settings.get("temperature"):
+    if job.repeats > 1 and casting and casting.settings.get("temperature") == 0:
         say("At temperature 0, repeats mostly give the same reply.", "warning")
     for each in series:
         for sentence in wording.why_no_verdict(each):
