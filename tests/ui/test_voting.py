@@ -112,6 +112,22 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
         assert len(download.value.path().read_text("utf-8-sig").splitlines()) == len(rows) + 1
 
 
+@pytest.mark.parametrize(("scheme", "accent"), [("light", "rgb(67, 56, 202)"), ("dark", "rgb(169, 177, 255)")])
+def test_a_phone_that_does_not_know_light_dark_keeps_the_ballots_colours(scheme, accent, browser, tmp_path):
+    def as_an_old_phone_reads_it(route):
+        response = route.fetch()
+        route.fulfill(response=response, body=response.text().replace("light-dark(", "unknown("))
+
+    with classroom(tmp_path) as app:
+        press(lead_the_question(browser, app), "PageDown")
+        phone = browser.open("about:blank", 375, 667, color_scheme=scheme)
+        phone.route("**/vote", as_an_old_phone_reads_it)
+        phone.goto(f"{app.url}/vote")
+        vote(phone, FIRST)
+        expect(button(phone, FIRST)).to_have_css("background-color", accent)
+        expect(button(phone, SECOND)).to_have_css("border", f"2px solid {accent}")
+
+
 def test_slips_of_the_hand_hide_no_tally_and_leave_no_vote_open(browser, course, tmp_path):
     with classroom(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)

@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from verifier_lab.board.palette import palette
+
 WEB = Path(__file__).with_name("web")
 SCRIPTS = (
     *("dom", "cards", "verdict", "audit", "arrows", "lanes", "controls", "spotlight", "player", "compare"),
@@ -18,4 +20,4 @@ def script(names: tuple[str, ...] = SCRIPTS) -> str:
 
 @cache
 def styles(names: tuple[str, ...] = STYLES) -> str:
-    return "\n".join((WEB / f"{name}.css").read_text(encoding="utf-8") for name in names)
+    return palette() + "\n".join((WEB / f"{name}.css").read_text(encoding="utf-8") for name in names)

@@ -21,7 +21,7 @@ mount(document.querySelector("main"), JSON.parse(document.getElementById("data")
 AS_A_FILE = "{ link: hashLink }"
 IN_CLASS = '{ link: hashLink, role: "follows", hasApp: true }'
 PAGE_STYLE = """
-html { color-scheme: light dark; background: light-dark(#fff, #12151c); }
+html { color-scheme: light dark; background: var(--paper); }
 body { margin: 0 auto; max-width: 1800px; padding: 16px clamp(12px, 2.5vw, 32px); }
 body { font-family: "Source Sans 3", "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif; }
 body { font-size-adjust: 0.48; } /* whichever font is found takes about the room of the app's own */

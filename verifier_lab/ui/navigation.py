@@ -5,12 +5,14 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
+from verifier_lab.board.palette import palette
 from verifier_lab.common.loading import load
 from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining
 
+APP_CSS = Path(__file__).with_name("app.css").read_text(encoding="utf-8")
 # On one line, because Streamlit takes the indents off every line at every click.
-STYLE = f"<style>{' '.join(Path(__file__).with_name('app.css').read_text(encoding='utf-8').split())}</style>"
+STYLE = f"<style>{palette()}{' '.join(APP_CSS.split())}</style>"
 # On a phone the menu covers the page, and Streamlit leaves it open after a choice.
 CLOSE_MENU = """<script>window.closesMenu ??= !addEventListener("click", ({ target }) => {
   const part = name => `[data-testid="stSidebar${name}"]`;
