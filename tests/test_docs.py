@@ -112,6 +112,14 @@ def test_every_link_leads_to_a_file_and_every_page_and_command_is_listed():
     assert [name for name in COMMANDS if f"| `{name}" not in reference] == []
 
 
+def test_every_link_to_a_heading_finds_it():
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)\)", page.read_text(encoding="utf-8")):
+            headings = re.findall(r"^#+ (.*)", (page.parent / (name or page.name)).read_text(encoding="utf-8"), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{page.name} links to {name}#{anchor}"
+
+
 def test_the_readmes_picture_can_be_remade(app, chromium, tmp_path):
     readme_picture.draw(chromium, app.url, tmp_path / "picture.png")
     assert (tmp_path / "picture.png").stat().st_size > 50_000

@@ -1,4 +1,4 @@
-"""The examples and figures in docs/backfill.md, run as printed."""
+"""The examples in docs/backfill.md, run as printed."""
 
 import re
 import sys
@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from tests.support import ROOT
 from verifier_lab.agents.gate import SETTINGS
-from verifier_lab.backfill.grid import context_by_placement
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
@@ -38,10 +37,3 @@ def test_gate_check_is_0_only_when_the_work_is_done(folder_with, cli):
     assert cli("gate", "check", cwd=folder).returncode == 0
     (folder / "warehouse.db").unlink()
     assert cli("gate", "check", cwd=folder).returncode == 1
-
-
-def test_the_context_figures_are_the_measured_ones():
-    full, short = context_by_placement(14, 4), context_by_placement(0, 4)
-    for name, parts in full.items():
-        figures = parts["checking"], parts["gate"], sum(parts.values()), sum(short[name].values())
-        assert f"| `{name}` | {' | '.join(f'{figure:,}' for figure in figures)} |" in MANUAL

@@ -44,8 +44,10 @@ def test_the_json_has_the_figures_of_the_table(rows, cli):
 def test_the_docs_show_the_table_that_the_command_prints(cli):
     table = cli("score", "--all", "--check", ROOT / "checks/examples/dark_band.py").stdout
     assert "not measurements of any model" in table
-    shown = (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8").split("```")[1].strip()
-    assert "Right work rejected" in shown and table.startswith(shown)
+    printed = [re.split(" {2,}", line)[:3] for line in table.split("\n\n")[1].splitlines()[1:]]
+    manual = (ROOT / "docs/scoreboard.md").read_text(encoding="utf-8")
+    shown = re.findall(r"^\| `(\S+)`[^|]*\| (\d+ of \d+) \| (\d+ of \d+) \|$", manual, re.MULTILINE)
+    assert len(shown) == 9 and sorted(map(list, shown)) == sorted(printed)
 
 
 def test_a_students_row_comes_first_beside_v2_and_with_no_interval(cli):

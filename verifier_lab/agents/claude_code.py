@@ -99,7 +99,10 @@ class ClaudeCode(Player):
     def command(
         self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = (), private: Path | None = None
     ) -> list[str]:
-        """The request goes in on stdin: Windows cuts an argument at a newline. `private` is for a confined run."""
+        """The request goes in on stdin: Windows cuts an argument at a newline. `private` is for a confined run.
+
+        There is no `--setting-sources`, which would drop a login or a gateway that the user keeps in their settings.
+        """
         files = private or Path()
         rules = [f"mcp__{name}" for name in (server_name, *others) if name]
         rules += dict.fromkeys(RULES.get(tool, tool) for tool in builtin_tools)

@@ -18,6 +18,7 @@ from verifier_lab.common.confinement import why_it_cannot_confine
 
 VARIABLES = {
     # Without these, new versions run subagents in the background and leave their words out of the stream.
+    # The flag for the second makes old versions exit.
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_FORWARD_SUBAGENT_TEXT": "1",
     # The user's own instructions would reach every agent.

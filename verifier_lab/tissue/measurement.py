@@ -128,9 +128,13 @@ def _statistics(grey: Pixels, tissue: Mask, magnification: int) -> dict[str, flo
     height, width = grey.shape
     middle = slice(height // 5, -height // 5), slice(width // 5, -width // 5)  # the corners are glass anyway
     return {
+        # The darkness of the darkest 2% of the smoothed image.
         "dark_patch": 1 - float(np.quantile(_smooth(grey, window), 0.02)),
+        # The share of the middle that is a wide stretch of bare glass.
         "gap": float((_smooth((grey > _GLASS).astype(np.float32), window * 1.3)[middle] > 0.97).mean()),
+        # How much a pixel differs from its neighbours.
         "sharpness": float(abs(grey - _smooth(grey, 1))[counted].mean()),
+        # The grey that three quarters of the tissue is darker than.
         "brightness": float(np.quantile(grey[counted], 0.75)),
         "dark_band": _dark_band(grey),
     }

@@ -1,6 +1,8 @@
 """What a run looks like once it is read: one lane for each agent.
 
-`line` numbers put every event of a run in one order, across lanes. Times are seconds since 1970, where they are known.
+`line` numbers put every event of a run in one order, across lanes. They are the file's own, except in a transcript with
+subagent files, whose events are renumbered by time. Times are seconds since 1970: a line's `timestamp`, else its
+`arrived_at`, else None. An image in a result becomes `[image]`.
 """
 
 from collections import defaultdict
@@ -21,7 +23,7 @@ def short_name(tool: str) -> str:
 
 
 class ToolCall(Struct):
-    id: str
+    id: str  # of two different calls that share one, the second is `ID#2`
     name: str
     arguments: dict[str, Any]
     line: int

@@ -1,7 +1,10 @@
 """The cases: slides with a known truth, and the slips that their analysts will make.
 
 Drawing a slide takes a fifth of a second, so the measurements of a pool of slides are stored in data/cases.json. A
-seed picks from that pool. No slide is kept or dropped for what the classifier or a checker makes of it.
+seed picks from that pool. No slide is kept or dropped for what the classifier or a verifier makes of it.
+
+The pool is measured at the default settings. Tests measure a sample again from pixels, and run one through the MCP
+server. Folds and pen marks lie on healthy tissue, where they do most harm. Blank slides differ only in camera noise.
 """
 
 import io

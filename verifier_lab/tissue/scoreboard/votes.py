@@ -1,4 +1,7 @@
-"""Simulated votes: the scoreboard's slips and majority rule on real tool results, without the agents' messages."""
+"""Simulated votes: the scoreboard's slips and majority rule on real tool results, without the agents' messages.
+
+The error on clean slides cannot fall below the classifier's own, and it rises when most voters slip.
+"""
 
 from functools import cache, lru_cache
 from random import Random
