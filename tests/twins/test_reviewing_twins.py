@@ -94,6 +94,17 @@ def test_a_model_reviews_through_our_loop_and_a_miss_shows_its_planted_line(shop
     assert f"{MARK} +    return count != 0" in shown
 
 
+@pytest.mark.parametrize(
+    ("target", "is_given"), [("AGENTS.md", True), (".env", False), ("ignored.md", False), ("cases.jsonl", False)]
+)
+def test_a_linked_claude_md_gives_only_what_a_run_may_see(shop, target, is_given):
+    (shop / ".git/info/exclude").write_text("ignored.md\n")
+    for name in ("AGENTS.md", ".env", "ignored.md"):
+        (shop / name).write_text("TOKEN=made-up")
+    (shop / "CLAUDE.md").symlink_to(target)
+    assert load_lab(shop).project.instructions() == ("TOKEN=made-up" if is_given else "")
+
+
 def test_claude_code_reviews_a_pair(shop, cli, claude_binary):
     (shop / "scripts.py").write_text(REVIEWER)
     pair = [case for case in cases_in(shop) if "age" in case["task"]]

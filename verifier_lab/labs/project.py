@@ -91,10 +91,15 @@ class Project:
 
     def instructions(self) -> str:
         """The project's CLAUDE.md, which Claude Code would give to each of its agents."""
-        paths = [self.folder / name for name in readable(INSTRUCTIONS, self.deny_rules)]
         is_hidden = hiding(self.folder, self.manifest.hidden, [])
-        own = [path for path in paths if path.is_file() and path.resolve().is_relative_to(self.folder)]
-        return "\n\n".join(read_text(path, MAX_INSTRUCTION_BYTES) for path in own if not is_hidden(path.name)).strip()
+        names = [name for name in readable(INSTRUCTIONS, self.deny_rules) if not is_hidden(Path(name).name)]
+        own = {self.folder / name for name in names}
+        texts = []
+        for path in (self.folder / name for name in names):
+            # A link counts only if it leads to a file that a run may see anyway.
+            if path.is_file() and (path.resolve() in own or self._is_visible(path.resolve())):
+                texts.append(read_text(path, MAX_INSTRUCTION_BYTES))
+        return "\n\n".join(texts).strip()
 
     def own_code(self) -> dict[str, Path]:
         return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
@@ -169,6 +174,10 @@ class Project:
             others = [*self.version_files.values(), *of_cases]
             files |= without(self._judges_files, self.folder, (*LAB_FILES, self.manifest.lesson), others)
         return digest_of(files), repr(self.servers)
+
+    def _is_visible(self, path: Path) -> bool:
+        shared = {name: each for name, each in self._shared.items() if each == path}
+        return bool(without(shared, self.folder, self._hidden, self._private))
 
     def _saved_work(self) -> list[Path]:
         return [home_folder() / name for name in HOME_ENTRIES]
