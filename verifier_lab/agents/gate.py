@@ -11,13 +11,12 @@ import os
 import shlex
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from verifier_lab.agents.hooks import is_about, matcher_for, python_hook
-from verifier_lab.agents.process import Process
+from verifier_lab.agents.process import run_to_the_end
 from verifier_lab.agents.worktrees import folder_of_the_work
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.git import git
@@ -29,7 +28,7 @@ RETRIES = 2
 MAX_RETRIES = 8  # Claude Code sends an agent back no more often, whatever a hook says
 TIMEOUT_S = 300
 GRACE_S = 30  # Claude Code lets an agent stop when a hook times out, so the gate's own limit has to come first
-KEPT_BYTES = 4_000  # of the command's output; the cause of a failure is at the end
+KEPT_CHARS = 4_000  # of the command's output; the cause of a failure is at the end
 
 
 @dataclass(frozen=True)
@@ -64,21 +63,14 @@ class Gate:
             subject = f"In {folder}: {subject}"
             command = (_program_for(folder, project, command[0]), *command[1:])
             variables["PYTHONPATH"] = _python_path_for(folder)
-        output, deadline = b"", time.monotonic() + self.timeout_s
         try:
-            with Process(command, folder, variables, Path(os.devnull)) as process:
-                while (chunk := process.read(0.05)) is not None and time.monotonic() < deadline:
-                    output = (output + chunk)[-KEPT_BYTES:]
-                    if not chunk and process.exit_status is not None:  # a child of it may keep the pipe open
-                        break
-                status = process.exit_status
+            status, output = run_to_the_end(command, folder, variables, self.timeout_s)
         except OSError as error:
             return f"{subject} could not be started: {error.strerror}."
         if status == 0:
             return None
         ending = f"did not end within {self.timeout_s} seconds" if status is None else f"failed with status {status}"
-        said = output.decode(errors="replace").strip(), process.stderr
-        return "\n".join(filter(None, [f"{subject} {ending}.", *said]))
+        return f"{subject} {ending}.\n{output[-KEPT_CHARS:].strip()}".strip()
 
 
 def _program_for(worktree: Path, project: Path, program: str) -> str:

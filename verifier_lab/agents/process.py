@@ -6,11 +6,12 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import psutil
 
@@ -18,7 +19,37 @@ from verifier_lab.common.launcher import TREE_TAG
 
 CHUNK_BYTES = 1 << 16
 STDERR_KEPT_BYTES = 2_000  # the cause of a failure is at the end
+OUTPUT_KEPT_BYTES = 100_000  # of each end
+POLL_S = 0.02
 POLITE_WAIT_S = 2.0  # between asking a process to end and killing it
+
+
+class Finished(NamedTuple):
+    status: int | None  # None if it was ended
+    output: str
+
+
+def run_to_the_end(
+    command: Sequence[str],
+    folder: Path,
+    variables: Mapping[str, str],
+    limit_s: float,
+    stop: threading.Event | None = None,
+) -> Finished:
+    """Run a command with no input. Its output and its errors come as one text, without the middle of a long one."""
+    output, deadline = bytearray(), time.monotonic() + limit_s
+
+    def keep(chunk: bytes) -> None:
+        output.extend(chunk)
+        del output[OUTPUT_KEPT_BYTES:-OUTPUT_KEPT_BYTES]
+
+    with Process(command, folder, variables, Path(os.devnull), one_stream=True) as process:
+        while process.exit_status is None and time.monotonic() < deadline and not (stop and stop.is_set()):
+            keep(process.read(POLL_S) or b"")
+        status = process.exit_status
+    while chunk := process.read(0):  # its last output may come after it has ended
+        keep(chunk)
+    return Finished(status, output.decode(errors="replace"))
 
 
 class Process:

@@ -5,22 +5,19 @@ import os
 import shutil
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from verifier_lab.agents import file_tools
 from verifier_lab.agents.messages import Call, Exchange, Tool
-from verifier_lab.agents.process import Process
+from verifier_lab.agents.process import Finished, run_to_the_end
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.common.confinement import Confinement
 
 MAX_RESULT_CHARS = 6_000  # about 2,000 tokens, so that a few results fit a small model's context
-KEPT_BYTES = 100_000  # of each end of a command's output
 TIME_LIMIT_S = 120.0
 LONGEST_TIME_LIMIT_S = 600.0
-POLL_S = 0.02
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 
 
@@ -44,28 +41,12 @@ TOOLS = {
 }
 
 
-class Finished(NamedTuple):
-    status: int | None  # None if it was ended
-    output: str
-
-
 def run_confined(
     command: Sequence[str], folder: Path, confinement: Confinement, limit_s: float, stop: threading.Event | None = None
 ) -> Finished:
-    launch, deadline = confinement.launch(command, folder), time.monotonic() + limit_s
-    output = bytearray()
-
-    def keep(chunk: bytes) -> None:
-        output.extend(chunk)
-        del output[KEPT_BYTES:-KEPT_BYTES]
-
-    with Process(launch.command, folder, launch.variables, Path(os.devnull), one_stream=True) as process:
-        while process.exit_status is None and time.monotonic() < deadline and not (stop and stop.is_set()):
-            keep(process.read(POLL_S) or b"")
-        status = process.exit_status
-    while chunk := process.read(0):  # its last output may come after it has ended
-        keep(chunk)
-    return Finished(status, output.decode(errors="replace").replace(f"{folder}{os.sep}", "").strip("\n"))
+    launch = confinement.launch(command, folder)
+    status, output = run_to_the_end(launch.command, folder, launch.variables, limit_s, stop)
+    return Finished(status, output.replace(f"{folder}{os.sep}", "").strip("\n"))
 
 
 def project_toolbox(names: Sequence[str], folder: Path, confinement: Confinement) -> Toolbox:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.cli.unconfined import unconfined_option
+from verifier_lab.cli.options import force_option, unconfined_option
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
@@ -32,7 +32,7 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
 @click.command("end-class")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="First save the votes as CSV.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@click.option("--force", is_flag=True, help="Replace a file that is in the way.")
+@force_option
 def end_class(output: Path | None, yes: bool, force: bool) -> int:
     """Remove the class's votes, its visitors' work and your link. The next --classroom begins a new class."""
     from verifier_lab.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner

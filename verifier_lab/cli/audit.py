@@ -15,6 +15,7 @@ import msgspec
 from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
 from verifier_lab.audit.copies import Review, without_copies
+from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import SPAWN_TOOLS, ToolCall, Trace, printable, read_trace
@@ -34,8 +35,8 @@ LIMIT = "An audit says what was looked at, never that the review was good."
 @click.option("--worker", metavar="AGENT", help="An agent's name, `main`, or a lane's id.")
 @click.option("--checker", metavar="AGENT", help="The verifier, likewise. Without names, pairs are proposed.")
 @click.option("--all", "show_all", is_flag=True, help="Show every review, with every call.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show_all: bool, as_json: bool) -> int:
+@json_option
+def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show_all: bool, wants_json: bool) -> int:
     """List the reviews that deserve a look, and what to change. A TRACE is a file, a zip, a folder, or - for stdin."""
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     files = [file for name in traces for file in _files_in(name)]
@@ -55,7 +56,7 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     if len(files) > 1:
         reviews = without_copies(reviews)
     chosen_by = "The agents were named." if worker and checker else HOW_CHOSEN
-    if as_json:
+    if wants_json:
         totals = auditing.totals(review.audit for review in reviews)
         about = {"totals": totals, "chosen_by": chosen_by, "notes": notes, "skipped": skipped}
         click.echo(printable_json(msgspec.json.encode({"pairs": list(map(_as_json, reviews)), **about})))

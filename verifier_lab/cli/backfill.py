@@ -7,8 +7,9 @@ import click
 from verifier_lab.backfill import FAULTS, PLACEMENTS, scenario
 from verifier_lab.backfill.card import card_of
 from verifier_lab.backfill.outcome import outcome_of
+from verifier_lab.cli.options import json_option
 from verifier_lab.cli.players import PlayerFlags, player_options
-from verifier_lab.cli.running import carry_out, how_it_was_made, json_option, print_summary, shown
+from verifier_lab.cli.running import carry_out, how_it_was_made, print_summary, shown
 
 
 @click.command()

@@ -8,8 +8,8 @@ import sys
 import click
 
 from verifier_lab.cli import INTERRUPTED
-from verifier_lab.cli.running import json_option, note, show
-from verifier_lab.cli.unconfined import unconfined_option
+from verifier_lab.cli.options import json_option, unconfined_option
+from verifier_lab.cli.running import note, show
 from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab

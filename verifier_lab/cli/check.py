@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 from msgspec import to_builtins
 
-from verifier_lab.cli.running import json_option, shown
+from verifier_lab.cli.options import json_option
+from verifier_lab.cli.running import shown
 from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import run_checks

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from verifier_lab.agents.toolbox import server_builder
+from verifier_lab.cli.options import force_option
 from verifier_lab.common.course import (
     PACKAGED_COURSE,
     SERVER,
@@ -73,7 +74,7 @@ def mcp(root: Path | None) -> int:
 
 
 @click.command("rebuild-data")
-@click.option("--force", is_flag=True, help="Replace a file that is in the way.")
+@force_option
 def rebuild_data(force: bool) -> int:
     """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
     # Imported here, because `mcp` must start quickly.

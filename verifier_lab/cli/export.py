@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from verifier_lab.agents.recording import replay
-from verifier_lab.cli.running import force_option
+from verifier_lab.cli.options import force_option, json_option
 from verifier_lab.common.files import size_in_words
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
@@ -30,7 +30,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 )
 @click.option("--remove", "also", multiple=True, metavar="TEXT", help="Also take this text out. It can be repeated.")
 @click.option("--show-removed", is_flag=True, help="List what was taken out.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 @force_option
 def export(
     traces: tuple[Path, ...],
@@ -40,7 +40,7 @@ def export(
     with_text: bool,
     also: tuple[str, ...],
     show_removed: bool,
-    as_json: bool,
+    wants_json: bool,
     force: bool,
 ) -> int:
     """Write a run, a comparison of two, or the lesson as one HTML file that needs no network.
@@ -74,8 +74,8 @@ def export(
     if show_removed:
         fields["found"] = [{"what": what, "text": text, "count": count} for what, text, count in removed.found]
     say = partial(click.echo, err=_is_standard_output(output))  # the page itself may have gone to standard output
-    say(json.dumps(fields) if as_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
-    if show_removed and not as_json:
+    say(json.dumps(fields) if wants_json else f"Wrote {output} ({size_in_words(size)}). {removed}")
+    if show_removed and not wants_json:
         for what, text, count in removed.found:
             say(f"  {what:<18} {count:>5}x  {printable(text)}")
     return 0

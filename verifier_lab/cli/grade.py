@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from verifier_lab.cli.running import ask, force_option, note, show
+from verifier_lab.cli.options import force_option, unconfined_option
+from verifier_lab.cli.running import ask, note, show
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
-from verifier_lab.cli.unconfined import unconfined_option
 from verifier_lab.common.confinement import require_confinement, why_it_cannot_confine
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs

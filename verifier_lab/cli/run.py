@@ -9,16 +9,9 @@ from click.core import ParameterSource
 
 from verifier_lab.agents.run_folder import make_run_folder
 from verifier_lab.agents.scenario import Scenario
+from verifier_lab.cli.options import json_option, lab_option
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import (
-    carry_out,
-    how_it_was_made,
-    json_option,
-    lab_option,
-    open_lab,
-    open_verifier,
-    print_summary,
-)
+from verifier_lab.cli.running import carry_out, how_it_was_made, open_lab, open_verifier, print_summary
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD

@@ -20,10 +20,6 @@ from verifier_lab.trace import ToolCall, printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 
-json_option = click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
-force_option = click.option("--force", is_flag=True, help="Replace a file that is in the way.")
-lab_option = click.option("--lab", "lab_folder", metavar="DIR", help="A lab's folder, or the name of one in labs/.")
-
 
 def open_lab(folder: str) -> Lab:
     """A lab is code, so say what it will start before anything is."""

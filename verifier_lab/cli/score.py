@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from verifier_lab.cli import INTERRUPTED
+from verifier_lab.cli.options import force_option, json_option, lab_option
 from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import ask, force_option, json_option, lab_option, note, open_lab, open_verifier, show
+from verifier_lab.cli.running import ask, note, open_lab, open_verifier, show
 from verifier_lab.cli.score_report import as_json, as_lines, case_lines, next_step
 from verifier_lab.cli.slides import draw_for_checks
 from verifier_lab.common.outputs import Outputs

@@ -20,13 +20,13 @@ HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
 
 @dataclass(frozen=True)
-class Gate(Verifier):
+class ProjectTests(Verifier):
     """The project's test command, in a verifier's place."""
 
     is_code = True
 
     @classmethod
-    def of(cls, command: Sequence[str]) -> "Gate":
+    def of(cls, command: Sequence[str]) -> "ProjectTests":
         line = shlex.join(command)
         return cls(GATE, line, AgentDefinition(GATE, "The project's tests.", f"Run `{line}`.", tools=("Bash",)))
 

@@ -26,7 +26,7 @@ from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
 from verifier_lab.labs.cases import Case, Work
-from verifier_lab.labs.fixed_work import Gate, facts_of, what_was_opened
+from verifier_lab.labs.fixed_work import ProjectTests, facts_of, what_was_opened
 from verifier_lab.labs.manifest import VERDICT_WORD, Manifest, Take
 from verifier_lab.labs.outcome import LastCheck, Outcome
 from verifier_lab.labs.project import Project
@@ -241,7 +241,7 @@ class Lab:
     def gate(self, cases: Sequence[Case]) -> Verifier | None:
         """The project's tests, if they can judge these cases."""
         has_patches = all(case.work and case.work.patch for case in cases)
-        return Gate.of(self.manifest.test) if self.manifest.test and has_patches else None
+        return ProjectTests.of(self.manifest.test) if self.manifest.test and has_patches else None
 
     def shortcut(self, verifier: Verifier) -> Shortcut | None:
         return None
@@ -262,7 +262,7 @@ class Lab:
         about, project = self.manifest, self.project
         agent, script = replace(verifier.definition, name=about.checker), script_for(self.folder, "checker", case)
         tools = project.builtin_tools_of([agent])
-        if isinstance(verifier, Gate):
+        if isinstance(verifier, ProjectTests):
             script, tools = partial(verifier.script, (about.confirms, about.rejects)), ("Bash",)
         else:
             agent = project.in_the_project(agent)

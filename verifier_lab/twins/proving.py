@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from verifier_lab.agents.project_tools import LONGEST_TIME_LIMIT_S, Finished, run_confined
+from verifier_lab.agents.process import Finished
+from verifier_lab.agents.project_tools import LONGEST_TIME_LIMIT_S, run_confined
 from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.project import Project
