@@ -220,7 +220,7 @@ def _judged(judged: AuditedCall) -> Iterator[str]:
 
 
 def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
+    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated") or "none"
 
 
 def _in_full(call: ToolCall) -> str:

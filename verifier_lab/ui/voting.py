@@ -170,7 +170,7 @@ class VotingRoutes:
         return self._numbered(lecture=polls.lecture(), joined=polls.joined(), rounds=polls.rounds(), **self._invitation)
 
     def _numbered(self, **state: object) -> dict[str, Any]:
-        """A browser hears by its socket and by answers, in any order, and keeps the newest. A restart counts anew."""
+        """Updates come by WebSocket and by HTTP. The serial number lets a browser drop late ones of this server."""
         return state | {"waiting": self._is_waiting, "server": self._server, "serial": next(self._serials)}
 
     @cached_property
