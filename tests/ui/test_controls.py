@@ -66,7 +66,7 @@ def test_on_a_phone_no_plot_or_table_runs_off_the_screen(app, browser):
         "traces?trace=v2_fold&tab=timeline": ".legendtext, .annotation, .xtick",
     }.items():
         page.goto(f"{app.url}/{link}")
-        expect(page.locator(parts).first).to_be_visible()
+        expect(page.locator(parts).filter(visible=True).first).to_be_visible()
         edges = page.locator(parts).evaluate_all("all => all.map(each => each.getBoundingClientRect().right)")
         assert max(edges) <= 375, link
 

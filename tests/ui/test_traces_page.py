@@ -78,7 +78,7 @@ def test_filters_keep_a_lanes_count_and_reach_the_timeline(app, browser, tmp_pat
     expect(lane(page, "general-purpose").locator(".task")).to_have_text("File the bug")
     page.get_by_role("tab", name="Timeline").click()
     expect(page.get_by_text("1 of 22 tool calls are shown.")).to_be_visible()
-    expect(page.locator(".ytick").last).to_contain_text("File the bug")
+    expect(page.locator(".annotation").last).to_contain_text("File the bug")
 
 
 def test_the_export_lists_what_it_removed_and_removes_more(app, browser, tmp_path):
@@ -129,7 +129,7 @@ def test_the_timeline_is_by_order_without_times_and_its_labels_stay_text(app, br
     expect(page.locator(".lane")).to_have_count(2)
     page.get_by_role("tab", name="Timeline").click()
     expect(page.locator(".xtitle")).to_contain_text("this trace has no times")
-    expect(page.locator(".ytick").last).to_contain_text(name)
+    expect(page.locator(".annotation").last).to_contain_text(name)
     expect(browser.open(f"{app.url}/traces?tab=timeline").locator(".xtitle")).to_have_text("Seconds")
 
 

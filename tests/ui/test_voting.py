@@ -114,15 +114,12 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
 
 @pytest.mark.parametrize(("scheme", "accent"), [("light", "rgb(67, 56, 202)"), ("dark", "rgb(169, 177, 255)")])
 def test_a_phone_that_does_not_know_light_dark_keeps_the_ballots_colours(scheme, accent, browser, tmp_path):
-    def as_an_old_phone_reads_it(route):
-        response = route.fetch()
-        route.fulfill(response=response, body=response.text().replace("light-dark(", "unknown("))
-
     with classroom(tmp_path) as app:
         press(lead_the_question(browser, app), "PageDown")
-        phone = browser.open("about:blank", 375, 667, color_scheme=scheme)
-        phone.route("**/vote", as_an_old_phone_reads_it)
-        phone.goto(f"{app.url}/vote")
+        phone = browser.open(f"{app.url}/vote", 375, 667, color_scheme=scheme)
+        phone.locator("style").evaluate(
+            "style => style.innerHTML = style.innerHTML.replaceAll('light-dark', 'unknown')"
+        )
         vote(phone, FIRST)
         expect(button(phone, FIRST)).to_have_css("background-color", accent)
         expect(button(phone, SECOND)).to_have_css("border", f"2px solid {accent}")
