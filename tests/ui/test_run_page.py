@@ -93,6 +93,7 @@ def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, 
         ["confidence_disclosed_first", "inside_classifier_domain"]
     )
     expect(page.locator(".repeat")).to_have_count(0)
+    expect(page.locator(".outcome")).to_contain_text("Rules read the prose")
     assert_on_first_screen(page)
 
     scripted = [work_of(Run(fold_scenario(name)).finish().trace) for name in ("v1", "v2")]
