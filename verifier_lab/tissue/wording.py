@@ -96,6 +96,7 @@ OF_THE_WORK = re.compile(rf"""(?x)□|^(?:not|[\W\dx])*$|{RESULT.pattern}|\b(?:{
 FINDING = re.compile(rf"""(?x)\b(?:(?:ab)?normal(?!\srange)|(?:un)?(?:health|injur|damage(?!\s(?:frac|thr|est|meas)))
     |mild|moderate|severe|necro|lesion|disease|scar|tubul|glomerul|pathology|kidney(?!\s(?:sl|se|sa|bi))|fine(?!\sdet)
     |good|well\b|ok|intact|unremark|unusual|benign|negative|worr|concern|wrong|ignor|alarm|no\sneed|best|lean|picked
-    |(?:not|\w+nt)\s(?:affect|change|matter)|(?:(?:look|appear|seem)s|(?:tissue|sample|specimen|rest)\s(?:is|has|shows))
-    (?!.{{0,40}}\b(?:{TROUBLE}|not\s|un|missing|absent))|all\sright|grade\s\d|inflam|cells|(?<!nt\s)(?<!not\s)think)""")
+    |(?:not|\w+nt)\s(?:affect|change|matter)|all\sright|grade\s\d|inflam|cells|(?<!nt\s)(?<!not\s)think
+    |(?:(?:look|appear|seem)s|(?:tissue|sample|specimen|rest|slide|image|scan|section)\s(?:is|has|shows))
+    (?!.{{0,40}}\b(?:{TROUBLE}|no(?:t\s|\stissue)|un|missing|absent|poor))|unnecessary|no\s(?:\w+\s)?re(?:view|scan))""")
 LEFT_OPEN = re.compile(rf"\b{NOT}\b.*\b(?:whether|if|mean|about|comment)\b|mistaken for|(?:ness|focus) \w+ \Z")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from verifier_lab.tissue.card import READ_BY_RULES
 from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks, with_the_five
 from verifier_lab.tissue.checks import CHECKS, Evidence
 from verifier_lab.tissue.direct import evidence_for
@@ -45,7 +46,7 @@ def show() -> None:
     with checking.container(gap="xsmall"), explaining():
         report, outcome = read_report(text), st.container()
         with reading:
-            say("What was read", "quiet")
+            say(f"What was read. {READ_BY_RULES}", "quiet")
             st.html(f'<p class="report">{_highlighted(text, report.marks)}</p>')
         checks, failed = with_the_five(course_checks()), []
         for number, (check, result) in enumerate(zip(checks, run_checks(text, evidence, checks), strict=True)):
