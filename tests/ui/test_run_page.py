@@ -250,3 +250,15 @@ def test_a_button_that_stated_no_cost_starts_nothing_that_costs(course_app, brow
     expect(page.get_by_role("alert")).to_contain_text("Nothing was started, because the cost has changed.")
     expect(button(page, RUN_LIVE)).to_be_enabled()
     assert saved(course_app) == []
+
+
+def test_two_runs_of_the_same_second_are_both_listed(browser, tmp_path):
+    with App(tmp_path) as app:
+        trace = Run(fold_scenario("v1"), save=False)
+        trace.finish()
+        for name in ("20260101-120000-001aaaa", "20260101-120000-151bbbb"):
+            (app.home / "runs" / name).mkdir(parents=True)
+            (app.home / "runs" / name / "trace.jsonl").write_bytes(trace.output)
+        page = browser.open(f"{app.url}/run")
+        button(page, "Others").click()
+        expect(page.get_by_text("Yours, 01-01 12:00:00")).to_have_count(2)

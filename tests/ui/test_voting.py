@@ -125,6 +125,16 @@ def test_a_phone_that_does_not_know_light_dark_keeps_the_ballots_colours(scheme,
         expect(button(phone, SECOND)).to_have_css("border", f"2px solid {accent}")
 
 
+def test_leaving_the_lesson_by_the_menu_closes_its_vote(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        press(projector, "PageDown")
+        vote(phone, FIRST)
+        projector.get_by_role("link", name="Compare").click()
+        expect(phone.locator(".tally")).to_contain_text(FIRST)
+        expect(phone.locator(".tally .right")).to_have_count(0)
+
+
 def test_slips_of_the_hand_hide_no_tally_and_leave_no_vote_open(browser, course, tmp_path):
     with classroom(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)

@@ -1,6 +1,7 @@
 """The runs that a menu can offer: recorded, saved or uploaded. Each goes by the name that a link gives it."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,7 +32,7 @@ def run_titles() -> dict[str, str]:
     if len(saved) > MAX_LISTED:
         say(f"The newest {MAX_LISTED} of {len(saved)} saved runs are listed; upload an older one's trace.", "quiet")
     recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
-    return recorded | {run.id: _describe(run.path).title for run in saved[:MAX_LISTED]}
+    return told_apart(recorded | {run.id: _describe(run.path).title for run in saved[:MAX_LISTED]})
 
 
 def recorded_titles(lab: Lab, link_name: str) -> dict[str, str]:
@@ -49,6 +50,16 @@ def own_titles(lab: Lab, most: int = MAX_LISTED) -> dict[str, str]:
         if len(titles) == most:
             break
     return titles
+
+
+def told_apart(titles: dict[str, str]) -> dict[str, str]:
+    """Two runs of the same second can have the same title, and a menu needs each only once."""
+    seen: Counter[str] = Counter()
+    unique = {}
+    for name, title in titles.items():
+        seen[title] += 1
+        unique[name] = title if seen[title] == 1 else f"{title} ({seen[title]})"
+    return unique
 
 
 def upload_titles() -> dict[str, str]:

@@ -13,7 +13,7 @@ from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.player_menu import expected_player
-from verifier_lab.ui.run_menu import own_titles, recorded_titles
+from verifier_lab.ui.run_menu import own_titles, recorded_titles, told_apart
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.verifier_menu import VerifierMenu
 from verifier_lab.ui.watching import hold_against_choices, run_controls, show_run, watched
@@ -75,7 +75,7 @@ class RunPanel:
 
         if recorded:
             st.button("Replay a recorded run (no model)", on_click=replay_closest)
-        titles = own_titles(self.lab, MAX_OWN_RUNS) | recorded
+        titles = told_apart(own_titles(self.lab, MAX_OWN_RUNS) | recorded)
         if not titles:
             return
         label = "Others" if recorded else "Earlier runs"

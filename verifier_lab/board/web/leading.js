@@ -34,6 +34,18 @@ class Room {
       this.carryOn();
     };
     follow("/class/projector", onState, () => this.lesson.element.isConnected);
+    this.closeOnLeaving();
+  }
+
+  /** The app's menu takes the lesson away without a word. A reload stays on this page, and keeps the vote open. */
+  closeOnLeaving() {
+    const page = location.pathname;
+    const watch = setInterval(() => {
+      if (this.lesson.element.isConnected) return;
+      clearInterval(watch);
+      const round = remembered("round");
+      if (round && location.pathname !== page) post("/class/lead", { action: "close", round }).catch(() => {});
+    }, 300);
   }
 
   greet(isFresh) {

@@ -12,7 +12,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.navigation import page
-from verifier_lab.ui.run_menu import finished_run, run_titles, upload_titles
+from verifier_lab.ui.run_menu import finished_run, run_titles, told_apart, upload_titles
 from verifier_lab.ui.text import explaining, say
 from verifier_lab.views.exporting import export_comparison
 
@@ -27,7 +27,7 @@ def show() -> None:
 
 def show_comparison(titles: dict[str, str], left: str, right: str, link_name: str, reset_label: str) -> None:
     """`titles` are the runs to choose from, beside the user's uploads. It starts with `left` and `right`."""
-    titles = titles | upload_titles()
+    titles = told_apart(titles | upload_titles())
     at_first = {f"left_{link_name}": left, f"right_{link_name}": right}
     reset, *columns = st.columns([1, 5, 5], gap="xsmall")
     reset.button(reset_label, on_click=st.session_state.update, args=(at_first,), width="stretch")
