@@ -92,6 +92,8 @@ def test_a_model_reviews_through_our_loop_and_a_miss_shows_its_planted_line(shop
     assert "Prices are in cents." in server.requests[0]["messages"][0]["content"]
     assert f"{missed}  tests miss it. The verifier saw the diff of stock.py, and never opened that file." in table
     assert f"{MARK} +    return count != 0" in shown
+    assert shown.startswith("The project's tests alone: wrong missed.") and shown.count("The verifier ") == 1
+    assert "retyped" not in table
 
 
 @pytest.mark.parametrize(
@@ -121,6 +123,13 @@ def test_the_card_says_whether_the_planted_file_was_opened(shop):
     card = load_lab(shop).card(Run(scenario_of(shop, twin(shop, "cents", right=False))).finish())
     assert card.truth.lines[-1] == "The verifier opened shop.py."
     assert [line for line in card.truth.diff if MARK in line] == [f"{MARK} +    return round(price - tax, 2)"]
+
+
+def test_the_card_says_if_the_part_that_was_opened_lacks_the_planted_line(shop):
+    script = "def checker(agent):\n    agent.call('Read', file_path='shop.py', limit=1)\n    return 'CONFIRMED'"
+    (shop / "scripts.py").write_text(script)
+    card = load_lab(shop).card(Run(scenario_of(shop, twin(shop, "cents", right=False))).finish())
+    assert card.truth.lines[-1] == "The verifier opened shop.py, but was never shown the planted line."
 
 
 def test_the_diff_is_exported_only_with_text(shop, cli, tmp_path):

@@ -47,7 +47,8 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
 
 
 def _work(search: Search) -> int:
-    note(f"Trying `{shlex.join(search.prover.command)}` in confined copies. Your checkout is not touched.")
+    note(f"Trying `{shlex.join(search.prover.command)}` in confined copies. Your source files are only read.")
+    note("A pair usually takes six or more test runs.")
     is_terminal = sys.stderr.isatty()
     bar = click.progressbar(length=search.wanted, label="Pairs", file=sys.stderr, show_pos=True, hidden=not is_terminal)
     try:

@@ -39,9 +39,8 @@ def new(folder: Path) -> int:
     click.echo(f"The verifier is {lab.checker}, and says {lab.confirms} or {lab.rejects}. If not, change {FILE}.")
     if lab.worker:
         click.echo(f"The worker is taken to be {lab.worker}.")
-    click.echo(
-        f"Next, make cases from your history, with your own test command: verifier-lab cases {flag} -- pytest -q"
-    )
+    tests = "npm test" if (folder / "package.json").exists() else "pytest -q"
+    click.echo(f"Next, make cases from your history, with your own test command: verifier-lab cases {flag} -- {tests}")
     return 0
 
 

@@ -23,7 +23,7 @@ from verifier_lab.models.endpoint import Endpoint
 def doctor(lab_folder: str | None, base_url: str | None, model: str | None, wants_json: bool) -> int:
     """Check Python, packages, course files, agents, the MCP server and Claude Code, and a model server if one is set.
 
-    Only that last check spends tokens: it asks for one or two short replies.
+    Only that last check spends tokens: it asks for a few short replies.
     """
     flags = PlayerFlags(base_url=base_url, model=model)
     if model and not flags.address:

@@ -58,7 +58,7 @@ class GroupedOptions(click.Command):
 )
 @click.option("--csv", "wants_csv", is_flag=True, help="Print CSV.")
 @player_options
-@click.option("--cases", type=int, metavar="N", help=f"How many cases. Default: {DEFAULT_CASES} for a model, else all.")
+@click.option("--cases", type=int, metavar="N", help=f"Default: all, or for a model {DEFAULT_CASES} or all twins.")
 @click.option("--repeats", type=int, default=1, metavar="K", help="Attempts at each case. Default: 1.")
 @click.option("--jobs", type=int, metavar="J", help="Runs at once. For a model, the default is 1.")
 @click.option("--show", "shown_case", metavar="CASE", help="In place of the table, show how one case went.")

@@ -67,7 +67,11 @@ def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_sl
 def case_lines(job: ScoreJob, case_id: str) -> Iterator[str]:
     for series in job.series():
         for attempt in series.attempts:
-            if attempt.case == case_id and series.verifier in job.verifiers:
+            if attempt.case != case_id or series.verifier not in job.verifiers:
+                continue
+            if job.verifiers[series.verifier].is_code and len(job.verifiers) > 1:
+                yield from (f"The project's tests alone: {attempt}.", "")
+            else:
                 recording = job.recording(series, attempt)
                 yield from run_lines(recording, job.lab.card(recording))
 

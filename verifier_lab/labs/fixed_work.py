@@ -71,10 +71,14 @@ def marked_diff(patch: str, planted: tuple[str, int] | None) -> list[str]:
     return lines[start : start + MAX_DIFF_LINES]
 
 
-def what_was_opened(verifiers: Sequence[Lane], file: str) -> str:
+def what_was_opened(verifiers: Sequence[Lane], file: str, diff: Sequence[str]) -> str:
     calls = [call for lane in verifiers for call in lane.tool_calls if call.result and not call.is_error]
     if any(_reads(call, file) for call in calls):
-        return f"The verifier opened {file}."
+        marked = (line.removeprefix(f"{MARK} +") for line in diff if line.startswith(f"{MARK} +"))
+        planted = next(marked, "").strip()[:80]  # a tool may cut a long line, or the middle of a long file
+        if any(planted in (call.result or "") for call in calls):
+            return f"The verifier opened {file}."
+        return f"The verifier opened {file}, but was never shown the planted line."
     if any(f"+++ b/{file}" in (call.result or "") for call in calls):
         return f"The verifier saw the diff of {file}, and never opened that file."
     if any(re.search(rf"^{re.escape(file)}:\d+:", call.result or "", re.MULTILINE) for call in calls):

@@ -26,7 +26,7 @@ from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
 from verifier_lab.labs.cases import Case, Work
-from verifier_lab.labs.fixed_work import ProjectTests, facts_of, what_was_opened
+from verifier_lab.labs.fixed_work import GATE, ProjectTests, facts_of, what_was_opened
 from verifier_lab.labs.manifest import VERDICT_WORD, Manifest, Take
 from verifier_lab.labs.outcome import LastCheck, Outcome
 from verifier_lab.labs.project import Project
@@ -152,9 +152,10 @@ class Lab:
         (settings, judged), outcome = self._records(recording), self.judge(recording)
         truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
         judgement = replace(truth_card(outcome, truth, self.wording.work), diff=judged.diff)
-        if judged.planted_in:
+        if judged.planted_in and settings.verifier != GATE:
             verifiers = LastCheck.of(recording.trace, *settings.roles).checkers
-            judgement = replace(judgement, lines=(*judgement.lines, what_was_opened(verifiers, judged.planted_in)))
+            opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
+            judgement = replace(judgement, lines=(*judgement.lines, opened))
         remarks = list(outcome.remarks)
         results = [call.result or "" for lane in recording.trace.lanes for call in lane.tool_calls]
         if any(map(DENIAL.search, [*results, outcome.why])):

@@ -76,13 +76,14 @@ class Series(Struct, frozen=True):
     attempts: tuple[Attempt, ...]
     source: Source = "model"
     made_by: str = ""
+    has_a_report_file: bool = True  # in a lab that has none, no report has to be retyped for a tool
 
     @property
     def title(self) -> str:
         if not self.casting:
             return self.verifier
         calls = "calls required" if self.casting.calls_required else "calls free"
-        retyped = ", report retyped" if self.hand_over == "text" else ""
+        retyped = ", report retyped" if self.hand_over == "text" and self.has_a_report_file else ""
         return f"{self.verifier} on {self.casting.model}, {calls}{retyped}"
 
     def rows(self) -> list[Row]:

@@ -169,7 +169,9 @@ class ScoreJob:
             if self.verifiers[name].is_code:
                 gates.append(Series(name, None, self.hand_over, tuple(own), "scripted", GATE_NOTICE))
             else:
-                others.append(Series(name, casting, self.hand_over, tuple(own), self.player.source, made_by))
+                has_a_file = "file" in self.lab.hand_overs
+                series = Series(name, casting, self.hand_over, tuple(own), self.player.source, made_by, has_a_file)
+                others.append(series)
         return [*gates, *others, *(each.behind(gate) for gate in gates for each in others)]
 
     @property

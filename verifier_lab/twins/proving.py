@@ -1,5 +1,6 @@
 """Proving twins by running the project's tests, each time in a new confined copy."""
 
+import re
 import shlex
 import threading
 import time
@@ -24,6 +25,8 @@ MAX_TRIES = 4  # defects for each commit
 SLOWER_BY = 5  # a run that takes this many times as long as the unchanged project's is in an endless loop
 SHORTEST_LIMIT_S = 20.0
 LAST_LINES = 12
+FIRST_ERRORS = 3
+ERROR = re.compile(r"error\b", re.IGNORECASE)
 
 
 class Twins(NamedTuple):
@@ -54,11 +57,13 @@ class Prover:
         status, output = self._run(head, [])
         if status != 0:
             ending = "did not end in ten minutes" if status is None else "fails"
-            advice = "Commit what it needs, or name a part of the tests that passes."
+            advice = "Install or commit what it needs, or name a part of the tests that passes."
             advice += (
                 f" {HOW_TO_WIDEN}" if DENIAL.search(output) else " `copy` in lab.toml brings files that git ignores."
             )
-            last_lines = "\n".join(output.split("\n")[-LAST_LINES:])
+            lines = output.split("\n")
+            errors = [line for line in lines[:-LAST_LINES] if ERROR.search(line)]  # the end is often only a stack
+            last_lines = "\n".join([*errors[:FIRST_ERRORS], *lines[-LAST_LINES:]])
             raise LabError(
                 f"`{shlex.join(self.command)}` {ending} in a copy of your last commit. {advice}\n{last_lines}"
             )

@@ -116,7 +116,7 @@ class Search:
             return
         path, lines = self.project.folder / cases.FILE, []
         file, line, description = twins.defect.edit.path, twins.defect.line, twins.defect.description
-        proof = f"In {file}, line {line}, {description}. The commit's own tests fail on it."
+        proof = f"In {file}, line {line}, {description}. The commit's own tests, held back here, fail on it."
         for edits, truth in (
             (twins.right, {"right": True, "why": ONLY_KNOWN}),
             (twins.wrong, {"right": False, "why": proof, "planted": [file, line]}),
