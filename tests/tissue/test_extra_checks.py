@@ -94,16 +94,23 @@ def test_a_file_from_a_windows_editor_loads(tmp_path, encoding):
     assert [meaning(check) for check in load_checks(tmp_path / "mine.py")] == ["Nothing gets past, not even a café."]
 
 
+def test_a_helper_is_no_check_whatever_it_takes(tmp_path):
+    helpers = "def spare(x):\n    return x\ndef above(a, b):\n    return a > b\n"
+    (tmp_path / "mine.py").write_text(helpers + "def sure(r, e):\n    return above(e.probability, 0.5)\n")
+    assert [check.__name__ for check in load_checks(tmp_path / "mine.py")] == ["sure"]
+
+
 @pytest.mark.parametrize(
     ("source", "said"),
     [
+        ("def fine(report, evidence): pass\ndef mine(report): pass\n", "mine.py, line 2: mine must take (report, "),
         ("x = 1\ndef broken(report evidence):\n    pass\n", "mine.py, line 2: SyntaxError"),
         ("\n\nimport no_such_module\n", "mine.py, line 3: ModuleNotFoundError"),
         ("import sys\nsys.exit(0)\n", "mine.py, line 2: SystemExit"),
         ("\ndef helper(x):\n    return x\n", "mine.py, line 2: helper must take (report, evidence)"),
         ("#" * 2_000_000, "mine.py is larger than"),
     ],
-    ids=["syntax", "import", "exit", "arguments", "size"],
+    ids=["forgotten argument", "syntax", "import", "exit", "arguments", "size"],
 )
 def test_a_file_that_does_not_load_fails_every_report_and_says_where(tmp_path, source, said):
     (tmp_path / "mine.py").write_text(source)

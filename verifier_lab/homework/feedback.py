@@ -35,6 +35,8 @@ def feedback(marks: Marks, rubric: Rubric, numbers: Mapping[str, float], comment
     if "total" in numbers:
         so_far = "" if rubric.read_columns.keys() <= numbers.keys() else " so far"
         lines.append(f"Total{so_far}: {numbers['total']:g} of {rubric.out_of:g}.")
+        if round(sum(numbers.get(name, 0) for name in ("points", *rubric.read_columns)), 2) != numbers["total"]:
+            lines.append("A person has set this total.")
     prose = ", ".join(each.file for each in marks.student.all_of(""))
     lines.append(f"For a person to read: {prose}." if prose else "Not handed in: answers.txt.")
     lines += [f"Not used: {each}" for each in marks.student.unused]

@@ -69,6 +69,7 @@ def asked_for_role(name: str) -> str:
 
 def slide_named_in(path: Path) -> str:
     name = re.sub(r"[ -]", "_", path.stem.lower())
+    name = re.sub(r"(?<!faint_)fold(?!_artifact)", "fold_artifact", name)  # the app's title for that slide
     return next((slide.kind for slide in known_slides() if re.search(rf"(?<![a-z]){slide.kind}", name)), "")
 
 

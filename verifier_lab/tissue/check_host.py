@@ -38,26 +38,33 @@ for _operator in OPERATORS:
 
 
 def list_checks(module: ModuleType, _: object) -> dict[str, str]:
-    """The file's own public functions, each with the first line of its docstring.
-
-    One that cannot take (report, evidence) is a helper if the file uses it. Otherwise it is a check with a slip.
-    """
-    path, checks = Path(module.__file__ or ""), {}
+    """The file's own public functions that are no helpers, each with the first line of its docstring."""
+    path = Path(module.__file__ or "")
     nodes = ast.walk(ast.parse(read_text(path, MAX_SOURCE_BYTES)))
     used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    checks, unfit = {}, {}
     for name, function in vars(module).items():
         if name[0] == "_" or not inspect.isroutine(function) or getattr(function, "__module__", "") != module.__name__:
             continue
-        try:
-            inspect.signature(function).bind("report", "evidence")
-            checks[name] = meaning(function)
-        except TypeError:
-            if name not in used:
-                place = f"{path.name}, line {inspect.unwrap(function).__code__.co_firstlineno}"
-                raise BadInput(
-                    f"{place}: {name} must take (report, evidence). If it is a helper, name it _{name}."
-                ) from None
+        if _can_be_a_check(function):
+            if name not in used or "report" in inspect.signature(function).parameters:
+                checks[name] = meaning(function)
+        elif name not in used:
+            unfit[name] = function
+    for name, function in unfit.items():
+        is_meant_as_a_check = not checks or {"report", "evidence"} & set(inspect.signature(function).parameters)
+        if is_meant_as_a_check:  # so it must not go unrun in silence
+            place = f"{path.name}, line {inspect.unwrap(function).__code__.co_firstlineno}"
+            raise BadInput(f"{place}: {name} must take (report, evidence). If it is a helper, name it _{name}.")
     return checks
+
+
+def _can_be_a_check(function: Callable[..., object]) -> bool:
+    try:
+        inspect.signature(function).bind("report", "evidence")
+    except TypeError:
+        return False
+    return True
 
 
 def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, text: str, fields: dict[str, Any]) -> Any:
