@@ -96,7 +96,9 @@ def test_a_file_from_a_windows_editor_loads(tmp_path, encoding):
 
 def test_a_helper_is_no_check_whatever_it_takes(tmp_path):
     helpers = "def spare(x):\n    return x\ndef above(a, b):\n    return a > b\n"
-    (tmp_path / "mine.py").write_text(helpers + "def sure(r, e):\n    return above(e.probability, 0.5)\n")
+    (tmp_path / "mine.py").write_text(
+        helpers + "def sure(r, e):\n    sure = above(e.probability, 0.5)\n    return sure"
+    )
     assert [check.__name__ for check in load_checks(tmp_path / "mine.py")] == ["sure"]
 
 

@@ -91,6 +91,16 @@ def test_path_b_asks_the_model(app, server, browser):
     expect(page.locator(".source")).to_contain_text(f"{MODEL} as every agent")
 
 
+def test_path_b_tells_the_model_which_slide_is_chosen(app, server, browser):
+    choose_model(app, server)
+    page = browser.open(f"{app.url}/run?tab=b&slide=tear")
+    page.get_by_role("textbox", name="Your question").fill("Is it injured?")
+    button(page, "Ask the model").click()
+    expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
+    asked = server.requests[0]["messages"][-1]["content"]
+    assert asked.startswith("Is it injured?") and "data/case_tear_histology.pgm" in asked
+
+
 def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(app, server, browser):
     choose_model(app, server)
     scripted = server.answer

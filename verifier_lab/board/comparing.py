@@ -1,4 +1,4 @@
-"""Two runs side by side: which steps are the same, where they part, and what each checker looked at."""
+"""Two runs side by side: which steps are the same, where they part, and what each verifier looked at."""
 
 import itertools
 from collections import Counter
@@ -90,7 +90,7 @@ def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
 
 
 def audits_of(recording: Recording, summary: Summary) -> list[Audit]:
-    """A scenario names its worker and checker; for any other run they are proposed."""
+    """A scenario names its worker and verifier; for any other run they are proposed."""
     names = (summary.worker, summary.checker) if summary.checker else (None, None)
     if not set(filter(None, names)) <= {lane.agent for lane in recording.trace.lanes}:
         return []
@@ -105,7 +105,7 @@ def audit_of(recording: Recording, summary: Summary) -> Audit | None:
 def _looked_at(recording: Recording, summary: Summary) -> str:
     if not (found := audit_of(recording, summary)):
         return ""
-    return found.sentence if summary.checker else f"{found.checker.agent or 'The last checker'}: {found.sentence}"
+    return found.sentence if summary.checker else f"{found.checker.agent or 'The last verifier'}: {found.sentence}"
 
 
 def _by_role(board: Board) -> dict[tuple[str, int], list[Item]]:

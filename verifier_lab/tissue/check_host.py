@@ -40,14 +40,15 @@ for _operator in OPERATORS:
 def list_checks(module: ModuleType, _: object) -> dict[str, str]:
     """The file's own public functions that are no helpers, each with the first line of its docstring."""
     path = Path(module.__file__ or "")
-    nodes = ast.walk(ast.parse(read_text(path, MAX_SOURCE_BYTES)))
+    nodes = list(ast.walk(ast.parse(read_text(path, MAX_SOURCE_BYTES))))
     used = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
+    called = {node.func.id for node in nodes if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)}
     checks, unfit = {}, {}
     for name, function in vars(module).items():
         if name[0] == "_" or not inspect.isroutine(function) or getattr(function, "__module__", "") != module.__name__:
             continue
         if _can_be_a_check(function):
-            if name not in used or "report" in inspect.signature(function).parameters:
+            if name not in called or "report" in inspect.signature(function).parameters:
                 checks[name] = meaning(function)
         elif name not in used:
             unfit[name] = function

@@ -26,7 +26,7 @@ Mask = NDArray[np.bool]
 
 
 class Measurement(msgspec.Struct, frozen=True):
-    """What the pixels say. Whether the classifier can be trusted with it is for `Model.doubts` to say."""
+    """What the pixels say. Whether the classifier can be trusted with it is for `Classifier.doubts` to say."""
 
     magnification: int
     threshold: float

@@ -13,7 +13,7 @@ Option = TypeVar("Option")
 
 
 class Slip(NamedTuple):
-    """Dice that are thrown before a run, so that every checker meets the same slip and no policy needs a state."""
+    """Dice that are thrown before a run, so that every row meets the same slip and no policy needs a state."""
 
     sort: float
     variant: float
