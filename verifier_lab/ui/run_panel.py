@@ -1,5 +1,6 @@
 """The run panel of any lab: choose a case and a verifier, run both agents, and watch their lanes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import streamlit as st
@@ -66,8 +67,15 @@ class RunPanel:
         return max(recorded, key=lambda name: len(chosen & set(recorded[name].split())))
 
     def show_request(self) -> None:
-        with st.expander("The request"), explaining():
-            st.code(self.scenario(expected_player()).request, None, wrap_lines=True)
+        self.show_on_demand("The request", lambda: [self.scenario(expected_player()).request])
+
+    def show_on_demand(self, title: str, texts: Callable[[], list[str]]) -> None:
+        """A block of code makes the browser load a highlighter, which would slow every visit by a third."""
+        expander = st.expander(title, key=f"request_{self.link_name}", on_change="rerun")
+        if expander.open:
+            with expander, explaining():
+                for text in texts():
+                    st.code(text, None, wrap_lines=True)
 
     def _offer_replays(self, recorded: dict[str, str]) -> None:
         def replay_closest() -> None:

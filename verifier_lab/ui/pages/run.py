@@ -118,9 +118,8 @@ class PathC(RunPanel):
         choices, player = current_choices(), expected_player()
         if player.uses_a_model and choices.slide.truth:
             say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
-        with st.expander("The request and the command"), explaining():
-            st.code(self.scenario(player).request, None, wrap_lines=True)
-            st.code(self._command(choices), None, wrap_lines=True)
+        title = "The request and the command"
+        self.show_on_demand(title, lambda: [self.scenario(player).request, self._command(choices)])
 
     def _command(self, choices: Choices) -> str:
         """What to paste into a shell in the course folder. For Claude Code, the app runs its second line."""
