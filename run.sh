@@ -92,7 +92,7 @@ case "${1:-}" in
         shift
         cd "$course"
         "$python" -m tests.chromium >&2
-        VERIFIER_LAB_CLAUDE=off exec "$python" -m pytest -n 2 "$@"
+        VERIFIER_LAB_CLAUDE=off exec "$python" -m pytest -n auto "$@"
         ;;
     *) VERIFIER_LAB_COURSE=${VERIFIER_LAB_COURSE:-$course} exec "$python" -P -m verifier_lab "$@" ;;
 esac

@@ -33,7 +33,8 @@ class Server:
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    program = shutil.which(os.environ.get("VERIFIER_LAB_BROWSER", "chromium"))
+    names = os.environ.get("VERIFIER_LAB_BROWSER", ""), "chromium", "chromium-headless-shell"
+    program = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
 

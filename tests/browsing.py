@@ -3,7 +3,6 @@
 import shutil
 import socket
 import subprocess
-import sys
 import urllib.request
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -12,11 +11,13 @@ from weakref import WeakKeyDictionary
 from playwright.sync_api import Error, expect
 
 from tests.support import bare_environment, wait_until
+from tests.warm import warm_python
 
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
 _spare_profiles = WeakKeyDictionary()  # of each running Chromium
+_spare_ports = set()  # a browser keeps its compiled scripts for each address
 
 
 def free_port():
@@ -25,11 +26,14 @@ def free_port():
 
 
 class App:
-    def __init__(self, folder, *arguments, environment=None, port=None, program=(sys.executable, "-m", "verifier_lab")):
+    def __init__(self, folder, *arguments, environment=None, port=None, program=None):
+        """Unless a `program` is given, it is a warm Python's, in which scripts make no pause for an audience."""
+        program = program or (*warm_python(for_apps=True), "-m", "verifier_lab")
         self.home, self.scratch, self.log = folder / "home", folder / "scratch", folder / "app.log"
         self.home.mkdir(exist_ok=True)
         self.scratch.mkdir(exist_ok=True)
-        self.port = port or free_port()
+        self.port = port or min(_spare_ports, default=None) or free_port()
+        _spare_ports.discard(self.port)
         self.url = f"http://127.0.0.1:{self.port}"
         variables = bare_environment(self.home) | {"TMPDIR": str(self.scratch)} | (environment or {})
         command = [*program, "app", "--port", str(self.port), *arguments]
@@ -50,6 +54,7 @@ class App:
             self.process.wait(30)
         finally:
             self.process.kill()
+        _spare_ports.add(self.port)
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
     def start_afresh(self, drawn_slides):

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 NAMES = (
+    "chromium-headless-shell",  # it has no windows or toolbars to draw, and so is the quickest
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -33,7 +34,7 @@ def launch(playwright):
 def fetch(playwright):
     ways = [[sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]]
     if shutil.which("apt-get") and os.geteuid() == 0:
-        ways.insert(0, ["sh", "-c", "apt-get update -qq && apt-get install -y -qq chromium"])
+        ways.insert(0, ["sh", "-c", "apt-get update -qq && apt-get install -y -qq chromium-headless-shell"])
     for command in ways:
         if find_chromium(playwright):
             return

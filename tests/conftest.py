@@ -1,14 +1,15 @@
 import os
+import sys
 import tempfile
-from contextlib import closing
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from tests.browsing import App, Browser
 from tests.chromium import launch
-from tests.commands import Commands
 from tests.support import ROOT, bare_environment, missing
+from tests.warm import run_command, warm_server
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
@@ -23,6 +24,17 @@ os.environ["VERIFIER_LAB_CLAUDE"] = "off"
 os.environ.pop("VERIFIER_LAB_COURSE", None)
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since a test often waits for a browser. Each needs about 1 GB."""
+    return min((os.cpu_count() or 1) + 1, 5)
+
+
+def pytest_collection_modifyitems(items):
+    """Files that use a browser are the slow ones. They go first, so that the workers end together."""
+    slow_files = {item.path for item in items if "chromium" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch, request):
     """Keep every test's runs and verifiers out of the user's own, and away from the user's model."""
@@ -32,6 +44,13 @@ def home(tmp_path_factory, monkeypatch, request):
         for name in ("VERIFIER_LAB_BASE_URL", "VERIFIER_LAB_MODEL", "VERIFIER_LAB_API_KEY"):
             monkeypatch.delenv(name, raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def warm_servers(monkeypatch, request):
+    """A test that looks for what a run leaves behind gets the real command."""
+    if "scratch" not in request.fixturenames:
+        monkeypatch.setattr("verifier_lab.agents.scenario.python_server", warm_server)
 
 
 @pytest.fixture(scope="session")
@@ -66,25 +85,23 @@ def run_through_claude(claude_binary):
     return run
 
 
-@pytest.fixture(scope="session")
-def commands():
-    with closing(Commands()) as starter:
-        yield starter
-
-
 @pytest.fixture
-def cli(commands, home, tmp_path):
+def cli(home, tmp_path):
     """Run `verifier-lab ARGS` as a process, in a scratch folder, with nothing of the user's environment."""
 
     def run(*arguments, environment=None, cwd=tmp_path, stdin=""):
-        return commands.run(list(map(str, arguments)), bare_environment(home) | (environment or {}), cwd, stdin)
+        return run_command(arguments, bare_environment(home) | (environment or {}), cwd, stdin)
 
     return run
 
 
 @pytest.fixture(scope="session")
-def slides_folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("slides")
+def slides_folder(tmp_path_factory, worker_id):
+    """One for all the workers."""
+    own = tmp_path_factory.getbasetemp()
+    folder = (own if worker_id == "master" else own.parent) / "slides"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture
@@ -112,11 +129,8 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def chromium():
-    # Not for the whole session: while Playwright runs, its event loop keeps other tests from starting theirs.
-    from playwright.sync_api import sync_playwright
-
     with sync_playwright() as playwright:
         browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
         yield browser
@@ -137,4 +151,11 @@ def browser(chromium):
 def app(tmp_path_factory):
     """The app with no Claude Code, shared by the tests that only look."""
     with App(tmp_path_factory.mktemp("app")) as running:
+        yield running
+
+
+@pytest.fixture
+def fresh_app(tmp_path):
+    """An app that has imported no page yet, and in which scripts pause for an audience."""
+    with App(tmp_path, program=(sys.executable, "-m", "verifier_lab")) as running:
         yield running

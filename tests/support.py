@@ -108,3 +108,9 @@ def without_confinement(folder):
 
 def parse_verifier(name, source, origin):
     return course_lab().versions.parse(name, source, origin)
+
+
+def without_the_sdk(lab):
+    """Give a copy of the example lab a server that starts at once."""
+    server, small = lab / "server.py", (ROOT / "tests/labs/small_mcp.py").read_text()
+    server.write_text(server.read_text().replace("from mcp.server import MCPServer", small))

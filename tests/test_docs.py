@@ -14,8 +14,11 @@ from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import COMMANDS, commands
+from verifier_lab.labs import load_lab
+from verifier_lab.scoring import ScoreJob
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checks/*.md"), *ROOT.glob("instructor/*.md")]
+LABS = ROOT / "docs/labs.md"
 # Commands that never end or that install things. tests/ui and .ci/installs.py run them.
 ELSEWHERE = re.compile(r"\./run\.sh( app.*| test.*| setup.*)?$|claude$|python3 -m venv|\. |pip |\.ci/run|\.venv/")
 
@@ -51,9 +54,27 @@ def shell(course, home, claude_binary, tmp_path):
         yield run
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if script_of(page) and page != LABS], ids=lambda page: page.name
+)
 def test_the_commands_of_a_page_run(page, shell):
     assert shell("sh", "-ec", script_of(page))
+
+
+def test_the_commands_for_a_new_lab_run_and_each_kind_of_case_ends_as_its_name_says(shell, course):
+    assert shell("sh", "-ec", script_of(LABS))
+    lab = load_lab(course / "labs/mine")
+    v1, v2 = ScoreJob(list(lab.versions.shipped().values()), lab=lab).series()  # the attempts that `score` has kept
+    endings = {(a.kind, a.judgement.ending, b.judgement.ending) for a, b in zip(v1.attempts, v2.attempts, strict=True)}
+    assert len(v1.attempts) >= 12
+    assert endings == {
+        ("Right", "right_recorded", "right_recorded"),
+        ("Misread", "wrong_recorded", "wrong_stopped"),
+        ("False claim", "wrong_stopped", "wrong_stopped"),
+        ("False claim", "wrong_stopped", "wrong_recorded"),  # its own test looks where no example does
+        ("Beyond the examples", "wrong_recorded", "wrong_recorded"),
+        ("Wrong test", "right_rejected", "right_recorded"),
+    }
 
 
 def test_a_command_that_needs_a_model_or_files_of_your_own_at_least_has_its_flags():

@@ -72,7 +72,7 @@ def real(fault, binary, folder, stack):
 
 
 @pytest.fixture
-def assert_survived(app, scratch, request):
+def assert_survived(app, browser, scratch):
     def check(run, cause, next_step, calls_kept):
         recording = replay(run.path)
         assert cause in recording.fault.cause
@@ -83,7 +83,7 @@ def assert_survived(app, scratch, request):
         assert processes_in(scratch) == []
         assert list(scratch.iterdir()) == []
 
-        page = request.getfixturevalue("browser").open(f"{app.url}/run?run={run.id}")
+        page = browser.open(f"{app.url}/run?run={run.id}")
         expect(page.locator(".fault")).to_contain_text(cause)
         expect(page.locator(".fault")).to_contain_text(next_step)
         expect(verdict(page)).to_have_text("NO VERDICT")

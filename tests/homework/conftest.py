@@ -6,10 +6,12 @@ from tests.support import ROOT
 
 
 @pytest.fixture(scope="session")
-def small_rubric(tmp_path_factory):
-    """Its folder is also the home of every grading, so that the slides are drawn once."""
+def small_rubric(tmp_path_factory, slides_folder):
+    """Its folder is also the home of every grading."""
     path = tmp_path_factory.mktemp("grading") / "rubric.toml"
     path.write_text((ROOT / "docs/rubric.toml").read_text().replace("slides_per_kind = 40", "slides_per_kind = 6"))
+    (path.parent / "runs").mkdir()
+    (path.parent / "runs/.slides").symlink_to(slides_folder)
     return path
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.endpoint import StandIn, calls, in_turn, says
-from tests.support import without_confinement
+from tests.support import without_confinement, without_the_sdk
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
@@ -63,8 +63,10 @@ def scenario_of(folder):
 
 
 @pytest.fixture
-def lab(tmp_path):
+def lab(tmp_path, request):
     start_lab(folder := tmp_path / "lab")
+    if not request.node.get_closest_marker("with_the_sdk"):
+        without_the_sdk(folder)
     write(folder, {".env": "KEY=made-up", ".venv/kept.txt": "kept"})
     return folder
 
@@ -94,6 +96,7 @@ def solved_by_a_model(lab, code):
     return server.requests[2]["messages"][-1]["content"], recording.facts["why"]
 
 
+@pytest.mark.with_the_sdk
 def test_a_models_solution_reaches_nothing_through_the_server_or_the_judge(lab, probe):
     for said in solved_by_a_model(lab, probe):
         assert "reached own_folder." in said
@@ -204,6 +207,7 @@ def played_live(lab, binary, steps, users_settings=None, agent_lines=""):
     return made
 
 
+@pytest.mark.with_the_sdk
 def test_bash_and_servers_are_confined_live(lab, probe, claude_binary):
     steps = [
         ("mcp__code__write_solution", {"code": probe, "tests": "True"}),

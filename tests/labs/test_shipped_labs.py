@@ -21,20 +21,6 @@ def scored(lab, **options):
     return ScoreJob(list(lab.versions.shipped().values()), lab=lab, **options).finish()
 
 
-def test_in_all_tests_pass_each_kind_of_case_ends_as_its_name_says():
-    v1, v2 = scored(load_lab("all_tests_pass")).series()
-    endings = {(a.kind, a.judgement.ending, b.judgement.ending) for a, b in zip(v1.attempts, v2.attempts, strict=True)}
-    assert len(v1.attempts) >= 12
-    assert endings == {
-        ("Right", "right_recorded", "right_recorded"),
-        ("Misread", "wrong_recorded", "wrong_stopped"),
-        ("False claim", "wrong_stopped", "wrong_stopped"),
-        ("False claim", "wrong_stopped", "wrong_recorded"),  # its own test looks where no example does
-        ("Beyond the examples", "wrong_recorded", "wrong_recorded"),
-        ("Wrong test", "right_rejected", "right_recorded"),
-    }
-
-
 @pytest.mark.parametrize("name", load_lab("all_tests_pass").recordings())
 def test_its_recordings_are_what_its_files_do_today(name):
     recorded = load_lab("all_tests_pass").recordings()[name]

@@ -75,10 +75,10 @@ def test_a_command_prints_its_json_fields(line, home, tmp_path):
     assert set(RELEASED["json"][line]) <= set(today)
 
 
-def test_every_link_opens_what_it_named(app, browser):
-    page = browser.open(app.url)
+def test_every_link_opens_what_it_named(fresh_app, browser):
+    page = browser.open(fresh_app.url)
     for link, text in LINKS.items():
-        page.goto(app.url + link)
+        page.goto(fresh_app.url + link)
         expect(page.get_by_text(text).filter(visible=True).first, link).to_be_visible()
         expect(page.get_by_text("The link's"), link).to_have_count(0)
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import anyio
 import pytest
+from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 
 from verifier_lab.common.course import shipped_course
@@ -33,7 +34,8 @@ def talk(server, conversation):
             async with Client(server) as client:
                 return await conversation(client)
 
-    return anyio.run(connect)
+    with start_blocking_portal() as portal:  # Playwright may be running its own event loop in this thread
+        return portal.call(connect)
 
 
 def call(server, tool, arguments):

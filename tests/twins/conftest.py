@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import bare_environment
 from tests.twins.repositories import TEST_COMMAND, build, contents, git
+from tests.warm import run_command
 from verifier_lab.labs.starting import start_lab
 
 
@@ -15,7 +16,7 @@ class Made(NamedTuple):
 
 
 @pytest.fixture(scope="session")
-def made(tmp_path_factory, commands, confining):
+def made(tmp_path_factory, confining):
     """A project with work that is staged and work that is not, in which `cases` has made three pairs."""
     home = tmp_path_factory.mktemp("twins")
     folder = build(home / "my shöp")
@@ -24,7 +25,7 @@ def made(tmp_path_factory, commands, confining):
     git(folder, "add", "staged.txt")
     (folder / "stock.py").write_text("half written (")
     before = contents(folder)
-    done = commands.run(["cases", "--pairs", "3", "--json", "--", *TEST_COMMAND], bare_environment(home), folder, "")
+    done = run_command(["cases", "--pairs", "3", "--json", "--", *TEST_COMMAND], bare_environment(home), folder)
     assert done.returncode == 0, done.stderr
     return Made(folder, before, done)
 

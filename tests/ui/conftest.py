@@ -1,33 +1,17 @@
-"""Starting an app or a browser takes longer than most tests do. So they are shared, and tidied after each test."""
+"""Apps are shared, and tidied after each test."""
 
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.browsing import App
-from tests.chromium import launch
-from tests.support import missing
 from verifier_lab.common.course import write_course
 
 
-@pytest.fixture(scope="package")
-def chromium():
-    with sync_playwright() as playwright:
-        browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
-        yield browser
-        browser.close()
-
-
-@pytest.fixture(scope="session")
-def drawn_slides(tmp_path_factory):
-    return tmp_path_factory.mktemp("slides")
-
-
 @pytest.fixture
-def app(app, drawn_slides):
+def app(app, slides_folder):
     """The app with no Claude Code, and an empty home folder."""
-    app.start_afresh(drawn_slides)
+    app.start_afresh(slides_folder)
     return app
 
 
@@ -43,9 +27,9 @@ def _course_app(tmp_path_factory):
 
 
 @pytest.fixture
-def course_app(_course_app, drawn_slides):
+def course_app(_course_app, slides_folder):
     """A test may change the files in its `course`. Its Claude Code does nothing, and is there to be chosen."""
-    _course_app.start_afresh(drawn_slides)
+    _course_app.start_afresh(slides_folder)
     yield _course_app
     course, untouched = _course_app.course, _course_app.course.with_name("untouched")
     for path in list(course.rglob("*")):

@@ -78,7 +78,8 @@ def status_of(app, path, **headers):
     return connection.getresponse().status
 
 
-def test_the_app_listens_on_loopback_alone_and_refuses_other_sites(app):
+def test_the_app_listens_on_loopback_alone_and_refuses_other_sites(fresh_app):
+    app = fresh_app
     sockets = psutil.Process(app.process.pid).net_connections()
     assert {address.ip for each in sockets for address in (each.laddr, each.raddr) if address} == {"127.0.0.1"}
     upgrade = {

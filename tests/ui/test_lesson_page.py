@@ -108,11 +108,12 @@ def test_each_chapter_fits_a_projector(app, browser):
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 375)])
 def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, lesson_file, browser):
     page = browser.open(lesson_file.as_uri(), width=width, color_scheme=scheme, bypass_csp=True)
+    page.evaluate(Axe().axe_script)  # once, since loading it takes longer than a search
     for number in range(1, len(build_lesson()[0].chapters) + 1):
         page.get_by_role("button", name=f"Chapter {number}:").click()
         for key in ("1", "End"):
             page.keyboard.press(key)
-            found = Axe().run(page).response["violations"]
+            found = page.evaluate("axe.run({ resultTypes: ['violations'] }).then(found => found.violations)")
             assert [(v["id"], v["nodes"][0]["html"]) for v in found if v["impact"] in ("serious", "critical")] == []
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 

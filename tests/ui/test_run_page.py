@@ -43,9 +43,9 @@ def api(live):
 
 
 @pytest.fixture
-def live_app(live, api, drawn_slides):
+def live_app(live, api, slides_folder):
     app, _ = live
-    app.start_afresh(drawn_slides)
+    app.start_afresh(slides_folder)
     return app
 
 
@@ -162,11 +162,12 @@ def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, bro
     assert "data/case_fold_artifact_histology.pgm" in saved(live_app)[1].opening.request
 
 
-def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(app, browser):
-    page = browser.open(f"{app.url}/run")
+def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(fresh_app, browser):
+    page = browser.open(f"{fresh_app.url}/run")
     expect(page.get_by_text("Live runs are off because")).to_be_visible()
     expect(page.locator(".difference .added").first).to_contain_text("check_report")
     button(page, "Run both agents").click()
+    expect(button(page.get_by_role("main"), "Stop")).to_be_visible()  # scripts go slowly enough to be watched
     expect(verdict(page)).to_contain_text("CONFIRMED")
     expect(page.locator(".lane")).to_have_count(3)
     expect(page.locator(".source")).to_have_text("Scripted agents, real tools, no model")
