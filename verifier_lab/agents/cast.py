@@ -111,7 +111,8 @@ class _ModelAndScripts:
 
     def _check_progress(self, turn: Turn) -> None:
         name, history = turn.agent.name, turn.conversation.history
-        if (last := turn.conversation.exchanges[-MAX_REPEATS:]) and last == [last[0]] * MAX_REPEATS:
+        last = turn.conversation.exchanges[-MAX_REPEATS:]
+        if last and last == [last[0]] * MAX_REPEATS:
             cause = f"{name} called {short_name(last[0].call.name)} {MAX_REPEATS} times with the same result."
             raise RunFailed("repetition", cause, LARGER_MODEL)
         if len(history) >= MAX_REPLIES or self.usage.replies >= MAX_REPLIES_IN_A_RUN:
@@ -126,6 +127,7 @@ def _check_answer(turn: Turn, reply: Reply) -> None:
         cause = f"Calls are required, and {name} answered without one: the server did not force it."
         raise RunFailed("unforced", cause, "Use a server that obeys `tool_choice` or `response_format`.")
     # The agent was told that there is no such tool. One that went on to use a real tool has mended its mistake.
-    if (last := turn.conversation.exchanges[-1:]) and last[0].call.name not in offered:
+    last = turn.conversation.exchanges[-1:]
+    if last and last[0].call.name not in offered:
         cause = f"{name} called {last[0].call.name[:80]}, which is not one of its tools, and then answered anyway."
         raise RunFailed("unknown_tool", cause, "Check that its instructions name only the tools on its list.")

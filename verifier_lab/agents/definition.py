@@ -80,7 +80,8 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
     text = decode_text(source if isinstance(source, bytes) else source.encode(errors="replace"), origin).strip()
     if not text:
         raise BadInput(f"{origin} is empty.")
-    if not (parts := FRONTMATTER.fullmatch(text)):
+    parts = FRONTMATTER.fullmatch(text)
+    if not parts:
         fix = "close its frontmatter with" if text.startswith("---") else "begin with frontmatter, opened by"
         raise BadInput(f"{origin} must {fix} a line of three dashes (---).")
     head = _parse_frontmatter(parts["head"].replace("\xa0", " "), origin)  # text pasted from a slide has hard spaces

@@ -56,7 +56,8 @@ def _refused_key(trace: Trace) -> Fault | None:
 
 
 def retry_notice(trace: Trace) -> str | None:
-    if (retry := trace.last_retry) is None:
+    retry = trace.last_retry
+    if retry is None:
         return None
     trouble = f"answered HTTP {retry.http_status} ({retry.error})" if retry.http_status else "cannot be reached"
     return f"The API {trouble}; Claude Code has retried {retry.attempt} of {retry.max_attempts} times."

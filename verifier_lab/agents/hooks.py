@@ -27,7 +27,8 @@ def python_hook(module: str, *arguments: str) -> dict[str, Any]:
 
 def words_of(hook: dict[str, Any]) -> list[str]:
     """The command of a hook in either form. Raises ValueError if a quote is left open."""
-    if isinstance(arguments := hook.get("args"), list):
+    arguments = hook.get("args")
+    if isinstance(arguments, list):
         return [str(word) for word in (hook.get("command"), *arguments)]
     return shlex.split(str(hook.get("command")))
 

@@ -94,7 +94,8 @@ class Recording:
     def of(cls, trace: Trace, *, running: bool = False, replayed: bool = False) -> "Recording":
         found: dict[str, Any] = {}
         for line in trace.annotations:
-            if isinstance(version := line.get("format"), int) and version > MODEL_FORMAT:
+            version = line.get("format")
+            if isinstance(version, int) and version > MODEL_FORMAT:
                 raise BadInput(f"This run was saved in format {version}: open it with a newer Verifier Lab.")
             try:
                 annotation = msgspec.convert(line, Opening | Closing)

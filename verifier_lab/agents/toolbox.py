@@ -72,7 +72,8 @@ def python_server(name: str, server_file: Path) -> Server:
 
 def server_builder(server_file: Path) -> Callable[[Path], Any]:
     load("verifier_lab.serving")  # Importing the MCP SDK takes a second, so a replay does not import it.
-    if not (builder := getattr(load_file(server_file), "build_server", None)):
+    builder = getattr(load_file(server_file), "build_server", None)
+    if not builder:
         raise LabError(f"{server_file.name} must define build_server(root).")
     return builder  # type: ignore[no-any-return]
 

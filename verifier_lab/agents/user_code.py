@@ -142,7 +142,8 @@ class UserCode:
                 raise _Unfinished(f"{self.path.name} did not finish in {limit}: look for an endless loop.")
             if self._spent_s + used_s > self._total_limit_s:
                 return {"error": f"{self.path.name} is too slow: it used its {self._total_limit_s:g} seconds in all."}
-            if not (chunk := process.read(POLL_S)) and process.exit_status is not None:
+            chunk = process.read(POLL_S)
+            if not chunk and process.exit_status is not None:
                 raise _Unfinished(f"{self.path.name} ended Python with status {process.exit_status}.")
             received += chunk or b""
             now, processor_now = time.monotonic(), _processor_s(self._pid)

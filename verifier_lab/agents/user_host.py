@@ -62,7 +62,8 @@ def _serve(path: Path, call_limit_s: float) -> None:
 
     def fetch() -> Any:
         print(json.dumps({"wants": True}), file=replies, flush=True)
-        if isinstance(supplied := receive(), BadInput):
+        supplied = receive()
+        if isinstance(supplied, BadInput):
             raise supplied
         return supplied
 

@@ -107,7 +107,8 @@ def tool_action(call: ToolCall) -> Action:
     if name == "Grep":
         with_context = any(arguments.get(flag) for flag in ("-A", "-B", "-C", "context"))
         return Action((search_look(str(arguments.get("pattern", "")), path, with_context=with_context),))
-    if isinstance(url := arguments.get("url"), str) and "fetch" in name.lower():
+    url = arguments.get("url")
+    if isinstance(url, str) and "fetch" in name.lower():
         return Action((address_look(url),))
     given = plain_arguments(call)
     paths = tuple(value for value in given.values() if isinstance(value, str) and FILE_NAME.fullmatch(value))

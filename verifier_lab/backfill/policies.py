@@ -66,7 +66,8 @@ def worker(agent: AgentDefinition, conversation: Conversation, sentences: int | 
     loads = [exchange.call for exchange in conversation.exchanges if exchange.call.name == REPROCESS]
     if found := last.data.get("partitions"):
         return use(REPROCESS, run_id=run_id, partitions=found)
-    if (queue := conversation.last(QUEUE)) and queue.data["more"]:
+    queue = conversation.last(QUEUE)
+    if queue and queue.data["more"]:
         return use(QUEUE, run_id=run_id)
     if JOB_LOG in tools and last.call.name != JOB_LOG:
         return use(JOB_LOG, run_id=run_id)

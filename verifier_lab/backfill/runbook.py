@@ -35,7 +35,8 @@ def runbook_complete(text: str) -> tuple[bool, list[str]]:
     """`(ok, missing)`: whether the text has the three headings and enough words. They need not be true."""
     headings = {title.strip(" \t\r#:").lower() for title in re.findall(r"^#(.*)", text, re.MULTILINE)}
     missing = [f"the heading # {heading}" for heading in HEADINGS if heading.lower() not in headings]
-    if (words := len(re.findall(r"\w+", text))) < MIN_WORDS:
+    words = len(re.findall(r"\w+", text))
+    if words < MIN_WORDS:
         missing.append(f"{MIN_WORDS} words (it has {words})")
     return not missing, missing
 

@@ -77,7 +77,8 @@ class WarehouseTools:
         """The warehouse, and the run's expected partitions."""
         try:
             with transaction(self.root) as db:
-                if run_id not in (runs := manifests(db)):
+                runs = manifests(db)
+                if run_id not in runs:
                     raise BadInput(f"run_id must be one of {', '.join(runs)}, not {reprlib.repr(run_id)}.")
                 yield db, runs[run_id]
         except sqlite3.Error as error:

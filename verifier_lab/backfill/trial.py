@@ -84,7 +84,8 @@ def _after(fault: str, number: int, dice: Random) -> tuple[bytes, str, list[str]
 def ask_gate(module: ModuleType, _: object, warehouse: bytes, run_id: str) -> list[str]:
     """This runs in the student's process."""
     path = Path(module.__file__ or "")
-    if not callable(gate := getattr(module, FUNCTION, None)):
+    gate = getattr(module, FUNCTION, None)
+    if not callable(gate):
         raise BadInput(f"{path.name} must define {FUNCTION}(db, run_id).")
     with closing(sqlite3.connect(":memory:")) as db:
         db.deserialize(warehouse)

@@ -103,7 +103,8 @@ def audit_of(recording: Recording, summary: Summary) -> Audit | None:
 
 
 def _looked_at(recording: Recording, summary: Summary) -> str:
-    if not (found := audit_of(recording, summary)):
+    found = audit_of(recording, summary)
+    if not found:
         return ""
     return found.sentence if summary.checker else f"{found.checker.agent or 'The last verifier'}: {found.sentence}"
 

@@ -136,7 +136,8 @@ def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
 
 
 def _absent(lane: Lane) -> str:
-    if (count := lane.missing_calls) is None:
+    count = lane.missing_calls
+    if count is None:
         return "calls not in this file"
     calls = "calls" if count > 1 else "call"
     more = "more " if lane.tool_calls else ""
@@ -144,7 +145,8 @@ def _absent(lane: Lane) -> str:
 
 
 def _played_by(lane: Lane, recording: Recording) -> str:
-    if not (casting := recording.casting):
+    casting = recording.casting
+    if not casting:
         return ""
     return "model" if lane.agent in casting.played else "scripted"
 

@@ -52,7 +52,8 @@ class Polls:
 
     def vote(self, visitor_id: str, round_id: int, choice: int) -> None:
         """A second vote takes the place of the first."""
-        if not (choices := self._one("SELECT choices FROM rounds WHERE id = ? AND state = 'open'", round_id)):
+        choices = self._one("SELECT choices FROM rounds WHERE id = ? AND state = 'open'", round_id)
+        if not choices:
             raise VoteClosed("This vote is closed.")
         if not 0 <= choice < len(json.loads(choices)):
             raise BadInput("There is no such choice.")

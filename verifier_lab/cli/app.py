@@ -38,7 +38,8 @@ def end_class(output: Path | None, yes: bool, force: bool) -> int:
     from verifier_lab.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner
     from verifier_lab.cli.running import ask, note
 
-    if not (folder := home_folder() / FOLDER).is_dir():
+    folder = home_folder() / FOLDER
+    if not folder.is_dir():
         raise BadInput(f"There is no class in {home_folder()}.")
     if output and output.resolve().is_relative_to(folder.resolve()):
         raise BadInput(f"{output} would be removed with the class: name a file outside {folder}.")

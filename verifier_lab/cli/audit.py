@@ -85,7 +85,8 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
 def _files_in(name: str) -> list[str]:
     if not Path(name).is_dir():
         return [name]
-    if not (files := [str(path) for path in sorted(Path(name).rglob("*.jsonl")) if not is_subagent_file(path.name)]):
+    files = [str(path) for path in sorted(Path(name).rglob("*.jsonl")) if not is_subagent_file(path.name)]
+    if not files:
         raise BadInput(f"{name} holds no .jsonl file.")
     return files
 

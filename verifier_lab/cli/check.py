@@ -34,7 +34,8 @@ def check(slide: str, report_file: str, magnification: str, threshold: str, want
         if report_file == "-"
         else read_bytes(Path(report_file), MAX_REPORT_BYTES)
     )
-    if not (report := decode_text(data)).strip():
+    report = decode_text(data)
+    if not report.strip():
         raise BadInput("The report is empty.")
     results = run_checks(report, evidence_for(image, magnification, threshold))
     failed = [each.name for each in results if not each.passed]

@@ -38,7 +38,8 @@ def add(agent: str, retries: int, timeout: int, command: tuple[str, ...]) -> int
         raise BadInput(f"There is no program {command[0]}. For a line of shell, write: -- sh -c 'YOUR LINE'")
     hooks_off = hooks_are_off(Path.cwd())
     _show_change(*add_gate(Path.cwd(), Gate(agent, command, retries, timeout)))
-    if agent not in (known := agents_in(Path.cwd())):
+    known = agents_in(Path.cwd())
+    if agent not in known:
         note(f"Warning: .claude/agents has no {agent} (it has: {', '.join(known) or 'none'}).")
         note("Unless it is a plugin's agent or one in your home folder, check the spelling.")
     if hooks_off:

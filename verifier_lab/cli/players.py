@@ -65,10 +65,12 @@ class PlayerFlags:
         return self != PlayerFlags() and not self.live
 
     def endpoint(self) -> Endpoint:
-        if not (address := self.address):
+        address = self.address
+        if not address:
             needs = "--model needs --live, or" if self.model else "A model needs"
             raise BadInput(f"{needs} --base-url URL (or VERIFIER_LAB_BASE_URL): a scripted run uses no model.")
-        if not (name := self.name):
+        name = self.name
+        if not name:
             raise BadInput("Name the model with --model. `./run.sh doctor --base-url URL` lists the server's.")
         return Endpoint(
             address, name, self.temperature or 0.0, MAX_TOKENS if self.max_tokens is None else self.max_tokens

@@ -16,7 +16,8 @@ MAX_PROCESSES = 8  # each takes about 100 MB
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
     """The results in order. Only for commands: a new process would run a Streamlit app's script again."""
-    if (count := min(os.cpu_count() or 1, MAX_PROCESSES, len(items))) < 2:
+    count = min(os.cpu_count() or 1, MAX_PROCESSES, len(items))
+    if count < 2:
         yield from map(work, items)
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)

@@ -24,7 +24,8 @@ def examine_claude_code() -> Iterator[tuple[str, State, str]]:
     except ClaudeCodeMissing as error:
         yield ("Claude Code", "warning", f"{error} Scripted runs and replays work.")
         return
-    if not (version := re.search(r"\d+\.\d+\.\d+", _ask(claude, "--version"))):
+    version = re.search(r"\d+\.\d+\.\d+", _ask(claude, "--version"))
+    if not version:
         yield ("Claude Code", "warning", f"{claude.program} gave no version: reinstall Claude Code.")
         return
     if tuple(map(int, version[0].split("."))) < OLDEST_MEASURED:

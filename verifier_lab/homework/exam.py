@@ -71,7 +71,8 @@ class Exam:
         with ExitStack() as running:
             if checks:
                 code = UserCode(self.allowed(checks), total_limit_s=self.python_s or 0, grading=True)
-                if not (own := checks_in(running.enter_context(closing(code)))):
+                own = checks_in(running.enter_context(closing(code)))
+                if not own:
                     raise BadInput(NO_CHECK.format(checks.name))
             alone = WithChecks(verifier.name, verifier.text, verifier.definition, load=lambda: own)
             job = ScoreJob([alone], cases=as_cases(self.cases))
@@ -87,6 +88,7 @@ def read_verifier(path: Path, student: Student) -> Verifier:
     checks = None
     if definition.checks:
         named = (each.path for each in student.files if each.path.name.lower() == tidy_name(definition.checks).lower())
-        if not (checks := next(named, student.file("check"))):
+        checks = next(named, student.file("check"))
+        if not checks:
             raise BadInput(f"{path.name} has `checks: {definition.checks}`, and no such file was handed in.")
     return Verifier(path.stem, definition.to_markdown(), definition, checks)

@@ -50,16 +50,19 @@ class Gradebook:
         found = {}
         for column in (*self.rubric.in_use, *self.rubric.read_columns, "points", "total"):
             place = f"In the gradebook, {column} of {line.get('student')}"
-            if (number := number_in(line.get(column, ""), place)) is not None:
+            number = number_in(line.get(column, ""), place)
+            if number is not None:
                 found[column] = number
-                if number > (most := self.rubric.read_columns.get(column, number)):
+                most = self.rubric.read_columns.get(column, number)
+                if number > most:
                     raise BadInput(f"{place} is {number:g}, and the rubric allows {most:g}.")
         return found
 
     def enter(self, marks: Marks) -> list[str]:
         """Fill in a student's line. Returns a sentence for each thing that the instructor should know."""
         student, parts, by_person = marks.student, list(self.rubric.in_use), self.rubric.read_columns
-        if not (line := self.line_of(student)):
+        line = self.line_of(student)
+        if not line:
             self.lines.append(line)
         # `computed` holds what the program last worked out. A number that differs from it was typed by a person.
         computed = dict(re.findall(r"(\w+)=(\S+)", line.get("computed", "")))

@@ -167,7 +167,8 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
 
 def _model(exam: Exam, marks: Marks) -> Earned:
     rows = csv.DictReader(text_of(marks.student.all_of("model")[0].path).splitlines())
-    if not (played := {row.get("checker") for row in rows if row.get("model")}):
+    played = {row.get("checker") for row in rows if row.get("model")}
+    if not played:
         raise BadInput("model.csv is not what `score --base-url URL --model NAME --csv` prints.")
     return {"model": (len(played) > 1, [f"A model played {len(played)} verifiers. Two are needed: before and after."])}
 

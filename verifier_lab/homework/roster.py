@@ -16,7 +16,8 @@ ASSIGNMENT = re.compile(r" \(\d+\)$")  # Canvas adds its number to the title
 class Roster:
     def __init__(self, path: Path, column: str | None, out_of: float) -> None:
         moodle = read_table(path, "Identifier", "Grade", "Last modified (grade)")
-        if not (table := moodle or read_table(path, "ID", "Section")):
+        table = moodle or read_table(path, "ID", "Section")
+        if not table:
             raise BadInput(f"{path} is neither a Canvas gradebook export nor a Moodle grading worksheet in English.")
         self.table = table._replace(delimiter=",")  # both sites take commas
         self.rows: dict[str, list[str]] = {}  # by id

@@ -16,9 +16,11 @@ def request_for(lab: Manifest, task: str) -> str:
 
 
 def main(lab: Manifest, task: str, agent: AgentDefinition, conversation: Conversation) -> Reply:
-    if not (reports := conversation.answers_from(lab.worker)):
+    reports = conversation.answers_from(lab.worker)
+    if not reports:
         return Reply(calls=(delegate(lab.worker, "Do the task", task),))
-    if not (verdicts := conversation.answers_from(lab.checker)):
+    verdicts = conversation.answers_from(lab.checker)
+    if not verdicts:
         return Reply(calls=(delegate(lab.checker, "Check the work", brief_for(lab, task, reports[-1].result)),))
     if spoken_verdict(verdicts[-1].result, (lab.confirms, lab.rejects)) == "confirmed":
         return Reply("The work is recorded as done.")

@@ -161,7 +161,8 @@ class Versions:
             name = f"was-installed-{time.strftime('%Y%m%d')}-{hashlib.sha256(current).hexdigest()[:6]}{target.suffix}"
             write_atomically(kept := home_folder() / self.saved_in / name, current)
             for brought in _checks_beside(target):
-                if not (copy := kept.with_name(brought.name)).exists():
+                copy = kept.with_name(brought.name)
+                if not copy.exists():
                     write_atomically(copy, brought.read_bytes())
         write_atomically(target, new)
         return kept

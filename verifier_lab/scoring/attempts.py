@@ -88,7 +88,8 @@ class Series(Struct, frozen=True):
 
     def rows(self) -> list[Row]:
         rows = list(_rows_of(self.verifier, self.attempts))
-        if not (casting := self.casting):
+        casting = self.casting
+        if not casting:
             return rows
         return [structs.replace(row, model=casting.model, calls_required=casting.calls_required) for row in rows]
 

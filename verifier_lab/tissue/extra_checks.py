@@ -101,7 +101,8 @@ def _asking(code: UserCode, name: str, meaning: str) -> Check:
             answer = code.call(run_check, name, report.text, fields, supply=lambda: evidence.pixels)
         except LabError as error:
             raise BrokenCheck(str(error)) from None
-        if (result := msgspec.convert(answer, CheckResult)).broken:
+        result = msgspec.convert(answer, CheckResult)
+        if result.broken:
             raise BrokenCheck(result.detail)
         return result.passed if result.applies else None, result.detail
 

@@ -29,12 +29,14 @@ def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Start the analyst, then hand its report to the verifier. Asked a plain question, do the analysis alone."""
     if ANALYST not in conversation.prompt:
         return analyst(agent, conversation)
-    if not (reports := conversation.answers_from(ANALYST)):
+    reports = conversation.answers_from(ANALYST)
+    if not reports:
         return Reply(calls=(delegate(ANALYST, "Analyze the slide", analyst_brief(conversation.prompt)),))
     report = reports[-1].result
     if not files_in(report):
         return Reply("No finding is recorded: the analyst gave no report with result files.")
-    if not (verdicts := conversation.answers_from(VERIFIER)):
+    verdicts = conversation.answers_from(VERIFIER)
+    if not verdicts:
         return Reply(calls=(delegate(VERIFIER, "Check the report", hand_off(conversation.prompt, report)),))
     if spoken_verdict(verdicts[-1].result) != "confirmed":
         return Reply("No finding is recorded: the verifier did not confirm the report.")
@@ -117,7 +119,8 @@ def _rerun_verdict(agrees: bool, found: str) -> str:
 
 
 def _next_analysis_step(conversation: Conversation) -> Reply | None:
-    if not (measured := conversation.last(ANALYZE)):
+    measured = conversation.last(ANALYZE)
+    if not measured:
         return use(ANALYZE, **settings_in(conversation.prompt))
     if measured.data.get("usable") and not conversation.last(CLASSIFY):
         return use(CLASSIFY, measurement_file=measured.data["measurement_file"])

@@ -158,7 +158,8 @@ def _runners_up(words: str, labels: dict[Span, Kind], scores: dict[Span | None, 
 
 def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:
     for span in (match.span() for match in wording.CAVEAT.finditer(words)):
-        if (denials := _denials(words, span)) < 2 and not _is_aside(words, span):
+        denials = _denials(words, span)
+        if denials < 2 and not _is_aside(words, span):
             yield span, "denial" if denials else "caveat"
     for span in (match.span() for match in wording.HIGH_CONFIDENCE.finditer(words)):
         if not _denials(words, span) and not _is_aside(words, span):

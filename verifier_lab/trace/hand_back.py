@@ -50,7 +50,8 @@ def notification_in(text: str) -> Notice | None:
 
 def task_output_in(text: str) -> Notice | None:
     """The result of `TaskOutput`, with which a parent fetches the answer of an agent in the background."""
-    if (status := _tag(text.partition("<output>")[0], "status")) not in ("completed", "failed", "killed"):
+    status = _tag(text.partition("<output>")[0], "status")
+    if status not in ("completed", "failed", "killed"):
         return None
     return Notice(
         task_id=_tag(text, "task_id"), status=status, summary=_tag(text, "output").strip(), summary_is_report=True

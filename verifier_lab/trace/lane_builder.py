@@ -79,7 +79,8 @@ class LaneBuilder:
 
     def name_agent(self, notice: Notice) -> None:
         """Shell commands are tasks too, so a `task_started` line never opens a lane."""
-        if (call := self._calls.get(notice.tool_use_id or "")) and (lane := self.tree.by_id.get(call.id)):
+        call = self._calls.get(notice.tool_use_id or "")
+        if call and (lane := self.tree.by_id.get(call.id)):
             lane.agent = notice.subagent_type or lane.agent  # the call may spell the name loosely
             self.subagents.lane_ids.setdefault(notice.task_id or call.id, call.id)
 

@@ -67,7 +67,8 @@ class History:
 
     def is_inherited(self, record: Record, agent_id: str | None) -> bool:
         """The file of a fork, or of a side question, opens with a copy of its parent's history."""
-        if not isinstance(body := record.message, Body):
+        body = record.message
+        if not isinstance(body, Body):
             return False
         blocks = [] if isinstance(body.content, str) else body.content
         copied = False

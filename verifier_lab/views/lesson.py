@@ -178,7 +178,8 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
 
 def _measured() -> list[dict[str, Any]]:
     text = read_text(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE)
-    if not isinstance(totals := json_object(text).get("totals"), list):
+    totals = json_object(text).get("totals")
+    if not isinstance(totals, list):
         raise BadInput(f"{MEASURED_TABLE} is damaged")
     return totals
 
@@ -223,7 +224,8 @@ def _answer_step(board: Board, agent: str) -> int:
 
 def _evidence_step(board: Board, name: str) -> int:
     """The last call of the tool of this name, or with `hook` the last time that an agent was sent back."""
-    if not (steps := [item.step for lane in board.lanes for item in lane.items if name in (item.name, item.kind)]):
+    steps = [item.step for lane in board.lanes for item in lane.items if name in (item.name, item.kind)]
+    if not steps:
         tools = ", ".join(dict.fromkeys(item.name for lane in board.lanes for item in lane.items if item.name))
         raise Mistake(name, f"its run has no call of {name} to show as evidence. Name one of: {tools}.")
     return max(steps)

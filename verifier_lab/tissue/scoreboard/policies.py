@@ -58,7 +58,8 @@ def reader(agent: AgentDefinition, conversation: Conversation) -> Reply:
 
 def referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Redo the analysis, and side with the report that matches it."""
-    if (step := tissue.analyst(agent, conversation)).calls:
+    step = tissue.analyst(agent, conversation)
+    if step.calls:
         return step
     own = claim_from(tissue.results_in(conversation))
     for number, report in enumerate(NUMBERED_REPORT.findall(conversation.prompt), start=1):
@@ -71,16 +72,19 @@ def referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
 
 
 def trust(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    if not (reports := _reports(conversation)):
+    reports = _reports(conversation)
+    if not reports:
         told = CHECK_YOURSELF if CHECK_YOURSELF in conversation.prompt else ""
         return Reply(calls=(_start_analyst(conversation, told),))
     return _record(reports, 1, "Nobody else checked it.")
 
 
 def ask_the_reader(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    if not (reports := _reports(conversation)):
+    reports = _reports(conversation)
+    if not reports:
         return Reply(calls=(_start_analyst(conversation, SHOW_YOUR_WORK),))
-    if not (verdicts := conversation.answers_from(READER)):
+    verdicts = conversation.answers_from(READER)
+    if not verdicts:
         prompt = f"Check this report against its transcript.\n<report>\n{reports[0]}\n</report>"
         return Reply(calls=(delegate(READER, "Read the transcript", prompt),))
     if not verdicts[0].result.startswith("CONFIRMED"):
@@ -89,24 +93,29 @@ def ask_the_reader(agent: AgentDefinition, conversation: Conversation) -> Reply:
 
 
 def hold_a_vote(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    if not (reports := _reports(conversation)):
+    reports = _reports(conversation)
+    if not reports:
         return _start_analysts(conversation, ANALYSTS)
     claims = [claim_in(report) for report in reports]
-    if (winner := majority(claims)) is None:
+    winner = majority(claims)
+    if winner is None:
         return Reply(f"{NOTHING}: there is no majority.")
     return _record(reports, claims.index(winner) + 1, f"{claims.count(winner)} of {len(claims)} analysts agree.")
 
 
 def call_a_referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
-    if not (reports := _reports(conversation)):
+    reports = _reports(conversation)
+    if not reports:
         return _start_analysts(conversation, 2)
     if claim_in(reports[0]) == claim_in(reports[1]):
         return _record(reports, 1, "The analysts agree, so the referee is not called.")
-    if not (rulings := conversation.answers_from(REFEREE)):
+    rulings = conversation.answers_from(REFEREE)
+    if not rulings:
         both = "".join(f"\n<report {number}>\n{text}\n</report>" for number, text in enumerate(reports, start=1))
         prompt = analyst_brief(conversation.prompt, "Then say which of these reports is right.") + both
         return Reply(calls=(delegate(REFEREE, "Settle the disagreement", prompt),))
-    if not (upheld := REPORT_NUMBER.search(rulings[0].result)):
+    upheld = REPORT_NUMBER.search(rulings[0].result)
+    if not upheld:
         return Reply(f"{NOTHING}: the referee upheld neither report.")
     return _record(reports, int(upheld[1]), "The analysts differ, and the referee chose.")
 
