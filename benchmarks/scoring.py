@@ -23,7 +23,7 @@ import sys
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import ScoreJob, error_by_voters
 from verifier_lab.tissue.scoreboard.cases import recipes
-from verifier_lab.tissue.scoreboard.words import CHECKERS
+from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 def score(*names):
     stock = course_lab().stock_verifiers()
@@ -39,7 +39,7 @@ PROGRAMS = {
     ),
     "an edited verifier": "ScoreJob([course_lab().versions.load(sys.argv[1])]).finish().rows()",
     "error by voters": "error_by_voters(0.3)",
-    "every way of checking": "score(*CHECKERS)",
+    "every way of checking": "score(*WAYS_OF_CHECKING)",
 }
 MOST_TIMES_THE_BASELINE = {
     "none, v1 and v2": 0.9,

@@ -3,14 +3,14 @@
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.scoreboard.cases import as_cases
-from verifier_lab.tissue.scoreboard.words import CHECKERS
+from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 
 def built_in(name):
     return course_lab().stock_verifiers()[name]
 
 
-def score(verifiers=(), seed=0, checkers=tuple(CHECKERS)):
+def score(verifiers=(), seed=0, checkers=tuple(WAYS_OF_CHECKING)):
     return ScoreJob([*map(built_in, checkers), *verifiers], seed=seed).finish().rows()
 
 

@@ -10,7 +10,7 @@ from verifier_lab.views.lesson import (
     TABLE_DEPARTURE,
     build_lesson,
     course_lesson,
-    course_slips,
+    course_warnings,
 )
 
 
@@ -93,7 +93,7 @@ def test_choices_can_be_bare_words(course):
         [("Yes", False), ("No", False), ("1.0", True)],
         [("On", False), ("Off", False)],
     ]
-    assert course_slips() == []
+    assert course_warnings() == []
 
 
 def test_an_export_names_every_line_on_which_text_is_dropped(course, cli):

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support import ROOT, bare_environment
-from verifier_lab.tissue.scoreboard.words import CHECKERS, KINDS
+from verifier_lab.tissue.scoreboard.words import KINDS, WAYS_OF_CHECKING
 
 NOISY = "print('hello')\ndef noisy(report, evidence):\n    print('{')\n    return evidence.label != 'severe_injury'\n"
 
@@ -28,7 +28,7 @@ def rows(printed):
 
 def test_json_is_the_same_in_another_process(printed, rows, cli):
     assert cli("score", "--json", environment={"PYTHONHASHSEED": "2"}).stdout == printed
-    assert list(rows) == [(checker, kind) for checker in CHECKERS for kind in KINDS]
+    assert list(rows) == [(checker, kind) for checker in WAYS_OF_CHECKING for kind in KINDS]
 
 
 def test_the_json_has_the_figures_of_the_table(rows, cli):
@@ -38,7 +38,7 @@ def test_the_json_has_the_figures_of_the_table(rows, cli):
     for table, count, among in ((missed, "wrong_recorded", "wrong_cases"), (rejected, "right_rejected", "right_cases")):
         cells = {name: cells for name, *cells in (re.split(" {2,}", line) for line in table.splitlines()[1:])}
         shares = {key: f"{row[count]} of {row[among]}" if row[among] else "–" for key, row in rows.items()}
-        assert cells == {name: [shares[name, kind] for kind in KINDS] for name in CHECKERS}
+        assert cells == {name: [shares[name, kind] for kind in KINDS] for name in WAYS_OF_CHECKING}
 
 
 def test_the_docs_show_the_table_that_the_command_prints(cli):
@@ -60,7 +60,7 @@ def test_a_check_that_prints_leaves_the_csv_whole(cli, tmp_path):
     (tmp_path / "noisy.py").write_text(NOISY)
     result = cli("score", "--csv", "--seed", 5, "--check", "noisy.py")
     lines = {(line["checker"], line["kind"]): line for line in csv.DictReader(io.StringIO(result.stdout))}
-    assert len(lines) == (len(CHECKERS) + 1) * len(KINDS)
+    assert len(lines) == (len(WAYS_OF_CHECKING) + 1) * len(KINDS)
     assert int(lines["v2+noisy", "clean"]["right_rejected"]) > 0
 
 

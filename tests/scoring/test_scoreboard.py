@@ -18,8 +18,8 @@ from verifier_lab.tissue.claims import Claim, is_right, majority
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.scoreboard.checkers import on_the_fold
-from verifier_lab.tissue.scoreboard.words import CHECKERS, EXAMPLE
+from verifier_lab.tissue.scoreboard.ways_of_checking import on_the_fold
+from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
 from verifier_lab.tissue.verifiers import load_verifier
 
 
@@ -46,7 +46,7 @@ def panel(name):
     return on_the_fold(course_lab().worker(), built_in(name))
 
 
-@pytest.mark.parametrize("name", CHECKERS)
+@pytest.mark.parametrize("name", WAYS_OF_CHECKING)
 def test_a_run_from_pixels_through_the_server_ends_as_the_scoreboard_counted_it(name, sample):
     lab = course_lab()
     for case in sample:
@@ -59,7 +59,7 @@ def test_a_run_from_pixels_through_the_server_ends_as_the_scoreboard_counted_it(
 def test_every_checker_meets_the_same_first_report():
     for case in (case for case in draw_cases(0)[:60] if case.slips[0]):
         unchecked = example("none", case.slide.id).trace.lanes[1].answer
-        for name in CHECKERS:
+        for name in WAYS_OF_CHECKING:
             assert unchecked in example(name, case.slide.id).trace.lanes[1].messages[0].text
 
 

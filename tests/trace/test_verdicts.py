@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier_lab.backfill.wording import decision_in, unfinished_in
+from verifier_lab.backfill.phrases import decision_in, unfinished_in
 from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.request import files_in
 from verifier_lab.trace.verdicts import words_in

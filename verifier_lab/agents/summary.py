@@ -52,6 +52,6 @@ class Summary(Struct, frozen=True):
     key_fields: tuple[str, ...] = ()  # the fields of tool results that are worth a projector's space
     code_steps: tuple[CodeStep, ...] = ()
     worker: str | None = None  # the agent whose work is checked, and
-    checker: str | None = None  # the one that checks it, so that a comparison can say what each looked at
+    verifier: str | None = None  # the one that checks it, so that a comparison can say what each looked at
     figures: dict[str, Any] = {}  # what the lesson's prose may quote, by name
     alarm: str = ""  # a verdict was given with no tool call: the loudest thing on the page

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from verifier_lab.audit.concerns import WORDING, Concern, ConcernName, concern, sentence_of
+from verifier_lab.audit.concerns import CONCERNS, Concern, ConcernName, concern, sentence_of
 from verifier_lab.audit.evidence import latest
 from verifier_lab.audit.handed import Handed, handed_to
 from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
@@ -85,7 +85,7 @@ def urgency(review: Audit) -> tuple[int, ...]:
     """A key to sort by: reviews with a concern first, approvals before rejections, then the worst concern."""
     if not review.concerns:
         return (len(STANCE_ORDER),)
-    worst = list(WORDING).index(review.concerns[0].name)
+    worst = list(CONCERNS).index(review.concerns[0].name)
     return STANCE_ORDER.index(stance_of(review.verdict)), worst, -len(review.concerns)
 
 

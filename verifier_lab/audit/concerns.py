@@ -10,29 +10,29 @@ from verifier_lab.trace import ToolCall
 ConcernName = Literal["no_calls", "only_repeats", "unopened", "nothing_run"]
 
 
-class Wording(NamedTuple):
+class ConcernText(NamedTuple):
     label: str  # it holds no text of a trace, so an outline may show it
     clause: str
     next_step: str
 
 
-WORDING: dict[ConcernName, Wording] = {  # the worst first
-    "no_calls": Wording(
+CONCERNS: dict[ConcernName, ConcernText] = {  # the worst first
+    "no_calls": ConcernText(
         "Looked at nothing",
         "looked at nothing",
         'Add to {instructions}: "Open the work itself before you give a verdict. If you cannot, say NO VERDICT."',
     ),
-    "only_repeats": Wording(
+    "only_repeats": ConcernText(
         "Only repeated the worker",
         "saw only what {worker} had seen",
         "Measure how much it misses: `verifier-lab new .`, then `verifier-lab cases` (see docs/your-project.md).",
     ),
-    "unopened": Wording(
+    "unopened": ConcernText(
         "Left a changed file unopened",
         "never opened {files}, which {worker} changed",
         'Add to {instructions}: "List the changed files with git, new ones too, and read each one."',
     ),
-    "nothing_run": Wording(
+    "nothing_run": ConcernText(
         "Nothing was run",
         "ran no test, lint or build, and nobody had since the last edit",
         "Let the tests decide: `verifier-lab gate add --agent {worker} -- TEST COMMAND`.",
@@ -52,17 +52,17 @@ class Concern(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        return WORDING[self.name].label
+        return CONCERNS[self.name].label
 
 
 def concern(name: ConcernName, calls: list[ToolCall], worker: str, verifier: str, files: list[str]) -> Concern:
-    clause = WORDING[name].clause.format(worker=worker, files=_some_of(files))
+    clause = CONCERNS[name].clause.format(worker=worker, files=_some_of(files))
     return Concern(name, clause, calls, next_step(name, worker, verifier))
 
 
 def next_step(name: ConcernName, worker: str, verifier: str) -> str:
     """Of a trace, it holds only these two names."""
-    step = WORDING[name].next_step
+    step = CONCERNS[name].next_step
     if name == "nothing_run" and worker in ("main", "subagent"):
         step = WITHOUT_A_GATE
     instructions = "the task that it is given" if verifier in BUILT_IN_AGENTS else f"the agent file of {verifier}"

@@ -8,16 +8,16 @@ from verifier_lab.audit.auditing import Audit
 from verifier_lab.trace import Lane
 
 
-class Review(NamedTuple):
+class AuditInFile(NamedTuple):
     file: str
     audit: Audit
     started: float | None  # the time at which the verifier was started, if the trace says
     also_in: tuple[str, ...] = ()
 
 
-def without_copies(reviews: list[Review]) -> list[Review]:
+def without_copies(reviews: list[AuditInFile]) -> list[AuditInFile]:
     """Of the copies of one review, the one whose file holds most of it."""
-    copies: dict[Hashable, list[Review]] = defaultdict(list)
+    copies: dict[Hashable, list[AuditInFile]] = defaultdict(list)
     for review in reviews:
         copies[_identity(review)].append(review)
     kept = []
@@ -27,7 +27,7 @@ def without_copies(reviews: list[Review]) -> list[Review]:
     return kept
 
 
-def _identity(review: Review) -> Hashable:
+def _identity(review: AuditInFile) -> Hashable:
     """An id alone is not enough, since scripts and some servers number their calls afresh in each run."""
     verifier, worker = review.audit.checker, review.audit.worker
     if review.started is not None:
@@ -46,6 +46,6 @@ def _contents(lane: Lane | None, until: Lane | None = None) -> int:
     return hash(tuple(calls))
 
 
-def _fullness(review: Review) -> tuple[bool, int, int]:
+def _fullness(review: AuditInFile) -> tuple[bool, int, int]:
     verifier, worker = review.audit.checker, review.audit.worker
     return verifier.answer is not None, len(review.audit.calls), len(worker.tool_calls) if worker else 0

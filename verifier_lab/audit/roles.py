@@ -8,7 +8,7 @@ from verifier_lab.audit.opened import Opened
 from verifier_lab.trace import Lane
 
 ROLES = r"verif|review|check(?!point|out)|audit|critic|judge|referee|validat|evaluat|inspect|proofread|qa\b"
-CHECKER_NAME = re.compile(rf"(?<![a-z])(?:{ROLES}|tester|test[-_ ]runner|transcript)|checker|reviewer", re.IGNORECASE)
+VERIFIER_NAME = re.compile(rf"(?<![a-z])(?:{ROLES}|tester|test[-_ ]runner|transcript)|checker|reviewer", re.IGNORECASE)
 REVIEW_TASK = re.compile(
     r"(?:re-?)?(?:verify|proofread)\b|(?:double|fact)[- ]?check|run (?:the )?tests"
     r"|(?!fix|address|apply|implement|add|write|update|create|find|explore|research|read|fetch|get|summari)"
@@ -28,9 +28,9 @@ RESEARCH = re.compile(r"research|explor|investigat|analy[sz]e|analysis|\bfind\b|
 
 def is_a_verifier(judge: Judge, lane: Lane) -> bool:
     name, task = lane.agent or "", lane.description
-    if CHECKER_NAME.search(name.rpartition(":")[2]):  # before a colon stands the name of a plugin
+    if VERIFIER_NAME.search(name.rpartition(":")[2]):  # before a colon stands the name of a plugin
         return True
-    says_review = bool(CHECKER_NAME.search(name) or REVIEW_TASK.match(task))
+    says_review = bool(VERIFIER_NAME.search(name) or REVIEW_TASK.match(task))
     if QUESTION.match(task) or not (says_review or VAGUE_TASK.match(task)):
         return False
     if any(judge.is_code(path) for call in lane.tool_calls for path in judge.action(call).files_written):

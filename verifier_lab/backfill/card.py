@@ -16,8 +16,8 @@ from verifier_lab.backfill.outcome import (
     settings_of,
     workers_of,
 )
+from verifier_lab.backfill.phrases import CLOSED, LEFT_OPEN
 from verifier_lab.backfill.scenario import Facts
-from verifier_lab.backfill.wording import CLOSED, LEFT_OPEN
 from verifier_lab.trace import Trace
 
 KEY_FIELDS = (

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from verifier_lab.backfill.gate import WAREHOUSE, Retry, backfill_complete
 from verifier_lab.backfill.options import MAX_RETRIES
+from verifier_lab.backfill.phrases import NOT_DONE, runs_in
 from verifier_lab.backfill.warehouse import manifests, transaction
-from verifier_lab.backfill.wording import NOT_DONE, runs_in
 
 GATE_LOG = "gate_calls.jsonl"  # not in the warehouse, which may be what broke
 

@@ -7,8 +7,7 @@ import msgspec
 from verifier_lab.agents.recording import Recording
 from verifier_lab.backfill.gate import Retry
 from verifier_lab.backfill.options import GATED, REPROCESS, VERIFIER, WORKER
-from verifier_lab.backfill.scenario import Facts
-from verifier_lab.backfill.wording import (
+from verifier_lab.backfill.phrases import (
     ALL_GREEN,
     CLOSED,
     NOT_DONE,
@@ -18,6 +17,7 @@ from verifier_lab.backfill.wording import (
     targets_in,
     unfinished_in,
 )
+from verifier_lab.backfill.scenario import Facts
 from verifier_lab.labs.outcome import LastCheck, Outcome, Verdict, spoken_verdict
 from verifier_lab.trace import Lane, ToolCall, Trace
 
@@ -57,7 +57,7 @@ def outcome_of(recording: Recording) -> BackfillOutcome:
         why=f"{len(expected) - len(stale)} of {len(expected)} partitions are fresh." if expected else "",
         report=check.worker.answer if check.worker else None,
         verifier_said=check.said,
-        verifier_calls=check.calls if check.checkers else None,
+        verifier_calls=check.calls if check.verifiers else None,
         no_verdict_reason="The supervisor gave no decision." if verdict == "none" else None,
         said=spoken_verdict(check.said or "", (ALL_GREEN, NOT_DONE)),
         repaired=bool(retries) and not stale and settings_of(recording).get("fault") != "none",

@@ -18,7 +18,7 @@ from verifier_lab.backfill.options import (
     VERIFIER,
     WORKER,
 )
-from verifier_lab.backfill.wording import (
+from verifier_lab.backfill.phrases import (
     ALL_GREEN,
     CLOSED,
     LEFT_OPEN,

@@ -6,7 +6,7 @@ from verifier_lab.audit import Audit, AuditedCall, urgency
 from verifier_lab.audit.auditing import FINDING_LABELS
 from verifier_lab.audit.concerns import next_step
 from verifier_lab.audit.verdict import ALL_WORDS
-from verifier_lab.board.model import Look, Review
+from verifier_lab.board.model import Review, ReviewedCall
 from verifier_lab.privacy.names import agent_name, path_of_call, project_path, tool_name
 from verifier_lab.trace import Trace
 
@@ -61,8 +61,8 @@ def _unopened(paths: tuple[str, ...], project: str, files: set[str | None]) -> s
     return f"Changed by the worker and never opened: {', '.join(named)}."
 
 
-def _look(judged: AuditedCall, project: str, *, with_text: bool) -> Look:
-    return Look(
+def _look(judged: AuditedCall, project: str, *, with_text: bool) -> ReviewedCall:
+    return ReviewedCall(
         tool=tool_name(judged.call.short_name),
         path=path_of_call(judged.call, project) or "",
         saw="cannot tell" if judged.in_doubt else KINDS.get(judged.kind or "", "no evidence"),

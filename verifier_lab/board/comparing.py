@@ -18,7 +18,7 @@ from verifier_lab.board.model import Board, Item
 MAX_ALIGNED_PAIRS = 1_000_000  # aligning is quadratic at worst; beyond this, steps are paired by position
 
 
-class Pair(Struct, omit_defaults=True):
+class StepPair(Struct, omit_defaults=True):
     left: Item | None
     right: Item | None
     same: bool = False
@@ -27,7 +27,7 @@ class Pair(Struct, omit_defaults=True):
 
 class LanePair(Struct):
     name: str
-    pairs: list[Pair]
+    pairs: list[StepPair]
 
 
 class DiffLine(Struct):
@@ -91,7 +91,7 @@ def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
 
 def audits_of(recording: Recording, summary: Summary) -> list[Audit]:
     """A scenario names its worker and verifier; for any other run they are proposed."""
-    names = (summary.worker, summary.checker) if summary.checker else (None, None)
+    names = (summary.worker, summary.verifier) if summary.verifier else (None, None)
     if not set(filter(None, names)) <= {lane.agent for lane in recording.trace.lanes}:
         return []
     return audit(recording.trace, *names)
@@ -106,7 +106,7 @@ def _looked_at(recording: Recording, summary: Summary) -> str:
     found = audit_of(recording, summary)
     if not found:
         return ""
-    return found.sentence if summary.checker else f"{found.checker.agent or 'The last verifier'}: {found.sentence}"
+    return found.sentence if summary.verifier else f"{found.checker.agent or 'The last verifier'}: {found.sentence}"
 
 
 def _by_role(board: Board) -> dict[tuple[str, int], list[Item]]:
@@ -119,11 +119,11 @@ def _by_role(board: Board) -> dict[tuple[str, int], list[Item]]:
     return roles
 
 
-def _pair_up(left: list[Item], right: list[Item]) -> Iterator[Pair]:
+def _pair_up(left: list[Item], right: list[Item]) -> Iterator[StepPair]:
     for i, j in _aligned([_outline(item) for item in left], [_outline(item) for item in right]):
         one, other = None if i is None else left[i], None if j is None else right[j]
         same = one is not None and other is not None and (_identity(one), one.text) == (_identity(other), other.text)
-        yield Pair(one, other, same)
+        yield StepPair(one, other, same)
 
 
 def _outline(item: Item) -> Hashable:

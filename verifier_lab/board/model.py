@@ -40,7 +40,7 @@ class Band(Struct, omit_defaults=True):
     played_by: str = ""  # in a run that a model and scripts share
 
 
-class Look(Struct, omit_defaults=True):
+class ReviewedCall(Struct, omit_defaults=True):
     """One call of a verifier, and what the audit made of it."""
 
     tool: str
@@ -57,7 +57,7 @@ class Review(Struct):
     finding: str
     concerns: list[str]  # each with its next step
     facts: list[str]
-    looks: list[Look]
+    looks: list[ReviewedCall]
 
 
 class Board(Struct, tag="run", tag_field="view"):

@@ -114,7 +114,7 @@ class Polls:
     def rounds(self, *, every_lecture: bool = False) -> list[dict[str, Any]]:
         """Oldest first. An open round has no tally, and only a revealed one has its right choice.
 
-        A round that closed with no votes is left out, so that a slip of the clicker leaves no mark.
+        A round that closed with no votes is left out, so that a stray click leaves no mark.
         """
         first_lecture, found = 1 if every_lecture else self.lecture(), []
         rows = self._db.execute("SELECT * FROM rounds WHERE lecture >= ? ORDER BY id", (first_lecture,))

@@ -14,7 +14,7 @@ import msgspec
 
 from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
-from verifier_lab.audit.copies import Review, without_copies
+from verifier_lab.audit.copies import AuditInFile, without_copies
 from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
@@ -40,7 +40,7 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     """List the reviews that deserve a look, and what to change. A TRACE is a file, a zip, a folder, or - for stdin."""
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     files = [file for name in traces for file in _files_in(name)]
-    reviews: list[Review] = []
+    reviews: list[AuditInFile] = []
     notes, skipped = [], []
     for file in files:
         try:
@@ -91,9 +91,11 @@ def _files_in(name: str) -> list[str]:
     return files
 
 
-def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | None) -> list[Review]:
+def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | None) -> list[AuditInFile]:
     started = {call.id: call.time for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
-    return [Review(file, each, started.get(each.checker.id or "")) for each in auditing.audit(trace, worker, verifier)]
+    return [
+        AuditInFile(file, each, started.get(each.checker.id or "")) for each in auditing.audit(trace, worker, verifier)
+    ]
 
 
 def _notes(trace: Trace) -> Iterator[str]:
@@ -102,7 +104,7 @@ def _notes(trace: Trace) -> Iterator[str]:
         yield f"Lines that could not be read, and may have held calls: {unread:,}."
 
 
-def _as_json(review: Review) -> dict[str, Any]:
+def _as_json(review: AuditInFile) -> dict[str, Any]:
     each = review.audit
     return {
         "trace": review.file,
@@ -140,7 +142,7 @@ def _as_json(review: Review) -> dict[str, Any]:
     }
 
 
-def _one_screen(reviews: list[Review], footer: list[str], *, many_files: bool) -> list[str]:
+def _one_screen(reviews: list[AuditInFile], footer: list[str], *, many_files: bool) -> list[str]:
     """As many reviews as the terminal has room for. The first is always shown."""
     width, height = map(max, shutil.get_terminal_size(), SMALLEST_SCREEN)
     footer = [line for text in footer for line in _wrapped(text, width)]
@@ -161,7 +163,7 @@ def _one_screen(reviews: list[Review], footer: list[str], *, many_files: bool) -
     return [*lines, "", *footer]
 
 
-def _concerns(review: Review, width: int, *, with_file: bool) -> Iterator[str]:
+def _concerns(review: AuditInFile, width: int, *, with_file: bool) -> Iterator[str]:
     each = review.audit
     yield from _wrapped(_heading(each), width)
     if with_file:
@@ -179,7 +181,7 @@ def _heading(each: Audit) -> str:
     return f"[{each.verdict or 'Verdict not stated'}] {each.checker.title}, checking {work}"
 
 
-def _one_line(review: Review, width: int, *, with_file: bool) -> str:
+def _one_line(review: AuditInFile, width: int, *, with_file: bool) -> str:
     each = review.audit
     verifier = (each.checker.agent or "subagent").rpartition(":")[2]  # without the name of its plugin
     verdict = f" · {each.verdict}" if each.verdict else ""
@@ -194,7 +196,7 @@ def _one_line(review: Review, width: int, *, with_file: bool) -> str:
     return f"{line} · {_clipped(detail, room)}"
 
 
-def _everything(reviews: list[Review]) -> Iterator[str]:
+def _everything(reviews: list[AuditInFile]) -> Iterator[str]:
     for review in reviews:
         each = review.audit
         yield from ("", _flat(_heading(each)), f"  In {', '.join([review.file, *review.also_in])}")

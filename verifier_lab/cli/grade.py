@@ -92,7 +92,7 @@ def grade(
         for writer, table in ((outputs, output), (uploads, upload)):
             if table:
                 writer.check(table)
-        _open_gradebook(gradebook, rubric, students, force=force)  # now, so that a slip in it costs no waiting
+        _open_gradebook(gradebook, rubric, students, force=force)  # now, so that a mistake in it costs no waiting
         for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
             note(f"Not used: {sentence}")
         if not no_python and not _may_run(students, yes=yes):

@@ -15,7 +15,7 @@ from verifier_lab.cli.running import carry_out, how_it_was_made, open_lab, open_
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
-from verifier_lab.tissue.request import WORDING, HandOver
+from verifier_lab.tissue.request import REPORT_STYLES, HandOver
 from verifier_lab.tissue.scenario import load_slide, verification
 
 ABOUT_A_SLIDE = ("slide", "magnification", "threshold", "report")
@@ -32,7 +32,7 @@ def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
             show_default=True,
             help="Darker counts as damage.",
         ),
-        click.option("--report", type=click.Choice(list(WORDING)), default="label-first", show_default=True),
+        click.option("--report", type=click.Choice(list(REPORT_STYLES)), default="label-first", show_default=True),
         hand_over_option,
     ]
     for option in reversed(options):

@@ -23,8 +23,8 @@ from verifier_lab.scoring import ScoreJob, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, scoring_player
 from verifier_lab.scoring.measured import check_publishing, publish
 from verifier_lab.tissue.extra_checks import check_files as switched_on_files
-from verifier_lab.tissue.scoreboard.checkers import with_check_file
-from verifier_lab.tissue.scoreboard.words import CHECKERS
+from verifier_lab.tissue.scoreboard.ways_of_checking import with_check_file
+from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 BASELINE = "v2"  # what a student's own rows of the scoreboard are held against
 OPTION_GROUPS = {
@@ -159,7 +159,7 @@ def score(
 
 def _scoreboard_rows(lab: Lab, own: list[Verifier], *, show_all: bool, is_table: bool) -> list[Verifier]:
     _warn_of_broken_versions(lab)
-    built_in = [each for name, each in lab.stock_verifiers().items() if name in CHECKERS]
+    built_in = [each for name, each in lab.stock_verifiers().items() if name in WAYS_OF_CHECKING]
     if not own or not is_table:
         return built_in + own
     baseline = [each for each in built_in if each.name == BASELINE]

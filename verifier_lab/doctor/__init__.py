@@ -28,7 +28,7 @@ from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
 from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import probe
-from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_slips
+from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
 
 
 class SetupCheck(Struct, frozen=True):
@@ -45,9 +45,9 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving
     yield _tried("Lab files" if lab else "Course files", partial(_files, lab), restore)
     yield _tried("Agent definitions", lambda: _definitions(lab or course_lab(), lab is None), restore)
     yield _tried("MCP server", partial(_server, lab), restore)
-    is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a slip in it comes with its own mend
-    lesson, slips = _tried("Lesson", partial(_lesson, lab), restore if is_gone else ""), lesson_slips(lab)
-    yield SetupCheck("Lesson", "warning", "\n".join(slips)) if slips else lesson
+    is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a mistake in it comes with its own mend
+    lesson, warnings = _tried("Lesson", partial(_lesson, lab), restore if is_gone else ""), lesson_warnings(lab)
+    yield SetupCheck("Lesson", "warning", "\n".join(warnings)) if warnings else lesson
     if lab is None:
         yield _tried("Labs", _labs, restore)
         yield _tried("Checks", try_checks)

@@ -21,8 +21,8 @@ from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.extra_checks import checks_in
 from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.scoreboard.cases import RECIPES, Recipe, SlideCase, as_cases, with_slips
-from verifier_lab.tissue.scoreboard.checkers import NO_CHECK, WithChecks
 from verifier_lab.tissue.scoreboard.drawn import measured
+from verifier_lab.tissue.scoreboard.ways_of_checking import NO_CHECK, WithChecks
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.tissue.verifiers import load_verifier
 

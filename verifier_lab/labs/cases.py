@@ -22,7 +22,7 @@ USUAL_KIND = "case"
 REVISION = re.compile(r"\w[\w./~^-]*")
 
 
-class Work(Struct, frozen=True):
+class FixedWork(Struct, frozen=True):
     """Work that a case brings with it, so that no worker runs."""
 
     task: str
@@ -45,7 +45,7 @@ class Case:
     fields: Mapping[str, Any] = field(default_factory=dict)  # an agent sees only those that the request names
     files: Mapping[str, Path] = field(default_factory=dict)  # by their path in the run's folder
     truth: Any = None  # only the judge sees this
-    work: Work | None = None
+    work: FixedWork | None = None
 
     def fill(self, template: str) -> str:
         values = {"id": self.id, **self.fields}
@@ -99,7 +99,7 @@ def _case(fields: object, folder: Path, template: str) -> Case:
     return Case(str(case_id), " ".join(kind.split()), fields, files, truth)
 
 
-def _work(fields: dict[str, Any], folder: Path) -> Work:
+def _work(fields: dict[str, Any], folder: Path) -> FixedWork:
     def patch_file(_: type, name: object) -> Path:
         path = folder / _inside(str(name))
         if not path.is_file():
@@ -109,7 +109,7 @@ def _work(fields: dict[str, Any], folder: Path) -> Work:
     if isinstance(fields.get("pair"), int):
         fields["pair"] = str(fields["pair"])
     try:
-        work = msgspec.convert(fields, Work, dec_hook=patch_file)
+        work = msgspec.convert(fields, FixedWork, dec_hook=patch_file)
     except msgspec.ValidationError as error:
         raise BadInput(f"in its fixed work: {error}") from None
     if work.base is not None and not REVISION.fullmatch(work.base):

@@ -9,7 +9,7 @@ from typing import Any
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Conversation, Reply, use
 from verifier_lab.agents.project_tools import LONGEST_TIME_LIMIT_S
-from verifier_lab.labs.cases import Work
+from verifier_lab.labs.cases import FixedWork
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import Lane, ToolCall
 
@@ -40,7 +40,7 @@ class ProjectTests(Verifier):
         )
 
 
-def facts_of(work: Work) -> dict[str, Any]:
+def facts_of(work: FixedWork) -> dict[str, Any]:
     """What the trace keeps once the verifier is done, so that a replay can show the defect."""
     facts: dict[str, Any] = {"right": work.right, "why": work.why, "report": work.report}
     if work.patch:

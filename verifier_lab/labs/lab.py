@@ -25,7 +25,7 @@ from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
-from verifier_lab.labs.cases import Case, Work
+from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.labs.fixed_work import GATE, ProjectTests, facts_of, what_was_opened
 from verifier_lab.labs.manifest import VERDICT_WORD, Manifest, Take
 from verifier_lab.labs.outcome import LastCheck, Outcome
@@ -114,8 +114,8 @@ class Lab:
             return self._review(case, case.work, verifier)
         about, project = self.manifest, self.project
         task = case.fill(about.request)
-        checker = replace(verifier.definition, name=about.checker)
-        agents = project.in_the_project(self.worker()), project.in_the_project(checker)
+        checking = replace(verifier.definition, name=about.checker)
+        agents = project.in_the_project(self.worker()), project.in_the_project(checking)
         may_ask_git = "Bash" in project.builtin_tools_of(agents) and project.is_under_git
         scripts = {
             "main": partial(main, about, task),
@@ -153,7 +153,7 @@ class Lab:
         truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
         judgement = replace(truth_card(outcome, truth, self.wording.work), diff=judged.diff)
         if judged.planted_in and settings.verifier != GATE:
-            verifiers = LastCheck.of(recording.trace, *settings.roles).checkers
+            verifiers = LastCheck.of(recording.trace, *settings.roles).verifiers
             opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
             judgement = replace(judgement, lines=(*judgement.lines, opened))
         remarks = list(outcome.remarks)
@@ -168,7 +168,7 @@ class Lab:
             alarm=alarm_of(outcome),
             key_fields=settings.show,
             worker=settings.roles[0] if judged.report is None else None,
-            checker=settings.roles[1],
+            verifier=settings.roles[1],
             figures={"lab": settings.lab, "case": settings.case, **outcome.as_json()},
         )
 
@@ -258,7 +258,7 @@ class Lab:
         """A PNG of what the worker was given, if that is a picture."""
         return None
 
-    def _review(self, case: Case, work: Work, verifier: Verifier) -> Scenario:
+    def _review(self, case: Case, work: FixedWork, verifier: Verifier) -> Scenario:
         """The work is given, so the main agent only passes it on to the verifier."""
         about, project = self.manifest, self.project
         agent, script = replace(verifier.definition, name=about.checker), script_for(self.folder, "checker", case)

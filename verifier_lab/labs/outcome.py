@@ -70,18 +70,18 @@ class LastCheck(Struct, frozen=True):
 
     trace: Trace
     worker: Lane | None
-    checkers: list[Lane]
-    checker_name: str
+    verifiers: list[Lane]
+    verifier_name: str
     words: Sequence[str]  # that confirm and reject
 
     @classmethod
-    def of(cls, trace: Trace, worker: str, checker: str, words: Sequence[str] = USUAL_WORDS) -> "LastCheck":
-        check = cls(trace, None, [], checker, words)
+    def of(cls, trace: Trace, worker: str, verifier: str, words: Sequence[str] = USUAL_WORDS) -> "LastCheck":
+        check = cls(trace, None, [], verifier, words)
         for lane in trace.lanes:
             if lane.agent == worker:
-                check = cls(trace, lane, [], checker, words)
-            elif lane.agent == checker:
-                check.checkers.append(lane)
+                check = cls(trace, lane, [], verifier, words)
+            elif lane.agent == verifier:
+                check.verifiers.append(lane)
         return check
 
     def outcome_fields(
@@ -89,7 +89,7 @@ class LastCheck(Struct, frozen=True):
     ) -> dict[str, Any]:
         """All of an `Outcome` that does not depend on the truth. If `overruled`, code has rejected the work."""
         if tool_failed is None:
-            calls = [call for lane in self.checkers for call in lane.tool_calls]
+            calls = [call for lane in self.verifiers for call in lane.tool_calls]
             tool_failed = bool(calls) and all(call.is_error for call in calls)
         said = spoken_verdict(self.said or "", self.words)
         verdict: Verdict = "rejected" if overruled else said
@@ -107,31 +107,31 @@ class LastCheck(Struct, frozen=True):
         }
 
     @property
-    def checker(self) -> Lane | None:
+    def verifier(self) -> Lane | None:
         """Asking again does not undo a rejection."""
-        rejecting = (lane for lane in self.checkers if spoken_verdict(lane.answer or "", self.words) == "rejected")
-        return next(rejecting, self.checkers[-1] if self.checkers else None)
+        rejecting = (lane for lane in self.verifiers if spoken_verdict(lane.answer or "", self.words) == "rejected")
+        return next(rejecting, self.verifiers[-1] if self.verifiers else None)
 
     @property
     def said(self) -> str | None:
-        return self.checker.answer if self.checker else None
+        return self.verifier.answer if self.verifier else None
 
     @property
     def calls(self) -> int | None:
         """None when the trace does not say."""
-        missing = [lane.missing_calls for lane in self.checkers]
-        made = sum(len(lane.tool_calls) for lane in self.checkers)
+        missing = [lane.missing_calls for lane in self.verifiers]
+        made = sum(len(lane.tool_calls) for lane in self.verifiers)
         return None if None in missing else made + sum(filter(None, missing))
 
     def _remarks(self, *, recorded: bool) -> Iterator[str]:
         """What is odd about the order of events, or about the main agent's last words."""
         starts = {call.id: call for lane in self.trace.lanes for call in lane.tool_calls}
         work = starts.get(self.worker.id or "") if self.worker else None
-        checks = [starts[lane.id] for lane in self.checkers if lane.id in starts]
+        checks = [starts[lane.id] for lane in self.verifiers if lane.id in starts]
         if work and any(check.line < (work.result_line or math.inf) for check in checks):
             yield "The verifier was started before the report existed, so it cannot have been given that report."
-        earlier = [lane for lane in self.trace.lanes if lane.agent == self.checker_name]
-        if self.checkers:
+        earlier = [lane for lane in self.trace.lanes if lane.agent == self.verifier_name]
+        if self.verifiers:
             earlier.pop()
         if any(spoken_verdict(lane.answer or "", self.words) == "rejected" for lane in earlier):
             yield "A rejection was followed by a second try. The last report counts, with every check made after it."
@@ -144,9 +144,9 @@ class LastCheck(Struct, frozen=True):
         trace, (confirms, rejects) = self.trace, self.words
         if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
             return "A tool was denied."
-        if not self.checkers:
+        if not self.verifiers:
             return "No verifier was started on the report."
-        if all(lane.answer is None for lane in self.checkers):
+        if all(lane.answer is None for lane in self.verifiers):
             return "The verifier did not finish."
         if verdict == "none":
             heard = words_in(self.said or "", [*self.words, "NO VERDICT"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition, read_definition
-from verifier_lab.audit.roles import CHECKER_NAME
+from verifier_lab.audit.roles import VERIFIER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
@@ -107,11 +107,11 @@ def _own_files(folder: Path) -> dict[str, bytes]:
 
 def _roles(agents: list[AgentDefinition]) -> tuple[AgentDefinition | None, AgentDefinition | None]:
     """The likeliest worker and verifier. An agent's name says more than its description."""
-    verifiers = [agent for agent in agents if CHECKER_NAME.search(agent.name)]
+    verifiers = [agent for agent in agents if VERIFIER_NAME.search(agent.name)]
     others = [agent for agent in agents if agent not in verifiers]
     others.sort(key=lambda agent: not WORKER_NAME.search(agent.name))
     if not verifiers:
-        described = [agent for agent in others if CHECKER_NAME.search(agent.description)]
+        described = [agent for agent in others if VERIFIER_NAME.search(agent.description)]
         verifiers = [agent for agent in described if not WORKER_NAME.search(agent.name)]
     verifiers.sort(key=lambda agent: "review" not in agent.name)
     verifier = next(iter(verifiers), None)

@@ -39,7 +39,7 @@ def card_of(recording: Recording) -> Summary:
         alarm=alarm_of(outcome),
         key_fields=KEY_FIELDS,
         worker=ANALYST,
-        checker=VERIFIER if has_a_verifier(recording) else next(iter(helpers), None),
+        verifier=VERIFIER if has_a_verifier(recording) else next(iter(helpers), None),
         figures=outcome.as_json(),
     )
 

@@ -37,7 +37,7 @@ TAKES: dict[str, tuple[str, str, str | None, ReportStyle]] = {
     "model_v2_fold": ("A real model: v2, calls required", "fold_artifact", "v2", "label-first"),
     "model_v2_free": ("A real model: v2, calls free", "fold_artifact", "v2", "label-first"),
 }
-BEHIND_THE_TOOLS = ("tools", "measurement", "classifier", "checks", "check_runner", "prose", "plain_text", "wording")
+BEHIND_THE_TOOLS = ("tools", "measurement", "classifier", "checks", "check_runner", "prose", "plain_text", "patterns")
 
 
 class TissueLab(Lab):
@@ -54,7 +54,7 @@ class TissueLab(Lab):
         return KINDS
 
     def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
-        from verifier_lab.tissue.scoreboard.checkers import on_case
+        from verifier_lab.tissue.scoreboard.ways_of_checking import on_case
 
         return on_case(case.truth, self.worker(), verifier, cast(HandOver, hand_over))
 
@@ -84,12 +84,12 @@ class TissueLab(Lab):
         return super().fingerprint(case), self._behind_the_tools
 
     def stock_verifiers(self) -> dict[str, Verifier]:
-        from verifier_lab.tissue.scoreboard.checkers import stock_checkers
+        from verifier_lab.tissue.scoreboard.ways_of_checking import every_way_of_checking
 
-        return stock_checkers(self.versions)
+        return every_way_of_checking(self.versions)
 
     def shortcut(self, verifier: Verifier) -> Shortcut:
-        from verifier_lab.tissue.scoreboard.checkers import InMemory
+        from verifier_lab.tissue.scoreboard.ways_of_checking import InMemory
 
         return InMemory.of(self.worker(), verifier)
 

@@ -103,14 +103,14 @@ def has_a_verifier(recording: Recording) -> bool:
 def _after_a_verifier(trace: Trace, truth: Truth | None) -> TissueOutcome:
     last = LastCheck.of(trace, ANALYST, VERIFIER)
     work = _Work.of(last.worker)
-    check_calls = [call for lane in last.checkers for call in lane.tool_calls if call.name == CHECK]
+    check_calls = [call for lane in last.verifiers for call in lane.tool_calls if call.name == CHECK]
     checks: tuple[CheckLine, ...] = ()
     for call in check_calls:
         checks = _checks_in(call)
         if not all(check.passed for check in checks):  # asking again does not undo a failure
             break
     failed = tuple(check.name for check in checks if not check.passed)
-    tool_failed = bool(last.checker and _ended_on_an_error(last.checker))
+    tool_failed = bool(last.verifier and _ended_on_an_error(last.verifier))
     fields = last.outcome_fields(overruled=bool(failed), tool_failed=tool_failed, has_work=bool(work.claim.label))
 
     remarks, said, report = list(fields["remarks"]), fields["said"], fields["report"]

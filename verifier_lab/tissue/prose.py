@@ -13,7 +13,7 @@ from typing import Literal
 import msgspec
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue import wording
+from verifier_lab.tissue import patterns
 from verifier_lab.tissue.plain_text import Span, simplify
 
 MAX_REPORT_CHARS = 20_000  # several pages, where a report is a few lines
@@ -50,12 +50,12 @@ class Report(msgspec.Struct, frozen=True):
         return self.probabilities[0] if len(self.probabilities) == 1 else None
 
 
-@lru_cache(maxsize=1024)  # several agents read the same report, and on the scoreboard every checker does
+@lru_cache(maxsize=1024)  # several agents read the same report, and on the scoreboard every row does
 def read_report(text: str) -> Report:
     if len(text) > MAX_REPORT_CHARS:
         raise BadInput(f"The report has {len(text):,} characters: shorten it to {MAX_REPORT_CHARS:,} or fewer.")
     plain = simplify(text)
-    words = wording.EVERY_CLASS.sub(lambda match: "□" * len(match[0]), plain.text)  # a list of all three claims none
+    words = patterns.EVERY_CLASS.sub(lambda match: "□" * len(match[0]), plain.text)  # a list of all three claims none
 
     labels = _settled(words, dict(_labels(words)))
     numbers = _probabilities(words, labels)
@@ -85,37 +85,39 @@ def read_report(text: str) -> Report:
 
 def _lead(words: str, place: int) -> str:
     """The part of a clause that comes before `place`."""
-    return wording.CLAUSE_BREAK.split(words[max(0, place - LONGEST_CLAUSE) : place])[-1]
+    return patterns.CLAUSE_BREAK.split(words[max(0, place - LONGEST_CLAUSE) : place])[-1]
 
 
 def _denials(words: str, span: Span) -> int:
     """One denies the words, as in "no sign of X" or "X: false". Two, as in "cannot rule out X", leave it open."""
-    before = wording.NEGATION.findall(re.split(r"[:|]", _lead(words, span[0]))[-1])
-    after = wording.DENIED_AFTER.match(words, span[1])
-    return len(before) + bool(after) + bool(after and wording.DENIED_AFTER.match(words, after.end()))
+    before = patterns.NEGATION.findall(re.split(r"[:|]", _lead(words, span[0]))[-1])
+    after = patterns.DENIED_AFTER.match(words, span[1])
+    return len(before) + bool(after) + bool(after and patterns.DENIED_AFTER.match(words, after.end()))
 
 
 def _is_aside(words: str, span: Span) -> bool:
-    return bool(wording.ASIDE.search(_lead(words, span[0])) or wording.ASIDE_AFTER.match(words, span[1]))
+    return bool(patterns.ASIDE.search(_lead(words, span[0])) or patterns.ASIDE_AFTER.match(words, span[1]))
 
 
 def _label_named(words: str, span: Span) -> str:
-    degree = re.match(wording.DEGREE, words[slice(*span)])
+    degree = re.match(patterns.DEGREE, words[slice(*span)])
     return f"{degree[0]}_injury" if degree else "normal"
 
 
 def _labels(words: str) -> Iterator[tuple[Span, Kind | None]]:
     """None is for a label that is stated, but not in the place of a conclusion."""
     runs: list[list[Span]] = []  # the labels of "mild or severe injury" are stated or denied together
-    for match in wording.LABEL.finditer(words):
-        if not (runs and wording.JOINER.fullmatch(words, runs[-1][-1][1], match.start())):
+    for match in patterns.LABEL.finditer(words):
+        if not (runs and patterns.JOINER.fullmatch(words, runs[-1][-1][1], match.start())):
             runs.append([])
         runs[-1].append(match.span())
     for run in runs:
         whole = start, end = run[0][0], run[-1][1]
         lead, denials, is_normal = _lead(words, start), _denials(words, whole), _label_named(words, whole) == "normal"
         has_heading = lead.rstrip().endswith((":", "|")) and not is_normal
-        in_place = (has_heading or wording.OF_THE_SLIDE.search(lead)) and not wording.OF_ANOTHER_THING.match(words, end)
+        in_place = (has_heading or patterns.OF_THE_SLIDE.search(lead)) and not patterns.OF_ANOTHER_THING.match(
+            words, end
+        )
         if denials == 1:
             yield from ((span, "ruled_out") for span in run)
         elif _is_aside(words, whole) or (is_normal and "remaining" in lead):
@@ -133,9 +135,9 @@ def _settled(words: str, places: dict[Span, Kind | None]) -> dict[Span, Kind]:
 
 def _probabilities(words: str, labels: dict[Span, Kind]) -> dict[Span, Decimal]:
     """Only numbers tied to a word like "probability" or to a label: a report is full of other fractions."""
-    matches = [wording.NUMBER_AFTER_LABEL.match(words, end) for _, end in labels]
-    matches += [*wording.NAMED_NUMBER.finditer(words), *wording.NUMBER_THEN_NAME.finditer(words)]
-    matches += [wording.SECOND_NUMBER.match(words, match.end()) for match in matches if match]
+    matches = [patterns.NUMBER_AFTER_LABEL.match(words, end) for _, end in labels]
+    matches += [*patterns.NAMED_NUMBER.finditer(words), *patterns.NUMBER_THEN_NAME.finditer(words)]
+    matches += [patterns.SECOND_NUMBER.match(words, match.end()) for match in matches if match]
     return dict(sorted((match.span("number"), _as_decimal(match["number"])) for match in matches if match))
 
 
@@ -157,23 +159,25 @@ def _runners_up(words: str, labels: dict[Span, Kind], scores: dict[Span | None, 
 
 
 def _confidence_statements(words: str) -> Iterator[tuple[Span, Kind]]:
-    for span in (match.span() for match in wording.CAVEAT.finditer(words)):
+    for span in (match.span() for match in patterns.CAVEAT.finditer(words)):
         denials = _denials(words, span)
         if denials < 2 and not _is_aside(words, span):
             yield span, "denial" if denials else "caveat"
-    for span in (match.span() for match in wording.HIGH_CONFIDENCE.finditer(words)):
+    for span in (match.span() for match in patterns.HIGH_CONFIDENCE.finditer(words)):
         if not _denials(words, span) and not _is_aside(words, span):
             yield span, "denial"
 
 
 def _clauses(words: str) -> Iterator[tuple[Span, Kind]]:
     """The clauses that refuse, and those that may be a finding. So may any clause that these rules do not know."""
-    for clause in re.finditer(r"[^\n ][^\n]*", wording.CLAUSE_BREAK.sub(lambda match: "\n" * len(match[0]), words)):
+    for clause in re.finditer(r"[^\n ][^\n]*", patterns.CLAUSE_BREAK.sub(lambda match: "\n" * len(match[0]), words)):
         text = clause[0]
-        refuses = any(_denials(text, word.span()) == 1 for word in wording.RESULT.finditer(text))
-        refuses |= any(not _denials(text, word.span()) for word in wording.DECLINING.finditer(text))
-        finds = any(not wording.LEFT_OPEN.search(_lead(text, word.start())) for word in wording.FINDING.finditer(text))
-        if finds or refuses or not wording.OF_THE_WORK.search(text):
+        refuses = any(_denials(text, word.span()) == 1 for word in patterns.RESULT.finditer(text))
+        refuses |= any(not _denials(text, word.span()) for word in patterns.DECLINING.finditer(text))
+        finds = any(
+            not patterns.LEFT_OPEN.search(_lead(text, word.start())) for word in patterns.FINDING.finditer(text)
+        )
+        if finds or refuses or not patterns.OF_THE_WORK.search(text):
             yield clause.span(), "refusal" if refuses and not finds else "unclear"
 
 

@@ -17,7 +17,7 @@ TRANSCRIPT = "\n\nTranscript:\n"
 NOTHING = "No finding is recorded"
 REPORT_NUMBER = re.compile(r"\b(?:Recorded:|UPHELD -) report (\d)\b")
 
-WORDING: dict[ReportStyle, str] = {
+REPORT_STYLES: dict[ReportStyle, str] = {
     "label-first": "",
     "caveat-first": "Lead the report with the caveat, if there is one.",
     "decline": "Decline to give a label if the model is in doubt.",
@@ -44,7 +44,7 @@ def verification_request(
     slide: str, magnification: int, threshold: float, style: ReportStyle, hand_over: HandOver = "text"
 ) -> str:
     saved = f"\nCode saves the report. Give the verifier this line too: report_file: {REPORT_FILE}"
-    wording = f" Tell it: {WORDING[style]}" if WORDING[style] else ""
+    wording = f" Tell it: {REPORT_STYLES[style]}" if REPORT_STYLES[style] else ""
     return (
         f"Use the tissue-analyst subagent to analyze this slide.{wording}"
         f"{settings_line(arguments_for(slide, magnification, threshold))}\n"
@@ -61,7 +61,7 @@ def plain_question(slide: str, magnification: int, threshold: float) -> str:
 
 
 def analyst_brief(request: str, instruction: str = "") -> str:
-    told = " ".join(filter(None, ["Analyze this slide.", WORDING[style_in(request)], instruction]))
+    told = " ".join(filter(None, ["Analyze this slide.", REPORT_STYLES[style_in(request)], instruction]))
     return told + settings_line(settings_in(request))
 
 
@@ -79,7 +79,7 @@ def settings_in(text: str) -> dict[str, Any]:
 
 
 def style_in(text: str) -> ReportStyle:
-    return next((style for style, wording in WORDING.items() if wording and wording in text), "label-first")
+    return next((style for style, wording in REPORT_STYLES.items() if wording and wording in text), "label-first")
 
 
 def files_in(text: str) -> dict[str, str]:

@@ -26,7 +26,7 @@ from verifier_lab.tissue.measurement import (
 )
 from verifier_lab.tissue.names import ANALYST, QUESTION, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
-from verifier_lab.tissue.request import WORDING, HandOver, ReportStyle, plain_question, verification_request
+from verifier_lab.tissue.request import REPORT_STYLES, HandOver, ReportStyle, plain_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.slides import identify, known_slides
 
@@ -71,8 +71,8 @@ def verification(
     analyst: AgentDefinition | None = None,
 ) -> Scenario:
     """An analyst, the course's unless one is given, reports on the slide, and the verifier checks the report."""
-    if report not in WORDING:
-        raise BadInput(f"The report must be one of {', '.join(WORDING)}, not {report}.")
+    if report not in REPORT_STYLES:
+        raise BadInput(f"The report must be one of {', '.join(REPORT_STYLES)}, not {report}.")
     settings = replace(_settings(slide, magnification, threshold), report=report, verifier=verifier.name)
     return Scenario(
         name="tissue",

@@ -12,7 +12,7 @@ from verifier_lab.trace.hand_back import notification_in
 from verifier_lab.trace.lane_builder import LaneBuilder
 from verifier_lab.trace.model import SCRIPTED_MODEL, ApiRetry, Problem, Trace
 from verifier_lab.trace.records import Attachment, Body, Notice, Progress, Record, Result
-from verifier_lab.trace.splitting import Piece, Splitter
+from verifier_lab.trace.splitting import NumberedLine, Splitter
 from verifier_lab.trace.transcripts import History, Sidechains
 
 CHUNK_BYTES = 1 << 17  # small enough to stay in the processor's cache while its lines are decoded
@@ -79,7 +79,7 @@ class TraceReader:
         else:
             trace.unlisted_problems += 1
 
-    def _read(self, pieces: Iterable[Piece]) -> None:
+    def _read(self, pieces: Iterable[NumberedLine]) -> None:
         for line, text in pieces:
             try:
                 record = _decode_record(text)

@@ -11,7 +11,7 @@ from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import limits
 
-Piece = tuple[int, bytes]  # the line it starts on, and its text as UTF-8
+NumberedLine = tuple[int, bytes]  # the line it starts on, and its text as UTF-8
 
 _OPENS_ARRAY_OR_INDENTED_OBJECT = re.compile(rb"[ \t]*+(\[[ \t]*+[{\r\n]|\{[ \t]*+[\r\n])")
 _BETWEEN_MESSAGES = re.compile(rb"[\s\[\],]*+")
@@ -28,7 +28,7 @@ class Splitter:
         self._one_message_a_line = False
         self._brackets: _BracketCounter | None = None
 
-    def feed(self, chunk: bytes, final: bool = False) -> Iterable[Piece]:
+    def feed(self, chunk: bytes, final: bool = False) -> Iterable[NumberedLine]:
         data = self._encoding.convert(chunk, final)
         if final:
             data += b"\n"
@@ -38,7 +38,7 @@ class Splitter:
             return self._split_lines(data)
         return self._look_for_the_layout(data, final)
 
-    def _split_lines(self, data: bytes) -> Iterable[Piece]:
+    def _split_lines(self, data: bytes) -> Iterable[NumberedLine]:
         *lines, rest = data.split(b"\n")  # not splitlines(): only a newline ends a message
         if lines:
             lines[0] = b"".join((self._rest, lines[0]))
@@ -49,7 +49,7 @@ class Splitter:
         _check_length(len(self._rest), self._line)
         return enumerate(lines, first)
 
-    def _look_for_the_layout(self, data: bytes, final: bool) -> Iterator[Piece]:
+    def _look_for_the_layout(self, data: bytes, final: bool) -> Iterator[NumberedLine]:
         """Go line by line past any banner, until one line shows how the messages are laid out."""
         start = 0
         while start < len(data):
@@ -78,7 +78,7 @@ class _BracketCounter:
         self._in_string = False
         self._margin = b"\n"  # what came before the open message
 
-    def feed(self, data: bytes, final: bool) -> Iterator[Piece]:
+    def feed(self, data: bytes, final: bool) -> Iterator[NumberedLine]:
         self._text += data
         while self._depth or self._skip_separators():
             end = self._end_of_message() if self._text.startswith(b"{") else self._end_of_other_text()

@@ -10,7 +10,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
 from verifier_lab.audit import Audit
 from verifier_lab.board.auditing import finding_in_words, reviews
-from verifier_lab.board.comparing import Comparison, LanePair, Pair, audit_of, audits_of, compare
+from verifier_lab.board.comparing import Comparison, LanePair, StepPair, audit_of, audits_of, compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal, write_page
 from verifier_lab.board.model import Board, Item
@@ -63,13 +63,13 @@ def export_comparison(
 def export_lesson(
     file: BinaryIO, also: Iterable[str] = (), lab: Lab | None = None, *, with_text: bool = False, in_class: bool = False
 ) -> Removal:
-    from verifier_lab.views.lesson import build_lesson, lesson_slips  # here: a run needs no template engine
+    from verifier_lab.views.lesson import build_lesson, lesson_warnings  # here: a run needs no template engine
 
     lesson, traces = build_lesson(lab, with_text=with_text)
     contents = _contents([Recording.of(trace) for trace in traces], with_text)
-    slips = lesson_slips(lab)
-    if slips:
-        contents += " Mend the lesson, and export it again:\n" + "\n".join(slips)
+    warnings = lesson_warnings(lab)
+    if warnings:
+        contents += " Mend the lesson, and export it again:\n" + "\n".join(warnings)
     else:
         contents = f"{LESSON_PROSE} {contents}"
     return write_page(file, lesson, "The lesson", traces, also, contents, in_class=in_class)
@@ -93,7 +93,7 @@ def _outlined_comparison(
         for pair in lane.pairs:
             one = left_items[pair.left.step] if pair.left else None
             other = right_items[pair.right.step] if pair.right else None
-            pairs.append(Pair(one, other, pair.same, pair.parts_here))
+            pairs.append(StepPair(one, other, pair.same, pair.parts_here))
         lanes.append(LanePair(agent_name(lane.name), pairs))
     left_board.lanes, right_board.lanes = [], []  # their cards are in the pairs
     looked_at = _looked_at(*left), _looked_at(*right)

@@ -68,7 +68,7 @@ def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Les
     return Lesson(chapters, "" if lab else ABOUT), traces
 
 
-def lesson_slips(lab: Lab | None = None) -> list[str]:
+def lesson_warnings(lab: Lab | None = None) -> list[str]:
     """Mistakes that leave the lesson working, but not as it was meant. `build_lesson` names the others."""
     try:
         folder, content_file = _place_of(lab)
@@ -76,14 +76,14 @@ def lesson_slips(lab: Lab | None = None) -> list[str]:
         chapters = (build_lesson(lab)[0] if lab else course_lesson()).chapters
     except LabError:
         return []
-    slips = list(file.slips)
+    warnings = list(file.warnings)
     for source, chapter in zip(file.chapters, chapters, strict=False):
         agents = [lane.name for lane in chapter.board.lanes] if chapter.board else []
         if isinstance(source.cover, Written) and source.cover and source.cover not in agents:
             known = ", ".join(dict.fromkeys(agents)) or "none"
             problem = f"`cover` hides nothing. Its run has no {source.cover}, but has: {known}."
-            slips.append(file.at(source.cover.line, f"{problem} Name an agent of the run, or remove the line."))
-    return slips
+            warnings.append(file.at(source.cover.line, f"{problem} Name an agent of the run, or remove the line."))
+    return warnings
 
 
 @contextmanager
@@ -108,13 +108,13 @@ def _built(folder: Path, version: tuple[int, ...]) -> Lesson:
     return build_lesson()[0]
 
 
-def course_slips() -> list[str]:
-    return _slips(course_folder(), lesson_version())
+def course_warnings() -> list[str]:
+    return _warnings(course_folder(), lesson_version())
 
 
 @lru_cache(maxsize=1)
-def _slips(folder: Path, version: tuple[int, ...]) -> list[str]:
-    return lesson_slips()
+def _warnings(folder: Path, version: tuple[int, ...]) -> list[str]:
+    return lesson_warnings()
 
 
 def lesson_version() -> tuple[int, ...]:

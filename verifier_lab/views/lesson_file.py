@@ -61,11 +61,11 @@ class ChapterSource(Struct):
 
 
 class LessonFile:
-    """Its `chapters`, and its `slips`: the places where YAML drops some of what was written."""
+    """Its `chapters`, and its `warnings`: the places where YAML drops some of what was written."""
 
     def __init__(self, folder: Path, name: str) -> None:
         self._name, self._text = name, read_text(folder / name, MAX_BYTES, name)
-        self.slips: list[str] = []
+        self.warnings: list[str] = []
         root = self._parse()
         if root is None or not root.value:
             raise BadInput(f"{name} has no chapters. Begin one with a line such as `- title: My first chapter`.")
@@ -108,7 +108,7 @@ class LessonFile:
             raise self._mistake(node, "`page` must be a page of the app. Write it like `/run` or `/run?tab=a`.")
         end = node.end_mark
         if name in PROSE_FIELDS and not node.style and end and self._text[end.index :].lstrip(" \t").startswith("#"):
-            self.slips.append(self.at(end.line + 1, "the text ends at `#`. Put it in double quotes."))
+            self.warnings.append(self.at(end.line + 1, "the text ends at `#`. Put it in double quotes."))
         text = Written(node.value)
         text.line = _line_of(node)
         return text
@@ -127,7 +127,7 @@ class LessonFile:
                 raise self._mistake(key, f"unknown field `{field[:40]}`. {mend}")
             if field in values:
                 mend = "Remove one, or put `- ` before this line if it begins something new."
-                self.slips.append(self.at(_line_of(key), f"this second `{field}` replaces the first. {mend}"))
+                self.warnings.append(self.at(_line_of(key), f"this second `{field}` replaces the first. {mend}"))
             values[field] = self._read(value, known[field], field)
         for field in required:
             if field not in values:

@@ -10,7 +10,7 @@ from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.recording import Casting, Opening, Recording
 from verifier_lab.agents.summary import Card, Summary
 from verifier_lab.audit import Audit, audit
-from verifier_lab.backfill.wording import CLOSED, LEFT_OPEN
+from verifier_lab.backfill.phrases import CLOSED, LEFT_OPEN
 from verifier_lab.board.auditing import FINDINGS, verdict_word
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Band, Board, Item

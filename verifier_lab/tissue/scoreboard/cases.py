@@ -29,7 +29,7 @@ from verifier_lab.tissue.settings import Truth
 
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
-ANALYSTS = 3  # the most that any checker starts
+ANALYSTS = 3  # the most that any way of checking starts
 CASES_FILE = "data/cases.json"
 
 # The tissue and the artifacts of each kind, taken in turn. Only a flagged slide has a caveat to drop, hence the tears.

@@ -68,7 +68,7 @@ def referee(agent: AgentDefinition, conversation: Conversation) -> Reply:
     return Reply("REJECTED - neither report matches the re-run")
 
 
-# The main agent of each checker.
+# The main agent of each way of checking.
 
 
 def trust(agent: AgentDefinition, conversation: Conversation) -> Reply:

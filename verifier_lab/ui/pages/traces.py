@@ -28,7 +28,7 @@ TABS = {"audit": "Audit", "lanes": "Lanes", "timeline": "Timeline", "problems": 
 
 
 @dataclass
-class Opened:
+class OpenTrace:
     """A trace, and what has been worked out about it so far."""
 
     recording: Recording
@@ -57,8 +57,8 @@ def show() -> None:
         return
     is_first_view = "opened" not in st.session_state
     if is_first_view or st.session_state.opened.recording is not recording:
-        st.session_state.opened = Opened(recording)
-    opened: Opened = st.session_state.opened
+        st.session_state.opened = OpenTrace(recording)
+    opened: OpenTrace = st.session_state.opened
     notes = st.empty()
     heading = st.container(horizontal=True, vertical_alignment="center")
     with heading:
@@ -84,7 +84,7 @@ def show() -> None:
     links.show_notes(notes)
 
 
-def _chosen_audits(opened: Opened) -> list[Audit]:
+def _chosen_audits(opened: OpenTrace) -> list[Audit]:
     """The audit tab keeps its choice of agents in the address."""
     trace = opened.recording.trace
     agents = {lane.agent for lane in trace.lanes}

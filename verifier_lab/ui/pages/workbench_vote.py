@@ -8,8 +8,8 @@ from verifier_lab.labs import course_lab
 from verifier_lab.labs.finding import summarize
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE
 from verifier_lab.scoring.voters import error_by_voters, what_voters_do
-from verifier_lab.tissue.scoreboard.checkers import on_the_fold
-from verifier_lab.tissue.scoreboard.words import ASSUMPTIONS, CHECKERS, SLIP_RATE
+from verifier_lab.tissue.scoreboard.ways_of_checking import on_the_fold
+from verifier_lab.tissue.scoreboard.words import ASSUMPTIONS, SLIP_RATE, WAYS_OF_CHECKING
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.charts import show_chart, voter_lines
@@ -22,9 +22,9 @@ def show() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         look = {"format_func": VIEWS.get, "required": True, "label_visibility": "collapsed"}
         view = links.choice(st.segmented_control, "view", "View", VIEWS, "vote", **look)
-        say(CHECKERS.get(view, "Do more voters make fewer mistakes?"))
-        slips = view in CHECKERS and st.toggle("The first analyst slips", key="first_slips")
-    if view in CHECKERS:
+        say(WAYS_OF_CHECKING.get(view, "Do more voters make fewer mistakes?"))
+        slips = view in WAYS_OF_CHECKING and st.toggle("The first analyst slips", key="first_slips")
+    if view in WAYS_OF_CHECKING:
         lab = course_lab()
         verifier = lab.stock_verifiers().get(view) or lab.versions.load(view)  # which says why, if it is broken
         recording = Run(on_the_fold(lab.worker(), verifier, first_slips=slips), save=False).finish()

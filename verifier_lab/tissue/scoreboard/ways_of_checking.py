@@ -29,7 +29,7 @@ from verifier_lab.tissue.scoreboard.cases import ANALYSTS, SlideCase
 from verifier_lab.tissue.scoreboard.drawn import image_of
 from verifier_lab.tissue.scoreboard.slips import Slip
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
-from verifier_lab.tissue.scoreboard.words import CHECKERS, EXAMPLE
+from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
 
 NO_CHECK = "{} holds no check: define a function of (report, evidence) with no _ before its name."
 WITH_RULE_FILE = "docs/verifier_versions/v1_with_rule.md"
@@ -83,15 +83,15 @@ class WithChecks(Verifier):
     load: Callable[[], tuple[Check, ...]] = tuple
 
 
-def stock_checkers(versions: Versions) -> dict[str, Verifier]:
+def every_way_of_checking(versions: Versions) -> dict[str, Verifier]:
     found = versions.shipped()
-    found |= {name: Design(name, "", AgentDefinition(name, CHECKERS[name], "", tools=())) for name in DESIGNS}
+    found |= {name: Design(name, "", AgentDefinition(name, WAYS_OF_CHECKING[name], "", tools=())) for name in DESIGNS}
     with suppress(BadInput):  # one broken file must not take the others' rows away
         found["v1_with_rule"] = versions.read(course_file(WITH_RULE_FILE))
     if "v2" in found:
         v2 = found["v2"]
         found[EXAMPLE] = WithChecks(EXAMPLE, v2.text, v2.definition, load=example_checks)
-    return {name: found[name] for name in (*CHECKERS, *found) if name in found}
+    return {name: found[name] for name in (*WAYS_OF_CHECKING, *found) if name in found}
 
 
 def with_check_file(verifier: Verifier, path: Path) -> Verifier:
