@@ -5,7 +5,7 @@ import pytest
 from tests.support import ROOT, parse_verifier
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
-from verifier_lab.labs.versions import NameTaken
+from verifier_lab.labs.verifiers import NameTaken
 from verifier_lab.tissue.names import INSTALLED
 from verifier_lab.tissue.verifiers import load_verifier
 

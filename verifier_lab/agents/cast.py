@@ -112,7 +112,7 @@ class _ModelAndScripts:
     def _check_progress(self, turn: Turn) -> None:
         name, history = turn.agent.name, turn.conversation.history
         last = turn.conversation.exchanges[-MAX_REPEATS:]
-        if last and last == [last[0]] * MAX_REPEATS:
+        if len(last) == MAX_REPEATS and all(each == last[0] for each in last):
             cause = f"{name} called {short_name(last[0].call.name)} {MAX_REPEATS} times with the same result."
             raise RunFailed("repetition", cause, LARGER_MODEL)
         if len(history) >= MAX_REPLIES or self.usage.replies >= MAX_REPLIES_IN_A_RUN:

@@ -12,9 +12,10 @@ from typing import Any
 
 from verifier_lab.agents import hooks
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.deny_rules import read_settings, rules_in
+from verifier_lab.agents.deny_rules import rules_in
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.confinement import why_it_cannot_confine
+from verifier_lab.common.files import read_json_object
 
 VARIABLES = {
     # Without these, new versions run subagents in the background and leave their words out of the stream.
@@ -55,7 +56,7 @@ def confined_settings(scenario: Scenario, folder: Path, variables: Mapping[str, 
     user's login, and the rules that deny, are copied here.
     """
     home = variables.get("HOME") or Path.home()
-    own = read_settings(Path(variables.get("CLAUDE_CONFIG_DIR") or Path(home, ".claude"), "settings.json"))
+    own = read_json_object(Path(variables.get("CLAUDE_CONFIG_DIR") or Path(home, ".claude"), "settings.json"))
     with tempfile.TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
         private = Path(name).resolve()
         files = settings_files(scenario, folder)

@@ -1,6 +1,5 @@
 """The deny rules of Claude Code's settings. They only ever restrict, so a run keeps them."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,24 +7,11 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
-from verifier_lab.common.files import read_text
+from verifier_lab.common.files import read_json_object
 from verifier_lab.common.git import parents_in_the_repository
-from verifier_lab.errors import BadInput
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
-MAX_BYTES = 5_000_000
 FILE_RULE = re.compile(r"(Read|Edit|Write)\((.*)\)")
-
-
-def read_settings(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_BYTES) if path.exists() else ""
-    try:
-        settings = json.loads(text.strip() or "{}")
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{path}, line {error.lineno}: {error.msg}.") from None
-    if not isinstance(settings, dict):
-        raise BadInput(f"{path} must be a JSON object.")
-    return settings
 
 
 def rules_in(settings: dict[str, Any]) -> list[str]:
@@ -40,7 +26,7 @@ def project_rules(folder: Path) -> tuple[str, ...]:
     rules = []
     for owner in (folder, *parents_in_the_repository(folder)):
         for name in PROJECT_SETTINGS:
-            rules += [_for_a_copy(rule, owner, folder) for rule in rules_in(read_settings(owner / name))]
+            rules += [_for_a_copy(rule, owner, folder) for rule in rules_in(read_json_object(owner / name))]
     return tuple(dict.fromkeys(rules))
 
 

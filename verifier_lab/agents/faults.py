@@ -111,7 +111,8 @@ def _failure(trace: Trace) -> Fault:
 
 def _api_fault(error_type: str, message: str) -> Fault:
     """For a subagent, Claude Code names the type of the error only inside its message."""
-    said, status = excerpt(message), int(found[1]) if (found := HTTP_STATUS.search(message)) else 0
+    said, found = excerpt(message), HTTP_STATUS.search(message)
+    status = int(found[1]) if found else 0
     if "authentication_failed" in error_type:
         return Fault("login", f"Claude Code is not logged in: {said}", LOG_IN)
     if "billing_error" in error_type:

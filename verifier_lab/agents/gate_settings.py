@@ -9,26 +9,33 @@ from typing import Any
 
 from filelock import SoftFileLock, Timeout
 
+from verifier_lab.agents.deny_rules import PROJECT_SETTINGS
 from verifier_lab.agents.gate import MODULE, SETTINGS, Gate
 from verifier_lab.agents.hooks import words_of
-from verifier_lab.common.files import explain_write_errors, read_text, write_atomically
+from verifier_lab.common.files import (
+    MAX_SETTINGS_BYTES,
+    explain_write_errors,
+    parse_json_object,
+    read_json_object,
+    read_text,
+    write_atomically,
+)
 from verifier_lab.errors import BadInput, LabError
 
-MAX_SETTINGS_BYTES = 5_000_000
 LOCK_WAIT_S = 20
 
 Json = dict[str, Any]
 
 
 def gates_in(project: Path) -> list[Gate]:
-    return _gates(_stop_hooks(_parse(_read(project))))
+    return _gates(_stop_hooks(_read(project)))
 
 
 def add_gate(project: Path, new: Gate) -> tuple[str, str]:
     """Add a gate, in place of any with the same agent and command. Returns the settings before and after."""
     with _locked(project):
         before = _read(project)
-        entries = _stop_hooks(_parse(before))
+        entries = _stop_hooks(before)
         same = [gate for gate in _gates(entries) if (gate.agent, gate.command) == (new.agent, new.command)]
         if same == [new] and new.as_hook() in entries:
             return before, before
@@ -39,12 +46,11 @@ def remove_gates(project: Path, gates: Collection[Gate]) -> tuple[str, str]:
     """Returns the settings before and after."""
     with _locked(project):
         before = _read(project)
-        return before, _save(project, before, _without(gates, _stop_hooks(_parse(before))))
+        return before, _save(project, before, _without(gates, _stop_hooks(before)))
 
 
 def hooks_are_off(project: Path) -> bool:
-    files = (SETTINGS, ".claude/settings.local.json")
-    return any(_parse(_read(project, name), name).get("disableAllHooks") for name in files)
+    return any(read_json_object(project / name, name).get("disableAllHooks") for name in PROJECT_SETTINGS)
 
 
 @contextmanager
@@ -71,7 +77,7 @@ def _without(gates: Collection[Gate], entries: list[Json]) -> list[Json]:
 
 def _save(project: Path, before: str, entries: list[Json]) -> str:
     """Write the settings with these `SubagentStop` entries, and leave nothing empty behind."""
-    settings = _parse(before)
+    settings = parse_json_object(before, SETTINGS)
     hooks = settings.setdefault("hooks", {})
     hooks["SubagentStop"] = entries
     if not entries:
@@ -89,22 +95,16 @@ def _save(project: Path, before: str, entries: list[Json]) -> str:
     return after
 
 
-def _read(project: Path, name: str = SETTINGS) -> str:
-    return read_text(project / name, MAX_SETTINGS_BYTES, name) if (project / name).exists() else ""
+def _read(project: Path) -> str:
+    path = project / SETTINGS
+    return read_text(path, MAX_SETTINGS_BYTES, SETTINGS) if path.exists() else ""
 
 
-def _parse(text: str, name: str = SETTINGS) -> Json:
-    try:
-        settings = json.loads(text if text.strip() else "{}")
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{name} is not valid JSON at line {error.lineno}: {error.msg}. Nothing was changed.") from None
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise BadInput(f"{name} must be a JSON object, and so must its `hooks`. Nothing was changed.")
-    return settings
-
-
-def _stop_hooks(settings: Json) -> list[Json]:
-    entries = settings.get("hooks", {}).get("SubagentStop", [])
+def _stop_hooks(text: str) -> list[Json]:
+    hooks = parse_json_object(text, SETTINGS).get("hooks", {})
+    if not isinstance(hooks, dict):
+        raise BadInput(f"In {SETTINGS}, `hooks` must be a JSON object. Nothing was changed.")
+    entries = hooks.get("SubagentStop", [])
     if not isinstance(entries, list) or not all(
         isinstance(e, dict) and isinstance(e.get("hooks"), list) for e in entries
     ):

@@ -97,7 +97,7 @@ def tool_action(call: ToolCall) -> Action:
     name, arguments = call.short_name, call.arguments
     if call.name in BOOKKEEPING:
         return Action()
-    path = next((value for key in PATH_ARGUMENTS if isinstance(value := arguments.get(key), str)), "")
+    path = next((arguments[key] for key in PATH_ARGUMENTS if isinstance(arguments.get(key), str)), "")
     if name in READERS and path:
         return Action((file_look(path, _lines_read(arguments)),))
     if name in WRITERS or WRITING_NAME.match(name):

@@ -382,7 +382,10 @@ def _judge_diff(call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedC
 
 def _same_telling_result(call: ToolCall, seen: Seen) -> ToolCall | None:
     """The same tool gave the same answer: one too long for chance, or with only some arguments left out."""
-    if not call.result or not (twin := seen.same_result(call)):
+    if not call.result:
+        return None
+    twin = seen.same_result(call)
+    if not twin:
         return None
     if len(call.result) >= TELLING_CHARS and not call.is_error and "no output" not in call.result:
         return twin

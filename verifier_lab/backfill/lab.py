@@ -18,7 +18,7 @@ from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of
 from verifier_lab.backfill.scenario import SERVER_FILE, agent_named, backfill
 from verifier_lab.common.course import course_folder
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.lab import DEFAULT_SEED, Recorded
+from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
 from verifier_lab.labs.project import Project, digest_of
 from verifier_lab.labs.verifiers import Verifier
 
@@ -45,7 +45,7 @@ class BackfillLab(Lab):
     def kinds(self) -> dict[str, str]:
         return {case.kind: FAULTS[case.id] for case in self.cases()}
 
-    def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
+    def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
         usual = backfill(PLACEMENT, case.id)
         agents = self.worker(), structs.replace(verifier.definition, name=VERIFIER)
         return replace(usual, agents=agents, settings={**usual.settings, "verifier": verifier.name})

@@ -51,7 +51,8 @@ class Trial(NamedTuple):
 
 
 def try_gate(path: Path, seed: int, *, with_unseen: bool = False) -> list[Trial]:
-    dice, faults = Random(f"gate {seed}"), [*FAULTS, *[UNSEEN_FAULT] * with_unseen]
+    dice = Random(f"gate {seed}")
+    faults = [*FAULTS, UNSEEN_FAULT] if with_unseen else list(FAULTS)
     tries = sorted(((fault, number) for fault in faults for number in range(TRIES)), key=lambda _: dice.random())
     results: dict[str, list[Trial]] = {fault: [] for fault in faults}
     with closing(UserCode(path, grading=True)) as code:

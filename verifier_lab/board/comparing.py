@@ -57,11 +57,7 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
         LanePair(role[0], list(_pair_up(left_lanes.get(role, []), right_lanes.get(role, []))))
         for role in left_lanes | right_lanes
     ]
-    if (
-        len(lanes) > 1
-        and (last := lanes[0].pairs[-1:])
-        and any(i and i.kind == "answer" for i in (last[0].left, last[0].right))
-    ):
+    if len(lanes) > 1 and _ends_in_an_answer(lanes[0]):
         lanes.append(LanePair(lanes[0].name, [lanes[0].pairs.pop()]))  # the main agent's answer comes last in time too
     different = [pair for lane in lanes for pair in lane.pairs if not pair.same]
     if different:
@@ -81,6 +77,13 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
         lanes=lanes,
         definitions=definitions,
     )
+
+
+def _ends_in_an_answer(lane: LanePair) -> bool:
+    if not lane.pairs:
+        return False
+    last = lane.pairs[-1]
+    return any(item and item.kind == "answer" for item in (last.left, last.right))
 
 
 def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:

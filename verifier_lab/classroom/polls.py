@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from verifier_lab.common.tables import csv_text
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.scoring.rows import csv_text
 
 MAX_VOTERS = 2_000
 

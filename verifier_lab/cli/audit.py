@@ -17,10 +17,10 @@ from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
 from verifier_lab.audit.copies import AuditInFile, without_copies
 from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
+from verifier_lab.common.terminal import printable_json
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import SPAWN_TOOLS, ToolCall, Trace, printable, read_trace
 from verifier_lab.trace.subagent_files import is_subagent_file
-from verifier_lab.trace.terminal import printable_json
 
 SMALLEST_SCREEN = (80, 24)
 CALLS_SHOWN = 2  # of each concern

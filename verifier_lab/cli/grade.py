@@ -17,6 +17,7 @@ from verifier_lab.common.confinement import require_confinement, why_it_cannot_c
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
+from verifier_lab.common.tables import csv_text
 from verifier_lab.errors import BadInput
 from verifier_lab.homework import file_scores
 from verifier_lab.homework.exam import TIME_LIMIT_S, UNSEEN_KIND, Exam, graded_cases, graded_recipes, read_verifier
@@ -30,7 +31,6 @@ from verifier_lab.homework.rubric import Rubric, read_rubric
 from verifier_lab.homework.students import read_class, read_student
 from verifier_lab.labs import course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
-from verifier_lab.scoring.rows import csv_text
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 
 A_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -175,7 +175,8 @@ def _write_keeping_edits(files: dict[Path, bytes], outputs: Outputs) -> None:
         try:
             outputs.write(path, content)
         except BadInput:
-            outputs.write(new := path.with_stem(f"{path.stem}.new"), content)
+            new = path.with_stem(f"{path.stem}.new")
+            outputs.write(new, content)
             note(f"Kept {path}, which may hold your comments. The new one is {new.name}.")
 
 
@@ -223,7 +224,8 @@ def homework(folder: Path, rubric_file: Path | None) -> int:
     """Check your own hand-in, a FOLDER or a zip, on the scoreboard's slides. This runs its Python."""
     rubric = read_rubric(rubric_file)
     with _scratch() as scratch:
-        _require_work(folder, [student := read_student(folder, scratch)])
+        student = read_student(folder, scratch)
+        _require_work(folder, [student])
         draw_for_checks([each.path for each in student.all_of("check")], DEFAULT_SEED)
         marks = mark(Exam(rubric, draw_cases(DEFAULT_SEED), None, TIME_LIMIT_S), student)
     show([*feedback(marks, rubric, marks.points).splitlines(), *marks.flags])

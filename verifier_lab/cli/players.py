@@ -14,8 +14,8 @@ from verifier_lab.agents.live import silence_limit
 from verifier_lab.agents.player import Player, Plays, Scripts
 from verifier_lab.cli.options import unconfined_option
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.lab import HandOver
 from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
-from verifier_lab.tissue.request import HandOver
 
 Command = Callable[..., int]
 

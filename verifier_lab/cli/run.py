@@ -14,8 +14,9 @@ from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_optio
 from verifier_lab.cli.running import carry_out, how_it_was_made, open_lab, open_verifier, print_summary
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
+from verifier_lab.labs.lab import HandOver
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
-from verifier_lab.tissue.request import REPORT_STYLES, HandOver
+from verifier_lab.tissue.request import REPORT_STYLES
 from verifier_lab.tissue.scenario import load_slide, verification
 
 ABOUT_A_SLIDE = ("slide", "magnification", "threshold", "report")
@@ -56,7 +57,7 @@ def run(
     flags: PlayerFlags,
     lab_folder: str | None,
     case: str | None,
-    hand_over: str | None,
+    hand_over: HandOver | None,
     wants_json: bool,
     **choices: Any,
 ) -> int:

@@ -14,11 +14,12 @@ from verifier_lab.tissue.scoreboard.drawn import is_drawn, measured
 
 def draw_ahead(recipes: Sequence[Recipe]) -> None:
     missing = [recipe for recipe in recipes if not is_drawn(recipe)]
-    for done, _ in enumerate(in_parallel(measured, missing), start=1):
-        if sys.stderr.isatty() or done % 40 == 1 or done == len(missing):
-            line = f"Drawing slides, which are kept for next time: {done} of {len(missing)}"
-            is_overwritten = sys.stderr.isatty() and done < len(missing)
-            click.echo(line + ("\r" if is_overwritten else "\n"), err=True, nl=False)
+    if not missing:
+        return
+    label = "Drawing slides, which are kept for next time"
+    with click.progressbar(length=len(missing), label=label, file=sys.stderr, show_pos=True) as bar:
+        for _ in in_parallel(measured, missing):
+            bar.update(1)
 
 
 def draw_for_checks(check_files: Iterable[Path | None], seed: int) -> None:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.common.files import decode_text, write_atomically
+from verifier_lab.common.files import read_json_object, write_atomically
 from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput, LabError
 
@@ -150,11 +150,8 @@ def _someone_elses(folder: Path) -> str | None:
     return "agents" if agents - {path.name for path in shipped_course().glob(".claude/agents/*.md")} else None
 
 
-def _servers_in(config: Path) -> dict[str, Any]:
-    if not config.exists():
-        return {"mcpServers": {}}
-    try:
-        servers = json.loads(decode_text(config.read_bytes()))
-        return {**servers, "mcpServers": {**servers.get("mcpServers", {})}}
-    except (OSError, ValueError, TypeError, AttributeError):
-        raise BadInput(f"{config} is not a JSON object with `mcpServers`: mend or remove it first.") from None
+def _servers_in(path: Path) -> dict[str, Any]:
+    config = read_json_object(path)
+    if not isinstance(config.setdefault("mcpServers", {}), dict):
+        raise BadInput(f"In {path}, `mcpServers` must be a JSON object: mend or remove it first.")
+    return config

@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
 import errno
+import json
 import math
 import os
 import shutil
@@ -9,9 +10,11 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from verifier_lab.errors import BadInput, LabError
+
+MAX_SETTINGS_BYTES = 5_000_000
 
 
 def decode_text(data: bytes, name: str = "The file") -> str:
@@ -28,6 +31,25 @@ def decode_text(data: bytes, name: str = "The file") -> str:
 
 def read_text(path: Path, limit: int, shown_as: str | None = None) -> str:
     return decode_text(read_bytes(path, limit, shown_as), shown_as or str(path))
+
+
+def parse_json_object(text: str, name: str) -> dict[str, Any]:
+    """A file of settings. An empty one holds none."""
+    try:
+        value = json.loads(text if text.strip() else "{}")
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
+    except RecursionError:
+        raise BadInput(f"{name} is nested too deeply.") from None
+    if not isinstance(value, dict):
+        raise BadInput(f"{name} must be a JSON object.")
+    return value
+
+
+def read_json_object(path: Path, shown_as: str | None = None) -> dict[str, Any]:
+    """A file of settings that need not exist."""
+    text = read_text(path, MAX_SETTINGS_BYTES, shown_as) if path.exists() else ""
+    return parse_json_object(text, shown_as or str(path))
 
 
 def encodable(text: str) -> str:

@@ -1,15 +1,18 @@
-"""A CSV file that is read, filled in and written again, after a spreadsheet may have saved it."""
+"""CSV: reading what a spreadsheet may have saved, and writing what is safe to open in one."""
 
 import csv
 import io
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier_lab.common.files import read_text
+from verifier_lab.common.files import encodable, read_text
+from verifier_lab.common.terminal import printable
 from verifier_lab.errors import BadInput
 
+FORMULA_STARTS = ("=", "+", "-", "@")
 MAX_TABLE_BYTES = 50_000_000
 NUMBER = re.compile(r"\d*[.,]?\d+(E[+-]\d\d)?")
 
@@ -71,3 +74,20 @@ def number_in(cell: str, place: str) -> float | None:
     if not NUMBER.fullmatch(cell.strip()):
         raise BadInput(f"{place} is {cell!r}. Write a number of points, or leave it empty.")
     return float(cell.replace(",", "."))
+
+
+def csv_text(lines: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([as_cell(value) for value in line] for line in lines)
+    return text.getvalue()
+
+
+def as_cell(value: object) -> object:
+    """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text.
+
+    A terminal would obey a control code, so those are spelled out.
+    """
+    if not isinstance(value, str):
+        return value
+    text = printable(" ".join(encodable(value).split()))
+    return f"'{text}" if text.startswith(FORMULA_STARTS) else text

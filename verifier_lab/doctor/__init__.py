@@ -11,8 +11,6 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from msgspec import Struct
-
 from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.agents.user_host import files_opened
@@ -21,20 +19,14 @@ from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.common.loading import load_file
-from verifier_lab.doctor.claude_code import State, examine_claude_code
+from verifier_lab.doctor.claude_code import examine_claude_code
 from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
 from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.models.endpoint import Endpoint
-from verifier_lab.models.probe import probe
+from verifier_lab.models.probe import SetupCheck, probe
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
-
-
-class SetupCheck(Struct, frozen=True):
-    name: str
-    state: State
-    detail: str
 
 
 def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving: bool = False) -> Iterator[SetupCheck]:
@@ -53,9 +45,9 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving
         yield _tried("Checks", try_checks)
         yield SetupCheck("Class", "ok", "It is open in this app.") if serving else _tried("Class", _class)
     yield from (_tried("Saving", _saving), _confinement())
-    yield from (SetupCheck(*step) for step in examine_claude_code())
+    yield from examine_claude_code()
     if endpoint:
-        yield from (SetupCheck(*step) for step in probe(endpoint))
+        yield from probe(endpoint)
 
 
 def _tried(name: str, check: Callable[[], str], next_step: str = "") -> SetupCheck:

@@ -6,13 +6,12 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from verifier_lab.common.tables import Table, as_key, number_in, read_table
+from verifier_lab.common.tables import Table, as_cell, as_key, number_in, read_table
 from verifier_lab.errors import BadInput
 from verifier_lab.homework.hand_ins import Student
 from verifier_lab.homework.marking import Marks
 from verifier_lab.homework.rubric import Rubric
 from verifier_lab.labs.verifiers import unused_name
-from verifier_lab.scoring.rows import as_cell
 
 Line = dict[str, str]
 

@@ -68,7 +68,8 @@ def _unwrapped(entries: list[Entry], depth: int = 0, is_class: bool = False) -> 
     strays = [each for each in entries if _is_stray(each, depth)]
     entries = [each for each in entries if not _is_stray(each, depth)]
     tops = {each.path.parts[depth] for each in entries}
-    if len(tops) != 1 or _by_a_site(top := tops.pop()):
+    top = min(tops, default="")
+    if len(tops) != 1 or _by_a_site(top):
         return entries, depth, strays
     inside = unzip(entries[0]) if entries[0].is_zip and len(entries[0].path.parts) == depth + 1 else entries
     below = [PurePosixPath(*each.path.parts[depth + 1 :]) for each in inside if not _is_stray(each, depth + 1)]

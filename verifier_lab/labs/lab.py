@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 from msgspec import Struct, to_builtins
@@ -33,11 +33,12 @@ from verifier_lab.labs.project import Project
 from verifier_lab.labs.repository import apply_work, where_the_work_is
 from verifier_lab.labs.request import brief_for, main, request_for
 from verifier_lab.labs.scripts import SCRIPTS_FILE, script_for
-from verifier_lab.labs.verifiers import AGENTS, Verifier, agent_file, agents_in
-from verifier_lab.labs.versions import Versions
+from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, agents_in
 
 DEFAULT_SEED = 0
 SCENARIO = "lab"
+
+HandOver = Literal["text", "file"]  # how a report reaches a tool: retyped by the verifier, or saved by code
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class _Judged(Struct, frozen=True):
 
 class Lab:
     wording = Wording()
-    hand_overs: tuple[str, ...] = ("text",)  # the ways in which a report can reach the verifier
+    hand_overs: tuple[HandOver, ...] = ("text",)
     scenario_names: tuple[str, ...] = ()  # of scenarios that a subclass builds itself, so that their runs get its card
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
@@ -108,7 +109,7 @@ class Lab:
             )
         return self.project.cases
 
-    def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
+    def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
         """The worker does the case's task, and the verifier checks its report."""
         if case.work:
             return self._review(case, case.work, verifier)
@@ -220,7 +221,7 @@ class Lab:
         sentences = {kind.strip().casefold(): sentence for kind, sentence in self.manifest.kinds.items()}
         return {case.kind: sentences.get(case.kind.casefold(), "") for case in self.cases()}
 
-    def hand_over_for(self, player: Player, wanted: str | None = None) -> str:
+    def hand_over_for(self, player: Player, wanted: HandOver | None = None) -> HandOver:
         if wanted not in (None, *self.hand_overs):
             raise BadInput(f"This lab hands a report over as {' or '.join(self.hand_overs)}, not as {wanted}.")
         if wanted:

@@ -79,9 +79,10 @@ def _parse(text: str) -> Manifest:
         raise BadInput(f"{FILE}, line {line}: {problem}. Is every quote and bracket there?") from None
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
         raise error_at("format", "this lab needs a newer Verifier Lab")
-    for key in table.keys() - set(Manifest.__struct_fields__):
-        close = difflib.get_close_matches(key, Manifest.__struct_fields__, n=1)
-        raise error_at(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
+    for key in table:
+        if key not in Manifest.__struct_fields__:
+            close = difflib.get_close_matches(key, Manifest.__struct_fields__, n=1)
+            raise error_at(key, f"there is no setting `{key}`" + (f"; the nearest is `{close[0]}`" if close else ""))
     needed = ["title", "checker"]
     if "code" in table or "request" in table:
         needed.append("worker")

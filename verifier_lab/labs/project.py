@@ -206,8 +206,10 @@ class Project:
         listed = set(definition.tools or ())
         if self.usual_tools and listed <= set(self.usual_tools) and not definition.disallowed:
             return definition
-        for tool in listed & set(BUILTIN_TOOLS) - set(self.manifest.tools):
-            raise BadInput(f"{origin}: `{tool}` is one of Claude Code's own tools. To allow it, list it in lab.toml.")
+        for tool in definition.tools or ():
+            if tool in BUILTIN_TOOLS and tool not in self.manifest.tools:
+                mend = "To allow it, list it in lab.toml."
+                raise BadInput(f"{origin}: `{tool}` is one of Claude Code's own tools. {mend}")
         return require_runnable(definition, self.tool_names(), origin)
 
     def builtin_tools_of(self, agents: Iterable[AgentDefinition]) -> tuple[str, ...]:

@@ -45,7 +45,8 @@ class ScriptedAgent:
 def script_for(folder: Path, role: str, case: Case) -> Policy | None:
     """The function `worker` or `checker` of `scripts.py`, as a policy."""
     path = folder / SCRIPTS_FILE
-    if not path.exists() or not (script := getattr(load_file(path), role, None)):
+    script = getattr(load_file(path), role, None) if path.exists() else None
+    if not script:
         return None
 
     def policy(definition: AgentDefinition, conversation: Conversation) -> Reply:

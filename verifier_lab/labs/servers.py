@@ -1,6 +1,5 @@
 """The servers of a lab's `.mcp.json`, as a run starts them in its copy of the lab."""
 
-import json
 import os
 import re
 import sys
@@ -12,7 +11,7 @@ from msgspec import Struct
 
 from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.toolbox import RUN_FOLDER, Server
-from verifier_lab.common.files import read_text
+from verifier_lab.common.files import read_json_object
 from verifier_lab.errors import BadInput
 
 SERVERS_FILE = ".mcp.json"
@@ -33,12 +32,9 @@ def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
     """`allowed` names the user's variables that `${NAME}` may stand for."""
     if not (folder / SERVERS_FILE).exists():
         return ()
-    text = read_text(folder / SERVERS_FILE, 1_000_000, SERVERS_FILE)
     try:
-        config = msgspec.convert(json.loads(text), _Config)
-    except json.JSONDecodeError as error:
-        raise BadInput(f"{SERVERS_FILE}, line {error.lineno}: {error.msg}.") from None
-    except (msgspec.ValidationError, RecursionError) as error:
+        config = msgspec.convert(read_json_object(folder / SERVERS_FILE, SERVERS_FILE), _Config)
+    except msgspec.ValidationError as error:
         raise BadInput(f"{SERVERS_FILE}: {error}.") from None
     return tuple(_server(name, entry, folder, allowed) for name, entry in config.mcpServers.items())
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
@@ -21,44 +23,53 @@ FREE = Turn(AGENT, Conversation("Call count_cells on slide A7."), (TOOL,))
 NO_CALL = ("call_as_text", "arguments", "tokens", "repetition")  # faults that say no more than that it made none
 
 
-class Step(NamedTuple):
+class SetupCheck(Struct, frozen=True):
+    """One row of `doctor`. A warning costs only runs with a model."""
+
     name: str
     state: Literal["ok", "warning", "failed"]
     detail: str
 
 
-def probe(endpoint: Endpoint) -> Iterator[Step]:
+def probe(endpoint: Endpoint) -> Iterator[SetupCheck]:
     """It asks for two or three short replies. With no model named, it only lists the server's."""
     try:
-        yield (listing := _listing(endpoint))
+        listing = _listing(endpoint)
+        yield listing
         if endpoint.name and listing.state != "failed":
             yield _calling(replace(endpoint, max_tokens=min(endpoint.max_tokens, MAX_TOKENS)))
     except RunFailed as error:
-        yield Step("Tool calls", "failed", str(error))
+        yield SetupCheck("Tool calls", "failed", str(error))
 
 
-def _listing(endpoint: Endpoint) -> Step:
+def _listing(endpoint: Endpoint) -> SetupCheck:
     try:
         names = endpoint.models()
     except RunFailed as error:
         # Some gateways have no list, and still answer.
-        return Step(
+        return SetupCheck(
             "Model server", "warning" if error.fault.kind == "protocol" and endpoint.name else "failed", str(error)
         )
     listed = ", ".join(names[:MAX_NAMES]) + (f" and {len(names) - MAX_NAMES} more" if names[MAX_NAMES:] else "")
     if endpoint.name and endpoint.name not in names:
-        return Step("Model server", "warning", f"It does not list {endpoint.name}. It has: {listed or 'no model'}.")
-    return Step("Model server", "ok", f"{endpoint.base_url} answers. It has: {listed or 'no model'}.")
+        return SetupCheck(
+            "Model server", "warning", f"It does not list {endpoint.name}. It has: {listed or 'no model'}."
+        )
+    return SetupCheck("Model server", "ok", f"{endpoint.base_url} answers. It has: {listed or 'no model'}.")
 
 
-def _calling(endpoint: Endpoint) -> Step:
+def _calling(endpoint: Endpoint) -> SetupCheck:
     free = _why_no_call(endpoint, FREE)
     if free is None:
-        return Step("Tool calls", "ok", f"{endpoint.name} called a tool when it was asked to, and took its result.")
+        return SetupCheck(
+            "Tool calls", "ok", f"{endpoint.name} called a tool when it was asked to, and took its result."
+        )
     forced = _why_no_call(endpoint, replace(FREE, must_call=FREE.tools))
     if forced is None:
-        return Step("Tool calls", "warning", f"{free} It made the call when forced, so run it with calls required.")
-    return Step("Tool calls", "failed", f"Even forced, it made no call. {forced} Use another model or server.")
+        return SetupCheck(
+            "Tool calls", "warning", f"{free} It made the call when forced, so run it with calls required."
+        )
+    return SetupCheck("Tool calls", "failed", f"Even forced, it made no call. {forced} Use another model or server.")
 
 
 def _why_no_call(endpoint: Endpoint, turn: Turn) -> str | None:

@@ -20,10 +20,9 @@ from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab, course_lab
-from verifier_lab.labs.lab import DEFAULT_SEED
+from verifier_lab.labs.lab import DEFAULT_SEED, HandOver
 from verifier_lab.labs.scripts import JUDGE_FILE, script_for
-from verifier_lab.labs.verifiers import Verifier, unused_name
-from verifier_lab.labs.versions import RESERVED
+from verifier_lab.labs.verifiers import RESERVED, Verifier, unused_name
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
 from verifier_lab.scoring.rows import Row
@@ -63,7 +62,7 @@ class ScoreJob:
         cases: int | Sequence[Case] | None = None,
         repeats: int = 1,
         jobs: int | None = None,
-        hand_over: str | None = None,
+        hand_over: HandOver | None = None,
     ) -> None:
         """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model."""
         if not verifiers:

@@ -1,25 +1,21 @@
 """The scoreboard's rows: counts, their intervals, totals and CSV."""
 
-import csv
-import io
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec import Struct, structs
 
-from verifier_lab.common.files import encodable
+from verifier_lab.common.tables import csv_text
 from verifier_lab.labs.outcome import Ending
-from verifier_lab.trace import printable
 
 if TYPE_CHECKING:
     import pandas
 
 Z_95 = 1.959964
 ALL_KINDS = "all"
-FORMULA_STARTS = ("=", "+", "-", "@")
 
 Interval = tuple[float, float]
 
@@ -189,20 +185,3 @@ def to_dataframe(rows: Sequence[Row]) -> "pandas.DataFrame":
     import pandas
 
     return pandas.DataFrame([structs.asdict(row) for row in rows], columns=list(Row.__struct_fields__))
-
-
-def csv_text(lines: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([as_cell(value) for value in line] for line in lines)
-    return text.getvalue()
-
-
-def as_cell(value: object) -> object:
-    """A spreadsheet would run a name such as `=cmd|...` as a formula. An apostrophe keeps it text.
-
-    A terminal would obey a control code, so those are spelled out.
-    """
-    if not isinstance(value, str):
-        return value
-    text = printable(" ".join(encodable(value).split()))
-    return f"'{text}" if text.startswith(FORMULA_STARTS) else text

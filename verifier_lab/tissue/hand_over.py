@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from verifier_lab.common.files import write_atomically
-from verifier_lab.tissue.request import REPORT_FILE
+
+REPORT_FILE = "results/report.txt"
 
 
 def save_report(root: Path, event: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ Whatever handles pixels is imported where it is used, so that the lesson opens w
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any, cast
+from typing import Any
 
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
@@ -13,14 +13,13 @@ from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
 from verifier_lab.common.course import PACKAGE, course_file
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.lab import DEFAULT_SEED, Recorded, Shortcut
+from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded, Shortcut
 from verifier_lab.labs.project import Project, digest_of
-from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.labs.versions import Versions
+from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.tissue.card import card_of
 from verifier_lab.tissue.names import CHECK, QUESTION, TOOLS
 from verifier_lab.tissue.outcome import TissueOutcome, read_outcome
-from verifier_lab.tissue.request import HandOver, ReportStyle
+from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.scoreboard.words import KINDS, WORDING, assumptions_for
 
 # The runs in traces/: a title, the slide, the verifier (None for a plain question), and how the report is worded.
@@ -53,10 +52,10 @@ class TissueLab(Lab):
     def kinds(self) -> dict[str, str]:
         return KINDS
 
-    def scenario(self, case: Case, verifier: Verifier, hand_over: str = "text") -> Scenario:
+    def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
         from verifier_lab.tissue.scoreboard.ways_of_checking import on_case
 
-        return on_case(case.truth, self.worker(), verifier, cast(HandOver, hand_over))
+        return on_case(case.truth, self.worker(), verifier, hand_over)
 
     def judge(self, recording: Recording) -> TissueOutcome:
         return read_outcome(recording)

@@ -115,9 +115,8 @@ def _labels(words: str) -> Iterator[tuple[Span, Kind | None]]:
         whole = start, end = run[0][0], run[-1][1]
         lead, denials, is_normal = _lead(words, start), _denials(words, whole), _label_named(words, whole) == "normal"
         has_heading = lead.rstrip().endswith((":", "|")) and not is_normal
-        in_place = (has_heading or patterns.OF_THE_SLIDE.search(lead)) and not patterns.OF_ANOTHER_THING.match(
-            words, end
-        )
+        is_of_the_slide = has_heading or patterns.OF_THE_SLIDE.search(lead)
+        in_place = is_of_the_slide and not patterns.OF_ANOTHER_THING.match(words, end)
         if denials == 1:
             yield from ((span, "ruled_out") for span in run)
         elif _is_aside(words, whole) or (is_normal and "remaining" in lead):
@@ -174,9 +173,8 @@ def _clauses(words: str) -> Iterator[tuple[Span, Kind]]:
         text = clause[0]
         refuses = any(_denials(text, word.span()) == 1 for word in patterns.RESULT.finditer(text))
         refuses |= any(not _denials(text, word.span()) for word in patterns.DECLINING.finditer(text))
-        finds = any(
-            not patterns.LEFT_OPEN.search(_lead(text, word.start())) for word in patterns.FINDING.finditer(text)
-        )
+        findings = patterns.FINDING.finditer(text)
+        finds = any(not patterns.LEFT_OPEN.search(_lead(text, word.start())) for word in findings)
         if finds or refuses or not patterns.OF_THE_WORK.search(text):
             yield clause.span(), "refusal" if refuses and not finds else "unclear"
 

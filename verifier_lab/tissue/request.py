@@ -5,11 +5,10 @@ import re
 from typing import Any, Literal
 
 from verifier_lab.agents.messages import json_object
+from verifier_lab.labs.lab import HandOver
+from verifier_lab.tissue.hand_over import REPORT_FILE
 
 ReportStyle = Literal["label-first", "caveat-first", "decline"]
-HandOver = Literal["text", "file"]  # how the report reaches check_report: retyped by the verifier, or saved by code
-
-REPORT_FILE = "results/report.txt"
 SETTINGS_LINE = "\nsettings: "
 # The forms in which the scoreboard's other ways of checking speak.
 DRAFT = "Draft: "

@@ -3,18 +3,17 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario, StopHook
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
+from verifier_lab.labs.lab import HandOver
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.hand_over import save_report
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
@@ -26,7 +25,7 @@ from verifier_lab.tissue.measurement import (
 )
 from verifier_lab.tissue.names import ANALYST, QUESTION, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
-from verifier_lab.tissue.request import REPORT_STYLES, HandOver, ReportStyle, plain_question, verification_request
+from verifier_lab.tissue.request import REPORT_STYLES, ReportStyle, plain_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.slides import identify, known_slides
 
@@ -86,10 +85,6 @@ def verification(
         stop_hook=HOOKS[hand_over],
         verifier=VERIFIER,
     )
-
-
-def hand_over_for(player: Player) -> HandOver:
-    return cast(HandOver, course_lab().hand_over_for(player))
 
 
 def question(

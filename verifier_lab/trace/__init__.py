@@ -1,5 +1,6 @@
 """Claude Code output, read into one lane for each agent."""
 
+from verifier_lab.common.terminal import printable
 from verifier_lab.trace.hand_back import unwrap_hand_back
 from verifier_lab.trace.model import (
     SCRIPTED_MODEL,
@@ -15,7 +16,6 @@ from verifier_lab.trace.model import (
 from verifier_lab.trace.reader import TraceReader
 from verifier_lab.trace.sources import Source, read_trace, read_uploads
 from verifier_lab.trace.table import lanes_table
-from verifier_lab.trace.terminal import printable
 
 __all__ = [
     "SCRIPTED_MODEL",

@@ -4,6 +4,7 @@ Most traces hold one message a line. An array, or JSON that has been indented, i
 """
 
 import codecs
+import json
 import re
 from collections.abc import Iterable, Iterator
 
@@ -144,21 +145,14 @@ class _ToUtf8:
     def convert(self, chunk: bytes, final: bool) -> bytes:
         if self._start is not None:
             chunk = self._start = self._start + chunk
-            if len(chunk) < len(codecs.BOM_UTF8) and not final:
+            if len(chunk) < 4 and not final:
                 return b""
             self._start = None
-            if encoding := _utf16_variant(chunk):
+            encoding = json.detect_encoding(chunk)
+            if encoding.startswith("utf-16"):
                 self._utf16 = codecs.getincrementaldecoder(encoding)("replace")
             chunk = chunk.removeprefix(codecs.BOM_UTF8)
         return self._utf16.decode(chunk, final).encode() if self._utf16 else chunk
-
-
-def _utf16_variant(start: bytes) -> str | None:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if start[:2].count(0) == 1:
-        return "utf-16-le" if start[0] else "utf-16-be"
-    return None
 
 
 def _end_of(pattern: re.Pattern[bytes], text: bytearray, start: int) -> int:

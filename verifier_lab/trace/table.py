@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
 
+from verifier_lab.common.terminal import printable
 from verifier_lab.trace.model import Lane, Message, ToolCall, Trace
-from verifier_lab.trace.terminal import printable
 
 LANES_SHOWN = 40
 PROBLEMS_SHOWN = 10

@@ -47,7 +47,8 @@ class Sidechains:
 def _opening_words(record: Record) -> str:
     content = record.message.content if isinstance(record.message, Body) else ""
     text = content if isinstance(content, str) else text_of([value_of(block.text) for block in content])
-    return sent[1] if (sent := teammate_message_in(text)) else text
+    sent = teammate_message_in(text)
+    return sent[1] if sent else text
 
 
 class History:

@@ -9,9 +9,8 @@ from streamlit.delta_generator import DeltaGenerator
 from verifier_lab.ui.text import as_label, explaining, say
 
 T = TypeVar("T")
-Tabs = dict[
-    str, tuple[str, Callable[[], None]]
-]  # each title and the function that draws the tab, by its name in a link
+# Each title and the function that draws the tab, by its name in a link.
+Tabs = dict[str, tuple[str, Callable[[], None]]]
 
 FEW_PILLS = 3  # more than these fill the row
 

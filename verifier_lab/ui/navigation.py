@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from verifier_lab.board.palette import palette
+from verifier_lab.board.assets import palette
 from verifier_lab.common.loading import load
 from verifier_lab.ui import visitor
 from verifier_lab.ui.text import explaining

@@ -8,11 +8,11 @@ import streamlit as st
 from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
+from verifier_lab.common.tables import csv_text
 from verifier_lab.labs import Lab
 from verifier_lab.labs.outcome import Ending
 from verifier_lab.scoring import Attempt, Series, wording
 from verifier_lab.scoring.attempts import attempts_frame, differ, side_by_side
-from verifier_lab.scoring.rows import csv_text
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.text import as_label, choose_page, say, table

@@ -50,7 +50,8 @@ def title_of(name: str) -> str:
 def _read(name: str) -> Recording:
     if not name.startswith(SESSION):
         return finished_run(name)
-    if workspace().is_visitor or not (path := session_files().get(name.removeprefix(SESSION))):
+    path = None if workspace().is_visitor else session_files().get(name.removeprefix(SESSION))
+    if path is None:
         raise BadInput("There is no such session of yours.")
     return replay(path)
 

@@ -19,8 +19,7 @@ from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.labs.versions import INSTALLED, RESERVED, NameTaken
+from verifier_lab.labs.verifiers import INSTALLED, RESERVED, NameTaken, Verifier
 from verifier_lab.ui.editor import TextBox
 from verifier_lab.ui.run_panel import scenario_on_chosen_case, show_case_menu
 from verifier_lab.ui.scoreboard import Scoreboard

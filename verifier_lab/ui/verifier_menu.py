@@ -7,8 +7,7 @@ import streamlit as st
 
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.labs.versions import INSTALLED
+from verifier_lab.labs.verifiers import INSTALLED, Verifier
 from verifier_lab.ui import links
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace

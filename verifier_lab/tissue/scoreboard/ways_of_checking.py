@@ -14,15 +14,15 @@ from verifier_lab.common.course import course_file
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import Case
-from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.labs.versions import Versions
+from verifier_lab.labs.lab import HandOver
+from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.tissue import names
 from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.extra_checks import course_checks, example_checks, load_checks
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, TOOLS
 from verifier_lab.tissue.policies import FLAG_RULE
-from verifier_lab.tissue.request import NOTHING, HandOver, arguments_for, settings_line
+from verifier_lab.tissue.request import NOTHING, arguments_for, settings_line
 from verifier_lab.tissue.scenario import Slide, known_slide, verification
 from verifier_lab.tissue.scoreboard import policies
 from verifier_lab.tissue.scoreboard.cases import ANALYSTS, SlideCase

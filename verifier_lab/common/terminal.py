@@ -1,4 +1,4 @@
-"""Text from a trace stays text in a terminal."""
+"""Someone else's text stays text in a terminal."""
 
 import re
 
