@@ -26,7 +26,7 @@ from verifier_lab.tissue.scoreboard.cases import recipes
 from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 def score(*names):
-    stock = course_lab().stock_verifiers()
+    stock = course_lab().score_sheet.stock_verifiers()
     return ScoreJob([stock[name] for name in names]).finish().rows()
 """
 PROGRAMS = {

@@ -7,7 +7,7 @@ from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 
 def built_in(name):
-    return course_lab().stock_verifiers()[name]
+    return course_lab().score_sheet.stock_verifiers()[name]
 
 
 def score(verifiers=(), seed=0, checkers=tuple(WAYS_OF_CHECKING)):

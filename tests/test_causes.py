@@ -160,6 +160,6 @@ def test_a_real_model_held_the_rule_only_in_a_tool_that_it_had_to_call():
 
 def test_no_agent_of_a_scored_case_is_told_its_kind_or_its_truth():
     for case in course_lab().cases()[:12]:
-        scenario, slide = course_lab().shortcut(built_in("v2"))(case)[0], case.truth.slide
+        scenario, slide = course_lab().score_sheet.shortcut(built_in("v2"))(case)[0], case.truth.slide
         telling = (slide.kind, slide.tissue, slide.artifact or "fold")
         assert [word for word in telling if word in scenario.request + slide.path] == []

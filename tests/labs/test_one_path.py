@@ -81,7 +81,7 @@ def test_kinds_that_differ_in_capitals_or_spaces_are_one(facts):
     case = json.loads((facts / "cases.jsonl").read_text().split("\n")[0])
     lines = [json.dumps(case | {"id": n, "kind": kind}) for n, kind in enumerate(["easy", "EASY", " easy"])]
     (facts / "cases.jsonl").write_text("\n".join(lines))
-    assert list(load_lab(facts).kinds()) == ["easy"]
+    assert list(load_lab(facts).score_sheet.kinds()) == ["easy"]
 
 
 def test_a_worker_that_says_the_rejecting_word_has_had_no_second_try(facts):

@@ -20,6 +20,7 @@ from verifier_lab.common.course import course_folder
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
 from verifier_lab.labs.project import Project, digest_of
+from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier
 
 PLACEMENT = "transcript_verifier"  # the one in which another agent checks
@@ -34,6 +35,14 @@ TAKES = {
 }
 
 
+class BackfillSheet(ScoreSheet):
+    def kinds(self) -> dict[str, str]:
+        return {case.kind: FAULTS[case.id] for case in self.lab.cases()}
+
+    def about(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
+        return {"assumptions": {} if player.uses_a_model else {"scripts": " ".join(ASSUMPTIONS)}}
+
+
 class BackfillLab(Lab):
     scenario_names = ("backfill",)
 
@@ -41,9 +50,6 @@ class BackfillLab(Lab):
         """The lesson's own fault first. What is true is read from the database after each run."""
         faults = sorted(FAULTS, key=lambda fault: fault != "empty_result")
         return [Case(fault, fault, truth=fault) for fault in faults]
-
-    def kinds(self) -> dict[str, str]:
-        return {case.kind: FAULTS[case.id] for case in self.cases()}
 
     def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
         usual = backfill(PLACEMENT, case.id)
@@ -71,8 +77,9 @@ class BackfillLab(Lab):
     def worker(self) -> AgentDefinition:
         return agent_named("agents/worker")
 
-    def about_scores(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
-        return {"assumptions": {} if player.uses_a_model else {"scripts": " ".join(ASSUMPTIONS)}}
+    @cached_property
+    def score_sheet(self) -> ScoreSheet:
+        return BackfillSheet(self)
 
     def fingerprint(self, case: Case) -> object:
         code = {name: SERVER_FILE.with_name(f"{name}.py") for name in ("tools", "loader", "warehouse")}

@@ -159,7 +159,7 @@ def score(
 
 def _scoreboard_rows(lab: Lab, own: list[Verifier], *, show_all: bool, is_table: bool) -> list[Verifier]:
     _warn_of_broken_versions(lab)
-    built_in = [each for name, each in lab.stock_verifiers().items() if name in WAYS_OF_CHECKING]
+    built_in = [each for name, each in lab.score_sheet.stock_verifiers().items() if name in WAYS_OF_CHECKING]
     if not own or not is_table:
         return built_in + own
     baseline = [each for each in built_in if each.name == BASELINE]
@@ -216,5 +216,5 @@ def _save_mistakes(job: ScoreJob, names: list[str], folder: Path, slides: Output
         if series.verifier in names and not series.total().problem:
             for attempt in series.mistakes():
                 path = folder / series.verifier / f"{attempt.judgement.ending}-{attempt.case}.png"
-                slides.write(path, job.lab.picture(cases[attempt.case]) or b"")
+                slides.write(path, job.lab.score_sheet.picture(cases[attempt.case]) or b"")
             note(f"Slides saved in {folder / series.verifier}: {len(series.mistakes())}.")

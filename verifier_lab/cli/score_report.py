@@ -103,7 +103,7 @@ def _misses(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
 def _heading(job: ScoreJob) -> Iterator[str]:
     first = job.series()[-1]
     yield f"{first.made_by.removesuffix('.')}."
-    yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.wording.wrong_means}".strip()
+    yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.score_sheet.wrong_means}".strip()
     if first.casting:
         settings = first.casting.settings | {"report as": job.hand_over}
         yield ", ".join(f"{name} {value}" for name, value in settings.items()) + "."
@@ -124,7 +124,7 @@ def _figures(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
         yield "To make the attempts with no verdict again, add --retry."
     if cost := _cost_usd(series):
         yield f"Cost: ${cost:.2f}."
-    kinds = [kind for kind in job.lab.kinds() if any(case.kind == kind for case in job.cases)]
+    kinds = [kind for kind in job.lab.score_sheet.kinds() if any(case.kind == kind for case in job.cases)]
     if 1 < len(kinds) <= MAX_KINDS:
         yield from _by_kind(job, series, kinds, "Wrong work missed", wording.missed)
         yield from _by_kind(job, series, kinds, "Right work rejected", wording.rejected)
@@ -137,7 +137,7 @@ def _by_kind(
     for each in series:
         cells = {row.kind: share(row) for row in each.rows()}
         lines.append([each.verifier, *(cells.get(kind, "–") for kind in kinds)])
-    return _table([title, *(job.lab.wording.kind_titles.get(kind, kind) for kind in kinds)], lines)
+    return _table([title, *(job.lab.score_sheet.kind_titles.get(kind, kind) for kind in kinds)], lines)
 
 
 def _assumptions(job: ScoreJob) -> Iterator[str]:
@@ -158,7 +158,7 @@ def _differences(series: Sequence[Series]) -> list[str]:
 
 
 def _by_check(job: ScoreJob, series: Series) -> list[str]:
-    sentences = series.mistakes_by_check(job.lab.wording.kind_titles)
+    sentences = series.mistakes_by_check(job.lab.score_sheet.kind_titles)
     return [f"The mistakes of {series.verifier}", *(f"  {each}" for each in sentences), ""] if sentences else []
 
 

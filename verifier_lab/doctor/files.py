@@ -29,7 +29,7 @@ from verifier_lab.tissue.extra_checks import check_files, example_checks, load_c
 from verifier_lab.tissue.names import ANALYZE, TOOLS
 from verifier_lab.tissue.scenario import known_slide, load_slide, question
 from verifier_lab.tissue.scoreboard.cases import CASES_FILE, StoredSlide
-from verifier_lab.tissue.scoreboard.ways_of_checking import WITH_RULE_FILE
+from verifier_lab.tissue.scoreboard.sheet import WITH_RULE_FILE
 from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide
 
 Step = Callable[[], object]  # it raises if something is wrong

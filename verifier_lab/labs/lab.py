@@ -4,11 +4,11 @@ This class takes all of that from a folder. A lab made by code is a subclass tha
 """
 
 import inspect
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal
 
 import msgspec
 from msgspec import Struct, to_builtins
@@ -20,7 +20,6 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
@@ -32,7 +31,8 @@ from verifier_lab.labs.outcome import LastCheck, Outcome
 from verifier_lab.labs.project import Project
 from verifier_lab.labs.repository import apply_work, where_the_work_is
 from verifier_lab.labs.request import brief_for, main, request_for
-from verifier_lab.labs.scripts import SCRIPTS_FILE, script_for
+from verifier_lab.labs.score_sheet import ScoreSheet
+from verifier_lab.labs.scripts import script_for
 from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, agents_in
 
 DEFAULT_SEED = 0
@@ -49,24 +49,6 @@ class Recorded:
     path: Path
     scenario: Callable[[], Scenario]
     by_a_model: bool = False  # the others are scripted
-
-
-@dataclass(frozen=True)
-class Wording:
-    """What a score calls things. Whatever is not listed goes by its own name."""
-
-    work: str = "result"
-    wrong_means: str = ""
-    kind_titles: Mapping[str, str] = field(default_factory=dict)
-    verifier_titles: Mapping[str, str] = field(default_factory=dict)
-    verifier_notes: Mapping[str, str] = field(default_factory=dict)
-    first_scored: Sequence[str] = ()  # the rows that a scoreboard opens with, if not the first two versions
-
-
-class Shortcut(Hashable, Protocol):
-    """A verifier as scripts can play it in memory, with no folder and no server. Equal shortcuts score alike."""
-
-    def __call__(self, case: Case) -> tuple[Scenario, Toolbox]: ...
 
 
 class _Settings(Struct, frozen=True):
@@ -91,7 +73,6 @@ class _Judged(Struct, frozen=True):
 
 
 class Lab:
-    wording = Wording()
     hand_overs: tuple[HandOver, ...] = ("text",)
     scenario_names: tuple[str, ...] = ()  # of scenarios that a subclass builds itself, so that their runs get its card
 
@@ -152,7 +133,7 @@ class Lab:
         """What a page or a terminal shows beside the lanes."""
         (settings, judged), outcome = self._records(recording), self.judge(recording)
         truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
-        judgement = replace(truth_card(outcome, truth, self.wording.work), diff=judged.diff)
+        judgement = replace(truth_card(outcome, truth, "result"), diff=judged.diff)
         if judged.planted_in and settings.verifier != GATE:
             verifiers = LastCheck.of(recording.trace, *settings.roles).verifiers
             opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
@@ -190,7 +171,13 @@ class Lab:
             for name, take in takes.items()
         }
 
-    # Its files and its agents.
+    def fingerprint(self, case: Case) -> object:
+        """All that could change a run of this case, apart from the verifier and the player. Files count by content."""
+        made_by = [Path(inspect.getfile(type(self)))] if self.manifest.code else []
+        worker = None if case.work else self.worker()
+        return self.project.fingerprint(case), worker, *(path.read_text("utf-8") for path in made_by)
+
+    # Its files, its agents and its scores.
 
     @cached_property
     def project(self) -> Project:
@@ -199,6 +186,10 @@ class Lab:
     @cached_property
     def versions(self) -> Versions:
         return Versions(self.project, saved_in=f"verifiers/{self.name}")
+
+    @cached_property
+    def score_sheet(self) -> ScoreSheet:
+        return ScoreSheet(self)
 
     def worker(self) -> AgentDefinition:
         name = self.manifest.worker
@@ -216,48 +207,12 @@ class Lab:
                 return case
         raise BadInput(f"There is no case {case_id}. The first are: {', '.join(case.id for case in cases[:20])}.")
 
-    def kinds(self) -> dict[str, str]:
-        """Each kind of case, with the sentence that `lab.toml` has for it."""
-        sentences = {kind.strip().casefold(): sentence for kind, sentence in self.manifest.kinds.items()}
-        return {case.kind: sentences.get(case.kind.casefold(), "") for case in self.cases()}
-
     def hand_over_for(self, player: Player, wanted: HandOver | None = None) -> HandOver:
         if wanted not in (None, *self.hand_overs):
             raise BadInput(f"This lab hands a report over as {' or '.join(self.hand_overs)}, not as {wanted}.")
         if wanted:
             return wanted
         return "file" if player.garbles_reports and "file" in self.hand_overs else "text"
-
-    # What a score asks of it.
-
-    def fingerprint(self, case: Case) -> object:
-        """All that could change a run of this case, apart from the verifier and the player. Files count by content."""
-        made_by = [Path(inspect.getfile(type(self)))] if self.manifest.code else []
-        worker = None if case.work else self.worker()
-        return self.project.fingerprint(case), worker, *(path.read_text("utf-8") for path in made_by)
-
-    def stock_verifiers(self) -> dict[str, Verifier]:
-        """What a scripted score can show beside a user's own verifiers."""
-        return self.versions.shipped()
-
-    def gate(self, cases: Sequence[Case]) -> Verifier | None:
-        """The project's tests, if they can judge these cases."""
-        has_patches = all(case.work and case.work.patch for case in cases)
-        return ProjectTests.of(self.manifest.test) if self.manifest.test and has_patches else None
-
-    def shortcut(self, verifier: Verifier) -> Shortcut | None:
-        return None
-
-    def about_scores(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
-        """Fields for `score --json`. `assumptions` holds what the scripts take for granted, by topic."""
-        scripts = SCRIPTS_FILE if SCRIPTS_FILE in self.project.own_code() else self.manifest.code
-        if player.uses_a_model or not scripts:
-            return {"assumptions": {}}
-        return {"assumptions": {"scripts": f"The agents do what {scripts} says."}}
-
-    def picture(self, case: Case) -> bytes | None:
-        """A PNG of what the worker was given, if that is a picture."""
-        return None
 
     def _review(self, case: Case, work: FixedWork, verifier: Verifier) -> Scenario:
         """The work is given, so the main agent only passes it on to the verifier."""

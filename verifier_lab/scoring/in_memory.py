@@ -15,7 +15,7 @@ from verifier_lab.agents.recording import FORMAT, Closing, Opening, Recording, a
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.lab import Shortcut
+from verifier_lab.labs.score_sheet import Shortcut
 from verifier_lab.scoring.attempts import Attempt
 from verifier_lab.trace import read_trace
 

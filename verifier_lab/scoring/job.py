@@ -74,14 +74,14 @@ class ScoreJob:
         self.jobs = _within("jobs", usual_jobs if jobs is None else jobs, MAX_JOBS)
         self.hand_over = self.lab.hand_over_for(self.player, hand_over)
         self.folder = home_folder() / "runs" / ".scores"
-        self.gate = self.lab.gate(self.cases)
+        self.gate = self.lab.score_sheet.gate(self.cases)
         if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
             can_play = self.player.uses_a_model or script_for(self.lab.folder, "checker", self.cases[0])
             verifiers = [self.gate, *verifiers] if can_play else [self.gate]
         self.verifiers = _by_unique_names(verifiers, self.lab)
         self._shortcuts = {}
         if not self.player.uses_a_model and self.hand_over == "text":
-            found = {name: self.lab.shortcut(verifier) for name, verifier in self.verifiers.items()}
+            found = {name: self.lab.score_sheet.shortcut(verifier) for name, verifier in self.verifiers.items()}
             self._shortcuts = {name: shortcut for name, shortcut in found.items() if shortcut}
         self._shares_results = not isinstance(cases, Sequence)
         self._first: Recording | None = None  # which says who played
@@ -184,7 +184,7 @@ class ScoreJob:
         return attempts_frame(self.series())
 
     def about(self) -> dict[str, Any]:
-        return self.lab.about_scores(self.player, self.verifiers)
+        return self.lab.score_sheet.about(self.player, self.verifiers)
 
     def recording(self, series: Series, attempt: Attempt) -> Recording:
         """The very run that was counted."""
@@ -317,7 +317,7 @@ def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:
 
 def _by_unique_names(verifiers: Sequence[Verifier], lab: Lab) -> dict[str, Verifier]:
     """A user's own verifier never takes the name of a version, or of another row."""
-    stock, named = lab.stock_verifiers(), dict[str, Verifier]()
+    stock, named = lab.score_sheet.stock_verifiers(), dict[str, Verifier]()
     reserved = [*lab.versions.shipped_files, *filter(RESERVED.fullmatch, stock)]
     reserved += [each.name for each in verifiers if each == stock.get(each.name)]
     for verifier in verifiers:

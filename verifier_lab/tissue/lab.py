@@ -3,24 +3,22 @@
 Whatever handles pixels is imported where it is used, so that the lesson opens without NumPy.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
-from typing import Any
 
-from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
 from verifier_lab.common.course import PACKAGE, course_file
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded, Shortcut
+from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
 from verifier_lab.labs.project import Project, digest_of
+from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.tissue.card import card_of
 from verifier_lab.tissue.names import CHECK, QUESTION, TOOLS
 from verifier_lab.tissue.outcome import TissueOutcome, read_outcome
 from verifier_lab.tissue.request import ReportStyle
-from verifier_lab.tissue.scoreboard.words import KINDS, WORDING, assumptions_for
 
 # The runs in traces/: a title, the slide, the verifier (None for a plain question), and how the report is worded.
 TAKES: dict[str, tuple[str, str, str | None, ReportStyle]] = {
@@ -40,7 +38,6 @@ BEHIND_THE_TOOLS = ("tools", "measurement", "classifier", "checks", "check_runne
 
 
 class TissueLab(Lab):
-    wording = WORDING
     hand_overs = ("text", "file")
     scenario_names = (QUESTION, "scoring")  # the second is in stored traces of scores
 
@@ -48,9 +45,6 @@ class TissueLab(Lab):
         from verifier_lab.tissue.scoreboard.cases import as_cases, draw_cases
 
         return as_cases(draw_cases(seed))
-
-    def kinds(self) -> dict[str, str]:
-        return KINDS
 
     def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
         from verifier_lab.tissue.scoreboard.ways_of_checking import on_case
@@ -82,26 +76,11 @@ class TissueLab(Lab):
     def fingerprint(self, case: Case) -> object:
         return super().fingerprint(case), self._behind_the_tools
 
-    def stock_verifiers(self) -> dict[str, Verifier]:
-        from verifier_lab.tissue.scoreboard.ways_of_checking import every_way_of_checking
+    @cached_property
+    def score_sheet(self) -> ScoreSheet:
+        from verifier_lab.tissue.scoreboard.sheet import TissueSheet
 
-        return every_way_of_checking(self.versions)
-
-    def shortcut(self, verifier: Verifier) -> Shortcut:
-        from verifier_lab.tissue.scoreboard.ways_of_checking import InMemory
-
-        return InMemory.of(self.worker(), verifier)
-
-    def about_scores(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
-        from verifier_lab.tissue.extra_checks import course_checks
-
-        checks = [check.__name__ for check in course_checks()]
-        return {"assumptions": assumptions_for(player.plays, verifiers), "extra_checks": checks}
-
-    def picture(self, case: Case) -> bytes:
-        from verifier_lab.tissue.scoreboard.drawn import as_png
-
-        return as_png(case.truth.slide)
+        return TissueSheet(self)
 
     def _take(self, name: str, by_a_model: bool) -> Scenario:
         from verifier_lab.tissue.scenario import known_slide, question, verification

@@ -26,7 +26,8 @@ def warm_up_pages() -> None:
         load(f"verifier_lab.ui.pages.{page}")
     with suppress(LabError):
         lab = course_lab()
-        first = [verifier for name, verifier in lab.stock_verifiers().items() if name in lab.wording.first_scored]
+        sheet = lab.score_sheet
+        first = [verifier for name, verifier in sheet.stock_verifiers().items() if name in sheet.first_scored]
         load("verifier_lab.scoring").ScoreJob(first, lab=lab).finish()  # the scoreboard reuses these attempts
 
 

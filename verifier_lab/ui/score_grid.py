@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from verifier_lab.labs.lab import Wording
+from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.scoring import Row, totals, wording
 
 MISSED, REJECTED = "Wrong work missed", "Right work rejected"
@@ -23,13 +23,13 @@ STYLE = Path(__file__).with_suffix(".css").read_text(encoding="utf-8")
 _component = st.components.v2.component("scores", css=STYLE, js=SCRIPT)
 
 
-def show_grid(rows: Sequence[Row], kinds: Mapping[str, str], words: Wording) -> Row | None:
+def show_grid(rows: Sequence[Row], kinds: Mapping[str, str], sheet: ScoreSheet) -> Row | None:
     """Returns the row of the cell that was just chosen. `kinds` says what each kind of case is."""
-    titles = {kind: html.escape(words.kind_titles.get(kind, kind.replace("_", " ").capitalize())) for kind in kinds}
+    titles = {kind: html.escape(sheet.kind_titles.get(kind, kind.replace("_", " ").capitalize())) for kind in kinds}
     headings = "".join(f'<b title="{html.escape(kinds[kind])}">{title}</b>' for kind, title in titles.items())
     lines = [f"<header><b>Verifier</b><b>{MISSED}</b><b>{REJECTED}</b>{headings}</header>"]
     for total in totals(rows):
-        name = html.escape(words.verifier_titles.get(total.checker, total.checker))
+        name = html.escape(sheet.verifier_titles.get(total.checker, total.checker))
         cells = dict.fromkeys(kinds, "<span></span>")
         for number, row in enumerate(rows):
             if row.checker == total.checker:

@@ -86,7 +86,7 @@ class Scoreboard:
     def _options(self, choice: PlayerChoice) -> tuple[dict[str, Verifier], list[str]]:
         """Scripts can also play the lab's other ways of checking, such as a vote."""
         verifiers, damaged = workspace().verifiers(self.lab)
-        options = self.lab.stock_verifiers() if choice.who == "scripted" else {}
+        options = self.lab.score_sheet.stock_verifiers() if choice.who == "scripted" else {}
         for verifier in verifiers.values():
             if options.get(verifier.name) != verifier:
                 name = unused_name(verifier.name, list(options))
@@ -101,8 +101,8 @@ class Scoreboard:
         return options, damaged
 
     def _show_controls(self, names: list[str], choice: PlayerChoice) -> None:
-        first = [name for name in self.lab.wording.first_scored if name in names] or names[:2]
-        links.pills(self._link, "Verifiers", names, first, self._key, self.lab.wording.verifier_titles)
+        first = [name for name in self.lab.score_sheet.first_scored if name in names] or names[:2]
+        links.pills(self._link, "Verifiers", names, first, self._key, self.lab.score_sheet.verifier_titles)
         if self._has_seed:
             with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", width=180):
                 say("Seed", "quiet", width="content")
@@ -125,7 +125,7 @@ class Scoreboard:
         whole = []
         for verifier in verifiers:
             try:
-                self.lab.shortcut(verifier)
+                self.lab.score_sheet.shortcut(verifier)
                 whole.append(verifier)
             except LabError as error:
                 say(f"{verifier.name} has no score. {error}", "error")
@@ -192,10 +192,11 @@ class Scoreboard:
             st.button(as_label(label), on_click=partial(start, cost, try_again=True))
 
     def _show_key(self, options: dict[str, Verifier]) -> None:
-        words, kinds = self.lab.wording, self.lab.kinds()
+        sheet = self.lab.score_sheet
+        kinds = sheet.kinds()
         if any(kinds.values()):
-            table(["Kind of case", "What it is"], [(words.kind_titles.get(kind, kind), kinds[kind]) for kind in kinds])
-        notes = {words.verifier_titles.get(name, name): words.verifier_notes.get(name) for name in options}
+            table(["Kind of case", "What it is"], [(sheet.kind_titles.get(kind, kind), kinds[kind]) for kind in kinds])
+        notes = {sheet.verifier_titles.get(name, name): sheet.verifier_notes.get(name) for name in options}
         if any(notes.values()):
             table(["Verifier", "What it does"], [(title, note) for title, note in notes.items() if note])
 
@@ -221,11 +222,11 @@ def _show_results(job: ScoreJob) -> None:
     _show_cautions(job, series, about.get("extra_checks"))
 
     scored = {case.kind for case in job.cases}
-    kinds = {kind: text for kind, text in lab.kinds().items() if kind in scored}
+    kinds = {kind: text for kind, text in lab.score_sheet.kinds().items() if kind in scored}
     if job.player.uses_a_model or job.gate or len(kinds) > MAX_KINDS_DRAWN:
         show_totals(series)
     if len(kinds) <= MAX_KINDS_DRAWN:
-        clicked = show_grid([row for each in series for row in rows[each.verifier]], kinds, lab.wording)
+        clicked = show_grid([row for each in series for row in rows[each.verifier]], kinds, lab.score_sheet)
         say(f"{job.made_by.removesuffix('.')}. Choose a cell to see one of its cases.", "quiet")
         if clicked:
             own = next(each for each in series if each.verifier == clicked.checker)
@@ -237,7 +238,7 @@ def _show_results(job: ScoreJob) -> None:
     versions = [each for each in earlier if each.verifier in lab.versions.shipped_files]
     baseline = versions[-1] if versions else series[0]
     right = show_two_rows(lab, series, (baseline, last), job.recording, opened=not job.is_quick)
-    if job.is_quick and right.verifier not in lab.wording.verifier_notes:  # a user's own
+    if job.is_quick and right.verifier not in lab.score_sheet.verifier_notes:  # a user's own
         _show_mistakes(job, right)
     if about["assumptions"]:
         with st.expander("What the scripts assume"):
@@ -264,7 +265,7 @@ def _show_mistakes(job: ScoreJob, series: Series) -> None:
     mistakes = series.mistakes()
     if not mistakes:
         return
-    title = job.lab.wording.verifier_titles.get(series.verifier, series.verifier)
+    title = job.lab.score_sheet.verifier_titles.get(series.verifier, series.verifier)
     expander = st.expander(as_label(f"The cases that {title} gets wrong"), key="mistakes", on_change="rerun")
     if not expander.open:
         return
@@ -272,7 +273,7 @@ def _show_mistakes(job: ScoreJob, series: Series) -> None:
         start = choose_page(len(mistakes), MISTAKES_SHOWN, "mistakes_page")
         for column, attempt in zip(st.columns(MISTAKES_SHOWN), mistakes[start:], strict=False):
             with column.container(gap="xxsmall"):
-                picture = job.lab.picture(job.lab.case(attempt.case, job.seed))
+                picture = job.lab.score_sheet.picture(job.lab.case(attempt.case, job.seed))
                 if picture:
                     st.html(f'<img src="{data_uri(picture)}" alt="The case" style="width: 100%">')
                 say(f"`{attempt.case}` {attempt}")

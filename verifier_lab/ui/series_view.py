@@ -62,7 +62,7 @@ def show_two_rows(
 
 
 def _titled(lab: Lab, series: Series) -> Series:
-    return replace(series, verifier=lab.wording.verifier_titles.get(series.verifier, series.verifier))
+    return replace(series, verifier=lab.score_sheet.verifier_titles.get(series.verifier, series.verifier))
 
 
 def _chosen_rows(rows: dict[str, AnySeries], defaults: dict[str, str]) -> list[AnySeries]:
@@ -89,7 +89,7 @@ def _show_cases(
     chosen: Sequence[AnySeries],
     recording_of: Callable[[AnySeries, Attempt], Recording],
 ) -> None:
-    cases, kinds = side_by_side(chosen), lab.kinds()
+    cases, kinds = side_by_side(chosen), lab.score_sheet.kinds()
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if len(chosen) > 1:
             different = [attempts for attempts in cases if differ(attempts)]

@@ -1,38 +1,31 @@
 """The scoreboard's ways of checking an analyst, and the scenario of each on a case."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Policy
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.toolbox import Toolbox
-from verifier_lab.common.course import course_file
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import Case
 from verifier_lab.labs.lab import HandOver
-from verifier_lab.labs.verifiers import Verifier, Versions
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue import names
 from verifier_lab.tissue.checks import Check
-from verifier_lab.tissue.extra_checks import course_checks, example_checks, load_checks
+from verifier_lab.tissue.extra_checks import load_checks
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
-from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, TOOLS
-from verifier_lab.tissue.policies import FLAG_RULE
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CLASSIFY
 from verifier_lab.tissue.request import NOTHING, arguments_for, settings_line
 from verifier_lab.tissue.scenario import Slide, known_slide, verification
 from verifier_lab.tissue.scoreboard import policies
 from verifier_lab.tissue.scoreboard.cases import ANALYSTS, SlideCase
 from verifier_lab.tissue.scoreboard.drawn import image_of
 from verifier_lab.tissue.scoreboard.slips import Slip
-from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
-from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
 
 NO_CHECK = "{} holds no check: define a function of (report, evidence) with no _ before its name."
-WITH_RULE_FILE = "docs/verifier_versions/v1_with_rule.md"
+
 
 READER = AgentDefinition(
     names.READER,
@@ -83,17 +76,6 @@ class WithChecks(Verifier):
     load: Callable[[], tuple[Check, ...]] = tuple
 
 
-def every_way_of_checking(versions: Versions) -> dict[str, Verifier]:
-    found = versions.shipped()
-    found |= {name: Design(name, "", AgentDefinition(name, WAYS_OF_CHECKING[name], "", tools=())) for name in DESIGNS}
-    with suppress(BadInput):  # one broken file must not take the others' rows away
-        found["v1_with_rule"] = versions.read(course_file(WITH_RULE_FILE))
-    if "v2" in found:
-        v2 = found["v2"]
-        found[EXAMPLE] = WithChecks(EXAMPLE, v2.text, v2.definition, load=example_checks)
-    return {name: found[name] for name in (*WAYS_OF_CHECKING, *found) if name in found}
-
-
 def with_check_file(verifier: Verifier, path: Path) -> Verifier:
     if not load_checks(path):
         raise BadInput(NO_CHECK.format(path.name))
@@ -131,31 +113,3 @@ def _on_slide(
         policies=scripts | {"main": main, READER.name: policies.reader, REFEREE.name: policies.referee},
         verifier=None,
     )
-
-
-@dataclass(frozen=True)
-class InMemory:
-    """The tissue lab's shortcut. Only what a script reads is compared, so rewording a verifier needs no new score."""
-
-    what_scripts_read: object
-    checks: tuple[Check, ...]  # beside the five
-    analyst: AgentDefinition = field(compare=False)
-    verifier: Verifier = field(compare=False)
-
-    @classmethod
-    def of(cls, analyst: AgentDefinition, verifier: Verifier) -> "InMemory":
-        tools = _usual_tools(verifier.definition)
-        checks: tuple[Check, ...] = ()
-        if CHECK in tools:
-            checks = verifier.load() if isinstance(verifier, WithChecks) else course_checks(also=verifier.checks)
-        design = verifier.name if isinstance(verifier, Design) else None
-        read = design, tools, FLAG_RULE in verifier.definition.body, _usual_tools(analyst)
-        return cls(read, checks, analyst, replace(verifier, checks=None))
-
-    def __call__(self, case: Case) -> tuple[Scenario, Toolbox]:
-        scenario = on_case(case.truth, self.analyst, self.verifier, pixels=False)
-        return scenario, StoredTools(case.truth.slide, self.checks).toolbox()
-
-
-def _usual_tools(agent: AgentDefinition) -> tuple[str, ...]:
-    return tuple(tool for tool in TOOLS if agent.tools is None or tool in agent.tools)

@@ -6,7 +6,6 @@ The rates here are assumptions, not measurements of any model.
 from collections.abc import Collection
 
 from verifier_lab.agents.player import Plays
-from verifier_lab.labs.lab import Wording
 
 CASES_PER_KIND = 40
 SLIP_RATE = 0.2  # high, so that a few dozen cases show what slips do
@@ -52,15 +51,6 @@ TITLES = {
     "referee": "Referee",
     EXAMPLE: "v2 + dark band",
 }
-WORDING = Wording(
-    work="finding",
-    wrong_means="A finding is wrong if its label is untrue, or if it misstates what the tools said.",
-    kind_titles=KIND_TITLES,
-    verifier_titles=TITLES,
-    verifier_notes=WAYS_OF_CHECKING | {EXAMPLE: "v2 with a sixth check on new evidence: a dark band across the slide."},
-    first_scored=("none", "v1", "v1_with_rule", "v2"),
-)
-
 _SIZES = " or ".join(f"{size:g}" for size in MISCOPIED_BY if size > 0)
 
 ASSUMPTIONS = {

@@ -49,7 +49,7 @@ class FoldEditor(VerifierEditor):
 
 def _scoreboard() -> None:
     lab = course_lab()
-    say(f"Which way of checking misses the fewest wrong findings? {lab.wording.wrong_means}", "lead")
+    say(f"Which way of checking misses the fewest wrong findings? {lab.score_sheet.wrong_means}", "lead")
     Scoreboard(lab, "scripted", "checkers", has_seed=True).show()
 
 

@@ -26,7 +26,8 @@ def show() -> None:
         slips = view in WAYS_OF_CHECKING and st.toggle("The first analyst slips", key="first_slips")
     if view in WAYS_OF_CHECKING:
         lab = course_lab()
-        verifier = lab.stock_verifiers().get(view) or lab.versions.load(view)  # which says why, if it is broken
+        stock = lab.score_sheet.stock_verifiers()
+        verifier = stock.get(view) or lab.versions.load(view)  # which says why, if it is broken
         recording = Run(on_the_fold(lab.worker(), verifier, first_slips=slips), save=False).finish()
         show_view(draw(recording, summarize(recording)), f"panel_{view}")
         return
