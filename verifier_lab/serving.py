@@ -16,7 +16,6 @@ from mcp.server.mcpserver.tools import Tool
 from mcp.types import TextContent
 from pydantic import ValidationError
 
-from verifier_lab.common.loading import skip_the_last_collection
 from verifier_lab.errors import LabError
 
 _TYPES_IN_WORDS = {
@@ -61,7 +60,6 @@ def serve(build_server: Callable[[Path], MCPServer], default_root: Path) -> None
     root = parser.parse_args().root
     if not root.is_dir():
         parser.exit(2, f"--root must be a folder, and {root} is not one.\n")
-    skip_the_last_collection()
     with suppress(KeyboardInterrupt):
         build_server(root).run()
 

@@ -32,7 +32,8 @@ def warm_python(*, for_apps=False):
         command, cwd=HERE.parents[1], env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE
     )
     atexit.register(folder.cleanup)
-    atexit.register(server.communicate)
+    atexit.register(server.wait)
+    atexit.register(server.stdin.close)  # this comes first, and ends it
     assert server.stdout.readline() == b"ready\n"
     return client_of(socket)
 

@@ -42,6 +42,7 @@ def get_ready_for_apps():
 def fork_for_a_client(listener):
     """Returns only in a fork, with its client's connection."""
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    os.setsid()  # Ctrl-C reaches a program through its client alone
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         connection, _ = listener.accept()
         if os.fork() == 0:

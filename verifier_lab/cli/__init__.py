@@ -9,7 +9,6 @@ import sys
 
 import click
 
-from verifier_lab.common.loading import skip_the_last_collection
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import printable
 
@@ -61,7 +60,6 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ("-h", "--help")):
         arguments = ["app", *arguments]
-    skip_the_last_collection()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Windows console cannot print every character

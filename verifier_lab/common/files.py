@@ -38,9 +38,9 @@ def parse_json_object(text: str, name: str) -> dict[str, Any]:
     try:
         value = json.loads(text if text.strip() else "{}")
     except json.JSONDecodeError as error:
-        raise BadInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except RecursionError:
-        raise BadInput(f"{name} is nested too deeply.") from None
+        raise BadInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg}). Mend it, and try again.") from None
+    except (ValueError, RecursionError):
+        raise BadInput(f"{name} holds a number that is too long, or is nested too deeply.") from None
     if not isinstance(value, dict):
         raise BadInput(f"{name} must be a JSON object.")
     return value

@@ -1,6 +1,5 @@
 """Importing: slow modules when they are first needed, and a user's own Python files."""
 
-import atexit
 import gc
 import importlib
 import sys
@@ -34,11 +33,6 @@ def load(module: str) -> ModuleType:
         finally:
             if was_collecting:
                 gc.enable()
-
-
-def skip_the_last_collection() -> None:
-    """As Python ends, it searches every module for garbage. With the MCP SDK that takes a third of a second."""
-    atexit.register(gc.freeze)
 
 
 def load_file(path: Path) -> ModuleType:

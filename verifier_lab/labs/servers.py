@@ -30,10 +30,11 @@ class _Config(Struct):
 
 def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
     """`allowed` names the user's variables that `${NAME}` may stand for."""
-    if not (folder / SERVERS_FILE).exists():
+    settings = read_json_object(folder / SERVERS_FILE, SERVERS_FILE)
+    if not settings:
         return ()
     try:
-        config = msgspec.convert(read_json_object(folder / SERVERS_FILE, SERVERS_FILE), _Config)
+        config = msgspec.convert(settings, _Config)
     except msgspec.ValidationError as error:
         raise BadInput(f"{SERVERS_FILE}: {error}.") from None
     return tuple(_server(name, entry, folder, allowed) for name, entry in config.mcpServers.items())
