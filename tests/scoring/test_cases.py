@@ -5,6 +5,7 @@ import msgspec
 import pytest
 
 from verifier_lab.tissue.claims import claim_from, claim_in, slip_in
+from verifier_lab.tissue.classifier import load_model
 from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.scoreboard import cases
 from verifier_lab.tissue.scoreboard.cases import StoredSlide, draw_cases, pool, recipes
@@ -61,7 +62,7 @@ def test_the_other_analysts_slip_at_the_stated_rate_and_independently():
 def test_every_slip_shows_in_the_report_just_as_the_voter_simulation_takes_it():
     dice = Random(0)
     for slide in (case.slide for case in draw_cases(0) if case.slide.kind in ("slip", "bias")):
-        tools, slip = StoredTools(slide), draw_slip(dice, 1)
+        tools, slip = StoredTools(slide, load_model()), draw_slip(dice, 1)
         results = tools.analyze_tissue(slide.path) | {"magnification": 20, "damage_threshold_fraction": 0.45}
         results |= tools.classify_tissue(results["measurement_file"])
         written = claim_in(report_with(slip, results))

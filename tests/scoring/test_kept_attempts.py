@@ -1,5 +1,6 @@
 """A model's attempt is kept while its inputs have the same content, and only if the model itself did what it shows."""
 
+import json
 import os
 import shutil
 
@@ -36,12 +37,33 @@ def test_touching_a_file_keeps_attempts_and_changing_one_does_not(server, tmp_pa
     assert (job.done, "have changed" in job.why_again()[0]) == (0, True)
 
 
-def test_another_classifier_makes_the_attempts_again(server, course):
-    job_on(server).finish()
+def label_in(job):
+    [series] = job.finish().series()
+    return job.lab.judge(job.recording(series, series.attempts[0])).label
+
+
+def call_everything_severe(course):
+    model = json.loads((course / "data/model.json").read_text())
+    model["weights"]["severe_injury"] = [0, 50]
+    (course / "data/model.json").write_text(json.dumps(model))
+
+
+def test_another_classifier_makes_the_attempts_again_and_is_the_one_that_they_use(server, course):
+    assert label_in(job_on(server)) == "normal"
     os.utime(course / "server.py", (1, 1))
     assert job_on(server).done == 1
-    (course / "data/model.json").write_text((course / "data/model.json").read_text().replace("1", "2", 1))
+    call_everything_severe(course)
     assert job_on(server).done == 0
+    assert label_in(job_on(server)) == "severe_injury"
+
+
+def test_a_scripted_score_follows_the_classifier_with_no_restart(course):
+    def misses():
+        return ScoreJob([course_lab().versions.load("v2")], cases=1).finish().series()[0].total().wrong_recorded
+
+    assert misses() == 0
+    call_everything_severe(course)
+    assert misses() == 1
 
 
 @pytest.mark.parametrize(

@@ -77,10 +77,11 @@ def mcp(root: Path | None) -> int:
 def rebuild_data(force: bool) -> int:
     """Remake data/: the slides, the classifier, its model card and the scoreboard's measurements."""
     # Imported here, because `mcp` must start quickly.
+    from verifier_lab.tissue.data_files import CASES_FILE
     from verifier_lab.tissue.making import build_data
     from verifier_lab.tissue.scoreboard import cases
 
-    course, names = writable_course(), [*build_data.FILES, cases.CASES_FILE]
+    course, names = writable_course(), [*build_data.FILES, CASES_FILE]
     outputs = Outputs("rebuild-data", force, has_a_copy=is_as_shipped)
     outputs.check(*(course / name for name in names))
     with TemporaryDirectory(prefix="verifier-lab-data-") as scratch:

@@ -23,14 +23,14 @@ from verifier_lab.homework.rubric import read_rubric
 from verifier_lab.labs import Lab, course_lab, load_lab
 from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.scoring.measured import measured_table
-from verifier_lab.tissue.classifier import MODEL_FILE, Classifier
-from verifier_lab.tissue.data_files import MAX_BYTES, read_data
+from verifier_lab.tissue.classifier import Classifier
+from verifier_lab.tissue.data_files import CASES_FILE, GROUND_TRUTH_FILE, MAX_BYTES, MODEL_FILE, read_data
 from verifier_lab.tissue.extra_checks import check_files, example_checks, load_checks
 from verifier_lab.tissue.names import ANALYZE, TOOLS
 from verifier_lab.tissue.scenario import known_slide, load_slide, question
-from verifier_lab.tissue.scoreboard.cases import CASES_FILE, StoredSlide
+from verifier_lab.tissue.scoreboard.cases import StoredSlide
 from verifier_lab.tissue.scoreboard.sheet import WITH_RULE_FILE
-from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide
+from verifier_lab.tissue.slides import KnownSlide
 
 Step = Callable[[], object]  # it raises if something is wrong
 

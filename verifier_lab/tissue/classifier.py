@@ -5,16 +5,13 @@ statistics, because the probability itself gives no warning: the model can be su
 """
 
 from collections.abc import Sequence
-from functools import cache
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from verifier_lab.tissue.data_files import read_data
+from verifier_lab.tissue.data_files import MODEL_FILE, cached_until_the_data_changes, read_data
 from verifier_lab.tissue.measurement import Measurement
-
-MODEL_FILE = "data/model.json"
 
 # The statistics behind `low_confidence`, with the note for a value below and above the range seen in training.
 # A note never names a label, so a report can quote it without giving one.
@@ -69,7 +66,7 @@ class Classifier(msgspec.Struct, frozen=True):
         return [note for note in notes if note]
 
 
-@cache
+@cached_until_the_data_changes
 def load_model() -> Classifier:
     return read_data(MODEL_FILE, Classifier)
 

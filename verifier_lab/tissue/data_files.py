@@ -1,6 +1,8 @@
-"""Reading what `rebuild-data` writes."""
+"""Reading what `rebuild-data` writes. A program that is running notices when one of these files changes."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -8,8 +10,13 @@ from verifier_lab.common.course import course_file
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import LabError
 
+MODEL_FILE = "data/model.json"
+CASES_FILE = "data/cases.json"
+GROUND_TRUTH_FILE = "data/ground_truth.json"
 MAX_BYTES = 10_000_000
+
 Shape = TypeVar("Shape")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def read_data(name: str, shape: type[Shape]) -> Shape:
@@ -17,3 +24,22 @@ def read_data(name: str, shape: type[Shape]) -> Shape:
         return msgspec.json.decode(read_text(course_file(name), MAX_BYTES), type=shape)
     except (LabError, msgspec.DecodeError):
         raise LabError(f"{name} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+
+
+def data_version() -> object:
+    """Changes whenever one of the files does."""
+    paths = map(course_file, (MODEL_FILE, CASES_FILE, GROUND_TRUTH_FILE))
+    stats = {path: path.stat() for path in paths if path.exists()}
+    return tuple((path, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items())
+
+
+def cached_until_the_data_changes(function: Function) -> Function:
+    @lru_cache(maxsize=256)
+    def for_version(version: object, *arguments: object) -> object:
+        return function(*arguments)
+
+    @wraps(function)
+    def cached(*arguments: object) -> object:
+        return for_version(data_version(), *arguments)
+
+    return cast(Function, cached)

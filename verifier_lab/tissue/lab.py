@@ -16,6 +16,7 @@ from verifier_lab.labs.project import Project, digest_of
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.tissue.card import card_of
+from verifier_lab.tissue.data_files import MODEL_FILE
 from verifier_lab.tissue.names import CHECK, QUESTION, TOOLS
 from verifier_lab.tissue.outcome import TissueOutcome, read_outcome
 from verifier_lab.tissue.request import ReportStyle
@@ -94,7 +95,6 @@ class TissueLab(Lab):
 
     @cached_property
     def _behind_the_tools(self) -> object:
-        from verifier_lab.tissue.classifier import MODEL_FILE
         from verifier_lab.tissue.extra_checks import check_sources
 
         code = {name: PACKAGE / f"tissue/{name}.py" for name in (*BEHIND_THE_TOOLS, "request")}

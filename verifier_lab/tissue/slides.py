@@ -1,14 +1,11 @@
 """The slides that come with the course, and what is really on them. For display only: no tool reads this."""
 
 import hashlib
-from functools import cache
 
 import msgspec
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.data_files import read_data
-
-GROUND_TRUTH_FILE = "data/ground_truth.json"
+from verifier_lab.tissue.data_files import GROUND_TRUTH_FILE, cached_until_the_data_changes, read_data
 
 
 class KnownSlide(msgspec.Struct, frozen=True):
@@ -43,6 +40,6 @@ def fingerprint(data: bytes) -> str:
     return hashlib.sha256(f"{grey.width}x{grey.height}".encode() + grey.tobytes()).hexdigest()
 
 
-@cache
+@cached_until_the_data_changes
 def _load() -> list[KnownSlide]:
     return read_data(GROUND_TRUTH_FILE, list[KnownSlide])

@@ -13,7 +13,7 @@ from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import run_checks, with_the_five
 from verifier_lab.tissue.checks import Check, Evidence
-from verifier_lab.tissue.classifier import load_model
+from verifier_lab.tissue.classifier import Classifier, load_model
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
@@ -78,7 +78,7 @@ class TissueTools:
         settings = parse_magnification(magnification), parse_threshold(damage_threshold_fraction)
         slide = self.folder.locate(slide, "slide")
         measurement = self.measure_slide(slide, *settings)
-        notes = load_model().doubts(measurement)
+        notes = self.classifier().doubts(measurement)
         saved = MeasurementFile(slide, measurement, low_confidence=bool(notes), notes=tuple(notes), format=FORMAT)
         return {
             "damage_fraction": measurement.damage_fraction,
@@ -97,7 +97,7 @@ class TissueTools:
         measured = self.folder.load(measurement_file, MeasurementFile)
         if not measured.measurement.usable:
             raise BadInput(f"{path_of(measured)} is not usable, so report that the slide cannot be classified.")
-        label, probability = load_model().classify(measured.measurement.damage_fraction)
+        label, probability = self.classifier().classify(measured.measurement.damage_fraction)
         saved = ClassificationFile(path_of(measured), label, probability, format=FORMAT)
         return {"label": label, "probability": probability, "classification_file": self.folder.save(saved)}
 
@@ -138,6 +138,9 @@ class TissueTools:
             statistics=measured.measurement.statistics,
             notes=measured.notes,
         ).with_pixels(lambda: to_grey(read_image(self.read_slide(measured.slide), measured.slide)))
+
+    def classifier(self) -> Classifier:
+        return load_model()
 
     def read_slide(self, slide: str) -> bytes:
         return read_bytes(self.folder.root / self.folder.locate(slide, "slide"), MAX_IMAGE_BYTES, slide)

@@ -9,13 +9,14 @@ from PIL import Image
 
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.classifier import MODEL_FILE, Classifier, fit
+from verifier_lab.tissue.classifier import Classifier, fit
+from verifier_lab.tissue.data_files import GROUND_TRUTH_FILE, MODEL_FILE
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.making.generator import make_slide
 from verifier_lab.tissue.making.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, find_damage, measure
 from verifier_lab.tissue.names import LABELS
-from verifier_lab.tissue.slides import GROUND_TRUTH_FILE, KnownSlide, fingerprint
+from verifier_lab.tissue.slides import KnownSlide, fingerprint
 
 # No seed serves two purposes. Those from 10000 up are left free for other sets of cases.
 FIT_SEEDS = range(300)

@@ -9,7 +9,6 @@ server. Folds and pen marks lie on healthy tissue, where they do most harm. Blan
 
 import io
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
 from pathlib import Path
 from random import Random
 
@@ -19,7 +18,7 @@ from PIL import Image
 
 from verifier_lab.common.files import write_atomically
 from verifier_lab.labs import Case
-from verifier_lab.tissue.data_files import read_data
+from verifier_lab.tissue.data_files import CASES_FILE, cached_until_the_data_changes, read_data
 from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
 from verifier_lab.tissue.names import LABELS
@@ -30,7 +29,6 @@ from verifier_lab.tissue.settings import Truth
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
 ANALYSTS = 3  # the most that any way of checking starts
-CASES_FILE = "data/cases.json"
 
 # The tissue and the artifacts of each kind, taken in turn. Only a flagged slide has a caveat to drop, hence the tears.
 RECIPES: dict[str, tuple[tuple[str, ...], tuple[str | None, ...]]] = {
@@ -106,12 +104,12 @@ def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) ->
     write_atomically(folder / Path(CASES_FILE).name, b"[\n" + b",\n".join(lines) + b"\n]\n")
 
 
-@cache
+@cached_until_the_data_changes
 def pool() -> tuple[StoredSlide, ...]:
     return read_data(CASES_FILE, tuple[StoredSlide, ...])
 
 
-@lru_cache(maxsize=64)
+@cached_until_the_data_changes
 def draw_cases(seed: int) -> tuple[SlideCase, ...]:
     """The cases of a seed, with the kinds taking turns, so that any first few are spread over them."""
     dice = Random(f"cases {seed}")  # text, so that -1 is not 1. Only `random()` is the same in every Python version

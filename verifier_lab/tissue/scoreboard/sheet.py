@@ -15,6 +15,8 @@ from verifier_lab.labs import Case
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.tissue.checks import Check
+from verifier_lab.tissue.classifier import Classifier, load_model
+from verifier_lab.tissue.data_files import data_version
 from verifier_lab.tissue.extra_checks import course_checks, example_checks
 from verifier_lab.tissue.names import CHECK, TOOLS
 from verifier_lab.tissue.policies import FLAG_RULE
@@ -33,12 +35,13 @@ class InMemory:
 
     what_scripts_read: object
     checks: tuple[Check, ...]  # beside the five
+    classifier: Classifier = field(compare=False)
     analyst: AgentDefinition = field(compare=False)
     verifier: Verifier = field(compare=False)
 
     def __call__(self, case: Case) -> tuple[Scenario, Toolbox]:
         scenario = on_case(case.truth, self.analyst, self.verifier, pixels=False)
-        return scenario, StoredTools(case.truth.slide, self.checks).toolbox()
+        return scenario, StoredTools(case.truth.slide, self.classifier, self.checks).toolbox()
 
 
 class TissueSheet(ScoreSheet):
@@ -69,8 +72,8 @@ class TissueSheet(ScoreSheet):
         if CHECK in tools:
             checks = verifier.load() if isinstance(verifier, WithChecks) else course_checks(also=verifier.checks)
         design = verifier.name if isinstance(verifier, Design) else None
-        read = design, tools, FLAG_RULE in verifier.definition.body, _usual_tools(analyst)
-        return InMemory(read, checks, analyst, replace(verifier, checks=None))
+        read = design, tools, FLAG_RULE in verifier.definition.body, _usual_tools(analyst), data_version()
+        return InMemory(read, checks, load_model(), analyst, replace(verifier, checks=None))
 
     def about(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
         checks = [check.__name__ for check in course_checks()]

@@ -11,6 +11,7 @@ from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.check_runner import with_the_five
 from verifier_lab.tissue.checks import Check
+from verifier_lab.tissue.classifier import Classifier
 from verifier_lab.tissue.measurement import Measurement
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.results import Folder, Result, path_of
@@ -44,10 +45,13 @@ class StoredTools(TissueTools):
 
     folder: _FolderInMemory
 
-    def __init__(self, slide: StoredSlide, extra_checks: Sequence[Check] = ()) -> None:
+    def __init__(self, slide: StoredSlide, classifier: Classifier, extra_checks: Sequence[Check] = ()) -> None:
         self.folder = _FolderInMemory()
         self.checks = with_the_five(extra_checks)
-        self._slide = slide
+        self._slide, self._classifier = slide, classifier
+
+    def classifier(self) -> Classifier:
+        return self._classifier
 
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
         stored = self._slide.measurement

@@ -3,11 +3,12 @@
 The error on clean slides cannot fall below the classifier's own, and it rises when most voters slip.
 """
 
-from functools import cache, lru_cache
 from random import Random
 from typing import NamedTuple
 
 from verifier_lab.tissue.claims import Claim, claim_from, is_right, majority
+from verifier_lab.tissue.classifier import load_model
+from verifier_lab.tissue.data_files import cached_until_the_data_changes
 from verifier_lab.tissue.scoreboard.cases import pool
 from verifier_lab.tissue.scoreboard.slips import draw_slip, misreadings
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
@@ -23,7 +24,7 @@ class _Ballot(NamedTuple):
     slipped: list[list[Claim]]
 
 
-@lru_cache(maxsize=256)
+@cached_until_the_data_changes
 def wrong_votes(source: str, slip_rate: float) -> dict[int, int]:
     """How many of `TRIALS` votes go wrong, by the number of voters."""
     dice, ballots = Random(source), _ballots(SLIDES[source])  # the same dice at every rate, so a slider moves smoothly
@@ -38,11 +39,11 @@ def wrong_votes(source: str, slip_rate: float) -> dict[int, int]:
     return errors
 
 
-@cache
+@cached_until_the_data_changes
 def _ballots(kind: str) -> list[_Ballot]:
     ballots = []
     for slide in (slide for slide in pool() if slide.kind == kind):
-        tools = StoredTools(slide)
+        tools = StoredTools(slide, load_model())
         results = tools.analyze_tissue(slide.path)
         results |= tools.classify_tissue(results["measurement_file"])
         slipped = [[claim_from(misread) for misread in sort] for sort in misreadings(results)]

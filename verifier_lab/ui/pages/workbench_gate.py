@@ -9,6 +9,7 @@ import streamlit as st
 from verifier_lab.tissue.card import READ_BY_RULES
 from verifier_lab.tissue.check_runner import CheckResult, marks_read_by, meaning, run_checks, with_the_five
 from verifier_lab.tissue.checks import CHECKS, Evidence
+from verifier_lab.tissue.data_files import cached_until_the_data_changes
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.extra_checks import course_checks
 from verifier_lab.tissue.prose import Mark, read_report
@@ -22,7 +23,7 @@ FIRST_SLIDE = "fold_artifact"
 MAX_WORDS_SHOWN = 6
 
 
-@st.cache_resource(show_spinner=False)
+@cached_until_the_data_changes
 def _evidence(kind: str) -> Evidence:
     return evidence_for(known_slide(kind))
 
