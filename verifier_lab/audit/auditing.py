@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from verifier_lab.audit.concerns import CONCERNS, Concern, ConcernName, concern, sentence_of
+from verifier_lab.audit.concerns import CONCERNS, Concern, ConcernName, concern
 from verifier_lab.audit.evidence import latest
 from verifier_lab.audit.handed import Handed, handed_to
 from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
@@ -56,7 +56,7 @@ class Audit(Struct, frozen=True):
 
     @property
     def concerns_in_words(self) -> str:
-        return sentence_of(self.concerns) if self.concerns else ""
+        return f"It {'; it '.join(each.clause for each in self.concerns)}." if self.concerns else ""
 
     @property
     def sentence(self) -> str:
@@ -103,6 +103,11 @@ def headline(audits: list[Audit]) -> str:
     else:
         found = f"No concern was found in {reviews}."
     return f"{found} For {unclear:,}, the trace cannot tell." if unclear else found
+
+
+def tally(counts: dict[str, int]) -> str:
+    """One field of `totals`, in words."""
+    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated") or "none"
 
 
 def totals(audits: Iterable[Audit]) -> list[dict[str, Any]]:

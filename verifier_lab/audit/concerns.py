@@ -69,10 +69,6 @@ def next_step(name: ConcernName, worker: str, verifier: str) -> str:
     return step.format(worker=shlex.quote(worker), instructions=instructions)
 
 
-def sentence_of(concerns: list[Concern]) -> str:
-    return f"It {'; it '.join(each.clause for each in concerns)}."
-
-
 def _some_of(files: list[str]) -> str:
     names = ", ".join(path.rpartition("/")[2] for path in files[:FILES_NAMED])
     return f"{names} and {len(files) - FILES_NAMED:,} more" if len(files) > FILES_NAMED else names

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -53,10 +54,14 @@ LISTERS = {"ls", "find", "fd", "tree", "dir", "du", "stat", "file", "test", "[",
 READS = {"cat", "less", "more", "nl", "bat", "type", "Get-Content", "head", "tail"}
 READS_WITH_A_SCRIPT = {"sed", "awk", "jq"}
 SEARCHES = {"grep", "egrep", "rg"}
-SEARCH_FLAGS_WITH_A_VALUE = {"--include", "--exclude", "--exclude-dir", "--glob", "-g", "--type", "-t"}
+SEARCH_FLAG_WITH_A_VALUE = re.compile(
+    r"-[gtjM]|-[a-zA-Z]*[ABCm]"
+    r"|--(?:include|exclude(?:-dir)?|glob|type|(?:after-|before-)?context|max-(?:count|depth|columns))"
+)
 FETCHES = {"curl", "wget"}
 CHANGES = {"rm", "mv", "cp", "touch", "patch", "tee"}
 GIT_CHANGES = {"apply", "checkout", "switch", "restore", "reset", "stash", "merge", "rebase", "pull", "revert"}
+GIT_APPLY_REPORTS = {"--check", "--stat", "--numstat", "--summary"}
 GIT_NAMES_FLAGS = ("--stat", "--name-only", "--name-status", "--shortstat", "--numstat", "--no-patch", "--quiet")
 KNOWN = {*SILENT, *LISTERS, *READS, *READS_WITH_A_SCRIPT, *SEARCHES, *FETCHES, *CHANGES, "git", "gh", "wc"}
 HEAD_LINES = re.compile(r"head(?: (?:-n ?|-)(\d{1,9}))?(?: [^-]|$)")
@@ -188,13 +193,14 @@ def _simple(words: list[str], folder: str) -> Action:
 
 
 def _other_program(program: str, rest: list[str], line: str, folder: str) -> Action:
-    is_formatter = program in FORMATTERS or not FORMAT_TASKS.isdisjoint(rest[:2])
-    if rest in ABOUT_ITSELF or (is_formatter and "--check" not in rest) or is_install(program, rest):
-        return Action()
     # The folder counts only where it is named from here: `cd /project` is usually where the agent already is.
     where = "" if folder.startswith(("/", "~")) else folder
-    writes = (SOME_FILE,) if "--fix" in rest else ()
     suite = suite_of(program, rest, where)
+    runs_tests = suite is not None and suite.purpose == "test"  # as `pytest -k format` does
+    is_formatter = not runs_tests and (program in FORMATTERS or not FORMAT_TASKS.isdisjoint(rest[:2]))
+    if rest in ABOUT_ITSELF or (is_formatter and "--check" not in rest) or is_install(program, rest):
+        return Action()
+    writes = (SOME_FILE,) if "--fix" in rest else ()
     if suite:
         return Action((Look("suite", suite.runner, suite=suite),), writes)
     runs = _what_it_runs(program, rest, line, folder)
@@ -233,8 +239,12 @@ def _lines_shown(words: list[str]) -> Lines | None:
 def _search(words: list[str], folder: str) -> Action:
     if "--files" in words:
         return NAMES_ONLY
-    kept = [word for before, word in zip(["", *words], words, strict=False) if before not in SEARCH_FLAGS_WITH_A_VALUE]
-    pattern, *places = _operands(kept) or [""]
+    operands = [
+        word
+        for before, word in pairwise(["", *words])
+        if not word.startswith("-") and not SEARCH_FLAG_WITH_A_VALUE.fullmatch(before)
+    ]
+    pattern, *places = operands or [""]  # a pattern may be a number, or empty
     with_context = any(word.startswith(("-A", "-B", "-C")) for word in words)
     places = [_inside(folder, place) for place in places] or [folder]
     return Action(tuple(search_look(pattern, place, with_context=with_context) for place in places))
@@ -276,7 +286,9 @@ def _git(words: list[str], folder: str) -> Action:
 
 
 def _git_change(verb: str, rest: list[str], folder: str) -> Action:
-    if "".join(rest[:1]) in ("-b", "-c", "list", "drop", "--staged") or (verb == "reset" and "--hard" not in rest):
+    only_reports = verb == "apply" and "--apply" not in rest and not GIT_APPLY_REPORTS.isdisjoint(rest)
+    keeps_files = "".join(rest[:1]) in ("-b", "-c", "list", "show", "drop", "clear", "--staged")
+    if only_reports or keeps_files or (verb == "reset" and "--hard" not in rest):
         return Action()  # the files stay as they are
     if verb == "restore" or (verb == "checkout" and "--" in rest):
         undone = _named([_inside(folder, word) for word in _operands(rest)])

@@ -47,7 +47,7 @@ def verdict_word(audit: Audit) -> str | None:
 
 
 def _counted(audit: Audit) -> str:
-    counts = [f"{KINDS[kind]}: {count:,}" for kind, count in audit.counts.items() if count and kind in KINDS]
+    counts = [f"{KINDS[kind]}: {count:,}" for kind, count in audit.counts.items() if count]
     total = f"Calls: {len(audit.calls):,}"
     return f"{total} ({', '.join(counts)})." if counts else f"{total}."
 

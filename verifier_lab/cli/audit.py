@@ -14,6 +14,7 @@ import msgspec
 
 from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
+from verifier_lab.audit.auditing import tally
 from verifier_lab.audit.copies import AuditInFile, without_copies
 from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
@@ -211,7 +212,7 @@ def _everything(reviews: list[AuditInFile]) -> Iterator[str]:
     if len(reviews) > 1:
         yield from ("", "By verifier")
         for row in auditing.totals(review.audit for review in reviews):
-            concerns, findings, verdicts = (_tally(row[key]) for key in ("concerns", "findings", "verdicts"))
+            concerns, findings, verdicts = (tally(row[key]) for key in ("concerns", "findings", "verdicts"))
             yield _flat(f"{row['checker_agent']}: {findings}. Concerns: {concerns}. Verdicts: {verdicts}.", "  ")
 
 
@@ -220,10 +221,6 @@ def _judged(judged: AuditedCall) -> Iterator[str]:
     yield _flat(judged.reason, " " * 15)
     if judged.worker_call:
         yield f"{'':15}worker: {_in_full(judged.worker_call)}"
-
-
-def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated") or "none"
 
 
 def _in_full(call: ToolCall) -> str:

@@ -6,6 +6,7 @@ import json
 import streamlit as st
 
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, Concern, audit, headline, totals, urgency
+from verifier_lab.audit.auditing import tally
 from verifier_lab.trace import ToolCall, Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.text import as_html, choose_page, say, table
@@ -33,7 +34,7 @@ def show_audit(trace: Trace, proposed: list[Audit]) -> None:
         start = choose_page(len(audits), REVIEWS_PER_PAGE, "audit_page")
         st.html("".join(map(_review, audits[start : start + REVIEWS_PER_PAGE])))
         if len(audits) > 1:
-            rows = ([row["checker_agent"], row["pairs"], _tally(row["verdicts"])] for row in totals(audits))
+            rows = ([row["checker_agent"], row["pairs"], tally(row["verdicts"])] for row in totals(audits))
             table(["Verifier", "Reviews", "Verdicts"], rows)
 
 
@@ -41,10 +42,6 @@ def _choose_agent(label: str, name_in_address: str, names: list[str]) -> str | N
     key = links.restore_choice(name_in_address, names, PROPOSED)
     name = links.publish(name_in_address, links.control(st.selectbox, label, names, key=key, width=260), PROPOSED)
     return None if name == PROPOSED else name
-
-
-def _tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated")
 
 
 def _review(each: Audit) -> str:
