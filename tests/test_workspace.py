@@ -94,7 +94,7 @@ def test_uploads_and_verifiers_have_limits(visitor):
 
 def test_a_cookie_that_is_a_path_gets_no_folder(tmp_path):
     with pytest.raises(LabError, match="cookie"):
-        Classroom(tmp_path, "").workspace("../host")
+        Classroom(tmp_path).workspace("../host")
 
 
 def test_a_full_room_takes_no_more_and_removes_nothing(tmp_path, monkeypatch):
@@ -116,3 +116,9 @@ def test_a_visitor_can_neither_allow_a_lab_nor_score_their_own_verifier_in_it(vi
     mine = visitor.save_verifier("mine", lab.versions.load("v2").text, lab=lab)
     with pytest.raises(LabError, match="only the lab's own versions"):
         visitor.start_score(ScoreJob([mine], lab=lab))
+
+
+@pytest.mark.parametrize("content", [b"{", b"\0" * 40, b"[]"])
+def test_a_damaged_choice_of_player_is_no_choice(content, tmp_path):
+    (tmp_path / "player.json").write_bytes(content)
+    assert Workspace(tmp_path).player_choice().who == "scripted"

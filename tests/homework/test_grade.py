@@ -241,3 +241,18 @@ def test_the_homeworks_commands_work_in_a_folder_from_init(course, home):
     command = ["./run.sh", "homework", "my-folder"]
     done = subprocess.run(command, cwd=course, env=bare_environment(home), capture_output=True, text=True)
     assert (done.returncode, "3. Your gate: 1 of 1." in done.stdout) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [
+        ("checker,model\nold,m\nnew,m\n", "A model played 2 verifiers"),
+        ("checker;model\r\nold;m\r\nnew;m\r\n", "A model played 2 verifiers"),
+        (f"checker,model\nold,{'m' * 140_000}\n", "model.csv is not what"),
+    ],
+    ids=["as printed", "saved by a spreadsheet", "a huge cell"],
+)
+def test_the_table_of_a_models_score_is_read_as_people_save_it(table, said, hand_in, cli, tmp_path):
+    rubric = (ROOT / "docs/rubric.toml").read_text().replace("# model = ", "model = ")
+    (tmp_path / "rubric.toml").write_text(rubric)
+    assert said in cli("homework", hand_in({"model.csv": table}), "--rubric", "rubric.toml").stdout

@@ -30,8 +30,8 @@ def new_visitor_id() -> str:
 class Classroom:
     """Opens the class in `folder`, or begins one. Only one program at a time can have it open."""
 
-    def __init__(self, folder: Path, url: str = "") -> None:
-        self.folder, self.url, self._is_full = folder, url, False
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.url, self._is_full = folder, "", False
         self._db = _open_database(folder / "class.db")
         self.polls = Polls(self._db)
         self.key: str = self._db.execute("SELECT key FROM class").fetchone()[0]

@@ -1,6 +1,6 @@
 """One student's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
 
-import csv
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from statistics import fmean
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from verifier_lab.backfill.trial import UNSEEN_FAULT, try_gate
 from verifier_lab.common.course import shipped_course
+from verifier_lab.common.tables import read_table
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
 from verifier_lab.homework.hand_ins import FILES, Student, slide_named_in, text_of
@@ -166,8 +167,11 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
 
 
 def _model(exam: Exam, marks: Marks) -> Earned:
-    rows = csv.DictReader(text_of(marks.student.all_of("model")[0].path).splitlines())
-    played = {row.get("checker") for row in rows if row.get("model")}
+    played = set()
+    with suppress(BadInput):  # the message below says more to a student
+        table = read_table(marks.student.all_of("model")[0].path, "checker", "model")
+        if table:
+            played = {table.cell(row, "checker") for row in table.rows if table.cell(row, "model")}
     if not played:
         raise BadInput("model.csv is not what `score --base-url URL --model NAME --csv` prints.")
     return {"model": (len(played) > 1, [f"A model played {len(played)} verifiers. Two are needed: before and after."])}

@@ -38,7 +38,7 @@ class PlayerChoice(Struct, frozen=True):
         """A file that cannot be read is a choice that was not made."""
         try:
             return msgspec.json.decode(decode_text((folder / FILE).read_bytes()), type=cls)
-        except (OSError, msgspec.DecodeError):
+        except (OSError, BadInput, msgspec.DecodeError):
             return cls()
 
     def save(self, folder: Path) -> None:
@@ -75,7 +75,7 @@ class PlayerChoice(Struct, frozen=True):
     def endpoint_in_use(self) -> Endpoint | None:
         return self.endpoint() if self.who == "model" else None
 
-    def cast(self, plays: Plays | None = None) -> Cast:
+    def cast(self) -> Cast:
         if not self.name:
             raise BadInput("No model is chosen. Press Connect in the model's settings, and pick one.")
-        return Cast(self.endpoint(), plays or self.plays, self.calls_required)
+        return Cast(self.endpoint(), self.plays, self.calls_required)
