@@ -26,7 +26,7 @@ def lead_link(app):
 
 def lead_the_question(browser, app):
     projector = browser.open(lead_link(app))
-    expect(projector.locator("dialog")).to_contain_text("Join to vote")
+    expect(projector.get_by_role("dialog")).to_contain_text("Join to vote")
     projector.goto(f"{app.url}/?chapter=2")
     expect(projector.locator(".counts")).to_contain_text("joined")
     return projector
@@ -68,7 +68,7 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
 
         # The link, opened again in the middle of a lecture, carries on at the open vote.
         projector.goto(link := lead_link(app))
-        expect(projector.locator("dialog")).to_contain_text("That vote is still open.")
+        expect(projector.get_by_role("dialog")).to_contain_text("That vote is still open.")
         button(projector, "Carry on with lecture 1").click()
         expect(projector.locator("h1")).to_have_text(left_open.title)
         expect(projector.locator(".counts")).to_have_text("1 joined · 1 answered")
@@ -80,7 +80,7 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
         expect(phone.locator("h1")).to_have_text("You have joined")  # and it is not asked the old question
         projector.goto(link)
         button(projector, "Begin a new lecture").click()
-        expect(projector.locator("dialog")).to_contain_text(f"{app.url}/vote1 joined")
+        expect(projector.get_by_role("dialog")).to_contain_text(f"{app.url}/vote1 joined")
         press(projector, "PageDown")
         expect(projector.locator("h1")).to_have_text(course_lesson().chapters[0].title)
         go_to_chapter(projector, 2)
@@ -97,7 +97,7 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
         button(projector, "Start the lesson again").click()
         button(projector, "Begin a new lecture").click()
         expect(phone.locator("h1")).to_have_text("You have joined")
-        expect(projector.locator("dialog")).to_contain_text("Join to vote")
+        expect(projector.get_by_role("dialog")).to_contain_text("Join to vote")
         press(projector, "PageDown")
         go_to_chapter(projector, 10)
         rows = download_votes(projector)
@@ -131,6 +131,7 @@ def test_leaving_the_lesson_by_the_menu_closes_its_vote(browser, tmp_path):
         press(projector, "PageDown")
         vote(phone, FIRST)
         projector.get_by_role("link", name="Compare").click()
+        expect(projector.locator(".side")).to_have_count(2)
         expect(phone.locator(".tally")).to_contain_text(FIRST)
         expect(phone.locator(".tally .right")).to_have_count(0)
 
@@ -205,7 +206,7 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
     with classroom(tmp_path) as app:
         projector = browser.open(link := lead_link(app))
         phones = [browser.open(f"{app.url}/vote", 375, 667) for _ in range(3)]
-        expect(projector.locator("dialog")).to_contain_text(f"{app.url}/vote3 joined")
+        expect(projector.get_by_role("dialog")).to_contain_text(f"{app.url}/vote3 joined")
         projector.goto(f"{app.url}/?chapter=2")
         expect(projector.locator(".counts")).to_have_text("3 joined")
         projector.keyboard.press("PageDown")
@@ -288,7 +289,7 @@ def test_the_server_lets_no_visitor_lead_reveal_or_see_the_count(room, browser):
 def test_a_live_run_needs_the_instructors_link_and_this_machine(room, browser):
     here, elsewhere = browser.open(lead_link(room)), browser.open(lead_link(room), extra_http_headers=FROM_THE_ROOM)
     for page in (here, elsewhere):
-        expect(page.locator("dialog")).to_contain_text("Join to vote")
+        expect(page.get_by_role("dialog")).to_contain_text("Join to vote")
         page.goto(f"{room.url}/run")
     expect(here.get_by_role("button", name="Played by: Claude Code")).to_be_visible()
     expect(button(here, "Install")).to_be_visible()

@@ -41,10 +41,11 @@ class Room {
   closeOnLeaving() {
     const page = location.pathname;
     const watch = setInterval(() => {
-      if (this.lesson.element.isConnected) return;
+      // The lesson may go before the address changes, or before the server has said which round it opened.
+      if (this.lesson.element.isConnected || location.pathname === page || this.unanswered) return;
       clearInterval(watch);
       const round = remembered("round");
-      if (round && location.pathname !== page) post("/class/lead", { action: "close", round }).catch(() => {});
+      if (round) post("/class/lead", { action: "close", round }).catch(() => {});
     }, 300);
   }
 
