@@ -136,6 +136,18 @@ def test_leaving_the_lesson_by_the_menu_closes_its_vote(browser, tmp_path):
         expect(phone.locator(".tally .right")).to_have_count(0)
 
 
+def test_a_vote_is_closed_though_the_lesson_goes_long_before_the_address_changes(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        press(projector, "PageDown")
+        vote(phone, FIRST)
+        projector.locator(".lesson").evaluate("""lesson => {
+            lesson.remove();
+            setTimeout(() => history.pushState(null, "", "/compare"), 700);
+        }""")
+        expect(phone.locator(".tally")).to_contain_text(FIRST)
+
+
 def test_slips_of_the_hand_hide_no_tally_and_leave_no_vote_open(browser, course, tmp_path):
     with classroom(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
