@@ -1,5 +1,5 @@
 """As much of the SDK's `MCPServer` as the example lab uses. A confined program is always a fresh Python, and this
-starts a hundred times sooner than the SDK. It is for tests whose subject is not the server."""
+starts much sooner than the SDK. It is for tests whose subject is not the server."""
 
 import json
 import sys

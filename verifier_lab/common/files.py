@@ -46,9 +46,9 @@ def parse_json_object(text: str, name: str) -> dict[str, Any]:
     return value
 
 
-def read_json_object(path: Path, shown_as: str | None = None) -> dict[str, Any]:
+def read_json_object(path: Path, shown_as: str | None = None, limit: int = MAX_SETTINGS_BYTES) -> dict[str, Any]:
     """A file of settings that need not exist."""
-    text = read_text(path, MAX_SETTINGS_BYTES, shown_as) if path.exists() else ""
+    text = read_text(path, limit, shown_as) if path.exists() else ""
     return parse_json_object(text, shown_as or str(path))
 
 

@@ -37,9 +37,9 @@ class Table(NamedTuple):
         return text.getvalue().encode()
 
 
-def read_table(path: Path, *headings: str) -> Table | None:
+def read_table(path: Path, *headings: str, limit: int = MAX_TABLE_BYTES) -> Table | None:
     """The table below the first row that has all these headings. None if no row has them."""
-    text = read_text(path, MAX_TABLE_BYTES)
+    text = read_text(path, limit)
     for delimiter in ",;\t":  # a spreadsheet chooses by the computer's language
         try:
             rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))

@@ -13,7 +13,7 @@ from verifier_lab.common.course import shipped_course
 from verifier_lab.common.tables import read_table
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
-from verifier_lab.homework.hand_ins import FILES, Student, slide_named_in, text_of
+from verifier_lab.homework.hand_ins import FILES, MAX_TEXT_BYTES, Student, slide_named_in, text_of
 from verifier_lab.homework.rubric import Rubric
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import Row, totals
@@ -169,7 +169,7 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
 def _model(exam: Exam, marks: Marks) -> Earned:
     played = set()
     with suppress(BadInput):  # the message below says more to a student
-        table = read_table(marks.student.all_of("model")[0].path, "checker", "model")
+        table = read_table(marks.student.all_of("model")[0].path, "checker", "model", limit=MAX_TEXT_BYTES)
         if table:
             played = {table.cell(row, "checker") for row in table.rows if table.cell(row, "model")}
     if not played:

@@ -15,6 +15,7 @@ from verifier_lab.common.files import read_json_object
 from verifier_lab.errors import BadInput
 
 SERVERS_FILE = ".mcp.json"
+MAX_BYTES = 1_000_000
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -30,7 +31,7 @@ class _Config(Struct):
 
 def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
     """`allowed` names the user's variables that `${NAME}` may stand for."""
-    settings = read_json_object(folder / SERVERS_FILE, SERVERS_FILE)
+    settings = read_json_object(folder / SERVERS_FILE, SERVERS_FILE, MAX_BYTES)
     if not settings:
         return ()
     try:
