@@ -248,9 +248,11 @@ def test_the_homeworks_commands_work_in_a_folder_from_init(course, home):
     [
         ("checker,model\nold,m\nnew,m\n", "A model played 2 verifiers"),
         ("checker;model\r\nold;m\r\nnew;m\r\n", "A model played 2 verifiers"),
-        (f"checker,model\nold,{'m' * 140_000}\n", "model.csv is not what"),
+        (f"checker,model\nold,{'m' * 140_000}\n", "  model.csv cannot be read as CSV"),
+        ("checker,model\n" + "old,m\nnew,m\n" * 90_000, "  model.csv is larger than the limit of 1 MB."),
+        ("verifier,score\nold,1\n", "model.csv is not what"),
     ],
-    ids=["as printed", "saved by a spreadsheet", "a huge cell"],
+    ids=["as printed", "saved by a spreadsheet", "a huge cell", "a huge file", "another table"],
 )
 def test_the_table_of_a_models_score_is_read_as_people_save_it(table, said, hand_in, cli, tmp_path):
     rubric = (ROOT / "docs/rubric.toml").read_text().replace("# model = ", "model = ")

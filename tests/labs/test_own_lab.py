@@ -140,6 +140,7 @@ def test_a_tool_of_claude_codes_that_the_lab_does_not_list_is_refused(reading):
         ("cases.jsonl", "95}", "NaN}", "cases.jsonl, line 2: NaN is not a number"),
         ("cases.jsonl", "letters/corrected", "../corrected", "cases.jsonl, line 2: ../corrected.txt must be a path in"),
         (".mcp.json", "}}}", "}}", ".mcp.json, line 2:"),
+        pytest.param(".mcp.json", "}}}", "}}}" + " " * 10**6, ".mcp.json is larger than the limit of 1 MB", id="huge"),
         (".mcp.json", "python3", "no-such-program", "its program was not found"),
         ("letters_server.py", "slice(1)", "slise(1)", 'letters_server.py", line 7'),
         ("scripts.py", "def worker(agent):", "def worker(agent)", "scripts.py, line 8: SyntaxError"),

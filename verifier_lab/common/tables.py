@@ -37,24 +37,25 @@ class Table(NamedTuple):
         return text.getvalue().encode()
 
 
-def read_table(path: Path, *headings: str, limit: int = MAX_TABLE_BYTES) -> Table | None:
+def read_table(path: Path, *headings: str, limit: int = MAX_TABLE_BYTES, shown_as: str | None = None) -> Table | None:
     """The table below the first row that has all these headings. None if no row has them."""
-    text = read_text(path, limit)
+    file_name = shown_as or str(path)
+    text = read_text(path, limit, file_name)
     for delimiter in ",;\t":  # a spreadsheet chooses by the computer's language
         try:
             rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
         except csv.Error as error:
-            raise BadInput(f"{path} cannot be read as CSV: {error}.") from None
+            raise BadInput(f"{file_name} cannot be read as CSV: {error}.") from None
         for number, header in enumerate(rows):
             if all(Table(header, []).column(name) is not None for name in headings):
-                body = [_as_wide_as(header, row, path) for row in rows[number + 1 :] if "".join(row).strip()]
+                body = [_as_wide_as(header, row, file_name) for row in rows[number + 1 :] if "".join(row).strip()]
                 return Table(header, body, delimiter)
     return None
 
 
-def _as_wide_as(header: list[str], row: list[str], path: Path) -> list[str]:
+def _as_wide_as(header: list[str], row: list[str], file_name: str) -> list[str]:
     if "".join(row[len(header) :]).strip():
-        raise BadInput(f"In {path}, the line that begins with {row[0]!r} has more cells than there are headings.")
+        raise BadInput(f"In {file_name}, the line that begins with {row[0]!r} has more cells than there are headings.")
     return (row + [""] * len(header))[: len(header)]
 
 

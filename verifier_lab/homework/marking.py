@@ -1,6 +1,5 @@
 """One student's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PureWindowsPath
 from statistics import fmean
@@ -167,11 +166,11 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
 
 
 def _model(exam: Exam, marks: Marks) -> Earned:
+    path = marks.student.all_of("model")[0].path
+    table = read_table(path, "checker", "model", limit=MAX_TEXT_BYTES, shown_as=path.name)
     played = set()
-    with suppress(BadInput):  # the message below says more to a student
-        table = read_table(marks.student.all_of("model")[0].path, "checker", "model", limit=MAX_TEXT_BYTES)
-        if table:
-            played = {table.cell(row, "checker") for row in table.rows if table.cell(row, "model")}
+    if table:
+        played = {table.cell(row, "checker") for row in table.rows if table.cell(row, "model")}
     if not played:
         raise BadInput("model.csv is not what `score --base-url URL --model NAME --csv` prints.")
     return {"model": (len(played) > 1, [f"A model played {len(played)} verifiers. Two are needed: before and after."])}
