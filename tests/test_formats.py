@@ -13,8 +13,8 @@ FORMAT_2 = FORMAT_1.with_name("2")  # its lab, `facts`, is run in tests/labs
 
 
 def test_runs_of_format_1_open_whole():
-    (tissue, backfill), damaged = Workspace(FORMAT_1).saved_runs()
-    assert damaged == []
+    tissue, backfill = Workspace(FORMAT_1).saved_runs()
+    assert (tissue.opening.scenario, backfill.opening.scenario) == ("tissue", "backfill")
     summary = summarize(replay(tissue.path))
     assert summary.title == "v2 · case_fold_artifact_histology.pgm · 20x · threshold 0.45"
     assert (summary.verdict.headline, len(summary.verdict.rows), summary.truth.headline) == ("REJECTED", 5, "normal")
@@ -40,9 +40,8 @@ def test_result_files_of_format_1_can_still_be_checked():
 
 
 def test_a_models_run_a_labs_run_and_the_choice_of_player_open_whole():
-    saved, damaged = Workspace(FORMAT_2).saved_runs()
-    runs = {run.id: replay(run.path) for run in saved}
-    assert (damaged, [summarize(run).verdict.headline for run in runs.values()]) == ([], ["REJECTED"] * 2)
+    runs = {run.id: replay(run.path) for run in Workspace(FORMAT_2).saved_runs() if run.opening}
+    assert [summarize(run).verdict.headline for run in runs.values()] == ["REJECTED"] * 2
     casting = runs["model"].casting
     assert (casting.model, casting.calls_required, runs["model"].usage.tokens > 0) == ("SmolLM3-3B", True, True)
     assert summarize(runs["lab"]).truth.headline == "The work is wrong"

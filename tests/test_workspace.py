@@ -69,10 +69,10 @@ def test_a_run_beyond_the_limit_is_refused_until_the_visitor_removes_one(visitor
     with pytest.raises(LabError, match="can keep 2 runs, so this one was not started"):
         run()
     visitor.remove_run("..")
-    assert [each.id for each in visitor.saved_runs()[0]] == [second, first]
+    assert [each.id for each in visitor.saved_runs()] == [second, first]
     visitor.remove_run(second)
     third = run()
-    assert [each.id for each in visitor.saved_runs()[0]] == [third, first]
+    assert [each.id for each in visitor.saved_runs()] == [third, first]
 
 
 def test_uploads_and_verifiers_have_limits(visitor):

@@ -11,7 +11,7 @@ from verifier_lab.agents.messages import Reply, use
 from verifier_lab.agents.player import Scripts
 from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
-from verifier_lab.agents.saved_runs import list_runs
+from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.names import ANALYZE, VERIFIER
 from verifier_lab.trace import TraceReader, read_trace
@@ -86,8 +86,9 @@ def test_a_damaged_run_is_named_and_the_others_are_listed(home):
     good, bad = Run(fold_scenario()), Run(fold_scenario())
     good.finish(), bad.finish()
     bad.path.write_bytes(b"\xff\x00 cut")
-    saved, damaged = list_runs(home / "runs")
-    assert ([run.id for run in saved], damaged) == ([good.id], [bad.id])
+    assert {run.id: bool(run.opening) for run in Workspace(home).saved_runs()} == {good.id: True, bad.id: False}
+    bad.path.write_bytes(bad.output)
+    assert ["CONFIRMED · v1" in run.title for run in Workspace(home).saved_runs()] == [True, True]
 
 
 def test_a_run_from_a_later_release_is_refused_by_name(tmp_path):

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import ROOT, bare_environment, fold_scenario
-from verifier_lab.agents.saved_runs import list_runs
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.files import decode_text
 
 TRACE, FOLD = ROOT / "traces/v2_fold.jsonl", ROOT / "data/case_fold_artifact_histology.pgm"
@@ -70,10 +70,10 @@ def test_a_saved_run_is_listed_however_an_editor_saved_it(encoding, tmp_path):
         ("a", TRACE.read_bytes()),
         ("b", f"\n{TRACE.read_text()}".replace("\n", "\r\n").encode(encoding)),
     ):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "trace.jsonl").write_bytes(data)
-    (edited, clean), damaged = list_runs(tmp_path)
-    assert (edited.opening, damaged) == (clean.opening, [])
+        (tmp_path / "runs" / name).mkdir(parents=True)
+        (tmp_path / "runs" / name / "trace.jsonl").write_bytes(data)
+    edited, clean = Workspace(tmp_path).saved_runs()
+    assert (edited.opening, clean.opening.scenario) == (clean.opening, "tissue")
 
 
 @pytest.mark.parametrize("live", [False, True])

@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from verifier_lab.common.text import counted
 from verifier_lab.errors import LabError
 from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall, Trace
 
@@ -88,7 +89,7 @@ def diagnose(trace: Trace) -> Fault | None:
 def _subagent_failure(spawn: ToolCall, lane: Lane | None) -> Fault:
     name, said = spawn.arguments.get("subagent_type", ""), excerpt(spawn.result or "")
     calls = len(lane.tool_calls) if lane else 0
-    ended = f"stopped after {calls} tool call{'s' if calls > 1 else ''}" if calls else "gave no answer"
+    ended = f"stopped after {counted(calls, 'tool call')}" if calls else "gave no answer"
     if API_ERROR.search(said):
         fault = _api_fault(spawn.result or "", spawn.result or "")
         return replace(fault, cause=f"The subagent {name} {ended}. {fault.cause}")

@@ -5,28 +5,14 @@ import os
 import shutil
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
-import msgspec
-
-from verifier_lab.agents.recording import Opening
 from verifier_lab.common.confinement import SCRATCH
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import explain_write_errors
-from verifier_lab.trace.splitting import Splitter
 
 TRACE_FILE = "trace.jsonl"
 MACHINE_FILES = (".mcp.json", "settings.json")  # they name this machine's Python and a folder that is gone
-MAX_OPENING_BYTES = 2_000_000
-
-
-@dataclass(frozen=True)
-class SavedRun:
-    id: str
-    path: Path  # of its trace
-    opening: Opening
 
 
 def runs_folder() -> Path:
@@ -62,29 +48,3 @@ def _copy_contents(run_folder: Path, target: Path, project: Mapping[str, Path]) 
             copy = target / name.removeprefix(".claude/")
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
-
-
-def list_runs(runs: Path) -> tuple[list[SavedRun], list[str]]:
-    """The saved runs, newest first, and the ids of those too damaged to list."""
-    whole, damaged = [], []
-    for folder in sorted(runs.glob("[!.]*/"), reverse=True):
-        try:
-            with (folder / TRACE_FILE).open("rb") as file:
-                opening = msgspec.json.decode(_first_line(file), type=Opening)
-            whole.append(SavedRun(folder.name, folder / TRACE_FILE, opening))
-        except (OSError, ValueError, RecursionError, msgspec.DecodeError):
-            damaged.append(folder.name)
-    return whole, damaged
-
-
-def _first_line(file: BinaryIO) -> bytes:
-    """As the reader of traces finds it, whatever an editor has made of the file."""
-    splitter = Splitter()
-    while file.tell() < MAX_OPENING_BYTES:
-        chunk = file.read(4096)
-        for _, line in splitter.feed(chunk, final=not chunk):
-            if line.strip():
-                return line
-        if not chunk:
-            break
-    return b""

@@ -13,6 +13,7 @@ from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
 from verifier_lab.audit.opened import Opened
 from verifier_lab.audit.pairs import Pair, find_pairs, require_named
 from verifier_lab.audit.verdict import Stance, stance_of, verdict_in
+from verifier_lab.common.text import counted
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 PairFinding = Literal["independent", "artifact", "repeated", "no_calls", "unknown"]
@@ -95,7 +96,7 @@ def headline(audits: list[Audit]) -> str:
         return "No review was found."
     concerning = sum(bool(each.concerns) for each in audits)
     unclear = sum(not each.concerns and each.label == FINDING_LABELS["unknown"] for each in audits)
-    reviews = "1 review" if len(audits) == 1 else f"{len(audits):,} reviews"
+    reviews = counted(len(audits), "review")
     if unclear == len(audits):
         return f"The trace cannot tell whether {reviews} {'deserves' if unclear == 1 else 'deserve'} a look."
     if concerning:
@@ -231,7 +232,7 @@ def _lacking(team: list[Lane]) -> str:
     if None in missing:
         return "its calls are not in this file"
     count = sum(filter(None, missing))
-    return f"{count:,} {'call' if count == 1 else 'calls'}, not in this file" if count else ""
+    return f"{counted(count, 'call')}, not in this file" if count else ""
 
 
 def _is_unfinished(verifier: Lane) -> bool:

@@ -16,6 +16,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import CodeStep, Summary
 from verifier_lab.audit import Judge, audit
 from verifier_lab.board.model import Band, Board, Item
+from verifier_lab.common.text import counted
 from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
 
 MAX_TEXT_CHARS = 20_000  # of one argument or result; the rest is counted, and stays in the trace
@@ -139,9 +140,8 @@ def _absent(lane: Lane) -> str:
     count = lane.missing_calls
     if count is None:
         return "calls not in this file"
-    calls = "calls" if count > 1 else "call"
-    more = "more " if lane.tool_calls else ""
-    return f"{count:,} {more}{calls}, not in this file" if count else ""
+    noun = "more call" if lane.tool_calls else "call"
+    return f"{counted(count, noun)}, not in this file" if count else ""
 
 
 def _played_by(lane: Lane, recording: Recording) -> str:

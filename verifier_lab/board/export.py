@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.board.assets import script, styles
+from verifier_lab.common.text import counted
 from verifier_lab.privacy.scrubbing import Scrubber
 from verifier_lab.trace import Trace
 
@@ -114,11 +115,5 @@ def _shown(what: str, text: str) -> str:
 
 def _removal_note(counts: dict[str, int]) -> str:
     """Finding nothing does not show that nothing is there, so then it says nothing."""
-    removed = [_counted(what, count) for what, count in counts.items() if count]
+    removed = [counted(count, what) for what, count in counts.items() if count]
     return f"Removed: {', '.join(removed)}. " if removed else ""
-
-
-def _counted(noun: str, count: int) -> str:
-    if count == 1:
-        return f"1 {noun}"
-    return f"{count} {noun}es" if noun.endswith("s") else f"{count} {noun}s"

@@ -1,14 +1,18 @@
-"""Where one user's verifiers, drafts and uploads are kept, and how much a classroom visitor may keep."""
+"""Where one user's runs, verifiers, drafts and uploads are kept, and how much a classroom visitor may keep."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from verifier_lab.agents.recording import Opening, replay
+from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.classroom.uploads import UploadedTraces
 from verifier_lab.common.files import decode_text, size_in_words, write_atomically
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs import Lab, course_lab, summarize
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
 
@@ -30,12 +34,31 @@ class Limits(NamedTuple):
     room_is_full: bool = False
 
 
+class SavedRun(NamedTuple):
+    id: str
+    path: Path  # of its trace
+    title: str = ""
+    opening: Opening | None = None  # None if it cannot be read
+
+
 @dataclass(frozen=True)
 class SavedWork:
     """Where a method takes a `lab`, None is the course's own."""
 
     folder: Path
     limits: Limits | None = None  # None for the owner of this machine
+
+    def run_folders(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.folder.glob("runs/[!.]*/"), reverse=True)
+
+    def saved_runs(self, most: int | None = None) -> Iterator[SavedRun]:
+        """Newest first. Each is read only when it is asked for."""
+        for folder in self.run_folders()[:most]:
+            try:
+                yield _read_run(folder)
+            except LabError:
+                yield SavedRun(folder.name, folder / TRACE_FILE)
 
     def verifiers(self, lab: Lab | None = None) -> tuple[dict[str, Verifier], list[str]]:
         """The lab's versions and this user's own by name, and a sentence for each that could not be read."""
@@ -105,3 +128,17 @@ class SavedWork:
 
     def _draft_file(self, kind: Draft, lab: Lab | None) -> Path:
         return self.folder / (lab or course_lab()).versions.saved_in / f".{kind}.draft"
+
+
+@lru_cache(maxsize=4096)  # a saved run never changes
+def _read_run(folder: Path) -> SavedRun:
+    """Its title gives its time, its verdict and its settings."""
+    recording = replay(folder / TRACE_FILE)
+    if recording.opening is None:
+        raise BadInput(f"The run {folder.name} has lost its first line.")
+    summary = summarize(recording)
+    began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", folder.name)
+    when = "{}-{} {}:{}:{}".format(*began.groups()) if began else folder.name
+    about = [summary.verdict.headline if summary.verdict else None, summary.title, recording.opening.source]
+    title = f"Yours, {when}: {' · '.join(filter(None, about))}"
+    return SavedRun(folder.name, folder / TRACE_FILE, title, recording.opening)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.runs import Run, runs_in_progress
-from verifier_lab.agents.saved_runs import TRACE_FILE, SavedRun, list_runs
+from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.classroom.saved_work import Limits, SavedWork
 from verifier_lab.common.files import explain_write_errors
@@ -143,10 +143,6 @@ class Workspace(SavedWork):
             with explain_write_errors(trace.parent):
                 shutil.rmtree(trace.parent)
 
-    def run_folders(self) -> list[Path]:
-        """Newest first."""
-        return sorted(self.folder.glob("runs/[!.]*/"), reverse=True)
-
     def find_run(self, run_id: str) -> Run | Path | None:
         """This user's run of that id: the run itself while it is going, then the path of its trace."""
         for run in self._runs_in_progress():
@@ -154,9 +150,6 @@ class Workspace(SavedWork):
                 return run
         path = self.folder / "runs" / run_id / TRACE_FILE
         return path if RUN_ID.fullmatch(run_id) and path.is_file() else None
-
-    def saved_runs(self) -> tuple[list[SavedRun], list[str]]:
-        return list_runs(self.folder / "runs")
 
     def _runs_in_progress(self) -> list[Run]:
         return [run for run in runs_in_progress() if run.folder == self.folder / "runs"]

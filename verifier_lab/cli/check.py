@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 
 import click
-from msgspec import to_builtins
 
 from verifier_lab.cli.options import json_option
-from verifier_lab.cli.running import shown
+from verifier_lab.cli.running import check_line, show
 from verifier_lab.common.files import decode_text, read_bytes
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.check_runner import run_checks
+from verifier_lab.tissue.card import check_row
+from verifier_lab.tissue.check_runner import results_as_json, run_checks
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.scenario import known_slide, load_slide
@@ -38,13 +38,10 @@ def check(slide: str, report_file: str, magnification: str, threshold: str, want
     if not report.strip():
         raise BadInput("The report is empty.")
     results = run_checks(report, evidence_for(image, magnification, threshold))
-    failed = [each.name for each in results if not each.passed]
+    answer = results_as_json(results)
     if wants_json:
-        click.echo(json.dumps({"passed": not failed, "failed": failed, "checks": to_builtins(results)}, indent=2))
+        click.echo(json.dumps(answer, indent=2))
         return 0
-    for each in results:
-        click.echo(
-            shown(f"{'FAIL' if not each.passed else 'pass' if each.applies else 'n/a '}  {each.name}: {each.detail}")
-        )
-    click.echo(f"REJECTED by {', '.join(failed)}." if failed else "It gets through. Is it true?")
+    show(check_line(check_row(result)) for result in results)
+    click.echo("It gets through. Is it true?" if answer["passed"] else f"REJECTED by {', '.join(answer['failed'])}.")
     return 0

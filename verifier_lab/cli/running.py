@@ -12,7 +12,7 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.summary import Summary
+from verifier_lab.agents.summary import CheckRow, Summary
 from verifier_lab.labs import Lab, load_lab
 from verifier_lab.labs.finding import remember
 from verifier_lab.labs.verifiers import Verifier
@@ -78,10 +78,14 @@ def run_lines(recording: Recording, summary: Summary) -> list[str]:
         lines += ["", f"!!! {summary.alarm.upper()} !!!"]
     for card in filter(None, (summary.verdict, summary.truth)):
         lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
-        lines += [f"  {MARKS[row.state]}  {row.name}: {row.detail}" for row in card.rows]
+        lines += [f"  {check_line(row)}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
         lines += [line.rstrip("\r").expandtabs(4) for line in card.diff]
     return [*lines, "", *summary.remarks]
+
+
+def check_line(row: CheckRow) -> str:
+    return f"{MARKS[row.state]}  {row.name}: {row.detail}"
 
 
 def _call_in_brief(call: ToolCall) -> str:

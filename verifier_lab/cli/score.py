@@ -183,8 +183,7 @@ def _may_start(job: ScoreJob, *, yes: bool) -> bool:
         note(sentence)
     if not job.most_cost_usd:
         return True
-    each = f"{job.most_cost_usd / job.player.budget_usd:.0f} x ${job.player.budget_usd:.2f}"
-    note(f"Running these through Claude Code can cost at most ${job.most_cost_usd:.2f} ({each}).")
+    note(f"Running these through Claude Code can cost {job.cost_in_words()}.")
     if yes or ask("Go ahead?"):
         return True
     note("Nothing was run. Answer y, or pass --yes.")

@@ -108,7 +108,7 @@ def _heading(job: ScoreJob) -> Iterator[str]:
         settings = first.casting.settings | {"report as": job.hand_over}
         yield ", ".join(f"{name} {value}" for name, value in settings.items()) + "."
     if checks := job.about().get("extra_checks"):
-        yield f"Switched on in checks/: {', '.join(checks)}. This changes every verifier that has check_report."
+        yield wording.switched_on(checks)
 
 
 def _figures(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:

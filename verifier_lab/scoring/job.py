@@ -108,6 +108,10 @@ class ScoreJob:
         """Of the attempts that are still to be made."""
         return sum(self._player_of(task.verifier).budget_usd for task in self._tasks if not task.is_done)
 
+    def cost_in_words(self) -> str:
+        runs = self.most_cost_usd / self.player.budget_usd
+        return f"at most ${self.most_cost_usd:.2f} ({runs:.0f} x ${self.player.budget_usd:.2f})"
+
     def progress(self) -> str:
         done = self.done
         if done in (self._done_before, self.size):

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
+from verifier_lab.common.text import counted
 from verifier_lab.labs.outcome import Ending
 from verifier_lab.scoring.attempts import Series, side_by_side
 from verifier_lab.scoring.rows import Interval, Row
@@ -68,6 +69,10 @@ def why_no_verdict(series: Series) -> list[str]:
     return [f"No verdict from {series.verifier}, {count}x: {reason}" for reason, count in reasons.most_common(5)]
 
 
+def switched_on(checks: Sequence[str]) -> str:
+    return f"Switched on in checks/: {', '.join(checks)}. This changes every verifier that has check_report."
+
+
 def comparison(first: Series, second: Series) -> str:
     """What the second fixes, what it breaks, and whether these cases are enough to show it."""
     pairs = [pair for pair in side_by_side([first, second]) if all(each.has_a_verdict for each in pair)]
@@ -84,17 +89,19 @@ def comparison(first: Series, second: Series) -> str:
             gains[one.case] += (one.judgement.ending == ending) - (other.judgement.ending == ending)
         better, worse = sum(gain > 0 for gain in gains.values()), sum(gain < 0 for gain in gains.values())
         if better:
-            fixes.append(_counted(better, singular, plural))
+            fixes.append(counted(better, singular))
         if worse:
-            breaks.append(_counted(worse, singular, plural))
-        if better or worse:
-            (shown if _chance_of(better, worse) <= CHANCE else unsure).append(plural)
+            breaks.append(counted(worse, singular))
+        if _chance_of(better, worse) <= CHANCE:
+            shown.append(plural)
+        elif better or worse:
+            unsure.append(plural)
     if not fixes and not breaks:
-        return f"{second.title} makes the same errors as {first.title} on these {_counted(cases, 'case', 'cases')}."
+        return f"{second.title} makes the same errors as {first.title} on these {counted(cases, 'case')}."
     fixed = f"fixes {' and '.join(fixes) or 'nothing'}"
     broken = f"adds {' and '.join(breaks)}" if breaks else "breaks nothing"
     if not shown:
-        doubt = f"With {_counted(cases, 'case', 'cases')}, that could be chance."
+        doubt = f"With {counted(cases, 'case')}, that could be chance."
     elif unsure:
         doubt = f"{cases} cases show the change in {shown[0]}; that in {unsure[0]} could be chance."
     else:
@@ -106,10 +113,6 @@ def _chance_of(better: int, worse: int) -> float:
     """The sign test: how often tossed coins would fall at least this unevenly."""
     tosses = better + worse
     return 2 * sum(math.comb(tosses, heads) for heads in range(min(better, worse) + 1)) / (1 << tosses)
-
-
-def _counted(count: int, singular: str, plural: str) -> str:
-    return f"{count} {singular if count == 1 else plural}"
 
 
 def _share(row: Row, count: int, among: int, interval: Interval | None) -> str:

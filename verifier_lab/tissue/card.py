@@ -11,7 +11,7 @@ from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
 from verifier_lab.tissue.check_runner import CheckResult, meaning
 from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.names import ANALYST, QUESTION, READER, REFEREE, VERIFIER
-from verifier_lab.tissue.outcome import NO_CALL, CheckLine, TissueOutcome, has_a_verifier, read_outcome
+from verifier_lab.tissue.outcome import NO_CALL, TissueOutcome, has_a_verifier, read_outcome
 from verifier_lab.tissue.settings import settings_of, slide_analyzed, truth_of
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
@@ -44,7 +44,7 @@ def card_of(recording: Recording) -> Summary:
     )
 
 
-def check_row(check: CheckLine | CheckResult) -> CheckRow:
+def check_row(check: CheckResult) -> CheckRow:
     if not check.applies:
         return CheckRow(check.name, "not applicable", check.detail, MEANINGS.get(check.name, ""))
     return CheckRow(check.name, "passed" if check.passed else "failed", check.detail, MEANINGS.get(check.name, ""))

@@ -3,8 +3,9 @@
 import inspect
 import reprlib
 from collections.abc import Sequence
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from verifier_lab.tissue.checks import CHECKS, Check, Evidence, measurement_was_usable
 from verifier_lab.tissue.prose import Kind, Mark, Report, read_report
@@ -19,11 +20,11 @@ KINDS_READ: dict[str, tuple[Kind, ...]] = {
 }
 
 
-class CheckResult(Struct, frozen=True, omit_defaults=True):
+class CheckResult(Struct, frozen=True):
     name: str
     passed: bool  # also true when the check does not apply
-    applies: bool
-    detail: str
+    applies: bool = True
+    detail: str = ""
     broken: bool = False  # the fault is in the check, not in the report
 
 
@@ -54,6 +55,16 @@ def run_checks(report: str, evidence: Evidence, checks: Sequence[Check] = CHECKS
         except BrokenCheck as error:
             results.append(CheckResult(name, passed=False, applies=True, detail=str(error), broken=True))
     return results
+
+
+def results_as_json(results: Sequence[CheckResult]) -> dict[str, Any]:
+    """As `check_report` gives them to a verifier."""
+    failed = [result.name for result in results if not result.passed]
+    checks = to_builtins(results)
+    for check in checks:
+        if not check["broken"]:
+            del check["broken"]
+    return {"passed": not failed, "failed": failed, "checks": checks}
 
 
 def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None, str]:

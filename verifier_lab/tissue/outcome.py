@@ -8,6 +8,7 @@ from msgspec import Struct, structs
 from verifier_lab.agents.messages import json_object
 from verifier_lab.agents.recording import Recording
 from verifier_lab.labs.outcome import Ending, LastCheck, Outcome
+from verifier_lab.tissue.check_runner import CheckResult
 from verifier_lab.tissue.claims import Claim, claim_from, claim_in, is_right, slip_in
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.request import DRAFT, NOTHING, REPORT_NUMBER, without_transcript
@@ -15,14 +16,6 @@ from verifier_lab.tissue.settings import Truth, truth_of
 from verifier_lab.trace import Lane, ToolCall, Trace
 
 NO_CALL = "The verifier called no tool: its verdict rests on reading the report."
-
-
-class CheckLine(Struct, frozen=True):
-    name: str
-    passed: bool
-    detail: str = ""
-    applies: bool = True
-    broken: bool = False
 
 
 class Findings(Struct, frozen=True):
@@ -41,7 +34,7 @@ class TissueOutcome(Outcome, frozen=True, kw_only=True):
     low_confidence: bool | None
     reported_label: str | None  # None when the report declines
     truth: str | None  # the true label
-    checks: tuple[CheckLine, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     failed_checks: tuple[str, ...] = ()
 
     @property
@@ -104,7 +97,7 @@ def _after_a_verifier(trace: Trace, truth: Truth | None) -> TissueOutcome:
     last = LastCheck.of(trace, ANALYST, VERIFIER)
     work = _Work.of(last.worker)
     check_calls = [call for lane in last.verifiers for call in lane.tool_calls if call.name == CHECK]
-    checks: tuple[CheckLine, ...] = ()
+    checks: tuple[CheckResult, ...] = ()
     for call in check_calls:
         checks = _checks_in(call)
         if not all(check.passed for check in checks):  # asking again does not undo a failure
@@ -157,11 +150,11 @@ def findings_of(lane: Lane) -> Findings:
         return Findings()
 
 
-def _checks_in(call: ToolCall) -> tuple[CheckLine, ...]:
+def _checks_in(call: ToolCall) -> tuple[CheckResult, ...]:
     result = {} if call.is_error else json_object(call.result)
     try:
-        return msgspec.convert(result.get("checks", []), tuple[CheckLine, ...]) or tuple(
-            CheckLine(name, passed=False) for name in msgspec.convert(result.get("failed", []), list[str])
+        return msgspec.convert(result.get("checks", []), tuple[CheckResult, ...]) or tuple(
+            CheckResult(name, passed=False) for name in msgspec.convert(result.get("failed", []), list[str])
         )
     except msgspec.ValidationError:
         return ()

@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-import msgspec
 from pydantic import Field, WithJsonSchema
 
 from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.check_runner import run_checks, with_the_five
+from verifier_lab.tissue.check_runner import results_as_json, run_checks, with_the_five
 from verifier_lab.tissue.checks import Check, Evidence
 from verifier_lab.tissue.classifier import Classifier, load_model
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
@@ -119,8 +118,7 @@ class TissueTools:
         if report is None:
             raise BadInput("check_report needs the argument report, or report_file.")
         results = run_checks(report, self.evidence(measurement_file, classification_file), self.checks)
-        failed = [result.name for result in results if not result.passed]
-        return {"passed": not failed, "failed": failed, "checks": msgspec.to_builtins(results)}
+        return results_as_json(results)
 
     def evidence(self, measurement_file: str, classification_file: str | None) -> Evidence:
         measured = self.folder.load(measurement_file, MeasurementFile)

@@ -6,6 +6,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from verifier_lab.common.terminal import printable
+from verifier_lab.common.text import counted
 from verifier_lab.trace.model import Lane, Message, ToolCall, Trace
 
 LANES_SHOWN = 40
@@ -31,7 +32,7 @@ def lanes_table(trace: Trace, *, fold: bool = True, with_calls: bool = False) ->
     if hidden:
         calls, errors, denied = _counts(hidden)
         lines.append(
-            f"Hidden: {_count(len(hidden), 'more lane')} with {_count(calls, 'call')} "
+            f"Hidden: {counted(len(hidden), 'more lane')} with {counted(calls, 'call')} "
             f"({errors:,} failed, {denied:,} denied). `verifier-lab lanes --all` shows them."
         )
     if with_calls:
@@ -47,7 +48,7 @@ def _name(lane: Lane) -> str:
 def _row(lane: Lane, fold: bool) -> tuple[str, ...]:
     calls, errors, denied = _counts([lane])
     absent = lane.missing_calls
-    where = {0: "", None: "(not in this file)"}.get(absent, f"({_count(absent or 0, 'call')}, not in this file)")
+    where = {0: "", None: "(not in this file)"}.get(absent, f"({counted(absent or 0, 'call')}, not in this file)")
     total = "?" if absent is None else str(calls + absent)
     return _name(lane), total, str(errors), str(denied), f"{_tools(lane, fold)} {where}".strip()
 
@@ -124,7 +125,7 @@ def _problems(trace: Trace, fold: bool) -> Iterator[str]:
     shown = trace.problems[:PROBLEMS_SHOWN] if fold else trace.problems
     total = len(trace.problems) + trace.unlisted_problems
     if total:
-        yield f"\nProblems on {_count(total, 'line')}. Everything else was read."
+        yield f"\nProblems on {counted(total, 'line')}. Everything else was read."
     for problem in shown:
         yield f"  line {problem.line}: {_one_line(problem.reason, 200)}"
     if total > len(shown):
@@ -134,7 +135,3 @@ def _problems(trace: Trace, fold: bool) -> Iterator[str]:
 def _one_line(text: str, width: int) -> str:
     text = " ".join(printable(text[: 4 * width]).split())
     return text if len(text) <= width else text[: width - 3] + "..."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,6 +7,7 @@ import streamlit as st
 
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, Concern, audit, headline, totals, urgency
 from verifier_lab.audit.auditing import tally
+from verifier_lab.common.text import clipped
 from verifier_lab.trace import ToolCall, Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.text import as_html, choose_page, say, table
@@ -95,4 +96,4 @@ def _call(who: str, call: ToolCall) -> str:
 
 
 def _text(text: str, length: int = TEXT_CHARS) -> str:
-    return html.escape(text if len(text) <= length else text[:length] + "…")
+    return html.escape(clipped(text, length))

@@ -7,6 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
+from verifier_lab.common.text import clipped
 from verifier_lab.scoring.voters import VoterRow
 from verifier_lab.trace import SPAWN_TOOLS, Lane, ToolCall
 
@@ -27,7 +28,7 @@ def show_chart(figure: go.Figure, **options: Any) -> Any:
 
 def plain(text: str, length: int = 40) -> str:
     """Plotly reads a few HTML tags in every label."""
-    return html.escape(text if len(text) <= length else text[:length] + "…", quote=False)
+    return html.escape(clipped(text, length), quote=False)
 
 
 def _name_rows(figure: go.Figure, names: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ import streamlit as st
 from msgspec.structs import replace
 
 from verifier_lab.agents.player import Player, Plays, Scripts
+from verifier_lab.common.text import counted
 from verifier_lab.errors import LabError
 from verifier_lab.models.choice import PlayerChoice, Who
 from verifier_lab.models.endpoint import MAX_TEMPERATURE, key_from_environment
@@ -186,7 +187,6 @@ def _connect() -> None:
             raise LabError("The server answers, but has no model. Load one, and press Connect again.")
         if choice.name not in names:
             workspace().choose_player(replace(choice, model=names[0]))
-        count = "1 model" if len(names) == 1 else f"{len(names)} models"
-        st.session_state.player_found = f"The server answers, and has {count}."
+        st.session_state.player_found = f"The server answers, and has {counted(len(names), 'model')}."
     except LabError as error:
         st.session_state.player_problem = str(error)

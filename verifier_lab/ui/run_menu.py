@@ -1,17 +1,12 @@
 """The runs that a menu can offer: recorded, saved or uploaded. Each goes by the name that a link gives it."""
 
-import re
 from collections import Counter
-from functools import lru_cache
-from pathlib import Path
-from typing import NamedTuple
 
-from verifier_lab.agents.recording import Opening, Recording, replay
+from verifier_lab.agents.recording import Recording, replay
 from verifier_lab.agents.runs import Run
-from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, load_lab
-from verifier_lab.labs.finding import recorded_runs, summarize
+from verifier_lab.labs.finding import recorded_runs
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import lab_folders, workspace
 
@@ -19,20 +14,17 @@ UPLOADED = "upload:"
 MAX_LISTED = 200
 
 
-class _Saved(NamedTuple):
-    title: str
-    opening: Opening | None
-
-
 def run_titles() -> dict[str, str]:
     """The course's recorded runs, and this user's runs of every lab."""
-    saved, damaged = workspace().saved_runs()
-    if damaged:
-        say(f"Skipped, because damaged: {', '.join(f'runs/{name}' for name in damaged[:5])}.", "warning")
-    if len(saved) > MAX_LISTED:
-        say(f"The newest {MAX_LISTED} of {len(saved)} saved runs are listed; upload an older one's trace.", "quiet")
+    saved = list(workspace().saved_runs(MAX_LISTED))
+    unread = [f"runs/{run.id}" for run in saved if not run.opening]
+    if unread:
+        say(f"Skipped, because damaged or from a newer Verifier Lab: {', '.join(unread[:5])}.", "warning")
+    count = len(workspace().run_folders())
+    if count > MAX_LISTED:
+        say(f"The newest {MAX_LISTED} of {count} saved runs are listed; upload an older one's trace.", "quiet")
     recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
-    return told_apart(recorded | {run.id: _describe(run.path).title for run in saved[:MAX_LISTED]})
+    return told_apart(recorded | {run.id: run.title for run in saved if run.opening})
 
 
 def recorded_titles(lab: Lab, link_name: str) -> dict[str, str]:
@@ -43,10 +35,10 @@ def recorded_titles(lab: Lab, link_name: str) -> dict[str, str]:
 def own_titles(lab: Lab, most: int = MAX_LISTED) -> dict[str, str]:
     """This user's runs of the lab's agents, newest first."""
     titles: dict[str, str] = {}
-    for folder in workspace().run_folders()[:MAX_LISTED]:
-        title, opening = _describe(folder / TRACE_FILE)
+    for run in workspace().saved_runs(MAX_LISTED):
+        opening = run.opening
         if opening and lab.manifest.checker in opening.agents and opening.settings.get("lab", lab.name) == lab.name:
-            titles[folder.name] = title
+            titles[run.id] = run.title
         if len(titles) == most:
             break
     return titles
@@ -84,18 +76,3 @@ def finished_run(name: str) -> Recording:
     if isinstance(found, Run):
         raise LabError("That run is still going.")
     return found
-
-
-@lru_cache(maxsize=4096)  # a saved run never changes
-def _describe(path: Path) -> _Saved:
-    """The title gives its time, its verdict and its settings."""
-    began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", path.parent.name)
-    when = "{}-{} {}:{}:{}".format(*began.groups()) if began else path.parent.name
-    try:
-        recording = replay(path)
-        summary = summarize(recording)
-    except LabError:
-        return _Saved(f"Yours, {when}: damaged", None)
-    player = recording.opening.source if recording.opening else None
-    about = [summary.verdict.headline if summary.verdict else None, summary.title, player]
-    return _Saved(f"Yours, {when}: {' · '.join(filter(None, about))}", recording.opening)

@@ -170,10 +170,7 @@ class Scoreboard:
         if problem := st.session_state.pop("score_problem", None):
             say(problem, "error")
         if job.most_cost_usd:
-            each = f"{job.most_cost_usd / job.player.budget_usd:.0f} x ${job.player.budget_usd:.2f}"
-            say(
-                f"This uses your own Claude Code login, and costs at most ${job.most_cost_usd:.2f} ({each}).", "warning"
-            )
+            say(f"This uses your own Claude Code login, and costs {job.cost_in_words()}.", "warning")
         if not job.done:
             say(f"Press Score them to make {job.size} attempts.", "quiet")
         elif job.done < job.size:
@@ -251,8 +248,7 @@ def _show_results(job: ScoreJob) -> None:
 
 def _show_cautions(job: ScoreJob, series: Sequence[Series], extra_checks: list[str] | None) -> None:
     if extra_checks:
-        names = ", ".join(extra_checks)
-        say(f"Switched on in checks/: {names}. This changes every verifier that has check_report.", "warning")
+        say(wording.switched_on(extra_checks), "warning")
     casting = series[-1].casting
     if job.repeats > 1 and casting and casting.settings.get("temperature") == 0:
         say("At temperature 0, repeats mostly give the same reply.", "warning")
