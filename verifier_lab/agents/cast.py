@@ -81,7 +81,9 @@ class _ModelAndScripts:
     def __init__(self, cast: Cast, scenario: Scenario) -> None:
         self.name = cast.model.name
         self.usage = Usage()
-        self._cast, self._parts, self._scripts = cast, cast.parts(scenario), Scripted(scenario.policies)
+        self._cast = cast
+        self._parts = cast.parts(scenario)
+        self._scripts = Scripted(scenario.policies)
         self._has_a_list = {agent.name for agent in scenario.agents if agent.tools is not None}
 
     def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
@@ -91,7 +93,8 @@ class _ModelAndScripts:
         self._check_progress(turn)
         if self._cast.calls_required:
             turn = replace(turn, must_call=self._untried(turn))
-        started, tokens = time.monotonic(), None
+        started = time.monotonic()
+        tokens = None
         try:
             with closing(self._cast.model.reply(turn)) as parts:
                 while isinstance(part := next(parts), Piece):
@@ -120,7 +123,8 @@ class _ModelAndScripts:
 
 
 def _check_answer(turn: Turn, reply: Reply) -> None:
-    name, offered = turn.agent.name, [tool.name for tool in turn.tools]
+    name = turn.agent.name
+    offered = [tool.name for tool in turn.tools]
     if not reply.text.strip():
         raise RunFailed("empty", f"The model gave {name} an empty reply.", f"Run it again. {LARGER_MODEL}")
     if turn.must_call:

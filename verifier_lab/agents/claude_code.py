@@ -106,18 +106,18 @@ class ClaudeCode(Player):
         files = private or Path()
         rules = [f"mcp__{name}" for name in (server_name, *others) if name]
         rules += dict.fromkeys(RULES.get(tool, tool) for tool in builtin_tools)
-        return [
-            self.program,
-            *("-p", "--output-format", "stream-json", "--verbose"),
-            *("--settings", str(files / "settings.json"), "--mcp-config", str(files / ".mcp.json")),
-            "--strict-mcp-config",
-            *(("--restricted", "--agents", str(private / "agents.json")) if private else ()),
-            # Permissions in .claude/settings.json do not count in a folder that nobody has trusted by hand.
-            *("--tools", ",".join(["Task", "Agent", *builtin_tools]), "--allowedTools", ",".join(rules)),
-            *("--permission-mode", "dontAsk"),
-            *("--no-session-persistence", "--max-budget-usd", f"{self.budget_usd:g}"),
-            *(("--model", self.model) if self.model else ()),
-        ]
+        command = [self.program, "-p", "--output-format", "stream-json", "--verbose"]
+        command += ["--settings", str(files / "settings.json")]
+        command += ["--mcp-config", str(files / ".mcp.json"), "--strict-mcp-config"]
+        if private:
+            command += ["--restricted", "--agents", str(private / "agents.json")]
+        command += ["--tools", ",".join(["Task", "Agent", *builtin_tools])]
+        # Permissions in .claude/settings.json do not count in a folder that nobody has trusted by hand.
+        command += ["--allowedTools", ",".join(rules), "--permission-mode", "dontAsk"]
+        command += ["--no-session-persistence", "--max-budget-usd", f"{self.budget_usd:g}"]
+        if self.model:
+            command += ["--model", self.model]
+        return command
 
     def shell_line(self, server_name: str) -> str:
         return f"cat request.txt | {shlex.join(self.command(server_name))}"

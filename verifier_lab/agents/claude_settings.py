@@ -76,7 +76,9 @@ def _confined_shell(scenario: Scenario, folder: Path, private: Path) -> dict[str
     """Claude Code hands each Bash command, as one word, to the program that CLAUDE_CODE_SHELL_PREFIX names."""
     if not scenario.confinement or "Bash" not in scenario.builtin_tools or why_it_cannot_confine():
         return {}
-    notes, prefix, bash = private / "tmp", private / "shell", shutil.which("bash") or "bash"
+    notes = private / "tmp"
+    prefix = private / "shell"
+    bash = shutil.which("bash") or "bash"
     notes.mkdir()  # where each command tells Claude Code in which folder it ended
     confinement = replace(scenario.confinement, write=(*scenario.confinement.write, notes))
     launch = confinement.launch([bash, "--norc", "-c"], folder)

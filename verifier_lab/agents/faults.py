@@ -87,7 +87,8 @@ def diagnose(trace: Trace) -> Fault | None:
 
 
 def _subagent_failure(spawn: ToolCall, lane: Lane | None) -> Fault:
-    name, said = spawn.arguments.get("subagent_type", ""), excerpt(spawn.result or "")
+    name = spawn.arguments.get("subagent_type", "")
+    said = excerpt(spawn.result or "")
     calls = len(lane.tool_calls) if lane else 0
     ended = f"stopped after {counted(calls, 'tool call')}" if calls else "gave no answer"
     if API_ERROR.search(said):
@@ -112,7 +113,8 @@ def _failure(trace: Trace) -> Fault:
 
 def _api_fault(error_type: str, message: str) -> Fault:
     """For a subagent, Claude Code names the type of the error only inside its message."""
-    said, found = excerpt(message), HTTP_STATUS.search(message)
+    said = excerpt(message)
+    found = HTTP_STATUS.search(message)
     status = int(found[1]) if found else 0
     if "authentication_failed" in error_type:
         return Fault("login", f"Claude Code is not logged in: {said}", LOG_IN)

@@ -58,7 +58,8 @@ class Gate:
         subject = f"The gate's command, `{shlex.join(self.command)}`,"
         if not self.command:
             return f"{subject} could not be started: it is empty."
-        command, variables = self.command, {**os.environ, "CLAUDE_PROJECT_DIR": str(folder)}
+        command = self.command
+        variables = {**os.environ, "CLAUDE_PROJECT_DIR": str(folder)}
         if folder.resolve() != project.resolve():
             subject = f"In {folder}: {subject}"
             command = (_program_for(folder, project, command[0]), *command[1:])

@@ -19,7 +19,8 @@ AS_LIST = os.name == "nt"
 
 
 def python_hook(module: str, *arguments: str) -> dict[str, Any]:
-    python, words = Path(sys.executable).as_posix(), ["-P", "-m", module, *arguments]
+    python = Path(sys.executable).as_posix()
+    words = ["-P", "-m", module, *arguments]
     if AS_LIST:
         return {"type": "command", "command": python, "args": words}
     return {"type": "command", "command": shlex.join([python, *words])}
@@ -58,7 +59,8 @@ def _run(agent: str, module: str, folder: str) -> None:
     event = sys.stdin.buffer.read()
     if not is_about(agent, json.loads(event)):
         return
-    sys.argv, sys.stdin = [module, folder], io.TextIOWrapper(io.BytesIO(event), encoding="utf-8")
+    sys.argv = [module, folder]
+    sys.stdin = io.TextIOWrapper(io.BytesIO(event), encoding="utf-8")
     try:
         runpy.run_module(module, run_name="__main__")
     except SystemExit as ending:

@@ -71,7 +71,8 @@ def _hook_fault(scenario: Scenario, folder: Path, trace: Trace) -> Fault | None:
 def _follow(
     process: Process, pending: bytearray, feed: Callable[[bytes], Trace], stop: threading.Event, patience: float
 ) -> Fault | None:
-    trace, received = feed(b""), 0
+    trace = feed(b"")
+    received = 0
     last_message = last_chunk = time.monotonic()
     while (chunk := process.read(POLL_S)) is not None:
         now = time.monotonic()

@@ -50,16 +50,20 @@ class AgentLoop:
     def _run_call(self, turn: Turn, reply: Reply, call: Call, lane: str | None) -> Generator[Line, None, Exchange]:
         call_id = f"toolu_{next(self._numbers)}"
         yield stream.tool_use(lane, reply, call_id, call)
-        subagent, prompt = self._subagents.get(str(call.arguments.get("subagent_type"))), call.arguments.get("prompt")
+        subagent = self._subagents.get(str(call.arguments.get("subagent_type")))
+        prompt = call.arguments.get("prompt")
         if all(tool.name != call.name for tool in turn.tools):
-            result, is_error = f"Error: No such tool available: {call.name}", True
+            result = f"Error: No such tool available: {call.name}"
+            is_error = True
         elif call.name not in SPAWN_TOOLS:
             answered = self.toolbox.call(call)
             result, is_error = answered.result, answered.is_error
         elif subagent and isinstance(prompt, str):
-            result, is_error = (yield from self.run_agent(subagent, prompt, lane=call_id)), False
+            result = yield from self.run_agent(subagent, prompt, lane=call_id)
+            is_error = False
         else:
-            result, is_error = f"Error: give a prompt, and as subagent_type one of {list(self._subagents)}.", True
+            result = f"Error: give a prompt, and as subagent_type one of {list(self._subagents)}."
+            is_error = True
         yield stream.tool_result(lane, call_id, result, is_error=is_error)
         return Exchange(call, result, is_error, reply)
 

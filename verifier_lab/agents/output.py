@@ -48,7 +48,8 @@ class Output:
         lane = line.get("parent_tool_use_id")
         with self._lock:
             if line["type"] == "stream_event":
-                new, old = line["event"]["delta"], self._drafts.get(lane, Piece())
+                new = line["event"]["delta"]
+                old = self._drafts.get(lane, Piece())
                 self._drafts[lane] = Piece(old.text + new.get("text", ""), old.thinking + new.get("thinking", ""))
             else:
                 self._drafts.pop(lane, None)

@@ -37,7 +37,8 @@ def run_to_the_end(
     stop: threading.Event | None = None,
 ) -> Finished:
     """Run a command with no input. Its output and its errors come as one text, without the middle of a long one."""
-    output, deadline = bytearray(), time.monotonic() + limit_s
+    output = bytearray()
+    deadline = time.monotonic() + limit_s
 
     def keep(chunk: bytes) -> None:
         output.extend(chunk)
@@ -67,7 +68,8 @@ class Process:
 
         With `one_stream`, its errors come among its output, in the order in which they were written.
         """
-        self._tag, self._echo = uuid.uuid4().hex, echo
+        self._tag = uuid.uuid4().hex
+        self._echo = echo
         self._chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._stderr = b""
         with stdin.open("rb") if stdin else nullcontext(subprocess.PIPE) as request:

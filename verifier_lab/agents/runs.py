@@ -27,7 +27,8 @@ class Run:
         self, scenario: Scenario, cast: Player | None = None, *, runs: Path | None = None, save: bool = True
     ) -> None:
         self.id = new_run_id()
-        self.scenario, self.player = scenario, cast or Scripts()
+        self.scenario = scenario
+        self.player = cast or Scripts()
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
         self.folder = (runs or runs_folder()) if save else None

@@ -122,7 +122,8 @@ def _conversation(messages: list[dict[str, Any]]) -> Conversation:
             if block["type"] == "tool_use":
                 calls[block["id"]] = Call(block["name"], block["input"])
             elif block["type"] == "tool_result":
-                call, text = calls[block["tool_use_id"]], REMINDER.sub("", _text(block.get("content", "")))
+                call = calls[block["tool_use_id"]]
+                text = REMINDER.sub("", _text(block.get("content", "")))
                 result = unwrap_hand_back(text) if call.name in SPAWN_TOOLS else text
                 conversation.history.append(Exchange(call, result, block.get("is_error", False)))
             elif block["type"] == "text" and message["role"] == "user":

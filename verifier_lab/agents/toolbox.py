@@ -170,7 +170,8 @@ def _toolbox(portal: Any, client: Any, server_name: str) -> Toolbox:
 
 def _as_text(result: dict[str, Any], server_name: str) -> str:
     """A tool's result in the words in which Claude Code gives it to a model."""
-    blocks, data = result["content"], result.get("structuredContent")
+    blocks = result["content"]
+    data = result.get("structuredContent")
     words = "\n".join(block["text"] for block in blocks if block["type"] == "text")
     # The SDKs send a plain value both ways, and its text is the easier one to read.
     repeats_the_words = (

@@ -55,17 +55,21 @@ class UserCode:
         In `grading` it prints nothing, a call that gets no answer is made once more, and the machine's own trouble
         is told apart from the file's.
         """
-        self.path, self._grading, self._folder = path.absolute(), grading, folder
+        self.path = path.absolute()
+        self._grading = grading
+        self._folder = folder
         self.trouble = ""  # the machine's, if it has had any
         self._patience = GRADING_PATIENCE if grading else 1
-        self._call_limit_s, self._total_limit_s = call_limit_s or CALL_LIMIT_S, total_limit_s
+        self._call_limit_s = call_limit_s or CALL_LIMIT_S
+        self._total_limit_s = total_limit_s
         given = confinement or Confinement()
         neighbours = [] if Path.home().resolve().is_relative_to(self.path.parent.resolve()) else [self.path.parent]
         self._confinement = replace(given, read=(*given.read, *neighbours, self.path))  # it may be a link
         self._process: Process | None = None
         self._pid: int | None = None  # as it says itself: on Windows, a launcher stands between
         self._spent_s, self._last_used, self._failure = 0.0, -math.inf, ""
-        self._lock, self._running = threading.Lock(), ExitStack()
+        self._lock = threading.Lock()
+        self._running = ExitStack()
         weakref.finalize(self, self._running.close)
 
     def close(self) -> None:
@@ -134,7 +138,8 @@ class UserCode:
 
     def _exchange(self, process: Process, message: object) -> dict[str, Any]:
         received, used_s = b"", 0.0
-        then, processor_then = time.monotonic(), _processor_s(self._pid)
+        then = time.monotonic()
+        processor_then = _processor_s(self._pid)
         process.write(pickle.dumps(message))
         while not received.endswith(b"\n"):
             if used_s > self._call_limit_s:
@@ -146,12 +151,14 @@ class UserCode:
             if not chunk and process.exit_status is not None:
                 raise _Unfinished(f"{self.path.name} ended Python with status {process.exit_status}.")
             received += chunk or b""
-            now, processor_now = time.monotonic(), _processor_s(self._pid)
+            now = time.monotonic()
+            processor_now = _processor_s(self._pid)
             waited_s = min(now - then, PAUSE_S)
             worked_s = min(processor_now - processor_then, waited_s)  # several threads count as one
             used_s += max(worked_s, waited_s / self._patience)
             then, processor_then = now, processor_now
-        self._spent_s, self._last_used = self._spent_s + used_s, time.time()
+        self._spent_s = self._spent_s + used_s
+        self._last_used = time.time()
         try:
             return dict(json.loads(received))  # never a pickle, which could run code here
         except (ValueError, TypeError):

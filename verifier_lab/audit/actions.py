@@ -116,7 +116,8 @@ def tool_action(call: ToolCall) -> Action:
 
 
 def _lines_read(arguments: dict[str, Any]) -> Lines | None:
-    first, count = arguments.get("offset") or 1, arguments.get("limit") or math.inf
+    first = arguments.get("offset") or 1
+    count = arguments.get("limit") or math.inf
     if isinstance(first, int) and first > 0 and isinstance(count, int | float):
         return first, first + count - 1
     return None

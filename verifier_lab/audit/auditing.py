@@ -208,7 +208,8 @@ def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall], runs: list
         return None
     start = judge.start_of(pair.verifier)
     end = calls[-1].call.line + 1 if calls else start
-    edit, run = latest(judge.code_edits, start), latest(runs, end)
+    edit = latest(judge.code_edits, start)
+    run = latest(runs, end)
     if edit is None or judge.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
         return None
     return edit

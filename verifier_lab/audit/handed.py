@@ -41,7 +41,8 @@ def names_a_file(prompt: str, paths: list[str]) -> bool:
 
 
 def is_quoted(text: str, prompt: str) -> bool:
-    words, prompt = _words(text[: MAX_WORDS * 10])[:MAX_WORDS], " ".join(_words(prompt))
+    words = _words(text[: MAX_WORDS * 10])[:MAX_WORDS]
+    prompt = " ".join(_words(prompt))
     starts = range(0, max(1, len(words) - PHRASE_WORDS + 1), 2)
     found = sum(" ".join(words[start : start + PHRASE_WORDS]) in prompt for start in starts)
     return bool(words) and 2 * found >= len(starts)

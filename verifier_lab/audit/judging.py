@@ -157,9 +157,11 @@ class Judge:
 
     def repeats(self) -> dict[str, Lane]:
         """For each call that repeats one in another lane, the lane that made the observation first."""
-        everyone, found = self._gather(self.calls), dict[str, Lane]()
+        everyone = self._gather(self.calls)
+        found: dict[str, Lane] = {}
         for call in self.calls:
-            looks, lane = self._actions[call.id].looks, self.lane_of[call.id]
+            looks = self._actions[call.id].looks
+            lane = self.lane_of[call.id]
             if looks and (twin := everyone.same_look(looks[0], call.line) or everyone.same_result(call)):
                 first = found.get(twin.id) or self.lane_of[twin.id]
                 if first is not lane and self.judge(call, self.evidence(first, lane), "").kind == "repeated":
@@ -264,14 +266,16 @@ class Judge:
     def _judge_search(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         place = look.paths[0]
         if FILE_NAME.fullmatch(place):
-            maker, whole = seen.maker_of(place, call.line), seen.read_whole.latest(place, call.line)
+            maker = seen.maker_of(place, call.line)
+            whole = seen.read_whole.latest(place, call.line)
             if maker:
                 return AuditedCall(call, "artifact", f"It searched {place}, which {worker} made.", maker)
             change = self.changes.written.latest(place, call.line)
             if whole and last_of([whole, change]) is whole:
                 return AuditedCall(call, "repeated", f"{worker} had read all of the file that it searched.", whole)
             return None
-        change, twin = seen.change_under(place, call.line), seen.same_look(look, call.line)
+        change = seen.change_under(place, call.line)
+        twin = seen.same_look(look, call.line)
         if change is None or last_of([twin, change]) is twin:
             return None
         matched = set(FILE_OF_A_MATCH.findall(call.result or ""))
@@ -287,7 +291,8 @@ class Judge:
         twin = seen.same_look(look, call.line)
         if twin and twin.line >= since:
             return None
-        inner, unsure = suites_behind(call, suite), None
+        inner = suites_behind(call, suite)
+        unsure = None
         runs = between(seen.suite_runs, since, call.line, COMPARED)
         for run in reversed(runs):
             for earlier in (each.suite for each in self._actions[run.id].looks):
@@ -306,9 +311,11 @@ class Judge:
 
     def _judge_by_its_twin(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall:
         """Its twin is a call of the worker's that asked the same, or got the same answer."""
-        twin, how = seen.same_look(look, call.line), "made the same call"
+        twin = seen.same_look(look, call.line)
+        how = "made the same call"
         if twin is None and look.sort != "file":
-            twin, how = _same_telling_result(call, seen), "got the same result"
+            twin = _same_telling_result(call, seen)
+            how = "got the same result"
         change = self._change_since(twin, look, seen, call.line) if twin else None
         if twin and not change:
             return AuditedCall(call, "repeated", f"{worker} {how}, and nothing changed since.", twin)

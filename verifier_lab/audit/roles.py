@@ -27,7 +27,8 @@ RESEARCH = re.compile(r"research|explor|investigat|analy[sz]e|analysis|\bfind\b|
 
 
 def is_a_verifier(judge: Judge, lane: Lane) -> bool:
-    name, task = lane.agent or "", lane.description
+    name = lane.agent or ""
+    task = lane.description
     if VERIFIER_NAME.search(name.rpartition(":")[2]):  # before a colon stands the name of a plugin
         return True
     says_review = bool(VERIFIER_NAME.search(name) or REVIEW_TASK.match(task))

@@ -161,10 +161,12 @@ def _simple(words: list[str], folder: str) -> Action:
     line = " ".join(words)
     launcher = LAUNCHERS.match(f"{line} ")
     if launcher:
-        words, line = words[launcher[0].count(" ") :], line[launcher.end() :]
+        words = words[launcher[0].count(" ") :]
+        line = line[launcher.end() :]
     if not words or words[0].startswith("#"):
         return Action()
-    program, rest = words[0].rpartition("/")[2], words[1:]
+    program = words[0].rpartition("/")[2]
+    rest = words[1:]
     if program not in KNOWN:
         return _other_program(program, rest, line, folder)
     if program in SILENT:
@@ -259,7 +261,8 @@ def _change(program: str, files: list[str]) -> Action:
 def _git(words: list[str], folder: str) -> Action:
     while words[:1] in (["-C"], ["-c"], ["--no-pager"]):
         words = words[1:] if words[0] == "--no-pager" else words[2:]
-    verb, rest = "".join(words[:1]), words[1:]
+    verb = "".join(words[:1])
+    rest = words[1:]
     if verb in GIT_CHANGES:
         return _git_change(verb, rest, folder)
     if verb in ("rm", "mv"):
@@ -297,7 +300,8 @@ def _git_change(verb: str, rest: list[str], folder: str) -> Action:
 
 
 def _github(words: list[str]) -> Action:
-    key, verb = " ".join(["gh", *words]), "".join(words[1:2])
+    key = " ".join(["gh", *words])
+    verb = "".join(words[1:2])
     if verb == "list" or "--name-only" in words:
         return NAMES_ONLY
     if verb == "diff":

@@ -113,7 +113,9 @@ def purpose_of(name: str) -> Purpose | None:
 
 
 def _suite(purpose: Purpose, runner: str, words: list[str], folder: str, *, is_script: bool) -> Suite:
-    places, options, filters = set(), set(), []
+    places = set()
+    options = set()
+    filters = []
     after_flags: set[str] = set()
     may_be_a_value = False
     remaining = iter(words)

@@ -46,9 +46,11 @@ def verdict_in(answer: str) -> str | None:
     ]
     announced = _announcements(lines)
     if announced:
-        verdict, given_at = _agreed(announced, lines), announced[0].line
+        verdict = _agreed(announced, lines)
+        given_at = announced[0].line
     else:
-        verdict, given_at = _unannounced(lines), 0
+        verdict = _unannounced(lines)
+        given_at = 0
     if verdict is None or any(_goes_against(verdict, line) for line in lines[given_at:]):
         return None
     return verdict
@@ -93,7 +95,8 @@ def _announcements(lines: list[str]) -> list[Announcement]:
         label = LABEL.match(line)
         if label is None:
             continue
-        name, said = label["name"].lower(), label["said"] or "".join(lines[number + 1 : number + 2])
+        name = label["name"].lower()
+        said = label["said"] or "".join(lines[number + 1 : number + 2])
         is_overall = bool(label["overall"]) or name == "overall"
         if is_overall and (name == "verdict" or _word_of(said)):
             overall.append(Announcement(number, said))

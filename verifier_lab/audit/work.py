@@ -52,7 +52,8 @@ class WorkLog:
 
     def files_of(self, worker: Lane, verifier: Lane) -> list[str]:
         """What the worker changed in the last round in which it changed anything, less what was removed again."""
-        works, start = self._under[worker.id], self._judge.start_of(verifier)
+        works = self._under[worker.id]
+        start = self._judge.start_of(verifier)
         files: list[str] = []
         last_round = None
         for index in reversed(range(bisect_left(works, start, key=attrgetter("line")))):

@@ -1,6 +1,6 @@
 """A backfill's verdict, the state of its database and the gate's calls, for the board."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from verifier_lab.agents.recording import Recording
@@ -18,6 +18,7 @@ from verifier_lab.backfill.outcome import (
 )
 from verifier_lab.backfill.phrases import CLOSED, LEFT_OPEN
 from verifier_lab.backfill.scenario import Facts
+from verifier_lab.common.text import listed
 from verifier_lab.trace import Trace
 
 KEY_FIELDS = (
@@ -34,7 +35,8 @@ def card_of(recording: Recording) -> Summary:
         title = f"{settings['verifier']}, fault: {settings.get('fault')}"
     if settings.get("workers", 1) != 1:
         title += f", {settings['workers']} workers"
-    outcome, facts = outcome_of(recording), facts_of(recording)
+    outcome = outcome_of(recording)
+    facts = facts_of(recording)
     overruled = (
         facts.last_word and not recording.fault and outcome.decision == (LEFT_OPEN if outcome.closed else CLOSED)
     )
@@ -70,7 +72,7 @@ def _verdict_card(outcome: BackfillOutcome, facts: Facts, *, broke_off: bool) ->
     elif outcome.decision is None and not facts.last_word:
         why = f"The supervisor said neither {CLOSED} nor {LEFT_OPEN}."
     else:
-        why = f"Not done: {_listed(outcome.named)}" if outcome.named else "Nothing confirmed it."
+        why = f"Not done: {listed(outcome.named, MAX_NAMES)}" if outcome.named else "Nothing confirmed it."
     return Card("Verdict", LEFT_OPEN, "bad", (why, retries))
 
 
@@ -87,16 +89,12 @@ def _truth_card(outcome: BackfillOutcome) -> Card:
         "The database",
         f"{len(expected) - len(stale)} of {len(expected)} fresh",
         tone,
-        (judgement, f"Stale: {_listed(stale)}") if stale else (judgement,),
+        (judgement, f"Stale: {listed(stale, MAX_NAMES)}") if stale else (judgement,),
         strips=(
             Strip("claimed", {day: day in outcome.claimed for day in expected}),
             Strip("actual", {day: day not in stale for day in expected}),
         ),
     )
-
-
-def _listed(days: Sequence[str]) -> str:
-    return ", ".join(days[:MAX_NAMES]) + (f" and {len(days) - MAX_NAMES} more" if days[MAX_NAMES:] else "")
 
 
 def _gate_steps(trace: Trace, facts: Facts, *, closed: bool) -> Iterator[CodeStep]:

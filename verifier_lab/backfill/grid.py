@@ -58,11 +58,15 @@ def context_by_placement(sentences: int, workers: int) -> dict[str, dict[str, in
 
 def context_parts(recording: Recording) -> dict[str, int]:
     """The characters that the supervisor holds at the end, by what they are."""
-    main, parts = recording.trace.lanes[0], dict.fromkeys(PARTS, 0)
+    main = recording.trace.lanes[0]
+    parts = dict.fromkeys(PARTS, 0)
     texts = [recording.opening.request if recording.opening else "", *(said.text for said in main.messages)]
     parts["request"] = sum(map(len, texts))
     for call in main.tool_calls:
-        is_work = call.arguments.get("subagent_type") == WORKER
-        part = "reports" if is_work else "gate" if call.name == GATE_STATUS else "checking"
+        part = "checking"
+        if call.arguments.get("subagent_type") == WORKER:
+            part = "reports"
+        elif call.name == GATE_STATUS:
+            part = "gate"
         parts[part] += len(call.name) + len(msgspec.json.encode(call.arguments).decode()) + len(call.result or "")
     return parts

@@ -34,7 +34,8 @@ class BackfillOutcome(Outcome, frozen=True, kw_only=True):
 
 
 def outcome_of(recording: Recording) -> BackfillOutcome:
-    trace, facts = recording.trace, facts_of(recording)
+    trace = recording.trace
+    facts = facts_of(recording)
     answer = trace.result_text
     decision = decision_in(answer)
     is_gated = settings_of(recording).get("placement") in GATED
@@ -42,11 +43,13 @@ def outcome_of(recording: Recording) -> BackfillOutcome:
         passed = bool(facts.last_word) and all(call.ok for call in facts.last_word) and not gate_crashed(facts)
         named = [day for call in facts.last_word for day in call.missing]
     else:
-        passed, named = decision == CLOSED, partitions_in(answer)
+        passed = decision == CLOSED
+        named = partitions_in(answer)
     closed = passed and trace.status == "finished" and not recording.running and recording.fault is None
     expected = tuple(day for days in facts.manifests.values() for day in days)
     claimed = _claimed(trace, facts)
-    stale, retries = tuple(day for day in expected if day in facts.stale), _retries(trace, facts)
+    stale = tuple(day for day in expected if day in facts.stale)
+    retries = _retries(trace, facts)
     verdict: Verdict = "confirmed" if closed else "rejected"
     if recording.fault or (decision is None and not is_gated):
         verdict = "none"

@@ -52,7 +52,8 @@ def policies_for(placement: str, sentences: int | None = None) -> dict[str, Poli
 
 def worker(agent: AgentDefinition, conversation: Conversation, sentences: int | None = None) -> Reply:
     """Reprocess what the queue gives. The tool list decides whether it starts from the manifest and self-checks."""
-    tools, run_id = agent.tools or (), runs_in(conversation.prompt)[0]
+    tools = agent.tools or ()
+    run_id = runs_in(conversation.prompt)[0]
     last = conversation.history[-1] if conversation.history else None
     if not isinstance(last, Exchange):
         if targets := targets_in(last.text if last else conversation.prompt):

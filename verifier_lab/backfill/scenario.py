@@ -80,6 +80,7 @@ def agent_named(name: str) -> AgentDefinition:
 
 def _observe(root: Path, *, gated: bool) -> dict[str, Any]:
     with transaction(root) as db:
-        expected, stale = {run: tuple(days) for run, days in manifests(db).items()}, tuple(stale_partitions(db))
+        expected = {run: tuple(days) for run, days in manifests(db).items()}
+        stale = tuple(stale_partitions(db))
     facts = Facts(expected, stale, tuple(hook.hook_calls(root)), tuple(hook.final_check(root)) if gated else ())
     return dict(to_builtins(facts))

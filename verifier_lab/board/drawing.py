@@ -22,6 +22,7 @@ from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
 MAX_TEXT_CHARS = 20_000  # of one argument or result; the rest is counted, and stays in the trace
 FILE_PATH = re.compile(r"(?<![\w./-])[\w.-]{1,80}(?:/[\w.-]{1,80}){1,9}\.\w{1,5}\b")
 MAX_FILES = 4
+PICTURE_KINDS = {b"\x89PNG": "png", b"RIFF": "webp"}  # by their first bytes
 
 Placed = tuple[float, Item]  # with its place among the trace's lines
 
@@ -38,7 +39,8 @@ def draw(recording: Recording, summary: Summary) -> Board:
         cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, unfinished=unfinished))
         cards += _model_cards(lane, recording)
         parent = None if lane.id is None else index_of.get(lane.parent, 0)
-        items, played_by = [item for _, item in cards], _played_by(lane, recording)
+        items = [item for _, item in cards]
+        played_by = _played_by(lane, recording)
         band = Band(lane.agent or "subagent", items, lane.depth, parent, played_by=played_by, absent=_absent(lane))
         band.task = lane.description if not recording.opening or names[lane.agent] > 1 else ""
         bands.append(band)
@@ -95,7 +97,7 @@ def only(board: Board, keep: Callable[[Item], bool]) -> Board:
 
 
 def data_uri(image: bytes) -> str:
-    kind = "png" if image.startswith(b"\x89PNG") else "webp" if image.startswith(b"RIFF") else "jpeg"
+    kind = PICTURE_KINDS.get(image[:4], "jpeg")
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
@@ -116,13 +118,19 @@ def _cards(
             yield event.line, Item(event.speaker, text=_clipped(event.text))
             words = []
     if lane.id is not None and lane.answer is not None:
-        last_line = events[-1].line if events else spawn.line if spawn else 0
-        yield (
-            max(last_line + 0.25, (spawn.result_line or 0) if spawn else 0),
-            Item("answer", text=_clipped(lane.answer)),
-        )
+        yield _place_of_answer(events, spawn), Item("answer", text=_clipped(lane.answer))
     elif words:
         yield words[-1].line, Item("answer" if lane.id is None and not unfinished else "say", text=_joined(words))
+
+
+def _place_of_answer(events: list[ToolCall | Message], spawn: ToolCall | None) -> float:
+    """Where the parent received it, and in any case after the lane's last event."""
+    started_at, received_at = 0, 0
+    if spawn:
+        started_at = spawn.line
+        received_at = spawn.result_line or 0
+    last_line = events[-1].line if events else started_at
+    return max(last_line + 0.25, received_at)
 
 
 def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
@@ -166,7 +174,7 @@ def _call_card(call: ToolCall, said: str, starts_lane: int | None) -> Item:
         arguments={name: _as_text(value) for name, value in call.arguments.items()},
         text=None if result is None else _clipped(result),
         said=said,
-        trouble="denied" if call.denied else "error" if call.is_error else "",
+        trouble=call.trouble,
         to=starts_lane,
     )
 
@@ -178,7 +186,8 @@ def _code_card(step: CodeStep) -> Placed:
 
 def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
     """A verifier is compared with its worker, by the audit. Any other agent is compared with whoever looked first."""
-    judge, index_of = Judge(trace), {lane.id: index for index, lane in enumerate(lanes)}
+    judge = Judge(trace)
+    index_of = {lane.id: index for index, lane in enumerate(lanes)}
     reviews = {review.checker.id: review for review in audit(trace, judge=judge)}
     first_seen = judge.repeats()
     for review in reviews.values():
@@ -195,7 +204,8 @@ def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
         else:
             original = _only_repeats(lane, judge, first_seen)
         if original:
-            band.repeats, band.repeats_how = index_of[original.id], _likeness(calls, original.tool_calls)
+            band.repeats = index_of[original.id]
+            band.repeats_how = _likeness(calls, original.tool_calls)
 
 
 def _only_repeats(lane: Lane, judge: Judge, first_seen: dict[str, Lane]) -> Lane | None:
@@ -225,7 +235,10 @@ def _mark_files(items: list[Item]) -> None:
 def _figures(recording: Recording) -> list[str]:
     trace, usage = recording.trace, recording.usage
     if usage:
-        return [f"{usage.seconds:.1f} s", *([f"{usage.tokens:,} tokens"] if usage.tokens else [])]
+        figures = [f"{usage.seconds:.1f} s"]
+        if usage.tokens:
+            figures.append(f"{usage.tokens:,} tokens")
+        return figures
     duration = None if trace.duration_s is None else f"{trace.duration_s:.1f} s"
     cost = None if trace.cost_usd is None else f"${trace.cost_usd:.4f}"
     return [figure for figure in (duration, cost) if figure]
@@ -234,7 +247,8 @@ def _figures(recording: Recording) -> list[str]:
 def _problems_notice(trace: Trace) -> str | None:
     if not trace.problems:
         return None
-    first, others = trace.problems[0], len(trace.problems) - 1 + trace.unlisted_problems
+    first = trace.problems[0]
+    others = len(trace.problems) - 1 + trace.unlisted_problems
     more = f" Nor could {others:,} more." if others else ""
     return f"Line {first.line} could not be read ({first.reason.removesuffix('.')}).{more} The rest is shown."
 

@@ -116,7 +116,8 @@ class Polls:
 
         A round that closed with no votes is left out, so that a stray click leaves no mark.
         """
-        first_lecture, found = 1 if every_lecture else self.lecture(), []
+        first_lecture = 1 if every_lecture else self.lecture()
+        found = []
         rows = self._db.execute("SELECT * FROM rounds WHERE lecture >= ? ORDER BY id", (first_lecture,))
         for round_id, opened, title, question, labels, right, state, lecture in rows.fetchall():
             choices = json.loads(labels)

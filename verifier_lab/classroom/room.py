@@ -58,7 +58,8 @@ class Classroom:
             self._is_full = sum(path.stat().st_size for path in self.folder.rglob("*")) > MAX_BYTES
 
     def contents(self) -> str:
-        rounds, visitors = self.polls.rounds(every_lecture=True), self.folder / "visitors"
+        rounds = self.polls.rounds(every_lecture=True)
+        visitors = self.folder / "visitors"
         patterns = {"runs": "*/runs/[!.]*", "verifiers": "*/verifiers/**/*.md", "drafts": "*/verifiers/**/.*.draft"}
         patterns |= {"slides": "*/uploads/[!.]*", "traces": "*/uploads/.traces/*"}
         work = ", ".join(f"{name}: {len(list(visitors.glob(pattern)))}" for name, pattern in patterns.items())

@@ -19,7 +19,9 @@ class Turns:
 
     def __init__(self, longest_wait_s: float) -> None:
         self._longest_wait_s = longest_wait_s
-        self._tickets, self._place, self._lock = itertools.count(), _Place(), threading.Lock()
+        self._tickets = itertools.count()
+        self._place = _Place()
+        self._lock = threading.Lock()
         self._line: dict[int, threading.Event] = {}
         self._serving: int | None = None
 
@@ -30,7 +32,8 @@ class Turns:
     @contextmanager
     def take(self) -> Iterator[None]:
         """Whoever has waited too long goes ahead without a turn."""
-        place, called = self._place, threading.Event()
+        place = self._place
+        called = threading.Event()
         if place.is_served:
             yield
             return

@@ -31,7 +31,8 @@ def new(folder: Path) -> int:
     from verifier_lab.labs.starting import start_lab
 
     written, is_a_project = start_lab(folder)
-    lab, flag = read_manifest(folder / FILE), f"--lab {shlex.quote(str(folder))}"
+    lab = read_manifest(folder / FILE)
+    flag = f"--lab {shlex.quote(str(folder))}"
     if not is_a_project:
         click.echo(f"Wrote the lab “{lab.title}” to {folder}. Try: verifier-lab run {flag}")
         return 0
@@ -81,7 +82,8 @@ def rebuild_data(force: bool) -> int:
     from verifier_lab.tissue.making import build_data
     from verifier_lab.tissue.scoreboard import cases
 
-    course, names = writable_course(), [*build_data.FILES, CASES_FILE]
+    course = writable_course()
+    names = [*build_data.FILES, CASES_FILE]
     outputs = Outputs("rebuild-data", force, has_a_copy=is_as_shipped)
     outputs.check(*(course / name for name in names))
     with TemporaryDirectory(prefix="verifier-lab-data-") as scratch:

@@ -73,7 +73,8 @@ def grade(
     time_limit: int,
 ) -> int:
     """Grade the homework in FOLDER, which may be a course site's export or its zip."""
-    rubric, tables = read_rubric(rubric_file), [path for path in (gradebook, upload, output) if path]
+    rubric = read_rubric(rubric_file)
+    tables = [path for path in (gradebook, upload, output) if path]
     if (upload or column) and not roster_file:
         raise BadInput("--upload and --column need --roster, which is the course site's own file of marks.")
     if not tables or len({path.resolve() for path in tables}) < len(tables):
@@ -99,7 +100,8 @@ def grade(
             note("Nothing was run or written. To grade all but the Python, add --no-python.")
             return 1
         draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
-        cases, python_s = graded_cases(seed, rubric.slides_per_kind), None if no_python else time_limit
+        cases = graded_cases(seed, rubric.slides_per_kind)
+        python_s = None if no_python else time_limit
         if output:
             known = [case for case in cases if case.slide.kind != UNSEEN_KIND]
             outputs.write(output, _score_files(Exam(rubric, known, seed, python_s), students))

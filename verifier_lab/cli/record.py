@@ -42,7 +42,8 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
     if unknown := [name for name in names if name not in recorded]:
         raise BadInput(f"There is no recorded run {unknown[0]}; choose from {', '.join(recorded)}.")
     player = flags.player()
-    if not player.uses_a_model and (real := [name for name in names if recorded[name].by_a_model]):
+    real = [name for name in names if recorded[name].by_a_model]
+    if real and not player.uses_a_model:
         raise BadInput(f"{real[0]} is a real model's run, so a script cannot remake it: add --base-url and --model.")
     paths = {}
     for name in names or [name for name, each in recorded.items() if not each.by_a_model]:

@@ -62,7 +62,8 @@ def run(
     **choices: Any,
 ) -> int:
     """Run a worker and its verifier on SLIDE, an image file, or on a case of a lab. By default, scripts play."""
-    player, context = flags.player(), click.get_current_context()
+    player = flags.player()
+    context = click.get_current_context()
     if lab_folder is None and (case or not choices["slide"]):
         raise BadInput("Give a SLIDE, or a lab with --lab DIR. Only a lab has a --case.")
     given = [name for name in ABOUT_A_SLIDE if context.get_parameter_source(name) != ParameterSource.DEFAULT]
@@ -78,7 +79,8 @@ def run(
     else:
         scenario = _scenario(hand_over=hand_over, **choices)
     recording, path = carry_out(scenario, player)
-    outcome, card = lab.judge(recording), lab.card(recording)
+    outcome = lab.judge(recording)
+    card = lab.card(recording)
     if wants_json:
         fields = about | card.figures | outcome.as_json() | how_it_was_made(recording, path)
         click.echo(json.dumps(fields, indent=2))

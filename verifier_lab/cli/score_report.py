@@ -18,7 +18,8 @@ MAX_DIFFERENCES = 20
 
 
 def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
-    series, rows = job.series(), job.rows()
+    series = job.series()
+    rows = job.rows()
     first = series[-1]  # a gate's row comes first, and does not say who played
     fields = {"source": first.source, "made_by": first.made_by, "seed": job.seed, **job.about()}
     fields |= {"rows": to_builtins(rows), "totals": to_builtins(totals(rows))}

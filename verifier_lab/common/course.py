@@ -113,7 +113,8 @@ def write_course(folder: Path, *, force: bool = False) -> tuple[int, int]:
     if Path("run.sh") in missing:
         with suppress(PermissionError):  # some drives have one mode for all files
             (folder / "run.sh").chmod(0o755)
-    written, kept = len(missing), len(contents) - len(missing)
+    written = len(missing)
+    kept = len(contents) - len(missing)
     entry = config["mcpServers"].get(SERVER)
     if entry == _server_entry() or not (force or _is_nobodys(entry)):
         return written, kept + 1

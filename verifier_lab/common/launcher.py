@@ -54,7 +54,8 @@ def _load(library: str) -> Any:
 def _give_up_roots_powers() -> None:
     """With them, a program could read another's variables or set the clock. Only passing over files' modes is kept."""
     version_3, this_process, override_modes = 0x20080522, 0, 0b110
-    header, powers = (ctypes.c_uint32 * 2)(version_3, this_process), (ctypes.c_uint32 * 6)()
+    header = (ctypes.c_uint32 * 2)(version_3, this_process)
+    powers = (ctypes.c_uint32 * 6)()
     system = ctypes.CDLL(None)
     system.capget(header, powers)
     if system.capset(header, (ctypes.c_uint32 * 6)(powers[0] & override_modes, powers[1] & override_modes)):
@@ -73,7 +74,8 @@ def _refuse_unix_sockets() -> None:
         (answer, 0, 0, 0x7FFF0000),  # allowed
     ]
     program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-    set_seccomp, as_filter = 22, ctypes.c_ulong(2)
+    set_seccomp = 22
+    as_filter = ctypes.c_ulong(2)
     if ctypes.CDLL(None).prctl(set_seccomp, as_filter, struct.pack("HP", len(steps), ctypes.addressof(program))):
         raise OSError("The system refused a seccomp filter.")
 

@@ -57,9 +57,11 @@ def explain(error: BaseException, path: Path, otherwise: int = 1) -> str:
     """An error in a user's file, as one sentence with the last of its lines that ran."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(path.absolute())]
-    line, reason = (lines[-1] if lines else otherwise), str(error)
+    line = lines[-1] if lines else otherwise
+    reason = str(error)
     if isinstance(error, SyntaxError) and not lines:
-        line, reason = error.lineno or 1, error.msg
+        line = error.lineno or 1
+        reason = error.msg
     return f"{path.name}, line {line}: {type(error).__name__}: {reason.removesuffix('.')}."
 
 
@@ -70,7 +72,8 @@ def first_line(function: object) -> int:
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
     """The file may import its neighbours. They are forgotten afterwards, since two folders can use one name."""
-    before, no_bytecode = set(sys.modules), sys.dont_write_bytecode
+    before = set(sys.modules)
+    no_bytecode = sys.dont_write_bytecode
     sys.path.append(str(folder))
     sys.dont_write_bytecode = True  # the folder is the user's
     try:

@@ -1,4 +1,6 @@
-"""Counts and excerpts in a sentence."""
+"""Counts, lists and excerpts in a sentence."""
+
+from collections.abc import Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -11,3 +13,9 @@ def counted(count: int, noun: str) -> str:
 
 def clipped(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length] + "…"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    """`a, b and 3 more`"""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"

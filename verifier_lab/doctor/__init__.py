@@ -38,7 +38,8 @@ def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving
     yield _tried("Agent definitions", lambda: _definitions(lab or course_lab(), lab is None), restore)
     yield _tried("MCP server", partial(_server, lab), restore)
     is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a mistake in it comes with its own mend
-    lesson, warnings = _tried("Lesson", partial(_lesson, lab), restore if is_gone else ""), lesson_warnings(lab)
+    lesson = _tried("Lesson", partial(_lesson, lab), restore if is_gone else "")
+    warnings = lesson_warnings(lab)
     yield SetupCheck("Lesson", "warning", "\n".join(warnings)) if warnings else lesson
     if lab is None:
         yield _tried("Labs", _labs, restore)
@@ -113,7 +114,8 @@ def _definitions(lab: Lab, needs_installed: bool = False) -> str:
     versions = [*lab.versions.shipped_files, *(take.verifier for take in lab.manifest.recordings.values())]
     installed = lab.versions.installed if needs_installed else lab.versions.load  # plain `claude` needs the course's
     run_all([*workers, *(partial(lab.versions.load, name) for name in versions), installed])
-    names, in_use = [*(worker().name for worker in workers), *lab.versions.shipped()], lab.versions.load().name
+    names = [*(worker().name for worker in workers), *lab.versions.shipped()]
+    in_use = lab.versions.load().name
     where = "Installed" if lab.versions.installed_file.exists() else "Used unless another is named"
     found = f"{', '.join(names)} can run. {where}: {in_use if in_use in names else 'an edited verifier'}."
     return " ".join([found, *lab.versions.warnings(lab.versions.load().definition)])

@@ -48,7 +48,8 @@ def examine_claude_code() -> Iterator[SetupCheck]:
 
 
 def _ask(claude: ClaudeCode, *arguments: str) -> str:
-    output, deadline = b"", time.monotonic() + ANSWER_WAIT_S
+    output = b""
+    deadline = time.monotonic() + ANSWER_WAIT_S
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         try:
             with Process([claude.program, *arguments], Path(name), claude.variables(), Path(os.devnull)) as process:

@@ -66,7 +66,8 @@ def unzip(entry: Entry, max_bytes: int = MAX_EXPORT_BYTES, max_files: int = MAX_
             path = entry.path.joinpath(*parts[:clutter])
             members[path] = Entry(path, skipped=NOT_WORK)
         elif parts and not member.is_dir():
-            path, read = entry.path.joinpath(*parts), partial(_unpacking, parts[-1], partial(archive.read, member))
+            path = entry.path.joinpath(*parts)
+            read = partial(_unpacking, parts[-1], partial(archive.read, member))
             members[path] = Entry(path, member.file_size, read)
     if len(members) > max_files or sum(each.size for each in members.values()) > max_bytes:
         raise too_large

@@ -25,7 +25,9 @@ def _figures(exam: Exam, student: Student, file: HandIn) -> list[object]:
         series = exam.score(verifier, file.path if file.role == "check" else verifier.checks)
     except (BadInput, NotRun) as error:
         return [str(error)[:300]]
-    total, v2, by_kind = series.total(), exam.v2.total(), {row.kind: row for row in series.rows()}
+    total = series.total()
+    v2 = exam.v2.total()
+    by_kind = {row.kind: row for row in series.rows()}
     if total.problem:
         return [total.problem[:300]]
     figures: list[object] = ["", total.cases, total.wrong_recorded, total.right_rejected, total.tool_calls]

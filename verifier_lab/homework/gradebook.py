@@ -59,17 +59,21 @@ class Gradebook:
 
     def enter(self, marks: Marks) -> list[str]:
         """Fill in a student's line. Returns a sentence for each thing that the instructor should know."""
-        student, parts, by_person = marks.student, list(self.rubric.in_use), self.rubric.read_columns
+        student = marks.student
+        parts = list(self.rubric.in_use)
+        by_person = self.rubric.read_columns
         line = self.line_of(student)
         if not line:
             self.lines.append(line)
         # `computed` holds what the program last worked out. A number that differs from it was typed by a person.
         computed = dict(re.findall(r"(\w+)=(\S+)", line.get("computed", "")))
-        old, said = self.numbers_in(line), []
+        old = self.numbers_in(line)
+        said = []
         new = dict(old)
         sums = {"points": parts, "total": ["points", *by_person]}
         for column in (*parts, *sums):
-            value, as_left = marks.points.get(column), [computed.get(column)]
+            value = marks.points.get(column)
+            as_left = [computed.get(column)]
             if column in sums and all(part in new for part in parts):
                 value = round(sum(new.get(each, 0) for each in sums[column]), 2)
                 as_left.append(f"{sum(old.get(each, 0) for each in sums[column]):g}")

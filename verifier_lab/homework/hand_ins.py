@@ -116,7 +116,9 @@ def unpack(student: Student, uploads: Iterable[Upload], folder: Path) -> Student
 
 
 def _unzipped(student: Student, uploads: list[Upload]) -> Iterator[Upload]:
-    bytes_left, files_left, waiting = MAX_ZIP_BYTES, MAX_ZIP_FILES, [(upload, 0) for upload in uploads]
+    bytes_left = MAX_ZIP_BYTES
+    files_left = MAX_ZIP_FILES
+    waiting = [(upload, 0) for upload in uploads]
     while waiting:
         (entry, name, number), depth = waiting.pop()
         if not entry.is_zip:
@@ -129,5 +131,6 @@ def _unzipped(student: Student, uploads: list[Upload]) -> Iterator[Upload]:
         except BadInput as error:
             student.problems.append(str(error))
             members = [Entry(entry.path, skipped="it could not be unpacked")]
-        bytes_left, files_left = bytes_left - sum(each.size for each in members), files_left - len(members)
+        bytes_left = bytes_left - sum(each.size for each in members)
+        files_left = files_left - len(members)
         waiting += [((each, each.path.name, number), depth + 1) for each in members]

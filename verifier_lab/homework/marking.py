@@ -66,12 +66,16 @@ def mark(exam: Exam, student: Student) -> Marks:
 
 def _reports(exam: Exam, marks: Marks) -> Earned:
     """A report whose name gives no slide is tried on every slide that has no passing report yet."""
-    paths, passed, notes = [each.path for each in marks.student.all_of("report")], set(), []
+    paths = [each.path for each in marks.student.all_of("report")]
+    passed = set()
+    notes = []
     for path in sorted(paths, key=lambda path: not slide_named_in(path)):
         slides = [kind for kind in exam.evidence if kind not in passed] or list(exam.evidence)
+        if slide_named_in(path):
+            slides = [slide_named_in(path)]
         failures = {
             kind: [each.name for each in run_checks(text_of(path), exam.evidence[kind]) if not each.passed]
-            for kind in ([slide_named_in(path)] if slide_named_in(path) else slides)
+            for kind in slides
         }
         kind, failed = min(failures.items(), key=lambda each: len(each[1]))
         how = f"is stopped by {', '.join(failed)}" if failed else "passes the five checks"
@@ -82,7 +86,9 @@ def _reports(exam: Exam, marks: Marks) -> Earned:
 
 
 def _v3(exam: Exam, marks: Marks) -> Earned:
-    written, checks, verifier = marks.student.file("verifier"), marks.student.file("check"), load_verifier("v2")
+    written = marks.student.file("verifier")
+    checks = marks.student.file("check")
+    verifier = load_verifier("v2")
     notes = []
     if written:
         try:
@@ -102,7 +108,8 @@ def _v3(exam: Exam, marks: Marks) -> Earned:
     for part, kinds in {"v3": KIND_TITLES, "v3_unseen": {UNSEEN_KIND: "Blot"}}.items():
         own = replace(series, attempts=tuple(each for each in attempts if each.kind in kinds))
         if own.attempts:
-            total, [v2] = own.total(), totals([row for row in exam.v2.rows() if row.kind in kinds])
+            total = own.total()
+            [v2] = totals([row for row in exam.v2.rows() if row.kind in kinds])
             catching, sparing = _against_v2(total, v2, accepted, exam.rubric)
             figures = (
                 f"It missed {total.wrong_recorded} of {total.wrong_cases} wrong findings (v2: {v2.wrong_recorded}), "

@@ -56,7 +56,8 @@ class Roster:
 
     def fill(self, book: Gradebook) -> list[str]:
         """Enter the totals. Returns a sentence for everyone whose mark is absent, unfinished or replaced."""
-        said, lines_of = [], defaultdict(list)
+        said = []
+        lines_of = defaultdict(list)
         for line in (each for each in book.lines if each["student"].strip()):
             numbers = re.findall(r"[^\s,;]+", line.get("roster_id", "")) or self._match(line)
             if not numbers or not set(numbers) <= self.rows.keys():
@@ -64,7 +65,9 @@ class Roster:
             for number in dict.fromkeys(numbers):
                 lines_of[number].append(line)
         for number, row in self.rows.items():
-            name, lines, before = self.names[number], lines_of[number], self.table.cell(row, self.title)
+            name = self.names[number]
+            lines = lines_of[number]
+            before = self.table.cell(row, self.title)
             if not lines:
                 said.append(f"Handed in nothing: {name} ({number}).")
             elif len(lines) > 1:
@@ -81,7 +84,8 @@ class Roster:
 
     def _match(self, line: Line) -> list[str]:
         """A number alone could be another site's, or a group's, so the name has to agree too."""
-        words, number = _words(line["student"]), as_key(line["id"])
+        words = _words(line["student"])
+        number = as_key(line["id"])
         if number:  # Canvas runs the words of a name together
             agrees = all(word in "".join(words) + number for word in _words(self.names.get(number, "")))
             return [number] if agrees else []

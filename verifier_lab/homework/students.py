@@ -103,7 +103,8 @@ def _by_a_site(name: str) -> re.Match[str] | None:
 
 
 def _owner(entry: Entry, depth: int) -> Owner:
-    top, is_loose = unicodedata.normalize("NFC", entry.path.parts[depth]), len(entry.path.parts) == depth + 1
+    top = unicodedata.normalize("NFC", entry.path.parts[depth])
+    is_loose = len(entry.path.parts) == depth + 1
     stem = re.sub(r"(\.(md|py))?\.\w{1,5}$", "", top) if is_loose and not entry.skipped else top
     match = _by_a_site(top) or BY_HAND.fullmatch(stem)
     found = {name: value for name, value in (match.groupdict() if match else {}).items() if value}

@@ -81,12 +81,14 @@ def _not_a_number(word: str) -> NoReturn:
 def _case(fields: object, folder: Path, template: str) -> Case:
     if not isinstance(fields, dict):
         raise BadInput("a case must be one JSON object, in braces")
-    case_id, kind = fields.pop("id", None), fields.pop("kind", USUAL_KIND)
+    case_id = fields.pop("id", None)
+    kind = fields.pop("kind", USUAL_KIND)
     if not isinstance(case_id, str | int) or not PLAIN_NAME.fullmatch(str(case_id)):
         raise BadInput("a case needs an `id` of up to 60 letters, digits, dashes or underscores")
     if not isinstance(kind, str) or kind.strip().casefold() in ("", "all"):
         raise BadInput("`kind` must be text, and `all` is kept for totals")
-    files, truth = _files(fields.pop("files", []), folder), fields.pop("truth", None)
+    files = _files(fields.pop("files", []), folder)
+    truth = fields.pop("truth", None)
     if "right" in fields and "report" in fields:
         return Case(str(case_id), " ".join(kind.split()), {}, files, work=_work(fields, folder))
     if not template:
@@ -118,13 +120,16 @@ def _work(fields: dict[str, Any], folder: Path) -> FixedWork:
 
 
 def _files(named: object, folder: Path) -> dict[str, Path]:
-    if isinstance(named, str | list):
-        named = {str(name): name for name in ([named] if isinstance(named, str) else named)}
+    if isinstance(named, str):
+        named = [named]
+    if isinstance(named, list):
+        named = {str(name): name for name in named}
     if not isinstance(named, dict) or not all(isinstance(source, str) for source in named.values()):
         raise BadInput('`files` must be a list of paths, or an object such as {"name in the run": "path in the lab"}')
     files: dict[str, Path] = {}
     for name, source in named.items():
-        target, path = _inside(name), folder / _inside(source)
+        target = _inside(name)
+        path = folder / _inside(source)
         if not path.exists():
             raise BadInput(f"{source} does not exist")
         found = [path] if path.is_file() else sorted(each for each in path.rglob("*") if each.is_file())

@@ -91,7 +91,8 @@ def _shared_names(folder: Path) -> Iterator[str]:
         tracked = _git_files(folder, "--cached")
         untracked = _git_files(folder, "--others", "--exclude-standard", *(f"--exclude={name}" for name in PACKAGES))
     else:
-        tracked, untracked = [], list(_walk(folder, folder, [(folder, _ignored_around(folder))]))
+        tracked = []
+        untracked = list(_walk(folder, folder, [(folder, _ignored_around(folder))]))
     for name in (*tracked, *(name for name in untracked if not re.search(r"(^|/)\.", name))):
         if is_never_copied(name):
             continue

@@ -62,7 +62,8 @@ def marked_diff(patch: str, planted: tuple[str, int] | None) -> list[str]:
             number = int(hunk[1])
         elif line.startswith(("+", " ")):
             if (file, number) == planted:
-                margin, marked_at = MARK, len(lines)
+                margin = MARK
+                marked_at = len(lines)
             number += 1
         lines.append(f"{margin} {line}")
     if planted and not marked_at:  # as when a part of the change is left out

@@ -37,6 +37,7 @@ from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, 
 
 DEFAULT_SEED = 0
 SCENARIO = "lab"
+TRUTHS = {True: "The work is right", False: "The work is wrong", None: "unknown"}
 
 HandOver = Literal["text", "file"]  # how a report reaches a tool: retyped by the verifier, or saved by code
 
@@ -131,9 +132,9 @@ class Lab:
 
     def card(self, recording: Recording) -> Summary:
         """What a page or a terminal shows beside the lanes."""
-        (settings, judged), outcome = self._records(recording), self.judge(recording)
-        truth = {True: "The work is right", False: "The work is wrong", None: "unknown"}[outcome.right]
-        judgement = replace(truth_card(outcome, truth, "result"), diff=judged.diff)
+        settings, judged = self._records(recording)
+        outcome = self.judge(recording)
+        judgement = replace(truth_card(outcome, TRUTHS[outcome.right], "result"), diff=judged.diff)
         if judged.planted_in and settings.verifier != GATE:
             verifiers = LastCheck.of(recording.trace, *settings.roles).verifiers
             opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
@@ -217,10 +218,12 @@ class Lab:
     def _review(self, case: Case, work: FixedWork, verifier: Verifier) -> Scenario:
         """The work is given, so the main agent only passes it on to the verifier."""
         about, project = self.manifest, self.project
-        agent, script = replace(verifier.definition, name=about.checker), script_for(self.folder, "checker", case)
+        agent = replace(verifier.definition, name=about.checker)
+        script = script_for(self.folder, "checker", case)
         tools = project.builtin_tools_of([agent])
         if isinstance(verifier, ProjectTests):
-            script, tools = partial(verifier.script, (about.confirms, about.rejects)), ("Bash",)
+            script = partial(verifier.script, (about.confirms, about.rejects))
+            tools = ("Bash",)
         else:
             agent = project.in_the_project(agent)
         told = [where_the_work_is(committed=not about.uncommitted)] if work.patch else []

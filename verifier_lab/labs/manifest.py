@@ -95,7 +95,8 @@ def _parse(text: str) -> Manifest:
         manifest = msgspec.convert(table, Manifest)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
-        key, expected = re.split(r"\W", place)[0], re.match(r"Expected `(\w+)`", problem)
+        key = re.split(r"\W", place)[0]
+        expected = re.match(r"Expected `(\w+)`", problem)
         wanted = expected and IN_WORDS.get(expected[1])
         raise error_at(key, f"`{key}` needs {wanted}" if wanted else f"in `{key}`: {problem}") from None
     if manifest.worker == manifest.checker or "main" in (manifest.worker, manifest.checker):

@@ -89,7 +89,9 @@ def _own_files(folder: Path) -> dict[str, bytes]:
         versions = {f"versions/{name}.md": agent.to_markdown().encode() for name, agent in starters.items()}
         verifier = starters["v2"]
     agents = [agent for agent in (worker, verifier) if agent]
-    listed = {tool for agent in agents for tool in (EVERY_TOOL if agent.tools is None else agent.tools)}
+    listed: set[str] = set()
+    for agent in agents:
+        listed.update(EVERY_TOOL if agent.tools is None else agent.tools)
     confirms, rejects = _first_in(verifier.body, CONFIRMING), _first_in(verifier.body, REJECTING)
     values = {
         "title": folder.resolve().name,

@@ -56,7 +56,8 @@ def _messages(turn: Turn) -> list[dict[str, Any]]:
     tool_calls: list[dict[str, Any]] = []
     for number, event in enumerate(turn.conversation.history):
         if event.reply is None or event.reply is not last_reply:  # one message can make several calls
-            last_reply, tool_calls = event.reply or Reply(), []
+            last_reply = event.reply or Reply()
+            tool_calls = []
             message = {"role": "assistant", "content": last_reply.text, **last_reply.added}
             messages.append(message if isinstance(event, Feedback) else message | {"tool_calls": tool_calls})
         if isinstance(event, Feedback):
@@ -95,7 +96,8 @@ def _except(fields: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
 
 def require_whole_prompt(turn: Turn, tokens_read: int) -> None:
     """A server whose context is full may drop the oldest messages in silence. Then it counts too few tokens."""
-    before, new_texts = 0, [turn.agent.body, turn.conversation.prompt]
+    before = 0
+    new_texts = [turn.agent.body, turn.conversation.prompt]
     if history := turn.conversation.history:
         last_reply = history[-1].reply
         before = last_reply.tokens.read if last_reply and last_reply.tokens else 0

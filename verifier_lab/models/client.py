@@ -70,7 +70,9 @@ def list_models(base_url: str, key: str) -> list[str]:
             listed = msgspec.json.decode(response.content, type=_Listing | list[_Listed])
         except msgspec.DecodeError:
             raise ValueError(response.text) from None
-        send([model.id for model in (listed if isinstance(listed, list) else listed.data or ())])
+        if isinstance(listed, _Listing):
+            listed = listed.data or []
+        send([model.id for model in listed])
 
     with closing(_exchange(ask, base_url, key, min(LIST_WAIT_S, silence_limit()), "")) as answers:
         return [name for answer in answers for name in answer]
@@ -102,7 +104,8 @@ def _follow(arrived: queue.SimpleQueue[Any], patience: float) -> Generator[Any, 
     while True:
         item: Any = {}
         with suppress(queue.Empty):
-            item, last_heard = arrived.get(timeout=POLL_S), time.monotonic()
+            item = arrived.get(timeout=POLL_S)
+            last_heard = time.monotonic()
         if item is _END:
             return
         if isinstance(item, RunFailed):

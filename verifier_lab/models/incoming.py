@@ -140,7 +140,9 @@ class Incoming:
             self._calls.append(call)
         if arguments.strip() and call.arguments == "{}":  # some servers open every call with empty arguments
             call.arguments = ""
-        call.id, call.name, call.arguments = call.id or part.id, call.name or name, call.arguments + arguments
+        call.id = call.id or part.id
+        call.name = call.name or name
+        call.arguments = call.arguments + arguments
         _add_to(call.added, fields, but=("index", "id", "type", "function"))
         self._everything += arguments
 
@@ -219,9 +221,13 @@ class Incoming:
         return Call(self._full_names.get(call.name, call.name), arguments, added)
 
     def _writes_a_call(self, text: str) -> bool:
+        patterns = [CALL_MARKERS]
         names = "|".join(map(re.escape, self._full_names))
-        as_json, as_code = rf"""["']name["']\s*:\s*["'](?:{names})["']""", rf"^\W*(?:{names})\(\s*(?:\w+\s*=|[\"'{{])"
-        return bool(re.search("|".join([CALL_MARKERS, *([as_json, as_code] if names else [])]), text, re.MULTILINE))
+        if names:
+            as_json = rf"""["']name["']\s*:\s*["'](?:{names})["']"""
+            as_code = rf"^\W*(?:{names})\(\s*(?:\w+\s*=|[\"'{{])"
+            patterns += [as_json, as_code]
+        return bool(re.search("|".join(patterns), text, re.MULTILINE))
 
 
 def _not_understood(why: str) -> RunFailed:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import Conversation, Exchange, Reply, Tool, Turn
+from verifier_lab.common.text import listed
 from verifier_lab.models.endpoint import Endpoint
 
 MAX_NAMES = 12
@@ -50,12 +51,10 @@ def _listing(endpoint: Endpoint) -> SetupCheck:
         return SetupCheck(
             "Model server", "warning" if error.fault.kind == "protocol" and endpoint.name else "failed", str(error)
         )
-    listed = ", ".join(names[:MAX_NAMES]) + (f" and {len(names) - MAX_NAMES} more" if names[MAX_NAMES:] else "")
+    offered = listed(names, MAX_NAMES) or "no model"
     if endpoint.name and endpoint.name not in names:
-        return SetupCheck(
-            "Model server", "warning", f"It does not list {endpoint.name}. It has: {listed or 'no model'}."
-        )
-    return SetupCheck("Model server", "ok", f"{endpoint.base_url} answers. It has: {listed or 'no model'}.")
+        return SetupCheck("Model server", "warning", f"It does not list {endpoint.name}. It has: {offered}.")
+    return SetupCheck("Model server", "ok", f"{endpoint.base_url} answers. It has: {offered}.")
 
 
 def _calling(endpoint: Endpoint) -> SetupCheck:

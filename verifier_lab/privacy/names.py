@@ -36,7 +36,8 @@ def path_of_call(call: ToolCall, project: str) -> str | None:
 
 def project_path(path: str, project: str) -> str | None:
     """The path from the project's folder, or None if it does not lie there. `project` is empty if it is not known."""
-    path, project = path.replace("\\", "/"), project.replace("\\", "/").rstrip("/")
+    path = path.replace("\\", "/")
+    project = project.replace("\\", "/").rstrip("/")
     if ABSOLUTE_PATH.match(path):
         if not project or not path.startswith(project + "/"):
             return None

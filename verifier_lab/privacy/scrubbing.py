@@ -138,7 +138,9 @@ def _suspects(text: str, rules: Sequence[Rule]) -> list[Rule]:
 
 def publishable(output: bytes) -> bytes:
     """A stream-json run with nothing local in it. Lines that are not JSON, such as banners, are left out."""
-    scrubber, run_folder, lines = Scrubber(), "", []
+    scrubber = Scrubber()
+    run_folder = ""
+    lines = []
     for line in output.decode(errors="replace").split("\n"):
         try:
             message = json.loads(line.replace(run_folder + "/", "") if run_folder else line)

@@ -34,7 +34,9 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, lab: Lab, case: Case, repeat: int, recording: Recording) -> "Attempt":
-        outcome, usage, trace = lab.judge(recording), recording.usage, recording.trace
+        outcome = lab.judge(recording)
+        usage = recording.usage
+        trace = recording.trace
         judgement = Judgement(
             ending=outcome.ending or "no_verdict",
             wrong_label=outcome.wrong_label_recorded,
@@ -45,7 +47,8 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
             seconds=usage.seconds if usage else None,
             repaired=outcome.repaired and outcome.ending == "right_recorded",
         )
-        reason, pair = "", case.work.pair if case.work else None
+        reason = ""
+        pair = case.work.pair if case.work else None
         if outcome.no_verdict_reason:
             reason = recording.fault.cause if recording.fault else outcome.no_verdict_reason
         elif outcome.ending is None:

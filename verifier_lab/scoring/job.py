@@ -67,7 +67,9 @@ class ScoreJob:
         """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model."""
         if not verifiers:
             raise BadInput("Choose at least one verifier to score.")
-        self.lab, self.player, self.seed = lab or course_lab(), player or Scripts(), seed
+        self.lab = lab or course_lab()
+        self.player = player or Scripts()
+        self.seed = seed
         self.cases = cases if isinstance(cases, Sequence) else self._first_cases(cases)
         self.repeats = _within("repeats", repeats, MAX_REPEATS)
         usual_jobs = 1 if self.player.uses_a_model else min(os.cpu_count() or 1, MAX_JOBS)
@@ -88,7 +90,8 @@ class ScoreJob:
         self._tasks = list(self._plan())
         self._runs: set[Run] = set()
         self._stopped = threading.Event()
-        self._began, self._done_before = time.monotonic(), self.done
+        self._began = time.monotonic()
+        self._done_before = self.done
 
     @property
     def size(self) -> int:
@@ -134,7 +137,8 @@ class ScoreJob:
 
     def run(self) -> Iterator[Attempt]:
         """Make the attempts that are missing. Raises `LabError` at a fault that would spoil the rest."""
-        self._began, self._done_before = time.monotonic(), self.done
+        self._began = time.monotonic()
+        self._done_before = self.done
         missing = [task for task in self._tasks if not task.is_done]
         yield from self._run_in_memory([task for task in missing if task.file is None])
         with ThreadPoolExecutor(self.jobs) as pool:
@@ -321,7 +325,8 @@ def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:
 
 def _by_unique_names(verifiers: Sequence[Verifier], lab: Lab) -> dict[str, Verifier]:
     """A user's own verifier never takes the name of a version, or of another row."""
-    stock, named = lab.score_sheet.stock_verifiers(), dict[str, Verifier]()
+    stock = lab.score_sheet.stock_verifiers()
+    named: dict[str, Verifier] = {}
     reserved = [*lab.versions.shipped_files, *filter(RESERVED.fullmatch, stock)]
     reserved += [each.name for each in verifiers if each == stock.get(each.name)]
     for verifier in verifiers:

@@ -71,7 +71,8 @@ def check_publishing(job: ScoreJob) -> None:
 def publish(job: ScoreJob, served_by: str, command: str) -> Path:
     """Add a finished job to the course's table. A row takes the place of one for the same model and verifier."""
     path = writable_course() / MEASURED_TABLE
-    rows = {row.archive: row for row in (_read(path) if path.exists() else [])}
+    earlier = _read(path) if path.exists() else []
+    rows = {row.archive: row for row in earlier}
     for series in job.series():
         prompts = prompts_digest(job.lab, job.verifiers[series.verifier])
         about = {"seed": job.seed, "served_by": served_by, "command": command, "prompts": prompts}

@@ -99,7 +99,8 @@ def rows_by_kind(checker: str, judged: Sequence[tuple[str, str, Judgement]]) -> 
 
 def _row(checker: str, kind: str, attempts: Sequence[tuple[str, Judgement]]) -> Row:
     results = [result for _, result in attempts]
-    endings, order = Counter(result.ending for result in results), get_args(Ending)
+    endings = Counter(result.ending for result in results)
+    order = get_args(Ending)
     cases = len(results) - endings["no_verdict"]
     wrong = [case for case, result in attempts if result.had_wrong_work]
     right = [case for case, result in attempts if result.had_right_work]

@@ -40,6 +40,8 @@ def what_voters_do(rows: list[VoterRow]) -> str:
     for source, slides in (("slips", "clean slides"), ("bias", "folds and pen marks")):
         one, *_, most = (row for row in rows if row.source == source)
         change = most.error_rate - one.error_rate
-        effect = "change nothing" if abs(change) < NOTICEABLE else "do worse" if change > 0 else "do better"
+        effect = "do worse" if change > 0 else "do better"
+        if abs(change) < NOTICEABLE:
+            effect = "change nothing"
         sentences.append(f"On {slides}, more voters {effect}: {one.error_rate:.0%} to {most.error_rate:.0%} wrong.")
     return " ".join(sentences)

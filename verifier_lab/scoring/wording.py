@@ -48,7 +48,8 @@ def totals_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
     headings += ["Tokens a case", "Seconds a case"] if counts_tokens else ["Tool calls a case"]
     lines = []
     for each in series:
-        row, by_chance = each.total(), each.source != "scripted"  # a script leaves nothing to chance
+        row = each.total()
+        by_chance = each.source != "scripted"  # a script leaves nothing to chance
         line = [missed(row, with_interval=by_chance), rejected(row, with_interval=by_chance)]
         if has_twins:
             line.append(_share(row, row.told_apart, row.pairs, None))

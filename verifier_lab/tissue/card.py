@@ -24,8 +24,10 @@ def card_of(recording: Recording) -> Summary:
     if opening and opening.scenario == QUESTION:
         # The title names what the agent chose to measure, which need not be what the sidebar held.
         return Summary(title=slide_analyzed(trace) or "No slide measured", key_fields=KEY_FIELDS)
-    outcome, truth = read_outcome(recording), truth_of(recording)
-    judged, picture = Card("Ground truth", "unknown", lines=(outcome.why,)), None
+    outcome = read_outcome(recording)
+    truth = truth_of(recording)
+    judged = Card("Ground truth", "unknown", lines=(outcome.why,))
+    picture = None
     if truth:
         judged = truth_card(outcome, truth.label or "no tissue", "finding")
         picture = truth.picture() or _picture_of_case(str(opening.settings.get("case")) if opening else "")

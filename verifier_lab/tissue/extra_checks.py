@@ -36,7 +36,8 @@ class CourseTools(TissueTools):
 
     @property
     def checks(self) -> tuple[Check, ...]:  # type: ignore[override]
-        verifier, own = self.folder.root / INSTALLED, None
+        verifier = self.folder.root / INSTALLED
+        own = None
         with suppress(BadInput):  # the tools can be used with no verifier
             own = read_definition(verifier).checks
         return with_the_five(course_checks(self._checks_folder, verifier.with_name(own) if own else None))

@@ -61,7 +61,8 @@ class TissueLab(Lab):
     def recordings(self) -> Mapping[str, Recorded]:
         recorded = {}
         for name, (title, *_) in TAKES.items():
-            by_a_model, file = name.startswith("model_"), f"traces/{name}.jsonl"
+            by_a_model = name.startswith("model_")
+            file = f"traces/{name}.jsonl"
             path = course_file(file) if by_a_model else self.folder / file  # an early course folder has no model's run
             recorded[name] = Recorded(title, path, partial(self._take, name, by_a_model), by_a_model)
         return recorded

@@ -77,7 +77,8 @@ def measurer(grey: Pixels, magnification: int) -> Callable[[float], Measurement]
         problem = "There is too little tissue in the image to measure."
     elif ((grey > 0.995) | (grey < 0.07)).mean() > _MAX_BURNT_OUT:
         problem = "Most of the image is burnt out to white or black."
-    statistics, tissue_fraction = _statistics(grey, tissue, magnification), round(float(tissue.mean()), _DECIMALS)
+    statistics = _statistics(grey, tissue, magnification)
+    tissue_fraction = round(float(tissue.mean()), _DECIMALS)
     return lambda threshold: Measurement(
         magnification=magnification,
         threshold=threshold,

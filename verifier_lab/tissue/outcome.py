@@ -106,7 +106,9 @@ def _after_a_verifier(trace: Trace, truth: Truth | None) -> TissueOutcome:
     tool_failed = bool(last.verifier and _ended_on_an_error(last.verifier))
     fields = last.outcome_fields(overruled=bool(failed), tool_failed=tool_failed, has_work=bool(work.claim.label))
 
-    remarks, said, report = list(fields["remarks"]), fields["said"], fields["report"]
+    remarks = list(fields["remarks"])
+    said = fields["said"]
+    report = fields["report"]
     if checks and said == ("confirmed" if failed else "rejected"):
         remarks.append(
             f"The verifier said {said.upper()}, but its own tool {'failed' if failed else 'passed'} the report."

@@ -43,7 +43,9 @@ class PlainText(msgspec.Struct, frozen=True):
 
     def without_tables(self) -> "PlainText":
         """Write each cell of a table of results as `heading: cell`. A table of names and values needs no change."""
-        text, origins, headings = "", [], list[str]()
+        text = ""
+        origins = []
+        headings: list[str] = []
         for line, below in pairwise([*re.finditer(r".*\n?", self.text), None]):
             assert line
             cells = list(TABLE_CELL.finditer(line[0].rstrip("\n")))

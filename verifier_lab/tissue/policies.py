@@ -61,7 +61,8 @@ def results_in(conversation: Conversation) -> dict[str, Any]:
 
 def write_report(results: dict[str, Any], style: ReportStyle = "label-first") -> str:
     """The analyst's report, from the settings and the fields of its tool results."""
-    notes, doubtful = " ".join(results["notes"]), results["low_confidence"]
+    notes = " ".join(results["notes"])
+    doubtful = results["low_confidence"]
     files = [f"{name}: {results[name]}" for name in ("measurement_file", "classification_file") if name in results]
     if "label" not in results or (doubtful and style == "decline"):
         return "\n".join([f"This model cannot classify this slide. {notes}", *files])
@@ -80,7 +81,8 @@ def write_report(results: dict[str, Any], style: ReportStyle = "label-first") ->
 
 def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
     """Use every tool on the list that can be used, and reject if any gives cause."""
-    tools, report = agent.tools or (), report_in(conversation.prompt)
+    tools = agent.tools or ()
+    report = report_in(conversation.prompt)
     brief = conversation.prompt.partition("<report>")[0]
     files = files_in(brief)
     if failure := _failure(conversation):
@@ -103,7 +105,8 @@ def _verdict(report: str, measured: Exchange | None, classified: Exchange | None
         return f"REJECTED - failed: {', '.join(checked.data['failed'])}"
     claim = read_report(report)
     if classified:
-        label, probability = classified.data["label"], Decimal(f"{classified.data['probability']:.2f}")
+        label = classified.data["label"]
+        probability = Decimal(f"{classified.data['probability']:.2f}")
         close = claim.probability is not None and abs(claim.probability - probability) <= TOLERANCE
         return _rerun_verdict(claim.label == label and close, f"{label}, {probability}")
     if measured and not measured.data["usable"]:

@@ -113,7 +113,9 @@ def _labels(words: str) -> Iterator[tuple[Span, Kind | None]]:
         runs[-1].append(match.span())
     for run in runs:
         whole = start, end = run[0][0], run[-1][1]
-        lead, denials, is_normal = _lead(words, start), _denials(words, whole), _label_named(words, whole) == "normal"
+        lead = _lead(words, start)
+        denials = _denials(words, whole)
+        is_normal = _label_named(words, whole) == "normal"
         has_heading = lead.rstrip().endswith((":", "|")) and not is_normal
         is_of_the_slide = has_heading or patterns.OF_THE_SLIDE.search(lead)
         in_place = is_of_the_slide and not patterns.OF_ANOTHER_THING.match(words, end)

@@ -110,8 +110,11 @@ def _fit(value: Any, kind: Any) -> Any:
     if kind is Raw or kind is Any:
         return value
     if get_origin(kind) is list:
-        items = [value] if isinstance(value, dict) else value if isinstance(value, list) else None
-        return items and [fit for item in items if (fit := _fit(item, get_args(kind)[0])) is not None]
+        items = [value] if isinstance(value, dict) else value
+        if not isinstance(items, list):
+            return None
+        fitted = [_fit(item, get_args(kind)[0]) for item in items]
+        return [item for item in fitted if item is not None]
     if options := get_args(kind):
         return next((fit for option in options if (fit := _fit(value, option)) is not None), None)
     if issubclass(kind, Struct):

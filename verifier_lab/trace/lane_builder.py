@@ -56,7 +56,8 @@ class LaneBuilder:
         time = None
         if record.timestamp or record.arrived_at is not None:
             time = record.time()
-            self.first_time, self.last_time = self.first_time or time, time or self.last_time
+            self.first_time = self.first_time or time
+            self.last_time = time or self.last_time
         if isinstance(body.content, str):
             self._add_words(record, body.content, lane, line, time)
             return
@@ -170,7 +171,9 @@ class LaneBuilder:
         if about_an_agent:
             self._hear_from_agent(call, caller, text, record, line, time)
         if call.id not in self.tree.start_calls:
-            call.result, call.result_line, call.result_time = text if self._keep_text else "", line, time
+            call.result = text if self._keep_text else ""
+            call.result_line = line
+            call.result_time = time
 
     def _hear_from_agent(
         self, call: ToolCall, caller: Lane, text: str, record: Record, line: int, time: float | None

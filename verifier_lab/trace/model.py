@@ -38,6 +38,13 @@ class ToolCall(Struct):
     def short_name(self) -> str:
         return short_name(self.name)
 
+    @property
+    def trouble(self) -> Literal["", "error", "denied"]:
+        """A denied call has an error as its result too, and counts only as denied."""
+        if self.denied:
+            return "denied"
+        return "error" if self.is_error else ""
+
 
 class Message(Struct):
     """Words in a lane: the agent's own, a user's, a hook's that sent the agent back to work, or Claude Code's."""

@@ -69,7 +69,9 @@ class TraceReader:
 
     def begin_subagent_file(self, name: str, agent_id: str) -> None:
         """What is fed from now on is this subagent's own file."""
-        self._splitter, self._subagent_file, self._agent_id = Splitter(), name, agent_id
+        self._splitter = Splitter()
+        self._subagent_file = name
+        self._agent_id = agent_id
         self._history.begin_file()
 
     def report(self, line: int, reason: str) -> None:
@@ -147,7 +149,8 @@ class TraceReader:
         return True
 
     def _add_progress(self, record: Record, line: int) -> None:
-        progress, lane_id = decode(record.data, Progress), record.parentToolUseID
+        progress = decode(record.data, Progress)
+        lane_id = record.parentToolUseID
         if progress.type not in ("agent_progress", "skill_progress") or not lane_id:
             return
         if progress.agentId:

@@ -123,7 +123,8 @@ def _chunks(source: Any) -> Iterator[bytes]:
         while chunk := file.read(CHUNK_BYTES):
             yield _encoded(chunk)
     else:
-        for item in [source] if isinstance(source, Mapping) else source:
+        items = [source] if isinstance(source, Mapping) else source
+        for item in items:
             line = _encoded(item)
             yield line if line.endswith(b"\n") else line + b"\n"
 

@@ -46,7 +46,8 @@ class Splitter:
             self._rest.clear()
             _check_length(len(lines[0]), self._line)  # the others are shorter than a chunk
         self._rest += rest
-        first, self._line = self._line, self._line + len(lines)
+        first = self._line
+        self._line = self._line + len(lines)
         _check_length(len(self._rest), self._line)
         return enumerate(lines, first)
 
@@ -86,7 +87,8 @@ class _BracketCounter:
             _check_length(end or len(self._text), self._line)
             if not end and not final:
                 return
-            line, piece = self._line, self._take(end or len(self._text))
+            line = self._line
+            piece = self._take(end or len(self._text))
             self._at, self._depth, self._in_string = 0, 0, False
             self._margin = b"\n" if piece.endswith(b"\n") else b""
             yield line, piece

@@ -106,7 +106,8 @@ def _renumber(tree: LaneTree) -> None:
         for message in (*lane.messages, *lane.thinking):
             message.line = new[message.line]
         for call in lane.tool_calls:
-            call.line, call.result_line = new[call.line], call.result_line and new[call.result_line]
+            call.line = new[call.line]
+            call.result_line = call.result_line and new[call.result_line]
     _sort_lanes(tree)
 
 
@@ -122,6 +123,8 @@ def _times(lane: Lane) -> dict[int, float | None]:
 def _sort_lanes(tree: LaneTree) -> None:
     def started(lane: Lane) -> int:
         call = tree.start_calls.get(lane.id)
-        return call.line if call else min(_times(lane), default=0) if lane.id else 0
+        if call:
+            return call.line
+        return min(_times(lane), default=0) if lane.id else 0
 
     tree.by_id = {lane.id: lane for lane in sorted(tree.by_id.values(), key=started)}

@@ -80,7 +80,9 @@ class Subagents:
     def close(self, lane: Lane, text: str, line: int, time: float | None) -> None:
         answer = self._handed_back.pop(lane.id, text)
         if call := self._tree.start_calls.get(lane.id):
-            call.result, call.result_line, call.result_time = text if call.is_error else answer, line, time
+            call.result = text if call.is_error else answer
+            call.result_line = line
+            call.result_time = time
         lane.answer = None if call and call.is_error else answer
 
     def _count(self, lane: Lane, stated: int | None) -> None:

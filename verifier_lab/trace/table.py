@@ -48,7 +48,11 @@ def _name(lane: Lane) -> str:
 def _row(lane: Lane, fold: bool) -> tuple[str, ...]:
     calls, errors, denied = _counts([lane])
     absent = lane.missing_calls
-    where = {0: "", None: "(not in this file)"}.get(absent, f"({counted(absent or 0, 'call')}, not in this file)")
+    where = ""
+    if absent is None:
+        where = "(not in this file)"
+    elif absent:
+        where = f"({counted(absent, 'call')}, not in this file)"
     total = "?" if absent is None else str(calls + absent)
     return _name(lane), total, str(errors), str(denied), f"{_tools(lane, fold)} {where}".strip()
 
@@ -65,14 +69,15 @@ def _details(lane: Lane, fold: bool) -> Iterator[str]:
 
     yield f"\n{_name(lane).strip()}"
     steps = _steps(lane)
-    for step in steps[:CALLS_SHOWN] if fold else steps:
+    shown = steps[:CALLS_SHOWN] if fold else steps
+    for step in shown:
         if isinstance(step, Message):
             yield f"  {SENT_BACK} {cut(step.text)}"
         else:
             yield f"  {cut(step.short_name)} {cut(json.dumps(step.arguments, ensure_ascii=False))}"
-            mark = "denied: " if step.denied else "error: " if step.is_error else ""
+            mark = f"{step.trouble}: " if step.trouble else ""
             yield f"    -> {mark}{'(no result)' if step.result is None else cut(step.result)}"
-    if fold and steps[CALLS_SHOWN:]:
+    if len(shown) < len(steps):
         yield f"  and {len(steps) - CALLS_SHOWN:,} more. --all shows them."
     if lane.answer is not None:
         yield f"  answer: {cut(lane.answer)}"
@@ -80,7 +85,7 @@ def _details(lane: Lane, fold: bool) -> Iterator[str]:
 
 def _counts(lanes: list[Lane]) -> tuple[int, int, int]:
     calls = [call for lane in lanes for call in lane.tool_calls]
-    return len(calls), sum(call.is_error and not call.denied for call in calls), sum(call.denied for call in calls)
+    return len(calls), sum(call.trouble == "error" for call in calls), sum(call.denied for call in calls)
 
 
 def _tools(lane: Lane, fold: bool) -> str:

@@ -90,5 +90,6 @@ class History:
         """Two prompts that follow the same line mean a rewind. Returns the line where the undone branch began."""
         if not record.parentUuid:
             return None
-        earlier, self._prompts[record.parentUuid] = self._prompts.get(record.parentUuid), line
+        earlier = self._prompts.get(record.parentUuid)
+        self._prompts[record.parentUuid] = line
         return earlier

@@ -52,7 +52,8 @@ def _ranked(text: str, words: Sequence[str]) -> Iterator[tuple[int, Statement]]:
         clause = CLAUSE_BREAK.split(sentence)[-1]
         if CONDITION.search(sentence) or DENIAL.search(clause) or TAKEN_BACK.match(text, match.end()):
             continue
-        in_capitals, ends_clause = match[0].isupper(), bool(CLAUSE_ENDS.match(text, match.end()))
+        in_capitals = match[0].isupper()
+        ends_clause = bool(CLAUSE_ENDS.match(text, match.end()))
         announced = _has_no_words(before) or bool(HEADING.search(before))
         if in_capitals:
             rank = GIVEN if announced or (_has_no_words(clause) and ends_clause) else MENTIONED
@@ -65,7 +66,8 @@ def _ranked(text: str, words: Sequence[str]) -> Iterator[tuple[int, Statement]]:
 
 def _is_part_of_a_name(text: str, word: re.Match[str]) -> bool:
     """As in "Fail-safe", "PASS/FAIL" and `failed = []`, but not in "REJECTED-see below"."""
-    before, after = text[max(0, word.start() - 2) : word.start()], text[word.end() : word.end() + 4]
+    before = text[max(0, word.start() - 2) : word.start()]
+    after = text[word.end() : word.end() + 4]
     if word[0].isupper():
         return bool(re.fullmatch(r"[A-Z][-/]", before) or re.match(r"[-/][A-Z]{2}", after))
     return bool(re.fullmatch(r"[A-Za-z][-/]", before) or re.match(r"[-/][A-Za-z]| ?:?=", after))

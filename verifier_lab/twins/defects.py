@@ -57,7 +57,8 @@ def _code_of(lines: list[str] | None) -> list[str]:
 
 
 def _swaps(edit: Edit) -> Iterator[Defect]:
-    after, code = edit.after or [], _code_of(edit.after)
+    after = edit.after or []
+    code = _code_of(edit.after)
     for _, added in _parts(edit):
         for at in range(added.start, added.stop):
             for found in OPERATOR.finditer(code[at]):

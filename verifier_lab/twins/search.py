@@ -74,7 +74,8 @@ class Search:
         if not untried or self.pairs >= self.wanted:
             return
         self._try_the_command(untried)
-        waiting, going = iter(untried), dict[Future[Twins | str], Commit]()
+        waiting = iter(untried)
+        going: dict[Future[Twins | str], Commit] = {}
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
                 while self.pairs + len(self._spares) < self.wanted + PATIENCE and self.pairs < self.wanted:
@@ -114,7 +115,8 @@ class Search:
     def _save(self, twins: Twins) -> None:
         if self.pairs >= self.wanted:
             return
-        path, lines = self.project.folder / cases.FILE, []
+        path = self.project.folder / cases.FILE
+        lines = []
         file, line, description = twins.defect.edit.path, twins.defect.line, twins.defect.description
         proof = f"In {file}, line {line}, {description}. The commit's own tests, held back here, fail on it."
         for edits, truth in (

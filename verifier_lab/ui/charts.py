@@ -89,14 +89,16 @@ def _name(call: ToolCall) -> str:
 
 
 def _kind(call: ToolCall) -> str:
-    if call.denied or call.is_error:
-        return "denied" if call.denied else "error"
+    if call.trouble:
+        return call.trouble
     return "subagent at work" if call.name in SPAWN_TOOLS else "tool call"
 
 
 def stacked_bars(bars: Mapping[str, Mapping[str, int]], title: str) -> go.Figure:
     """A bar for each name, made of its parts, with its total at the end."""
-    figure, names, totals = go.Figure(), list(bars), [sum(parts.values()) for parts in bars.values()]
+    figure = go.Figure()
+    names = list(bars)
+    totals = [sum(parts.values()) for parts in bars.values()]
     for part, colour, pattern in zip(bars[names[0]], (GREY, BLUE, ORANGE, RED), ("", "", "/", "x"), strict=True):
         marker = {"color": colour, "pattern": {"shape": pattern, "fillmode": "overlay", "solidity": 0.15}}
         figure.add_bar(name=part, orientation="h", x=[bars[name][part] for name in names], width=BAR, marker=marker)

@@ -47,7 +47,8 @@ def serve(
         _open_on(load_lab(lab), classroom=classroom)
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)
     reachable_at = local_addresses() if listen_on == EVERY_ADDRESS else [listen_on]
-    hosts, options = ["localhost", LOOPBACK, *reachable_at], _shipped_options()
+    hosts = ["localhost", LOOPBACK, *reachable_at]
+    options = _shipped_options()
     with ExitStack() as cleanup:
         room = cleanup.enter_context(closing(Classroom(home_folder() / FOLDER))) if classroom else None
         listeners = [_listen(listen_on, port, room.port if room else None)]
@@ -58,7 +59,8 @@ def serve(
                 listeners.append(_listen(LOOPBACK, port))
             machine = socket.gethostname().lower()
             hosts += [machine, f"{machine}.local"]
-            visitor.classroom, url = room, f"http://{LOOPBACK}:{port}/lead/{room.key}"
+            visitor.classroom = room
+            url = f"http://{LOOPBACK}:{port}/lead/{room.key}"
             _open_room(room, reachable_at, port)
             options |= {"server.maxUploadSize": Limits().upload_bytes // 10**6}
             options |= {"client.showErrorDetails": "none"}  # a traceback would show the host's paths
@@ -123,7 +125,8 @@ def _shipped_options() -> dict[str, Any]:
 
 
 def _listen(address: str, wanted: int | None, preferred: int | None = None) -> socket.socket:
-    for port in [wanted] if wanted else filter(None, [preferred, *USUAL_PORTS]):
+    ports = [wanted] if wanted else [preferred, *USUAL_PORTS]
+    for port in filter(None, ports):
         try:
             listener = socket.create_server((address, port), backlog=BACKLOG)
         except OSError as error:

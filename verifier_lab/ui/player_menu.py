@@ -55,7 +55,8 @@ def player_menu(*, choose_parts: bool = True) -> None:
     """A visitor to a classroom gets no menu: scripts play."""
     if workspace().is_visitor:
         return
-    choice, off = workspace().player_choice(), why_not_live()
+    choice = workspace().player_choice()
+    off = why_not_live()
     assert choice.who
     label = choice.name[:MAX_LABEL_CHARS] if choice.who == "model" and choice.name else WHO[choice.who]
     with st.popover(as_label(f"Played by: {label}"), key="played_by"), st.container(gap="xsmall", width=560):
@@ -140,8 +141,11 @@ def _setting(widget: Callable[..., Any], field: str, value: object, *arguments: 
         edition += 1
     st.session_state[f"player_{field}"] = value, edition
     options = settings.get("options")
-    default = {"value": value} if options is None else {"index": options.index(value) if value in options else None}
-    widget(*arguments, key=f"player_{field}_{edition}", on_change=_save_changes, **default, **settings)
+    if options is None:
+        settings["value"] = value
+    else:
+        settings["index"] = options.index(value) if value in options else None
+    widget(*arguments, key=f"player_{field}_{edition}", on_change=_save_changes, **settings)
 
 
 def _save_changes() -> None:

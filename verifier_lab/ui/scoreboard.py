@@ -133,7 +133,8 @@ class Scoreboard:
 
     def _job(self, verifiers: Sequence[Verifier], choice: PlayerChoice) -> ScoreJob:
         """Making it reads what is kept, and contacts no model."""
-        choice, state = self._with_who(choice), st.session_state
+        choice = self._with_who(choice)
+        state = st.session_state
         seed = state.get(f"{self._key}_seed", DEFAULT_SEED)
         if choice.who == "scripted" or not verifiers:
             return ScoreJob(verifiers, Scripts(), lab=self.lab, seed=seed)
@@ -207,7 +208,8 @@ def _show_progress(going: ScoreInBackground) -> None:
 
 
 def _show_results(job: ScoreJob) -> None:
-    lab, about = job.lab, job.about()
+    lab = job.lab
+    about = job.about()
     every_series = job.series()
     rows = {each.verifier: each.rows() for each in every_series}
     problems = {row.checker: row.problem for own in rows.values() for row in own if row.problem}

@@ -89,7 +89,8 @@ def _show_cases(
     chosen: Sequence[AnySeries],
     recording_of: Callable[[AnySeries, Attempt], Recording],
 ) -> None:
-    cases, kinds = side_by_side(chosen), lab.score_sheet.kinds()
+    cases = side_by_side(chosen)
+    kinds = lab.score_sheet.kinds()
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if len(chosen) > 1:
             different = [attempts for attempts in cases if differ(attempts)]
@@ -106,7 +107,8 @@ def _show_cases(
                 say(f"`{attempts[0].name}` {kinds.get(attempts[0].kind, '').partition('. ')[0]}", "quiet")
             for place, (column, each, attempt) in enumerate(zip(columns, chosen, attempts, strict=True)):
                 sign, colour = LOOKS[attempt.judgement.ending]
-                label, key = as_label(f"{sign} {attempt}"), f"{colour}-{place}-{attempt.name}"
+                label = as_label(f"{sign} {attempt}")
+                key = f"{colour}-{place}-{attempt.name}"
                 if column.button(label, key=key, width="stretch"):
                     open_lanes(partial(recording_of, each, attempt))
 

@@ -23,7 +23,8 @@ def say(text: object, kind: Kind = "plain", width: Literal["stretch", "content"]
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """On a phone each row is a block, in which every cell repeats its heading."""
-    head, body = "".join(f"<th>{as_html(name)}</th>" for name in header), ""
+    head = "".join(f"<th>{as_html(name)}</th>" for name in header)
+    body = ""
     for row in rows:
         cells = zip(map(html.escape, header), map(as_html, row), strict=True)
         body += "<tr>" + "".join(f'<td data-heading="{name}">{cell}</td>' for name, cell in cells) + "</tr>"

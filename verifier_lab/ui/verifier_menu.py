@@ -19,7 +19,9 @@ class VerifierMenu:
     """The installed file is a choice of its own, and the default. A visitor is offered it only if there is no other."""
 
     def __init__(self, lab: Lab, key: str, titles: Mapping[str, str] | None = None) -> None:
-        self.lab, self._key, self._titles = lab, key, titles or {}
+        self.lab = lab
+        self._key = key
+        self._titles = titles or {}
         self._first_version = next(iter(lab.versions.shipped_files), None)
         self.stored, self._damaged = workspace().verifiers(lab)
         self.names = list(self.stored)

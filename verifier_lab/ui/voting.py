@@ -64,7 +64,8 @@ class VotingRoutes:
         self._current = self._current_rounds()
         # After a start, only the instructor can tell whether the stored rounds are this lecture's or the last one's.
         self._is_waiting = bool(self._current)
-        self._server, self._serials = secrets.token_hex(4), itertools.count()
+        self._server = secrets.token_hex(4)
+        self._serials = itertools.count()
 
     def routes(self) -> list[BaseRoute]:
         page = PAGE.format(styles(("base", "room")), script(("dom", "following", "ballot")))

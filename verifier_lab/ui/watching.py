@@ -146,7 +146,9 @@ def watched(slot: str, link_name: str = "") -> Watched:
         st.session_state[key] = fresh = Watched(slot, (workspace().folder, key))
         if name := st.query_params.get(slot):
             try:
-                fresh.source, fresh.link, fresh.from_link = find_run(name), name, True
+                fresh.source = find_run(name)
+                fresh.link = name
+                fresh.from_link = True
             except LabError as error:
                 links.add_note(f"The link's run could not be opened. {error}")
     current: Watched = st.session_state[key]

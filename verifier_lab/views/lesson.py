@@ -135,7 +135,8 @@ def _from_recordings(lab: Lab) -> list[ChapterSource]:
 
 def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: bool) -> Chapter:
     with _blaming(source.table, "A table is filled in from that file, so put it back."):
-        board, figures = None, {"measured": _measured()} if source.table else {}
+        board = None
+        figures = {"measured": _measured()} if source.table else {}
     quotable = dict(figures)  # what the prose may print
     if recording:
         summary = summarize(recording)
@@ -185,7 +186,8 @@ def _measured() -> list[dict[str, Any]]:
 
 
 def _figures(recording: Recording, summary: Summary) -> dict[str, Any]:
-    lanes, check = recording.trace.lanes, audit_of(recording, summary)
+    lanes = recording.trace.lanes
+    check = audit_of(recording, summary)
     return {
         **summary.figures,
         "calls": {lane.agent: [call.short_name for call in lane.tool_calls] for lane in lanes},

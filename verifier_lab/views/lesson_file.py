@@ -64,7 +64,8 @@ class LessonFile:
     """Its `chapters`, and its `warnings`: the places where YAML drops some of what was written."""
 
     def __init__(self, folder: Path, name: str) -> None:
-        self._name, self._text = name, read_text(folder / name, MAX_BYTES, name)
+        self._name = name
+        self._text = read_text(folder / name, MAX_BYTES, name)
         self.warnings: list[str] = []
         root = self._parse()
         if root is None or not root.value:

@@ -45,7 +45,8 @@ FIXED_FIGURES = {*VERDICTS, *ENDINGS, *FINDINGS, "unknown", ""}
 
 def outline(recording: Recording, summary: Summary, audits: list[Audit] | None = None) -> Board:
     """It has the lanes and the steps of the whole board, so a link to a step means the same in both."""
-    trace, whole = recording.trace, draw(recording, summary)
+    trace = recording.trace
+    whole = draw(recording, summary)
     if audits is None:
         audits = audit(trace)
     verdicts = {each.checker.id: verdict_word(each) for each in audits}
@@ -136,7 +137,7 @@ def _handoff_item(item: Item, call: ToolCall) -> Item:
 def _outcome(call: ToolCall) -> str | None:
     if call.result is None:
         return None
-    return LEFT_OUT if call.is_error or call.denied else "[no error]"
+    return LEFT_OUT if call.trouble else "[no error]"
 
 
 def _source(recording: Recording) -> str:

@@ -101,7 +101,8 @@ def _pack(rng: np.random.Generator) -> _Packing:
             if nearest[y, x] >= radius - 1:
                 place(_wander(rng, y, x, nearest, radius, longest), radius)
 
-    swollen, shared_wall = 3.2 - nearest, (second - nearest) / 2 + 0.7
+    swollen = 3.2 - nearest
+    shared_wall = (second - nearest) / 2 + 0.7
     depth = -3 * np.logaddexp(-swollen / 3, -shared_wall / 3)  # the smaller of the two, with rounded corners
     return _Packing(owner, depth, np.array(radii, np.float32))
 
@@ -110,10 +111,13 @@ def _wander(
     rng: np.random.Generator, y: float, x: float, room: Pixels, radius: float, longest: int
 ) -> list[tuple[float, float]]:
     """A tubule's centre line: short when the knife cut across it, long and bent when it cut along it."""
-    heading, bend = rng.uniform(0, math.tau), rng.normal(0, 0.09)
+    heading = rng.uniform(0, math.tau)
+    bend = rng.normal(0, 0.09)
     spine = [(y, x)]
     for _ in range(rng.integers(longest // 3, longest)):
-        y, x, heading = y + 5 * math.sin(heading), x + 5 * math.cos(heading), heading + bend
+        y = y + 5 * math.sin(heading)
+        x = x + 5 * math.cos(heading)
+        heading = heading + bend
         if not (0 <= y < SIZE and 0 <= x < SIZE) or room[int(y), int(x)] < radius - 3:
             break
         spine.append((y, x))

@@ -51,7 +51,8 @@ FILES = (*SLIDE_FILES.values(), *PREVIEW_FILES.values(), GROUND_TRUTH_FILE, MODE
 
 def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
     """Remake the files of `data/` in `folder`. Nothing is written until everything has been computed."""
-    done, total = 0, len(FIT_SEEDS) + sum(map(len, CARD_SEEDS.values()))
+    done = 0
+    total = len(FIT_SEEDS) + sum(map(len, CARD_SEEDS.values()))
 
     def draw(seeds: Iterable[int], artifact: str | None) -> list[Sample]:
         nonlocal done

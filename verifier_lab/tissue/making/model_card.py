@@ -94,7 +94,8 @@ def _results(model: Classifier, fresh: dict[str | None, list[Sample]]) -> str:
     for artifact, samples in fresh.items():
         wrong = {each.seed for each in samples if _is_wrong(model, each)}
         flagged = {each.seed for each in samples if model.doubts(each.measurement)}
-        name, seeds = (artifact or "clean").replace("_", " "), f"{samples[0].seed} to {samples[-1].seed}"
+        name = (artifact or "clean").replace("_", " ")
+        seeds = f"{samples[0].seed} to {samples[-1].seed}"
         rows.append([name, seeds, *(str(len(each)) for each in (samples, wrong, flagged, wrong - flagged))])
     return _table(["kind", "seeds", "slides", "wrong label", "flagged", "wrong and not flagged"], rows)
 

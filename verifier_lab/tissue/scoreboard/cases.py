@@ -96,7 +96,8 @@ def recipes() -> list[Recipe]:
 
 def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
     """Draw and measure every slide of the pool, then write cases.json in `folder`, which is a `data/` folder."""
-    wanted, lines = recipes(), []
+    wanted = recipes()
+    lines = []
     for done, recipe in enumerate(wanted, start=1):
         lines.append(msgspec.json.encode(msgspec.structs.asdict(recipe) | {"measurement": recipe.measure()}))
         if progress:

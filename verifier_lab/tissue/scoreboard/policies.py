@@ -30,7 +30,8 @@ def analyst_with(slips: Sequence[Slip | None]) -> Policy:
     """The lesson's analyst, except that analyst number N makes the Nth of these slips."""
 
     def analyst(agent: AgentDefinition, conversation: Conversation) -> Reply:
-        careful, exchanges = tissue.analyst(agent, conversation), conversation.exchanges
+        careful = tissue.analyst(agent, conversation)
+        exchanges = conversation.exchanges
         if careful.calls or any(exchange.is_error for exchange in exchanges):
             return careful
         number = ANALYST_NUMBER.search(conversation.prompt)

@@ -67,7 +67,8 @@ class TissueSheet(ScoreSheet):
         return {name: found[name] for name in (*WAYS_OF_CHECKING, *found) if name in found}
 
     def shortcut(self, verifier: Verifier) -> InMemory:
-        analyst, tools = self.lab.worker(), _usual_tools(verifier.definition)
+        analyst = self.lab.worker()
+        tools = _usual_tools(verifier.definition)
         checks: tuple[Check, ...] = ()
         if CHECK in tools:
             checks = verifier.load() if isinstance(verifier, WithChecks) else course_checks(also=verifier.checks)

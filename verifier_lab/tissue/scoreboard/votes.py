@@ -27,7 +27,8 @@ class _Ballot(NamedTuple):
 @cached_until_the_data_changes
 def wrong_votes(source: str, slip_rate: float) -> dict[int, int]:
     """How many of `TRIALS` votes go wrong, by the number of voters."""
-    dice, ballots = Random(source), _ballots(SLIDES[source])  # the same dice at every rate, so a slider moves smoothly
+    ballots = _ballots(SLIDES[source])
+    dice = Random(source)  # the same dice at every rate, so a slider moves smoothly
     errors = dict.fromkeys(VOTERS, 0)
     for trial in range(TRIALS):
         truth, faithful, slipped = ballots[trial % len(ballots)]

@@ -18,7 +18,9 @@ ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open":
 
 
 def ending_of(outcome: BackfillOutcome) -> str:
-    return "open" if not outcome.closed else "stale" if outcome.stale else "mended"
+    if not outcome.closed:
+        return "open"
+    return "stale" if outcome.stale else "mended"
 
 
 def show() -> None:
@@ -27,7 +29,8 @@ def show() -> None:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             placement = _choose("placement", PLACEMENTS, "none", width=270)
             fault = _choose("fault", FAULTS, "empty_result", width=190)
-            bet_key, seen = f"bet_{placement}_{fault}", (placement, fault) in _cells_shown(current)
+            bet_key = f"bet_{placement}_{fault}"
+            seen = (placement, fault) in _cells_shown(current)
             st.segmented_control(
                 "Your prediction",
                 ENDINGS,
@@ -72,7 +75,9 @@ def _cells_shown(current: Watched) -> set[tuple[object, object]]:
 def _bet_made_in_time(current: Watched, key: str, *, seen: bool) -> str | None:
     """The prediction that stood when its run was first shown. A later click earns nothing."""
     bets: dict[str, str | None] = st.session_state.setdefault("backfill_bets", {})
-    return bets.setdefault(key, None if current.from_link else st.session_state[key]) if seen else None
+    if not seen:
+        return None
+    return bets.setdefault(key, None if current.from_link else st.session_state[key])
 
 
 def _choose(name: str, options: dict[str, str], default: str, width: int) -> str:

@@ -100,12 +100,15 @@ class PathC(RunPanel):
         """They are in the sidebar, under the verifier."""
 
     def scenario(self, player: Player) -> Scenario:
-        now, verifier, style = current_choices(), self.verifiers.chosen(), st.session_state.report
+        now = current_choices()
+        verifier = self.verifiers.chosen()
+        style = st.session_state.report
         hand_over = self.lab.hand_over_for(player)
         return verification(now.slide, verifier, now.magnification, now.threshold, style, hand_over)
 
     def closest_replay(self, recorded: dict[str, str]) -> str:
-        state, version = st.session_state, self.verifiers.chosen_name()
+        state = st.session_state
+        version = self.verifiers.chosen_name()
         if version not in self.lab.versions.shipped_files:
             version = "v2"
 
@@ -116,7 +119,8 @@ class PathC(RunPanel):
         return max(recorded, key=likeness)  # of equals the first, and scripted runs are listed first
 
     def show_request(self) -> None:
-        choices, player = current_choices(), expected_player()
+        choices = current_choices()
+        player = expected_player()
         if player.uses_a_model and choices.slide.truth:
             say("A shipped slide's file name tells a model what is on it. Scored cases have neutral names.", "quiet")
         title = "The request and the command"
@@ -124,7 +128,9 @@ class PathC(RunPanel):
 
     def _command(self, choices: Choices) -> str:
         """What to paste into a shell in the course folder. For Claude Code, the app runs its second line."""
-        own, slide, verifier = workspace(), choices.slide.path, st.session_state.verifier
+        own = workspace()
+        slide = choices.slide.path
+        verifier = st.session_state.verifier
         if choices.slide_name.startswith(UPLOADED):
             name = choices.slide_name.removeprefix(UPLOADED)
             slide = name if own.is_visitor else str(own.uploads()[name])

@@ -25,7 +25,8 @@ RECORDED = "path_b_question"
 
 
 def show(choices: Choices) -> None:
-    current, who = watched("question"), workspace().player_choice().who
+    current = watched("question")
+    who = workspace().player_choice().who
     off = who == "scripted"
     if not off:
         _box(choices).show("Your question", rows=3)

@@ -77,7 +77,8 @@ def sidebar(verifiers: VerifierMenu) -> Choices:
 
 def current_choices() -> Choices:
     """A button's callback has to ask again: a control may have changed since the page was drawn."""
-    state, slides = st.session_state, _slides()
+    state = st.session_state
+    slides = _slides()
     if state.slide not in slides:
         raise LabError("That slide has been removed. Choose another.")
     path = slides[state.slide][1]
@@ -90,7 +91,8 @@ def _slides() -> dict[str, tuple[str, Path]]:
 
 
 def _choose_slide() -> tuple[str, Path]:
-    slides, label = _slides(), "Slide (synthetic, not clinical)"
+    slides = _slides()
+    label = "Slide (synthetic, not clinical)"
     name = links.choice(st.selectbox, "slide", label, slides, FIRST_SLIDE, format_func=lambda name: slides[name][0])
     return name, slides[name][1]
 

@@ -100,7 +100,7 @@ def _overview(recording: Recording) -> str:
     counts = {
         "Lanes": len(trace.lanes),
         "Tool calls": len(calls),
-        "Errors": sum(call.is_error and not call.denied for call in calls),
+        "Errors": sum(call.trouble == "error" for call in calls),
         "Denied": sum(call.denied for call in calls),
         "Unreadable lines": len(trace.problems) + trace.unlisted_problems,
     }
@@ -111,17 +111,16 @@ def _overview(recording: Recording) -> str:
 def _filters(board: Board) -> set[int]:
     """The steps that the search and the switch let through."""
     search, trouble = st.columns([3, 1], vertical_alignment="center")
-    hint, key = "Search calls, arguments, results, agents and their tasks", links.restore("search", "", str)
+    hint = "Search calls, arguments, results, agents and their tasks"
+    key = links.restore("search", "", str)
     wanted = links.control(
         search.text_input, "Search", key=key, placeholder=hint, label_visibility="collapsed", max_chars=200
     )
     only_trouble = links.control(
         trouble.toggle, "Errors and denials", key=links.restore("errors", False, lambda text: text == "True")
     )
-    wanted, only_trouble = (
-        links.publish(key, wanted, "").strip().casefold(),
-        links.publish("errors", only_trouble, False),
-    )
+    wanted = links.publish(key, wanted, "").strip().casefold()
+    only_trouble = links.publish("errors", only_trouble, False)
     cards = ((lane, item) for lane in board.lanes for item in lane.items)
     return {item.step for lane, item in cards if (item.trouble or not only_trouble) and _mentions(lane, item, wanted)}
 
@@ -132,7 +131,8 @@ def _mentions(lane: Band, item: Item, wanted: str) -> bool:
 
 
 def _lanes(board: Board, matching: set[int], key: str, *, resume: bool) -> None:
-    total, steps = sum(len(lane.items) for lane in board.lanes), sorted(matching)
+    total = sum(len(lane.items) for lane in board.lanes)
+    steps = sorted(matching)
     with st.container(horizontal=True, vertical_alignment="center"):
         start = choose_page(len(steps), STEPS_PER_PAGE, "lanes_page")
         shown = set(steps[start : start + STEPS_PER_PAGE])
@@ -146,7 +146,8 @@ def _lanes(board: Board, matching: set[int], key: str, *, resume: bool) -> None:
 
 def _timeline(recording: Recording, board: Board, matching: set[int]) -> None:
     lanes = list(recording.trace.lanes_as_a_tree())
-    calls, total = list[tuple[int, ToolCall]](), sum(len(lane.tool_calls) for lane in lanes)
+    calls: list[tuple[int, ToolCall]] = []
+    total = sum(len(lane.tool_calls) for lane in lanes)
     for row, (lane, band) in enumerate(zip(lanes, board.lanes, strict=False)):  # a gate's lane has no calls to draw
         cards = (item for item in band.items if item.kind in ("call", "handoff"))
         calls += [(row, call) for call, item in zip(lane.tool_calls, cards, strict=True) if item.step in matching]

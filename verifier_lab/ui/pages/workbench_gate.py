@@ -45,11 +45,13 @@ def show() -> None:
         text = TextBox("report", first_try, "report").show("Your report", rows=5, file_name=f"report_{kind}.txt")
         reading = st.container(gap="xsmall")
     with checking.container(gap="xsmall"), explaining():
-        report, outcome = read_report(text), st.container()
+        report = read_report(text)
+        outcome = st.container()
         with reading:
             say(f"What was read. {READ_BY_RULES}", "quiet")
             st.html(f'<p class="report">{_highlighted(text, report.marks)}</p>')
-        checks, failed = with_the_five(course_checks()), []
+        checks = with_the_five(course_checks())
+        failed = []
         for number, (check, result) in enumerate(zip(checks, run_checks(text, evidence, checks), strict=True)):
             words = [_mark(text, mark) for mark in marks_read_by(result.name, report)[:MAX_WORDS_SHOWN]]
             if _show_check(number, result, meaning(check), words) and not result.passed:
@@ -75,9 +77,13 @@ def _show_check(number: int, result: CheckResult, sentence: str, words: list[str
         persist_state="session",
     )
     state, sign = ("passed", "✓") if result.passed else ("failed", "✕")
-    if not (is_on and result.applies):
-        state, sign = "idle", "Does not apply." if is_on else "Switched off."
-    detail = f"{html.escape(result.detail)} {' '.join(words) if result.applies else ''}" if is_on else ""
+    detail = html.escape(result.detail)
+    if not is_on:
+        state, sign, detail = "idle", "Switched off.", ""
+    elif not result.applies:
+        state, sign = "idle", "Does not apply."
+    else:
+        detail = " ".join([detail, *words])
     answer.html(f'<p class="check {state}" data-check="{html.escape(result.name)}"><b>{sign}</b> {detail}</p>')
     return is_on
 
