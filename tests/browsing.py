@@ -16,6 +16,13 @@ from tests.warm import warm_python
 PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
+# With no graphics card, Streamlit's pulsing placeholders and fading elements take a tenth of a browser's time.
+NO_FADING = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(".stApp * { animation: none !important; transition: none !important; }");
+  document.adoptedStyleSheets = [sheet];
+}"""
+
 _spare_profiles = WeakKeyDictionary()  # of each running Chromium
 _spare_ports = set()  # a browser keeps its compiled scripts for each address
 
@@ -85,6 +92,7 @@ class Profile:
         self.outside_requests, self.errors, self.sites = [], [], set()
         self.context = chromium.new_context(**options)
         self.context.set_default_timeout(PATIENCE_MS)
+        self.context.add_init_script(NO_FADING)
         self.context.on("request", self._note_request)
         self.context.on("weberror", lambda thrown: self.errors.append(str(thrown.error)))
         self.context.on("console", self._note_message)

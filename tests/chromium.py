@@ -17,6 +17,7 @@ NAMES = (
 )
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+NO_OPTIMISING = ["--js-flags=--no-maglev --no-turbofan"]  # a page is gone before that would pay off
 FETCH_TIMEOUT_S = 600
 
 
@@ -28,7 +29,7 @@ def find_chromium(playwright):
 
 def launch(playwright):
     program = find_chromium(playwright)
-    return program and playwright.chromium.launch(executable_path=program, args=QUIET + LOOPBACK_ONLY)
+    return program and playwright.chromium.launch(executable_path=program, args=QUIET + LOOPBACK_ONLY + NO_OPTIMISING)
 
 
 def fetch(playwright):

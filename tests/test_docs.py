@@ -11,7 +11,7 @@ import pytest
 
 from tests import readme_picture
 from tests.endpoint import StandIn, by_script, calls
-from tests.support import ROOT, bare_environment, fold_scenario
+from tests.support import ROOT, bare_environment, fold_scenario, without_the_sdk
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import COMMANDS, commands
 from verifier_lab.labs import load_lab
@@ -62,7 +62,10 @@ def test_the_commands_of_a_page_run(page, shell):
 
 
 def test_the_commands_for_a_new_lab_run_and_each_kind_of_case_ends_as_its_name_says(shell, course):
-    assert shell("sh", "-ec", script_of(LABS))
+    *first_steps, score = script_of(LABS).splitlines()
+    assert shell("sh", "-ec", "\n".join(first_steps))
+    without_the_sdk(course / "labs/mine")  # the runs above used the real server, and a score would start it 28 times
+    assert "v1 missed 6 of 9 wrong" in shell("sh", "-ec", score)
     lab = load_lab(course / "labs/mine")
     v1, v2 = ScoreJob(list(lab.versions.shipped().values()), lab=lab).series()  # the attempts that `score` has kept
     endings = {(a.kind, a.judgement.ending, b.judgement.ending) for a, b in zip(v1.attempts, v2.attempts, strict=True)}

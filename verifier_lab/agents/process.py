@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -92,13 +92,8 @@ class Process:
 
     def __exit__(self, *_: object) -> None:
         tree = self._tree()
-        for end in (psutil.Process.terminate, psutil.Process.kill):
-            for member in tree:
-                with suppress(psutil.Error):
-                    end(member)
-            with suppress(subprocess.TimeoutExpired):
-                self._child.wait(POLITE_WAIT_S)
-            tree = {*tree, *self._tree()}
+        self._end(tree, psutil.Process.terminate)
+        self._end(tree | self._tree(), psutil.Process.kill)  # a member may have ignored that, or started another
         for thread in self._drains:
             thread.join(POLITE_WAIT_S)
         if self._child.stdin:
@@ -141,6 +136,13 @@ class Process:
                 if self._echo:
                     with suppress(OSError, ValueError):
                         sys.stderr.write(chunk.decode(errors="replace"))
+
+    def _end(self, tree: set[psutil.Process], how: Callable[[psutil.Process], None]) -> None:
+        for member in tree:
+            with suppress(psutil.Error):
+                how(member)
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(POLITE_WAIT_S)
 
     def _tree(self) -> set[psutil.Process]:
         tree = set()
