@@ -89,6 +89,10 @@ def test_a_damaged_run_is_named_and_the_others_are_listed(home):
     assert {run.id: bool(run.opening) for run in Workspace(home).saved_runs()} == {good.id: True, bad.id: False}
     bad.path.write_bytes(bad.output)
     assert ["CONFIRMED · v1" in run.title for run in Workspace(home).saved_runs()] == [True, True]
+    good.path.write_bytes(b"damaged after it was listed")
+    assert {run.id: bool(run.opening) for run in Workspace(home).saved_runs()} == {good.id: False, bad.id: True}
+    bad.path.unlink()
+    assert [run.opening for run in Workspace(home).saved_runs()] == [None, None]
 
 
 def test_a_run_from_a_later_release_is_refused_by_name(tmp_path):

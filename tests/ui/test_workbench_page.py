@@ -210,3 +210,22 @@ def test_a_trace_that_was_uploaded_once_can_be_compared_and_outlives_a_reload(ap
     expect(page.locator(".side .headline")).to_have_text(["CONFIRMED", "CONFIRMED"])
     expect(page.locator(".side.bad .rightness")).to_have_text("✕ Wrong outcome")
     expect(page.locator(".side.good .rightness")).to_have_text("✓ Right outcome")
+
+
+def test_a_run_that_is_damaged_while_the_app_is_open_is_named_and_comes_back_when_mended(app, browser):
+    trace = app.home / "runs/20260101-090000-mine/trace.jsonl"
+    trace.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "traces/v2_clean.jsonl", trace)
+    page = browser.open(f"{app.url}/compare")
+    choose(page, "Run on the right", "Yours, 01-01 09:00:00")
+    expect(page).to_have_url(re.compile("right=20260101"))
+
+    trace.write_text("cut")
+    page.goto(f"{app.url}/compare")
+    expect(page.locator(".said.warning")).to_contain_text("Skipped, because damaged")
+    expect(page.locator(".said.warning")).to_contain_text("runs/20260101-090000-mine")
+
+    shutil.copy(ROOT / "traces/v2_clean.jsonl", trace)
+    page.reload()
+    choose(page, "Run on the right", "Yours, 01-01 09:00:00")
+    expect(page.locator(".said.warning")).to_have_count(0)

@@ -56,9 +56,11 @@ class SavedWork:
         """Newest first. Each is read only when it is asked for."""
         for folder in self.run_folders()[:most]:
             try:
-                yield _read_run(folder)
-            except LabError:
+                file = (folder / TRACE_FILE).stat()
+            except OSError:
                 yield SavedRun(folder.name, folder / TRACE_FILE)
+            else:
+                yield _read_run(folder, (file.st_mtime_ns, file.st_size))
 
     def verifiers(self, lab: Lab | None = None) -> tuple[dict[str, Verifier], list[str]]:
         """The lab's versions and this user's own by name, and a sentence for each that could not be read."""
@@ -130,13 +132,17 @@ class SavedWork:
         return self.folder / (lab or course_lab()).versions.saved_in / f".{kind}.draft"
 
 
-@lru_cache(maxsize=4096)  # a saved run never changes
-def _read_run(folder: Path) -> SavedRun:
-    """Its title gives its time, its verdict and its settings."""
-    recording = replay(folder / TRACE_FILE)
+@lru_cache(maxsize=4096)
+def _read_run(folder: Path, _version: tuple[int, int]) -> SavedRun:
+    """Its title gives its time, its verdict and its settings. `_version` tells the cache when the file has changed."""
+    unreadable = SavedRun(folder.name, folder / TRACE_FILE)
+    try:
+        recording = replay(folder / TRACE_FILE)
+        summary = summarize(recording)
+    except LabError:
+        return unreadable
     if recording.opening is None:
-        raise BadInput(f"The run {folder.name} has lost its first line.")
-    summary = summarize(recording)
+        return unreadable
     began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", folder.name)
     when = "{}-{} {}:{}:{}".format(*began.groups()) if began else folder.name
     about = [summary.verdict.headline if summary.verdict else None, summary.title, recording.opening.source]

@@ -104,9 +104,9 @@ def comparison(first: Series, second: Series) -> str:
     if not shown:
         doubt = f"With {counted(cases, 'case')}, that could be chance."
     elif unsure:
-        doubt = f"{cases} cases show the change in {shown[0]}; that in {unsure[0]} could be chance."
+        doubt = f"{cases:,} cases show the change in {shown[0]}; that in {unsure[0]} could be chance."
     else:
-        doubt = f"{cases} cases are enough to show that."
+        doubt = f"{cases:,} cases are enough to show that."
     return f"Against {first.title}, {second.title} {fixed}, and {broken}. {doubt}"
 
 
