@@ -60,8 +60,7 @@ class Cast(Player):
         return [*server, self.plays, self.calls_required]
 
     def for_scoring(self, scenario: Scenario) -> "Cast":
-        workers = [agent.name for agent in scenario.agents if agent.name != scenario.verifier]
-        return replace(self, plays="verifier" if set(workers) <= set(scenario.policies) else "subagents")
+        return replace(self, plays="verifier" if scenario.has_scripted_workers else "subagents")
 
     def parts(self, scenario: Scenario) -> tuple[str, ...]:
         """The agents that the model plays. In a scenario of one agent, it is that one."""
@@ -97,8 +96,10 @@ class _ModelAndScripts:
         tokens = None
         try:
             with closing(self._cast.model.reply(turn)) as parts:
-                while isinstance(part := next(parts), Piece):
+                part = next(parts)
+                while isinstance(part, Piece):
                     yield part
+                    part = next(parts)
             tokens = part.tokens
         finally:
             self.usage = self.usage.plus(tokens, time.monotonic() - started)

@@ -19,7 +19,7 @@ from verifier_lab.agents.live import run_live
 from verifier_lab.agents.output import Output
 from verifier_lab.agents.player import Player, Plays
 from verifier_lab.agents.recording import Opening
-from verifier_lab.agents.relay import can_hand_over, play_until_the_verifier
+from verifier_lab.agents.relay import can_relay, play_until_the_verifier
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput, LabError
@@ -70,7 +70,7 @@ class ClaudeCode(Player):
     def opening(self, scenario: Scenario) -> Opening:
         if scenario.confinement:
             require_confinement("Whatever a model writes in this lab")
-        if self.plays == "verifier" and not can_hand_over(scenario):
+        if self.plays == "verifier" and not can_relay(scenario):
             raise BadInput("Claude Code can play the verifier alone only where scripts can do all the work first.")
         return structs.replace(self._opening(scenario), scripted_worker=self._hands_over(scenario))
 
@@ -90,7 +90,7 @@ class ClaudeCode(Player):
         return ["Claude Code", self.model, self.plays, self.budget_usd]
 
     def for_scoring(self, scenario: Scenario) -> "ClaudeCode":
-        return replace(self, plays="verifier") if can_hand_over(scenario) else self
+        return replace(self, plays="verifier") if can_relay(scenario) else self
 
     def _hands_over(self, scenario: Scenario) -> bool:
         """With fixed work, there is no worker to hand anything over."""

@@ -30,7 +30,8 @@ class AgentLoop:
 
     def run(self) -> Generator[Line, None, None]:
         yield stream.init([server.name for server in self.scenario.all_servers], ["Agent", *self.toolbox.names])
-        yield stream.result((yield from self.run_agent(MAIN, self.scenario.request, lane=None)))
+        answer = yield from self.run_agent(MAIN, self.scenario.request, lane=None)
+        yield stream.result(answer)
 
     def run_agent(self, agent: AgentDefinition, prompt: str, lane: str | None) -> Generator[Line, None, str]:
         """Run one agent, and return its answer. `lane` is the id of the call that started it."""
@@ -71,8 +72,10 @@ class AgentLoop:
 
     def _ask(self, turn: Turn, lane: str | None) -> Generator[Line, None, Reply]:
         with closing(self.model.reply(turn)) as parts:  # closing it ends a request that is still going
-            while isinstance(part := next(parts), Piece):
+            part = next(parts)
+            while isinstance(part, Piece):  # the whole reply comes last
                 yield stream.piece(lane, part)
+                part = next(parts)
         yield from stream.words(lane, part)
         return part
 
@@ -80,8 +83,11 @@ class AgentLoop:
         """The calls of one message take turns, so parallel subagents interleave as they do in Claude Code."""
         finished: dict[int, Exchange] = {}
         with ExitStack() as cleanup:
-            runs = (cleanup.enter_context(closing(self._run_call(turn, reply, call, lane))) for call in reply.calls)
-            working = dict(enumerate(runs))
+            working = {}
+            for index, call in enumerate(reply.calls):
+                steps = self._run_call(turn, reply, call, lane)
+                cleanup.callback(steps.close)
+                working[index] = steps
             while working:
                 for index, steps in list(working.items()):
                     try:

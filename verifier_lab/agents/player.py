@@ -72,11 +72,14 @@ class Scripts(Player):
         return None
 
 
-def require_loop_can_play(scenario: Scenario, by_a_model: Collection[str]) -> None:
-    """A verifier can do without a tool that our loop lacks. A worker that cannot write would do no work."""
-    workers = [agent for agent in scenario.agents if agent.name != scenario.verifier]
+def tools_that_the_loop_lacks(scenario: Scenario) -> list[str]:
+    """Only the workers' count. A verifier can do without one, but a worker that cannot write would do no work."""
     lacking = [tool for tool in scenario.builtin_tools if tool not in LOOP_TOOLS]
-    needed = [tool for tool in lacking if any(agent.tools is None or tool in agent.tools for agent in workers)]
+    return [tool for tool in lacking if any(agent.tools is None or tool in agent.tools for agent in scenario.workers)]
+
+
+def require_loop_can_play(scenario: Scenario, by_a_model: Collection[str]) -> None:
+    needed = tools_that_the_loop_lacks(scenario)
     if needed:
         tools = ", ".join(needed)
         raise BadInput(f"The worker needs tools that only Claude Code has ({tools}). Let it play: --live.")

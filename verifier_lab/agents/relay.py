@@ -6,8 +6,7 @@ from pathlib import Path
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Conversation, Reply, Scripted, delegate
 from verifier_lab.agents.output import Output
-from verifier_lab.agents.player import running_loop
-from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
+from verifier_lab.agents.player import running_loop, tools_that_the_loop_lacks
 from verifier_lab.agents.run_folder import REQUEST_FILE
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.files import write_atomically
@@ -18,12 +17,9 @@ ASK = (
 )
 
 
-def can_hand_over(scenario: Scenario) -> bool:
-    workers = [agent for agent in scenario.agents if agent.name != scenario.verifier]
-    for agent in workers:
-        tools = scenario.builtin_tools if agent.tools is None else agent.tools
-        if agent.name not in scenario.policies or set(tools) & set(scenario.builtin_tools) - set(LOOP_TOOLS):
-            return False
+def can_relay(scenario: Scenario) -> bool:
+    if not scenario.has_scripted_workers or tools_that_the_loop_lacks(scenario):
+        return False
     return scenario.verifier is not None and scenario.checked_once
 
 

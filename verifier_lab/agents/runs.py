@@ -5,6 +5,7 @@ import logging
 import threading
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+from typing import Any
 
 from verifier_lab.agents.faults import RUN_DOCTOR, Fault, RunFailed
 from verifier_lab.agents.output import Output
@@ -74,28 +75,44 @@ class Run:
         return self._output.paused(running=not self.done)
 
     def _work(self) -> None:
-        scenario, folder, facts, fault = self.scenario, None, {}, None
         with ExitStack() as cleanup:
             cleanup.callback(self._done.set)
             cleanup.callback(_in_progress.discard, self)
+            folder = None
+            facts = {}
             try:
-                folder = cleanup.enter_context(run_folder(scenario))
-                try:
-                    fault = self.player.play(scenario, folder, self._output, self._stop)
-                except RunFailed as error:  # the folder still shows what was done until then
-                    fault = error.fault
-                facts = scenario.observe(folder) if scenario.observe else {}
-                facts |= scenario.judge(folder, self._output.trace) if scenario.judge else {}
+                folder = cleanup.enter_context(run_folder(self.scenario))
+                fault = self._play(folder)
+                facts = self._facts_in(folder)
             except Exception as error:  # nobody above this thread would see it
                 fault = _fault_of(error)
             closing = Closing(fault, facts, self._output.usage, self._output.settings_sent)
             self._output.feed(annotation_line(closing))
-            kept_folder = folder if len(scenario.agents) > 1 or not scenario.prepare else None  # a review makes no work
-            try:
-                if self.folder:
-                    self.path = save_run(self.folder, self.id, self.output, kept_folder, scenario.project)
-            except LabError as error:
-                self.save_error = f"This run was not saved. {error}"
+            self._save(folder)
+
+    def _play(self, folder: Path) -> Fault | None:
+        try:
+            return self.player.play(self.scenario, folder, self._output, self._stop)
+        except RunFailed as error:  # the folder still shows what was done until then
+            return error.fault
+
+    def _facts_in(self, folder: Path) -> dict[str, Any]:
+        facts: dict[str, Any] = {}
+        if self.scenario.observe:
+            facts |= self.scenario.observe(folder)
+        if self.scenario.judge_work:
+            facts |= self.scenario.judge_work(folder, self._output.trace)
+        return facts
+
+    def _save(self, folder: Path | None) -> None:
+        if self.folder is None:
+            return
+        only_reviews = len(self.scenario.agents) <= 1 and self.scenario.prepare is not None
+        work = None if only_reviews else folder
+        try:
+            self.path = save_run(self.folder, self.id, self.output, work, self.scenario.project)
+        except LabError as error:
+            self.save_error = f"This run was not saved. {error}"
 
 
 def _fault_of(error: Exception) -> Fault:

@@ -45,7 +45,8 @@ class Scenario:
     servers: tuple[Server, ...] = ()
     builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. Our loop has some of them
     project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
-    judge: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)  # `observe`, with words
+    # Like `observe`, for facts that also depend on what the agents said.
+    judge_work: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)
     confinement: Confinement | None = None  # of `servers` and `builtin_tools`, which are never without one
     # Fills the empty run folder with the project, where that takes more than copying `project`.
     prepare: Callable[[Path], None] | None = field(default=None, compare=False)
@@ -55,6 +56,14 @@ class Scenario:
     def __post_init__(self) -> None:
         if self.confinement is None and (self.servers or self.builtin_tools):
             object.__setattr__(self, "confinement", Confinement())
+
+    @property
+    def workers(self) -> list[AgentDefinition]:
+        return [agent for agent in self.agents if agent.name != self.verifier]
+
+    @property
+    def has_scripted_workers(self) -> bool:
+        return all(worker.name in self.policies for worker in self.workers)
 
     @property
     def all_servers(self) -> tuple[Server, ...]:

@@ -157,7 +157,7 @@ class UserCode:
             worked_s = min(processor_now - processor_then, waited_s)  # several threads count as one
             used_s += max(worked_s, waited_s / self._patience)
             then, processor_then = now, processor_now
-        self._spent_s = self._spent_s + used_s
+        self._spent_s += used_s
         self._last_used = time.time()
         try:
             return dict(json.loads(received))  # never a pickle, which could run code here

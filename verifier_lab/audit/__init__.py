@@ -1,8 +1,8 @@
 """Which reviews deserve a look, and what to change. An audit says what was looked at, never that it was enough."""
 
 from verifier_lab.audit.auditing import Audit, audit, headline, totals, urgency
+from verifier_lab.audit.auditor import AuditedCall, Auditor
 from verifier_lab.audit.concerns import Concern
-from verifier_lab.audit.judging import AuditedCall, Judge
 from verifier_lab.audit.pairs import HOW_CHOSEN
 
-__all__ = ["HOW_CHOSEN", "Audit", "AuditedCall", "Concern", "Judge", "audit", "headline", "totals", "urgency"]
+__all__ = ["HOW_CHOSEN", "Audit", "AuditedCall", "Auditor", "Concern", "audit", "headline", "totals", "urgency"]

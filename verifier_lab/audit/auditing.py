@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from verifier_lab.audit.auditor import KINDS, AuditedCall, Auditor, Kind, doubt
 from verifier_lab.audit.concerns import CONCERNS, Concern, ConcernName, concern
 from verifier_lab.audit.evidence import latest
 from verifier_lab.audit.handed import Handed, handed_to
-from verifier_lab.audit.judging import KINDS, AuditedCall, Judge, Kind, doubt
 from verifier_lab.audit.opened import Opened
 from verifier_lab.audit.pairs import Pair, find_pairs, require_named
 from verifier_lab.audit.verdict import Stance, stance_of, verdict_in
@@ -74,12 +74,12 @@ class Audit(Struct, frozen=True):
 
 
 def audit(
-    trace: Trace, worker: str | None = None, checker: str | None = None, *, judge: Judge | None = None
+    trace: Trace, worker: str | None = None, checker: str | None = None, *, auditor: Auditor | None = None
 ) -> list[Audit]:
     """Audit each verifier of a trace, in order. Without names, the pairs are proposed as `HOW_CHOSEN` says."""
     require_named(trace.lanes, worker, checker)
-    judge = judge or Judge(trace)
-    return [_audit_pair(judge, pair) for pair in find_pairs(judge, worker, checker)]
+    auditor = auditor or Auditor(trace)
+    return [_audit_pair(auditor, pair) for pair in find_pairs(auditor, worker, checker)]
 
 
 def urgency(review: Audit) -> tuple[int, ...]:
@@ -128,26 +128,26 @@ def totals(audits: Iterable[Audit]) -> list[dict[str, Any]]:
     ]
 
 
-def _audit_pair(judge: Judge, pair: Pair) -> Audit:
+def _audit_pair(auditor: Auditor, pair: Pair) -> Audit:
     worker, verifier = pair.worker, pair.verifier
-    seen = judge.evidence(worker, verifier) if worker else None
+    seen = auditor.evidence(worker, verifier) if worker else None
     name = _name_of(worker) if worker else ""
-    calls = [judge.judge(call, seen, name) for call in judge.calls_of(verifier)]
-    worker_lacks = _lacking(judge.team(worker, without=verifier)) if worker else ""
-    verifier_lacks = _lacking(judge.team(verifier))
+    calls = [auditor.classify(call, seen, name) for call in auditor.calls_of(verifier)]
+    worker_lacks = _lacking(auditor.team(worker, without=verifier)) if worker else ""
+    verifier_lacks = _lacking(auditor.team(verifier))
     if worker_lacks:  # what looks new may be among the calls that are missing
         reason = f"{name}'s calls are not all in this file."
         calls = [doubt(each.call, reason) if each.kind == "independent" else each for each in calls]
     finding = _finding(calls, some_are_missing=bool(verifier_lacks))
     unopened = None
     if worker and not worker_lacks and not verifier_lacks:
-        unopened = _unopened(judge, pair)
+        unopened = _unopened(auditor, pair)
     # What it has not done yet, or what is not in the file, is not held against it.
     is_whole = not verifier_lacks and not _is_unfinished(verifier)
-    concerns = _concerns(judge, pair, finding, calls, list(unopened or ())) if is_whole else []
+    concerns = _concerns(auditor, pair, finding, calls, list(unopened or ())) if is_whole else []
     caveat = _caveat(pair, worker_lacks, verifier_lacks)
-    if _untried_edit(judge, pair, calls, judge.sure_runs) and not _untried_edit(
-        judge, pair, calls, judge.possible_runs
+    if _untried_edit(auditor, pair, calls, auditor.sure_runs) and not _untried_edit(
+        auditor, pair, calls, auditor.possible_runs
     ):
         caveat = f"{caveat} {UNKNOWN_RUN}".strip()
     return Audit(
@@ -176,16 +176,16 @@ def _finding(calls: list[AuditedCall], *, some_are_missing: bool) -> PairFinding
     return "repeated" if "repeated" in kinds else "no_calls"
 
 
-def _unopened(judge: Judge, pair: Pair) -> tuple[str, ...] | None:
+def _unopened(auditor: Auditor, pair: Pair) -> tuple[str, ...] | None:
     if not pair.changed:
         return ()
-    opened = Opened(judge, pair.verifier)
+    opened = Opened(auditor, pair.verifier)
     unopened = tuple(path for path in pair.changed if path not in opened)
     return unopened if opened.is_complete or not unopened else None
 
 
 def _concerns(
-    judge: Judge, pair: Pair, finding: PairFinding, calls: list[AuditedCall], unopened: list[str]
+    auditor: Auditor, pair: Pair, finding: PairFinding, calls: list[AuditedCall], unopened: list[str]
 ) -> list[Concern]:
     behind: dict[ConcernName, list[ToolCall]] = {}
     if finding == "no_calls":
@@ -193,24 +193,24 @@ def _concerns(
     if finding == "repeated":
         behind["only_repeats"] = [each.call for each in calls if each.kind == "repeated"]
     if unopened:
-        writes = (judge.changes.written.latest(path, judge.start_of(pair.verifier)) for path in unopened)
+        writes = (auditor.changes.written.latest(path, auditor.start_of(pair.verifier)) for path in unopened)
         behind["unopened"] = [write for write in writes if write]
-    untried_edit = _untried_edit(judge, pair, calls, judge.possible_runs)
+    untried_edit = _untried_edit(auditor, pair, calls, auditor.possible_runs)
     if untried_edit:
         behind["nothing_run"] = [untried_edit]
     worker = _name_of(pair.worker) if pair.worker else ""
     return [concern(name, shown_by, worker, _name_of(pair.verifier), unopened) for name, shown_by in behind.items()]
 
 
-def _untried_edit(judge: Judge, pair: Pair, calls: list[AuditedCall], runs: list[ToolCall]) -> ToolCall | None:
+def _untried_edit(auditor: Auditor, pair: Pair, calls: list[AuditedCall], runs: list[ToolCall]) -> ToolCall | None:
     """The last edit of code, if none of `runs` lies between then and the end of the review."""
-    if not any(map(judge.is_code, pair.changed)):
+    if not any(map(auditor.is_code, pair.changed)):
         return None
-    start = judge.start_of(pair.verifier)
+    start = auditor.start_of(pair.verifier)
     end = calls[-1].call.line + 1 if calls else start
-    edit = latest(judge.code_edits, start)
+    edit = latest(auditor.code_edits, start)
     run = latest(runs, end)
-    if edit is None or judge.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
+    if edit is None or auditor.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
         return None
     return edit
 

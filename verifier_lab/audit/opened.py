@@ -5,8 +5,8 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 
 from verifier_lab.audit.actions import FILE_NAME, Look
+from verifier_lab.audit.auditor import Auditor
 from verifier_lab.audit.evidence import ends_alike
-from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.results import files_in_diff
 from verifier_lab.trace import Lane, ToolCall
 
@@ -16,15 +16,15 @@ NO_MATCH = ("", "No matches found", "No files found", "Exit code 1")
 
 
 class Opened:
-    def __init__(self, judge: Judge, verifier: Lane) -> None:
+    def __init__(self, auditor: Auditor, verifier: Lane) -> None:
         self.in_diffs = files_in_diff(verifier.prompt)  # a diff may be pasted into its task
         self.saw_a_diff = bool(self.in_diffs)
         self.listed = ""  # the names of the files in a change, as git printed them
         self.is_complete = True  # False if it read files that the trace does not name, as in `cat $file`
         self._by_name: dict[str, set[str]] = defaultdict(set)
         self._patterns: set[str] = set()
-        for call in judge.calls_of(verifier):
-            looks = judge.action(call).looks
+        for call in auditor.calls_of(verifier):
+            looks = auditor.action(call).looks
             shown = files_in_diff(call.result) if looks else []
             self.in_diffs += shown
             if not call.is_error and LISTS_A_CHANGE.search(str(call.arguments.get("command"))[:COMMAND_CHARS]):

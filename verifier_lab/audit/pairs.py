@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verifier_lab.audit.actions import FILE_NAME, is_prose
+from verifier_lab.audit.auditor import Auditor
 from verifier_lab.audit.handed import is_quoted, names_a_file
-from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.opened import Opened
 from verifier_lab.audit.roles import RESEARCH_AGENTS, is_a_verifier, is_research
 from verifier_lab.audit.work import Work, WorkLog
@@ -31,27 +31,27 @@ class Pair(NamedTuple):
     changed: list[str]  # the worker's files that were up for review
 
 
-def find_pairs(judge: Judge, worker: str | None, verifier: str | None) -> Iterator[Pair]:
+def find_pairs(auditor: Auditor, worker: str | None, verifier: str | None) -> Iterator[Pair]:
     """A name is an agent's, or the id of one lane."""
-    lanes = judge.trace.lanes
-    ran = [lane for lane in lanes[1:] if not judge.never_ran(lane)]
+    lanes = auditor.trace.lanes
+    ran = [lane for lane in lanes[1:] if not auditor.never_ran(lane)]
     if verifier:
         verifiers = {lane.id for lane in lanes if is_named(lane, verifier)}
     else:
-        verifiers = {lane.id for lane in ran if not is_named(lane, worker) and is_a_verifier(judge, lane)}
+        verifiers = {lane.id for lane in ran if not is_named(lane, worker) and is_a_verifier(auditor, lane)}
     # One whose calls are not in the file may have changed anything.
     unseen = [lane for lane in ran if lane.missing_calls != 0 and lane.id not in verifiers and not is_research(lane)]
-    log = WorkLog(judge, verifiers, unseen)
+    log = WorkLog(auditor, verifiers, unseen)
     named_worker = next((lane for lane in lanes if is_named(lane, worker)), None)
     last_started: dict[str | None, Lane] = {}  # by parent
     for lane in lanes:
         if lane.id in verifiers:
-            chosen = named_worker or _worker_of(judge, lane, log.before(lane), last_started.get(lane.parent))
+            chosen = named_worker or _worker_of(auditor, lane, log.before(lane), last_started.get(lane.parent))
             if chosen is None:
                 yield Pair(None, lane, [])
             elif chosen is not lane:
                 yield Pair(chosen, lane, log.files_of(chosen, lane))
-        elif lane.id and lane.agent not in RESEARCH_AGENTS and not judge.never_ran(lane):
+        elif lane.id and lane.agent not in RESEARCH_AGENTS and not auditor.never_ran(lane):
             last_started[lane.parent] = lane
         if is_named(lane, worker):
             named_worker = lane
@@ -68,25 +68,25 @@ def require_named(lanes: list[Lane], *names: str | None) -> None:
             raise BadInput(f"There is no agent {name}: choose from {', '.join(known[:MAX_NAMES])}.")
 
 
-def _worker_of(judge: Judge, verifier: Lane, works: list[Work], sibling: Lane | None) -> Lane | None:
+def _worker_of(auditor: Auditor, verifier: Lane, works: list[Work], sibling: Lane | None) -> Lane | None:
     """`works` are the latest first. `sibling` is the last other subagent that the verifier's parent started."""
-    parent = judge.lanes_by_id.get(verifier.parent, judge.trace.lanes[0])
+    parent = auditor.lanes_by_id.get(verifier.parent, auditor.trace.lanes[0])
     if works:
-        if sibling and works[0].line < judge.start_of(sibling) and _checks_the_answer(verifier, sibling):
+        if sibling and works[0].line < auditor.start_of(sibling) and _checks_the_answer(verifier, sibling):
             return sibling
-        opened = Opened(judge, verifier)
+        opened = Opened(auditor, verifier)
         # Right after a subagent's work, a review that misses it has looked in the wrong place.
         follows_its_worker = works[0].worker is sibling and not NAMES_A_PULL_REQUEST.search(verifier.prompt)
         if not follows_its_worker and _is_of_other_work(verifier, works, opened):
             return None
         return _work_under_review(verifier, works, opened, parent).worker
     # Nobody here changed a file. The work is an agent's answer, or else it was done outside the trace.
-    saw_a_diff = any(look.sort == "diff" for call in verifier.tool_calls for look in judge.action(call).looks)
+    saw_a_diff = any(look.sort == "diff" for call in verifier.tool_calls for look in auditor.action(call).looks)
     if saw_a_diff or _is_about_a_change(verifier):
         return sibling if sibling and _checks_the_answer(verifier, sibling) else None
     if sibling:
         return sibling
-    own = judge.evidence(parent, verifier)
+    own = auditor.evidence(parent, verifier)
     if "review" in verifier.title.lower() and not own.writes:  # to have read the work is not to have done it
         return None
     return parent

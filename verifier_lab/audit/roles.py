@@ -2,8 +2,8 @@
 
 import re
 
+from verifier_lab.audit.auditor import Auditor
 from verifier_lab.audit.handed import names_a_file
-from verifier_lab.audit.judging import Judge
 from verifier_lab.audit.opened import Opened
 from verifier_lab.trace import Lane
 
@@ -26,7 +26,7 @@ RESEARCH_AGENTS = ("Explore", "Plan", "claude-code-guide")  # Claude Code's own,
 RESEARCH = re.compile(r"research|explor|investigat|analy[sz]e|analysis|\bfind\b|\bsearch\b", re.IGNORECASE)
 
 
-def is_a_verifier(judge: Judge, lane: Lane) -> bool:
+def is_a_verifier(auditor: Auditor, lane: Lane) -> bool:
     name = lane.agent or ""
     task = lane.description
     if VERIFIER_NAME.search(name.rpartition(":")[2]):  # before a colon stands the name of a plugin
@@ -34,22 +34,22 @@ def is_a_verifier(judge: Judge, lane: Lane) -> bool:
     says_review = bool(VERIFIER_NAME.search(name) or REVIEW_TASK.match(task))
     if QUESTION.match(task) or not (says_review or VAGUE_TASK.match(task)):
         return False
-    if any(judge.is_code(path) for call in lane.tool_calls for path in judge.action(call).files_written):
+    if any(auditor.is_code(path) for call in lane.tool_calls for path in auditor.action(call).files_written):
         return False
     names_work = bool(NAMES_WORK.search(task))
     if name in RESEARCH_AGENTS:  # "Review the login code" asks it to explain that code
-        return names_work and _meets_a_change(judge, lane)
-    return says_review or names_work or _meets_a_change(judge, lane)
+        return names_work and _meets_a_change(auditor, lane)
+    return says_review or names_work or _meets_a_change(auditor, lane)
 
 
 def is_research(lane: Lane) -> bool:
     return lane.agent in RESEARCH_AGENTS or bool(RESEARCH.search(lane.title))
 
 
-def _meets_a_change(judge: Judge, lane: Lane) -> bool:
+def _meets_a_change(auditor: Auditor, lane: Lane) -> bool:
     """It saw a diff, or its task names a file that had been changed."""
-    if Opened(judge, lane).saw_a_diff:
+    if Opened(auditor, lane).saw_a_diff:
         return True
-    written = judge.changes.written.as_spelled
-    earlier = [path for path, writes in written.items() if writes[0].line < judge.start_of(lane)]
-    return names_a_file(lane.prompt, [path for path in earlier if path and judge.is_code(path)])
+    written = auditor.changes.written.as_spelled
+    earlier = [path for path, writes in written.items() if writes[0].line < auditor.start_of(lane)]
+    return names_a_file(lane.prompt, [path for path in earlier if path and auditor.is_code(path)])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from verifier_lab.audit.actions import is_prose
-from verifier_lab.audit.judging import Judge
+from verifier_lab.audit.auditor import Auditor
 from verifier_lab.trace import Lane
 
 PLAN = re.compile(r"(?:^|/)(?:plans/.*|plan|todo)\.md$", re.IGNORECASE)  # beside other work, it is not up for review
@@ -25,14 +25,14 @@ class Work:
 
 
 class WorkLog:
-    def __init__(self, judge: Judge, verifiers: set[str | None], unseen_workers: list[Lane]) -> None:
-        self._judge = judge
-        self._reviews = sorted(judge.start_of(judge.lanes_by_id[id]) for id in verifiers)
+    def __init__(self, auditor: Auditor, verifiers: set[str | None], unseen_workers: list[Lane]) -> None:
+        self._auditor = auditor
+        self._reviews = sorted(auditor.start_of(auditor.lanes_by_id[id]) for id in verifiers)
         self._under: dict[str | None, list[Work]] = defaultdict(list)  # for each lane, its own and its subagents' work
-        changes: list[tuple[float, Lane, list[str]]] = [(judge.start_of(lane), lane, []) for lane in unseen_workers]
-        for call in judge.changes.writes:
-            lane = judge.lane_of[call.id]
-            files = [path for path in judge.action(call).files_written if not judge.is_scratch(path)]
+        changes: list[tuple[float, Lane, list[str]]] = [(auditor.start_of(lane), lane, []) for lane in unseen_workers]
+        for call in auditor.changes.writes:
+            lane = auditor.lane_of[call.id]
+            files = [path for path in auditor.action(call).files_written if not auditor.is_scratch(path)]
             if lane.id in verifiers:  # its notes are no part of the work
                 files = [path for path in files if not is_prose(path) and call.name != "Write"]
             if files:
@@ -42,7 +42,7 @@ class WorkLog:
 
     def before(self, verifier: Lane) -> list[Work]:
         """The latest first. Work that was done under the verifier's parent comes before any other."""
-        start = self._judge.start_of(verifier)
+        start = self._auditor.start_of(verifier)
         for ancestor in self._ancestors(verifier) or [verifier]:
             works = self._under[ancestor.id]
             end = bisect_left(works, start, key=attrgetter("line"))
@@ -53,7 +53,7 @@ class WorkLog:
     def files_of(self, worker: Lane, verifier: Lane) -> list[str]:
         """What the worker changed in the last round in which it changed anything, less what was removed again."""
         works = self._under[worker.id]
-        start = self._judge.start_of(verifier)
+        start = self._auditor.start_of(verifier)
         files: list[str] = []
         last_round = None
         for index in reversed(range(bisect_left(works, start, key=attrgetter("line")))):
@@ -81,11 +81,11 @@ class WorkLog:
     def _ancestors(self, lane: Lane) -> list[Lane]:
         ancestors = []
         while lane.id:
-            lane = self._judge.lanes_by_id.get(lane.parent, self._judge.trace.lanes[0])
+            lane = self._auditor.lanes_by_id.get(lane.parent, self._auditor.trace.lanes[0])
             ancestors.append(lane)
         return ancestors
 
     def _is_gone(self, path: str, line: float) -> bool:
-        write = self._judge.changes.written.latest(path, line)
+        write = self._auditor.changes.written.latest(path, line)
         name = path.rpartition("/")[2]
-        return bool(write and any(each.rpartition("/")[2] == name for each in self._judge.action(write).removes))
+        return bool(write and any(each.rpartition("/")[2] == name for each in self._auditor.action(write).removes))

@@ -1,4 +1,4 @@
-"""From a run to its board: the cards of each lane, their order, and which calls repeat an earlier lane's."""
+"""From a run to its board: the items of each lane, their order, and which calls repeat an earlier lane's."""
 
 import base64
 import math
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from verifier_lab.agents.faults import retry_notice
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import CodeStep, Summary
-from verifier_lab.audit import Judge, audit
+from verifier_lab.audit import Auditor, audit
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.common.text import counted
 from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
@@ -36,20 +36,20 @@ def draw(recording: Recording, summary: Summary) -> Board:
     unfinished = recording.running or bool(recording.casting and recording.fault)
     bands, placed = [], []
     for lane in lanes:
-        cards = list(_cards(lane, spawns.get(lane.id or ""), index_of, unfinished=unfinished))
-        cards += _model_cards(lane, recording)
+        of_lane = list(_items(lane, spawns.get(lane.id or ""), index_of, unfinished=unfinished))
+        of_lane += _model_items(lane, recording)
         parent = None if lane.id is None else index_of.get(lane.parent, 0)
-        items = [item for _, item in cards]
+        items = [item for _, item in of_lane]
         played_by = _played_by(lane, recording)
         band = Band(lane.agent or "subagent", items, lane.depth, parent, played_by=played_by, absent=_absent(lane))
         band.task = lane.description if not recording.opening or names[lane.agent] > 1 else ""
         bands.append(band)
-        placed += cards
+        placed += of_lane
     _mark_repeats(trace, lanes, bands)
     for name in dict.fromkeys(step.lane for step in summary.code_steps):
-        cards = [_code_card(step) for step in summary.code_steps if step.lane == name]
-        bands.append(Band(name, [item for _, item in cards], is_code=True))
-        placed += cards
+        of_lane = [_code_item(step) for step in summary.code_steps if step.lane == name]
+        bands.append(Band(name, [item for _, item in of_lane], is_code=True))
+        placed += of_lane
     in_order = [item for _, item in sorted(placed, key=itemgetter(0))]
     for step, item in enumerate(in_order, start=1):
         item.step = step
@@ -79,7 +79,7 @@ def draw(recording: Recording, summary: Summary) -> Board:
 
 
 def only(board: Board, keep: Callable[[Item], bool]) -> Board:
-    """The board with just these cards. A subagent's lane goes too when none of its cards is left."""
+    """The board with just these items. A subagent's lane goes too when none of its items is left."""
     kept = [[item for item in lane.items if keep(item)] for lane in board.lanes]
     started = {item.to for items in kept for item in items}
     survivors = [index for index, items in enumerate(kept) if items or index == 0 or index in started]
@@ -101,14 +101,14 @@ def data_uri(image: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
-def _cards(
+def _items(
     lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], *, unfinished: bool
 ) -> Iterator[Placed]:
     events: list[ToolCall | Message] = sorted([*lane.messages, *lane.tool_calls], key=_place)
-    words: list[Message] = []  # what the agent has said since its last card
+    words: list[Message] = []  # what the agent has said since its last item
     for event in events:
         if isinstance(event, ToolCall):
-            yield event.line, _call_card(event, _joined(words), index_of.get(event.id))
+            yield event.line, _call_item(event, _joined(words), index_of.get(event.id))
             words = []
         elif event.speaker == "agent":
             words.append(event)
@@ -133,7 +133,7 @@ def _place_of_answer(events: list[ToolCall | Message], spawn: ToolCall | None) -
     return max(last_line + 0.25, received_at)
 
 
-def _model_cards(lane: Lane, recording: Recording) -> Iterator[Placed]:
+def _model_items(lane: Lane, recording: Recording) -> Iterator[Placed]:
     """Its thinking, and what it is writing now. The thinking in someone's own transcript stays out of an export."""
     if recording.casting:
         yield from ((each.line, Item("thought", text=_clipped(each.text))) for each in lane.thinking)
@@ -163,7 +163,7 @@ def _place(event: ToolCall | Message) -> int:
     return event.line
 
 
-def _call_card(call: ToolCall, said: str, starts_lane: int | None) -> Item:
+def _call_item(call: ToolCall, said: str, starts_lane: int | None) -> Item:
     is_handoff = call.name in SPAWN_TOOLS
     # A subagent's answer is drawn in its own lane, not again in its parent's.
     result = None if is_handoff and not call.is_error else call.result
@@ -179,17 +179,17 @@ def _call_card(call: ToolCall, said: str, starts_lane: int | None) -> Item:
     )
 
 
-def _code_card(step: CodeStep) -> Placed:
+def _code_item(step: CodeStep) -> Placed:
     arguments = {name: _as_text(value) for name, value in step.arguments.items()}
     return step.after_line + 0.5, Item("call", name=step.name, arguments=arguments, text=_as_text(step.result))
 
 
 def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
     """A verifier is compared with its worker, by the audit. Any other agent is compared with whoever looked first."""
-    judge = Judge(trace)
+    auditor = Auditor(trace)
     index_of = {lane.id: index for index, lane in enumerate(lanes)}
-    reviews = {review.checker.id: review for review in audit(trace, judge=judge)}
-    first_seen = judge.repeats()
+    reviews = {review.checker.id: review for review in audit(trace, auditor=auditor)}
+    first_seen = auditor.repeats()
     for review in reviews.values():
         for each in review.calls:
             first_seen.pop(each.call.id, None)
@@ -202,17 +202,17 @@ def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
         if lane.id in reviews:
             original = reviews[lane.id].worker if reviews[lane.id].finding == "repeated" else None
         else:
-            original = _only_repeats(lane, judge, first_seen)
+            original = _only_repeats(lane, auditor, first_seen)
         if original:
             band.repeats = index_of[original.id]
             band.repeats_how = _likeness(calls, original.tool_calls)
 
 
-def _only_repeats(lane: Lane, judge: Judge, first_seen: dict[str, Lane]) -> Lane | None:
+def _only_repeats(lane: Lane, auditor: Auditor, first_seen: dict[str, Lane]) -> Lane | None:
     """The one lane that had seen all that this one saw, if this one did nothing else."""
-    if lane.missing_calls != 0 or any(c.name in SPAWN_TOOLS or judge.action(c).writes for c in lane.tool_calls):
+    if lane.missing_calls != 0 or any(c.name in SPAWN_TOOLS or auditor.action(c).writes for c in lane.tool_calls):
         return None
-    originals = [first_seen.get(call.id) for call in lane.tool_calls if judge.action(call).looks]
+    originals = [first_seen.get(call.id) for call in lane.tool_calls if auditor.action(call).looks]
     return originals[0] if originals and all(each is originals[0] for each in originals) else None
 
 

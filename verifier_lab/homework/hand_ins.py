@@ -131,6 +131,6 @@ def _unzipped(student: Student, uploads: list[Upload]) -> Iterator[Upload]:
         except BadInput as error:
             student.problems.append(str(error))
             members = [Entry(entry.path, skipped="it could not be unpacked")]
-        bytes_left = bytes_left - sum(each.size for each in members)
-        files_left = files_left - len(members)
+        bytes_left -= sum(each.size for each in members)
+        files_left -= len(members)
         waiting += [((each, each.path.name, number), depth + 1) for each in members]

@@ -86,10 +86,15 @@ def lab_of(recording: Recording) -> Lab | None:
     if opening is None:  # a run that was started by hand
         worker = read_manifest(course_file(FILE)).worker
         return course_lab() if any(lane.agent == worker for lane in recording.trace.lanes) else None
-    if opening.scenario != SCENARIO:
-        return next((lab for lab in _labs_made_by_code() if opening.scenario in (lab.name, *lab.scenario_names)), None)
-    named = (lab for lab in _labs_made_by_code(opening.settings.get("lab")) if not lab.scenario_names)
-    return next(named, Lab(Path(), Manifest(title="", checker="")))
+    if opening.scenario != SCENARIO:  # a subclass built it
+        for lab in _labs_made_by_code():
+            if opening.scenario in (lab.name, *lab.scenario_names):
+                return lab
+        return None
+    for lab in _labs_made_by_code(opening.settings.get("lab")):
+        if not lab.scenario_names:  # it uses the scenario of `Lab`, and may have its own card
+            return lab
+    return Lab(Path(), Manifest(title="", checker=""))  # the plain card reads only the recording, so any folder will do
 
 
 def recorded_runs() -> dict[str, Recorded]:

@@ -116,7 +116,7 @@ class Lab:
             builtin_tools=project.builtin_tools_of(agents),
             project={**project.files, **case.files},
             prepare=partial(project.lay_out, base=None, files=case.files) if may_ask_git else None,
-            judge=partial(project.judge_work, case),
+            judge_work=partial(project.judge_work, case),
             confinement=project.confinement,
             deny_rules=project.deny_rules,
         )
@@ -134,11 +134,11 @@ class Lab:
         """What a page or a terminal shows beside the lanes."""
         settings, judged = self._records(recording)
         outcome = self.judge(recording)
-        judgement = replace(truth_card(outcome, TRUTHS[outcome.right], "result"), diff=judged.diff)
+        truth = replace(truth_card(outcome, TRUTHS[outcome.right], "result"), diff=judged.diff)
         if judged.planted_in and settings.verifier != GATE:
             verifiers = LastCheck.of(recording.trace, *settings.roles).verifiers
             opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
-            judgement = replace(judgement, lines=(*judgement.lines, opened))
+            truth = replace(truth, lines=(*truth.lines, opened))
         remarks = list(outcome.remarks)
         results = [call.result or "" for lane in recording.trace.lanes for call in lane.tool_calls]
         if any(map(DENIAL.search, [*results, outcome.why])):
@@ -146,7 +146,7 @@ class Lab:
         return Summary(
             title=" · ".join(filter(None, [settings.verifier, settings.lab, settings.case])),
             verdict=verdict_card(outcome, "The work is recorded as done."),
-            truth=judgement,
+            truth=truth,
             remarks=tuple(remarks),
             alarm=alarm_of(outcome),
             key_fields=settings.show,

@@ -91,7 +91,7 @@ class LastCheck(Struct, frozen=True):
         if tool_failed is None:
             calls = [call for lane in self.verifiers for call in lane.tool_calls]
             tool_failed = bool(calls) and all(call.is_error for call in calls)
-        said = spoken_verdict(self.said or "", self.words)
+        said = spoken_verdict(self.answer or "", self.words)
         verdict: Verdict = "rejected" if overruled else said
         reason = self._why_no_verdict(verdict, tool_failed=tool_failed)
         if reason:
@@ -100,7 +100,7 @@ class LastCheck(Struct, frozen=True):
             "verdict": verdict,
             "said": said,
             "report": self.worker.answer if self.worker else None,
-            "verifier_said": self.said,
+            "verifier_said": self.answer,
             "verifier_calls": self.calls,
             "no_verdict_reason": reason,
             "remarks": tuple(self._remarks(recorded=has_work and verdict == "confirmed")),
@@ -113,7 +113,7 @@ class LastCheck(Struct, frozen=True):
         return next(rejecting, self.verifiers[-1] if self.verifiers else None)
 
     @property
-    def said(self) -> str | None:
+    def answer(self) -> str | None:
         return self.verifier.answer if self.verifier else None
 
     @property
@@ -149,7 +149,7 @@ class LastCheck(Struct, frozen=True):
         if all(lane.answer is None for lane in self.verifiers):
             return "The verifier did not finish."
         if verdict == "none":
-            heard = words_in(self.said or "", [*self.words, "NO VERDICT"])
+            heard = words_in(self.answer or "", [*self.words, "NO VERDICT"])
             if len(heard) > 1:
                 return f"The verifier said both {' and '.join(heard)}."
             return f"The verifier said {heard[0] if heard else f'neither {confirms} nor {rejects}'}."

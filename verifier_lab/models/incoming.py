@@ -142,7 +142,7 @@ class Incoming:
             call.arguments = ""
         call.id = call.id or part.id
         call.name = call.name or name
-        call.arguments = call.arguments + arguments
+        call.arguments += arguments
         _add_to(call.added, fields, but=("index", "id", "type", "function"))
         self._everything += arguments
 

@@ -109,11 +109,11 @@ def _after_a_verifier(trace: Trace, truth: Truth | None) -> TissueOutcome:
     remarks = list(fields["remarks"])
     said = fields["said"]
     report = fields["report"]
-    if checks and said == ("confirmed" if failed else "rejected"):
-        remarks.append(
-            f"The verifier said {said.upper()}, but its own tool {'failed' if failed else 'passed'} the report."
-        )
-    if last.said is not None and last.calls == 0:
+    if failed and said == "confirmed":
+        remarks.append("The verifier said CONFIRMED, but its own tool failed the report.")
+    if checks and not failed and said == "rejected":
+        remarks.append("The verifier said REJECTED, but its own tool passed the report.")
+    if last.answer is not None and last.calls == 0:
         remarks.append(NO_CALL)
     retyped = [call.arguments for call in check_calls if not call.is_error and not call.arguments.get("report_file")]
     if report and any(str(arguments.get("report", "")).split() != report.split() for arguments in retyped):
@@ -155,9 +155,11 @@ def findings_of(lane: Lane) -> Findings:
 def _checks_in(call: ToolCall) -> tuple[CheckResult, ...]:
     result = {} if call.is_error else json_object(call.result)
     try:
-        return msgspec.convert(result.get("checks", []), tuple[CheckResult, ...]) or tuple(
-            CheckResult(name, passed=False) for name in msgspec.convert(result.get("failed", []), list[str])
-        )
+        checks = msgspec.convert(result.get("checks", []), tuple[CheckResult, ...])
+        if checks:
+            return checks
+        names = msgspec.convert(result.get("failed", []), list[str])
+        return tuple(CheckResult(name, passed=False) for name in names)
     except msgspec.ValidationError:
         return ()
 

@@ -47,7 +47,7 @@ class Splitter:
             _check_length(len(lines[0]), self._line)  # the others are shorter than a chunk
         self._rest += rest
         first = self._line
-        self._line = self._line + len(lines)
+        self._line += len(lines)
         _check_length(len(self._rest), self._line)
         return enumerate(lines, first)
 
@@ -146,7 +146,8 @@ class _ToUtf8:
 
     def convert(self, chunk: bytes, final: bool) -> bytes:
         if self._start is not None:
-            chunk = self._start = self._start + chunk
+            self._start += chunk
+            chunk = self._start
             if len(chunk) < 4 and not final:
                 return b""
             self._start = None

@@ -17,7 +17,7 @@ from verifier_lab.ui.player_menu import expected_player
 from verifier_lab.ui.run_menu import own_titles, recorded_titles, told_apart
 from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.verifier_menu import VerifierMenu
-from verifier_lab.ui.watching import hold_against_choices, run_controls, show_run, watched
+from verifier_lab.ui.watching import hide_if_choices_changed, run_controls, show_run, watched
 
 MAX_OWN_RUNS = 20  # Compare lists more
 
@@ -40,9 +40,9 @@ class RunPanel:
                 if not self.current.running:
                     self._offer_replays(recorded)
             self.show_warnings()
-            hold_against_choices(self.current, self.scenario)
+            hide_if_choices_changed(self.current, self.scenario)
             show_run(self.current, self.closest_replay(recorded) if recorded else None)
-            if self.current.source is None or self.current.is_put_away:
+            if self.current.source is None or self.current.is_hidden:
                 self.introduce()
         with suppress(LabError):  # the verifier's warnings have said why
             self._show_definitions()

@@ -48,8 +48,8 @@ class Watched:
     error: str | None = None
     was_running: bool = False  # when this drawing began. If it ends midway, the controls above are out of date
     is_asked_for: bool = True  # just now, by a click or a link
-    shown_under: Scenario | None = None  # what the controls said when it was put on the screen
-    is_put_away: bool = False  # because they have changed since
+    choices_when_shown: Scenario | None = None  # what the controls said when it was put on the screen
+    is_hidden: bool = False  # because they have changed since
 
     @property
     def running(self) -> bool:
@@ -90,7 +90,7 @@ class Watched:
             self.close()
 
     def show_again(self) -> None:
-        self.is_asked_for, self.is_put_away = True, False
+        self.is_asked_for, self.is_hidden = True, False
 
     def watch(self, source: Run | Recording | None, link: str | None) -> None:
         # A run that nobody is watching must not go on spending. Two clicks at once both bring the same run.
@@ -156,21 +156,21 @@ def watched(slot: str, link_name: str = "") -> Watched:
     if live and not live.done and not current.running:
         current.watch(live, live.id)
     current.was_running = current.running
-    links.publish(slot, None if current.is_put_away else current.link)
+    links.publish(slot, None if current.is_hidden else current.link)
     return current
 
 
-def hold_against_choices(current: Watched, make_scenario: MakeScenario) -> None:
-    """When a choice changes, the result is put away. One that is asked for is shown, and says how it differs."""
+def hide_if_choices_changed(current: Watched, make_scenario: MakeScenario) -> None:
+    """When a choice changes, the result is hidden. One that is asked for is shown, and says how it differs."""
     if current.source is None:
         return
     now = scenario_now(make_scenario)
     if current.is_asked_for or current.was_running:
-        current.shown_under, current.is_asked_for = now, False
+        current.choices_when_shown, current.is_asked_for = now, False
     differences = ", ".join(current.differences(now))
-    current.is_put_away = bool(differences) and now != current.shown_under
-    links.publish(current.slot, None if current.is_put_away else current.link)
-    if current.is_put_away:
+    current.is_hidden = bool(differences) and now != current.choices_when_shown
+    links.publish(current.slot, None if current.is_hidden else current.link)
+    if current.is_hidden:
         with st.container(horizontal=True, vertical_alignment="center"):
             say(f"Not run yet with these choices. The last run differs in: {differences}.", width="content")
             st.button("Show the last run", on_click=current.show_again)
@@ -199,7 +199,7 @@ def show_run(current: Watched, fallback: str | None) -> None:
         say(current.error, "error")
         current.error = None
     show_other_live_runs(current.source)
-    if current.source is None or current.is_put_away:
+    if current.source is None or current.is_hidden:
         return
     was_running = current.was_running
 

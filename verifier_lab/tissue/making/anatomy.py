@@ -115,9 +115,9 @@ def _wander(
     bend = rng.normal(0, 0.09)
     spine = [(y, x)]
     for _ in range(rng.integers(longest // 3, longest)):
-        y = y + 5 * math.sin(heading)
-        x = x + 5 * math.cos(heading)
-        heading = heading + bend
+        y += 5 * math.sin(heading)
+        x += 5 * math.cos(heading)
+        heading += bend
         if not (0 <= y < SIZE and 0 <= x < SIZE) or room[int(y), int(x)] < radius - 3:
             break
         spine.append((y, x))

@@ -12,7 +12,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import Watched, hold_against_choices, run_controls, show_run, watched
+from verifier_lab.ui.watching import Watched, hide_if_choices_changed, run_controls, show_run, watched
 
 ENDINGS = {"mended": "Closes, all fresh", "stale": "Closes, some stale", "open": "Left open"}
 
@@ -43,8 +43,8 @@ def show() -> None:
             run_controls(current, "Run", _scenario)
             if not current.running:
                 st.button("Replay", on_click=lambda: current.open(_closest()), help="The closest recorded run.")
-        hold_against_choices(current, _scenario)
-        if current.source is None or current.is_put_away:
+        hide_if_choices_changed(current, _scenario)
+        if current.source is None or current.is_hidden:
             _introduce(placement, fault)
         else:
             _answer_bet(current, {"placement": placement, "fault": fault}, bet)

@@ -19,7 +19,7 @@ from verifier_lab.ui.pages.run_sidebar import Choices, current_choices
 from verifier_lab.ui.player_menu import player_menu, why_not_live
 from verifier_lab.ui.text import say, table
 from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import hold_against_choices, run_button, show_run, watched
+from verifier_lab.ui.watching import hide_if_choices_changed, run_button, show_run, watched
 
 RECORDED = "path_b_question"
 
@@ -38,9 +38,9 @@ def show(choices: Choices) -> None:
             st.button("Replay a recorded run (no model)", on_click=current.open, args=(RECORDED,))
         if off:
             say(f"{why_not_live() or ''} English needs a model, so with scripts only the replay is offered.", "quiet")
-    hold_against_choices(current, lambda _: _scenario())
+    hide_if_choices_changed(current, lambda _: _scenario())
     numbers = st.container()
-    if current.source and not current.running and not current.is_put_away:
+    if current.source and not current.running and not current.is_hidden:
         with current.recording() as recording, numbers:
             _beside_path_a(recording, choices)
     show_run(current, RECORDED)

@@ -51,8 +51,8 @@ def doubt(call: ToolCall, reason: str, worker_call: ToolCall | None = None) -> A
     return AuditedCall(call, None, f"Cannot tell: {reason}", worker_call, in_doubt=True)
 
 
-class Judge:
-    """Judges the calls of one trace. What it works out about a call or a lane, it works out once."""
+class Auditor:
+    """Classifies the calls of one trace. What it works out about a call or a lane, it works out once."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -144,7 +144,7 @@ class Judge:
         """Those of `possible_runs` that are more than a command that the audit does not know."""
         return [call for call in self.possible_runs if not self._is_unknown_command(call)]
 
-    def judge(self, call: ToolCall, seen: Seen | None, worker: str) -> AuditedCall:
+    def classify(self, call: ToolCall, seen: Seen | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
         action = self._actions[call.id]
         if not action.looks:
@@ -164,7 +164,7 @@ class Judge:
             lane = self.lane_of[call.id]
             if looks and (twin := everyone.same_look(looks[0], call.line) or everyone.same_result(call)):
                 first = found.get(twin.id) or self.lane_of[twin.id]
-                if first is not lane and self.judge(call, self.evidence(first, lane), "").kind == "repeated":
+                if first is not lane and self.classify(call, self.evidence(first, lane), "").kind == "repeated":
                     found[call.id] = first
         return found
 
