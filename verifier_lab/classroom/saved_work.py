@@ -57,10 +57,9 @@ class SavedWork:
         for folder in self.run_folders()[:most]:
             try:
                 file = (folder / TRACE_FILE).stat()
-            except OSError:
-                yield SavedRun(folder.name, folder / TRACE_FILE)
-            else:
                 yield _read_run(folder, (file.st_mtime_ns, file.st_size))
+            except (OSError, LabError):  # a failure is not cached, since its cause may pass
+                yield SavedRun(folder.name, folder / TRACE_FILE)
 
     def verifiers(self, lab: Lab | None = None) -> tuple[dict[str, Verifier], list[str]]:
         """The lab's versions and this user's own by name, and a sentence for each that could not be read."""
@@ -135,14 +134,10 @@ class SavedWork:
 @lru_cache(maxsize=4096)
 def _read_run(folder: Path, _version: tuple[int, int]) -> SavedRun:
     """Its title gives its time, its verdict and its settings. `_version` tells the cache when the file has changed."""
-    unreadable = SavedRun(folder.name, folder / TRACE_FILE)
-    try:
-        recording = replay(folder / TRACE_FILE)
-        summary = summarize(recording)
-    except LabError:
-        return unreadable
+    recording = replay(folder / TRACE_FILE)
     if recording.opening is None:
-        return unreadable
+        raise BadInput(f"The run {folder.name} has lost its first line.")
+    summary = summarize(recording)
     began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", folder.name)
     when = "{}-{} {}:{}:{}".format(*began.groups()) if began else folder.name
     about = [summary.verdict.headline if summary.verdict else None, summary.title, recording.opening.source]
