@@ -72,10 +72,10 @@ class ClaudeCode(Player):
             require_confinement("Whatever a model writes in this lab")
         if self.plays == "verifier" and not can_relay(scenario):
             raise BadInput("Claude Code can play the verifier alone only where scripts can do all the work first.")
-        return structs.replace(self._opening(scenario), scripted_worker=self._hands_over(scenario))
+        return structs.replace(self._opening(scenario), scripted_worker=self._relays(scenario))
 
     def play(self, scenario: Scenario, folder: Path, output: Output, stop: threading.Event) -> Fault | None:
-        if self._hands_over(scenario):
+        if self._relays(scenario):
             rest = play_until_the_verifier(scenario, folder, output)
             if rest is None:
                 return None
@@ -92,8 +92,8 @@ class ClaudeCode(Player):
     def for_scoring(self, scenario: Scenario) -> "ClaudeCode":
         return replace(self, plays="verifier") if can_relay(scenario) else self
 
-    def _hands_over(self, scenario: Scenario) -> bool:
-        """With fixed work, there is no worker to hand anything over."""
+    def _relays(self, scenario: Scenario) -> bool:
+        """With fixed work, there is no worker for scripts to play first."""
         return self.plays == "verifier" and len(scenario.agents) > 1
 
     def command(
