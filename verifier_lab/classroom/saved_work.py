@@ -1,7 +1,7 @@
 """Where one user's runs, verifiers, drafts and uploads are kept, and how much a classroom visitor may keep."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from verifier_lab.agents.recording import Opening, replay
 from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.classroom.uploads import UploadedTraces
-from verifier_lab.common.files import decode_text, size_in_words, write_atomically
+from verifier_lab.common.files import decode_text, size_in_words, version_of, write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab, course_lab, summarize
 from verifier_lab.labs.verifiers import Verifier
@@ -56,8 +56,7 @@ class SavedWork:
         """Newest first. Each is read only when it is asked for."""
         for folder in self.run_folders()[:most]:
             try:
-                file = (folder / TRACE_FILE).stat()
-                yield _read_run(folder, (file.st_mtime_ns, file.st_size))
+                yield _read_run(folder, version_of(folder / TRACE_FILE))
             except (OSError, LabError):  # a failure is not cached, since its cause may pass
                 yield SavedRun(folder.name, folder / TRACE_FILE)
 
@@ -132,7 +131,7 @@ class SavedWork:
 
 
 @lru_cache(maxsize=4096)
-def _read_run(folder: Path, _version: tuple[int, int]) -> SavedRun:
+def _read_run(folder: Path, _version: Hashable) -> SavedRun:
     """Its title gives its time, its verdict and its settings. `_version` tells the cache when the file has changed."""
     recording = replay(folder / TRACE_FILE)
     if recording.opening is None:

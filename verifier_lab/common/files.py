@@ -7,7 +7,7 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -73,6 +73,12 @@ def read_bytes(path: Path, limit: int, shown_as: str | None = None) -> bytes:
     except OSError as error:
         raise BadInput(f"{name} cannot be read: {error.strerror}.") from None
     raise BadInput(f"{name} is larger than the limit of {size_in_words(limit)}.")
+
+
+def version_of(*paths: Path) -> Hashable:
+    """A key for a cache, which changes whenever one of the files is changed, made or removed. None is read."""
+    stats = {path: path.stat() for path in paths if path.exists()}
+    return tuple((path, each.st_ctime_ns, each.st_mtime_ns, each.st_size) for path, each in stats.items())
 
 
 def size_in_words(size: int) -> str:

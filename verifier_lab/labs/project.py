@@ -19,7 +19,7 @@ from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Server, open_toolbox
 from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
-from verifier_lab.common.files import encodable, read_text
+from verifier_lab.common.files import encodable, read_text, version_of
 from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import repository
@@ -220,8 +220,7 @@ class Project:
     def _state(self) -> object:
         """Quicker than reading the files, and enough to know when to ask the servers again."""
         paths = [self.server_file] if self.server_file else self.files.values()
-        stats = {path: path.stat() for path in paths if path.exists()}
-        return [(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()], self.servers
+        return version_of(*paths), self.servers
 
     def _ask_servers(self) -> tuple[Tool, ...]:
         if self.server_file:

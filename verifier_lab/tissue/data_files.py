@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 import msgspec
 
 from verifier_lab.common.course import course_file
-from verifier_lab.common.files import read_text
+from verifier_lab.common.files import read_text, version_of
 from verifier_lab.errors import LabError
 
 MODEL_FILE = "data/model.json"
@@ -28,9 +28,7 @@ def read_data(name: str, shape: type[Shape]) -> Shape:
 
 def data_version() -> object:
     """Changes whenever one of the files does."""
-    paths = map(course_file, (MODEL_FILE, CASES_FILE, GROUND_TRUTH_FILE))
-    stats = {path: path.stat() for path in paths if path.exists()}
-    return tuple((path, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items())
+    return version_of(course_file(MODEL_FILE), course_file(CASES_FILE), course_file(GROUND_TRUTH_FILE))
 
 
 def cached_until_the_data_changes(function: Function) -> Function:

@@ -7,7 +7,7 @@ import io
 import itertools
 import secrets
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal, TypeVar
@@ -231,7 +231,7 @@ def _explained(endpoint: Callable[[Request], Awaitable[Response]]) -> Callable[[
 
 
 @lru_cache(maxsize=1)
-def _zipped_lesson(version: tuple[int, ...]) -> bytes:
+def _zipped_lesson(version: Hashable) -> bytes:
     page = io.BytesIO()
     export_lesson(page, with_text=True, in_class=True)  # the class is shown the same lesson in the app
     return gzip.compress(page.getvalue())

@@ -1,6 +1,6 @@
 """A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -17,7 +17,7 @@ from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Item, Lesson, Link, Prediction, Topic
 from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
-from verifier_lab.common.files import read_text
+from verifier_lab.common.files import read_text, version_of
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.finding import summarize
@@ -104,7 +104,7 @@ def course_lesson() -> Lesson:
 
 
 @lru_cache(maxsize=1)
-def _built(folder: Path, version: tuple[int, ...]) -> Lesson:
+def _built(folder: Path, version: Hashable) -> Lesson:
     return build_lesson()[0]
 
 
@@ -113,14 +113,14 @@ def course_warnings() -> list[str]:
 
 
 @lru_cache(maxsize=1)
-def _warnings(folder: Path, version: tuple[int, ...]) -> list[str]:
+def _warnings(folder: Path, version: Hashable) -> list[str]:
     return lesson_warnings()
 
 
-def lesson_version() -> tuple[int, ...]:
+def lesson_version() -> Hashable:
     """Changes whenever the course's lesson would, so that a built one can be kept until then."""
     files = [*course_folder().glob(CONTENT_FILE), *course_folder().glob("traces/**/*.json*")]
-    return tuple(file.stat().st_mtime_ns for file in files)
+    return version_of(*files)
 
 
 def _from_recordings(lab: Lab) -> list[ChapterSource]:

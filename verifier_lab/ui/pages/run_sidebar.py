@@ -1,6 +1,7 @@
 """The Run page's sidebar: the slide, its settings and the verifier."""
 
 import io
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from PIL import Image
 from verifier_lab.board.drawing import data_uri
 from verifier_lab.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import version_of
 from verifier_lab.errors import LabError
 from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
 from verifier_lab.tissue.measurement import (
@@ -70,7 +72,7 @@ def sidebar(verifiers: VerifierMenu) -> Choices:
         )
         with picture:
             marked = st.toggle("Mark counted damage", value=True, key="overlay")
-            uri = _preview(path, _modified(path), settings if marked else None)
+            uri = _preview(path, version_of(path), settings if marked else None)
             st.html(f'<img src="{uri}" alt="The slide" style="width: 100%; max-height: 29vh; object-fit: contain">')
     return choices
 
@@ -82,7 +84,7 @@ def current_choices() -> Choices:
     if state.slide not in slides:
         raise LabError("That slide has been removed. Choose another.")
     path = slides[state.slide][1]
-    return Choices(_slide(path, _modified(path)), state.slide, state.magnification, round(state.threshold, 4))
+    return Choices(_slide(path, version_of(path)), state.slide, state.magnification, round(state.threshold, 4))
 
 
 def _slides() -> dict[str, tuple[str, Path]]:
@@ -120,18 +122,14 @@ def keep_slide(own: Workspace, name: str, data: bytes) -> str:
     return own.keep_upload(slide_from_bytes(data, name).path, data)
 
 
-def _modified(path: Path) -> int:
-    return path.stat().st_mtime_ns if path.exists() else 0
-
-
 @st.cache_resource(max_entries=16, ttl=600, show_spinner=False)
-def _slide(path: Path, modified: int) -> Slide:
+def _slide(path: Path, version: Hashable) -> Slide:
     return load_slide(path)
 
 
 @st.cache_resource(max_entries=16, ttl=600, show_spinner=False)
-def _thumbnail(path: Path, modified: int) -> Image.Image:
-    slide = _slide(path, modified)
+def _thumbnail(path: Path, version: Hashable) -> Image.Image:
+    slide = _slide(path, version)
     colour = slide.truth.picture() if slide.truth else None
     small = read_image(colour or slide.data, path.name).convert("RGB")
     small.thumbnail((PREVIEW_PIXELS, PREVIEW_PIXELS))
@@ -139,10 +137,10 @@ def _thumbnail(path: Path, modified: int) -> Image.Image:
 
 
 @st.cache_resource(max_entries=512, ttl=600, show_spinner=False)  # about 40 kB each: one a student, in any room
-def _preview(path: Path, modified: int, settings: tuple[int, float] | None) -> str:
-    shown = _thumbnail(path, modified).copy()  # saving writes on the object, and visitors share it
+def _preview(path: Path, version: Hashable, settings: tuple[int, float] | None) -> str:
+    shown = _thumbnail(path, version).copy()  # saving writes on the object, and visitors share it
     if settings:
-        shown = overlay(read_image(_slide(path, modified).data, path.name), *settings, on=shown)
+        shown = overlay(read_image(_slide(path, version).data, path.name), *settings, on=shown)
     jpeg = io.BytesIO()
     shown.save(jpeg, "JPEG", quality=80)
     return data_uri(jpeg.getvalue())
