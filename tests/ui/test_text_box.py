@@ -3,9 +3,10 @@
 import re
 
 from playwright.sync_api import expect
+from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from tests.browsing import App, button, tab, upload, verdict
-from tests.support import ROOT
+from tests.support import ROOT, wait_until
 from verifier_lab.common.course import write_course
 
 V1, V2 = (
@@ -14,17 +15,40 @@ V1, V2 = (
 
 
 class Line:
-    """The page's WebSocket, which a test can cut."""
+    """The page's WebSocket, which a test can cut or hold up."""
 
     def __init__(self, page):
         self.page, self.is_up, self.ends = page, True, []
+        self.held = None
         page.route_web_socket("**/_stcore/stream", self._connect)
 
     def _connect(self, socket):
         if self.is_up:
             self.ends = [socket, socket.connect_to_server()]
+            socket.on_message(self._send)
         else:
             socket.close()
+
+    def _send(self, message):
+        if self.held is None:
+            self.ends[1].send(message)
+        else:
+            self.held.append(message)
+
+    def click_with_a_refresh_close_behind(self, target):
+        """As on a line that stalls: the next timed refresh carries the choices as they were before the click."""
+        self.held = []
+        target.click()
+
+        def is_ready():
+            self.page.wait_for_timeout(20)  # Playwright passes messages on only while it is being called
+            timed = [BackMsg.FromString(message).rerun_script.is_auto_rerun for message in self.held]
+            return False in timed and timed[-1]
+
+        wait_until(is_ready)
+        held, self.held = self.held, None
+        for message in held:
+            self._send(message)
 
     def cut(self):
         self.is_up = False
@@ -110,6 +134,23 @@ def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart
         button(editor, "Save").click()
         expect(editor.get_by_text("Saved as mine.")).to_be_visible()
         assert (app.home / "verifiers/mine.md").read_text().endswith("Typed while the app was down.")
+
+
+def test_what_is_installed_becomes_the_choice_though_a_refresh_follows_the_click(browser, tmp_path):
+    write_course(course := tmp_path / "course")
+    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
+        page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
+        line = Line(page)
+        page.goto(f"{app.url}/run?verifier=v2")
+        for name, version, wanted in (("Install", "v2", "REJECTED"), ("Put v1 back", "v1", "CONFIRMED")):
+            page.get_by_test_id("stRadio").get_by_text("v2: checks the files").click()
+            expect(page).to_have_url(re.compile("verifier=v2"))
+            line.click_with_a_refresh_close_behind(button(page, name))
+            expect(page.get_by_text(f"Installed for plain claude: {version}")).to_be_visible()
+            expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+            button(page, "Run both agents").click()
+            expect(verdict(page)).to_contain_text(wanted)
+            expect(button(page, "Export as HTML")).to_be_visible()
 
 
 def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path):

@@ -61,24 +61,24 @@ class VerifierMenu:
         say_skipped(self._damaged)
 
     def show_installation(self) -> None:
-        """It refreshes itself, because the file may be replaced from a terminal."""
-        if not workspace().is_visitor and self.lab.versions.installed_file.parent.is_dir():
-            st.fragment(self._installation, run_every=WATCH_S)(self._installed_text())
-
-    def _installed_text(self) -> bytes | None:
-        path = self.lab.versions.installed_file
-        return path.read_bytes() if path.is_file() else None
-
-    def _installation(self, text_when_drawn: bytes | None) -> None:
-        if text_when_drawn != self._installed_text():
-            st.rerun()
+        if workspace().is_visitor or not self.lab.versions.installed_file.parent.is_dir():
+            return
+        text_when_drawn = self._installed_text()
         installed, first = None, self._first_version
         try:
             installed = self.lab.versions.installed().name
             shown = installed if installed in self.lab.versions.shipped_files else "an edited file"
         except LabError:
             shown = "a file that cannot run"
-        say(f"Installed for plain claude: {shown}", "quiet")
+
+        @st.fragment(run_every=WATCH_S)  # the file may be replaced from a terminal
+        def say_what_is_installed() -> None:
+            if self._installed_text() != text_when_drawn:
+                st.rerun()
+            say(f"Installed for plain claude: {shown}", "quiet")
+
+        say_what_is_installed()
+        # Not in the fragment: a refresh close behind a click there would bring back the choice that the click changed.
         with st.container(horizontal=True, gap="xsmall"):
             is_installed = st.session_state[self._key] in (INSTALLED, installed)
             st.button("Install", on_click=self._install, disabled=is_installed, size="small")
@@ -86,6 +86,10 @@ class VerifierMenu:
                 st.button(as_label(f"Put {first} back"), on_click=self._install, args=(first,), size="small")
         if note := st.session_state.get(f"{self._key}_note"):
             say(note, "quiet")
+
+    def _installed_text(self) -> bytes | None:
+        path = self.lab.versions.installed_file
+        return path.read_bytes() if path.is_file() else None
 
     def _install(self, version: str | None = None) -> None:
         state, key, versions = st.session_state, self._key, self.lab.versions
