@@ -231,6 +231,7 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     button(page, "Install").click()
     expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
     assert [path.read_text() for path in app.home.glob("verifiers/*.md")] == [v1 + "Be brief.\n"]
+    expect(page.get_by_text("The edited one is kept as")).to_be_visible()
     button(page, "Put v1 back").click()
     expect(page.get_by_text("Installed for plain claude: v1")).to_be_visible()
     assert installed.read_text() == v1
@@ -240,6 +241,15 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     installed.write_text("broken")
     expect(page.get_by_text("tissue-verifier.md must begin with frontmatter")).to_be_visible()
     expect(page.get_by_role("radio", name="The installed file")).to_be_checked()  # and no other runs in its place
+
+    button(page, "Put v1 back").click()
+    expect(page.get_by_text("The edited one is kept as")).to_be_visible()
+    installed.unlink()
+    expect(page.get_by_text("Installed for plain claude: nothing")).to_be_visible()
+    expect(page.get_by_text("The edited one is kept as")).to_have_count(0)
+    shutil.copy(versions / "v2_checks_the_file.md", installed)
+    expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
+    expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
 
 
 def test_a_button_that_stated_no_cost_starts_nothing_that_costs(course_app, browser):

@@ -1,7 +1,10 @@
 """What is in a box is what is used, and what is installed is what runs, whatever becomes of the connection."""
 
 import re
+from itertools import dropwhile
+from urllib.parse import urlsplit
 
+import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
@@ -35,20 +38,35 @@ class Line:
         else:
             self.held.append(message)
 
-    def click_with_a_refresh_close_behind(self, target):
-        """As on a line that stalls: the next timed refresh carries the choices as they were before the click."""
+    def _hold_click(self, target):
+        """Returns the click's message and that of the next timed refresh. The app has had neither."""
         self.held = []
         target.click()
 
-        def is_ready():
+        def click_and_refresh():
             self.page.wait_for_timeout(20)  # Playwright passes messages on only while it is being called
-            timed = [BackMsg.FromString(message).rerun_script.is_auto_rerun for message in self.held]
-            return False in timed and timed[-1]
+            messages = map(BackMsg.FromString, self.held)
+            from_the_click = list(dropwhile(lambda message: message.rerun_script.is_auto_rerun, messages))
+            return len(from_the_click) > 1 and from_the_click[:2]
 
-        wait_until(is_ready)
-        held, self.held = self.held, None
-        for message in held:
-            self._send(message)
+        messages = wait_until(click_and_refresh)
+        self.held = None
+        return messages
+
+    def click_with_a_refresh_close_behind(self, target):
+        """As on a line that stalls: the refresh carries the choices as they were before the click."""
+        for message in self._hold_click(target):
+            self._send(message.SerializeToString())
+
+    def click_twice(self, target):
+        """As in a quick double click: by the second, the page has taken the new address but not yet the new choice."""
+        address = self.page.url
+        click, _ = self._hold_click(target)
+        self._send(click.SerializeToString())
+        expect(self.page).not_to_have_url(address)
+        click.rerun_script.query_string = urlsplit(self.page.url).query
+        self._send(click.SerializeToString())
+        self.page.wait_for_timeout(1000)  # a right answer changes nothing, so there is nothing else to wait for
 
     def cut(self):
         self.is_up = False
@@ -136,7 +154,8 @@ def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart
         assert (app.home / "verifiers/mine.md").read_text().endswith("Typed while the app was down.")
 
 
-def test_what_is_installed_becomes_the_choice_though_a_refresh_follows_the_click(browser, tmp_path):
+@pytest.mark.parametrize("click", [Line.click_with_a_refresh_close_behind, Line.click_twice])
+def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(browser, tmp_path, click):
     write_course(course := tmp_path / "course")
     with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
@@ -145,9 +164,10 @@ def test_what_is_installed_becomes_the_choice_though_a_refresh_follows_the_click
         for name, version, wanted in (("Install", "v2", "REJECTED"), ("Put v1 back", "v1", "CONFIRMED")):
             page.get_by_test_id("stRadio").get_by_text("v2: checks the files").click()
             expect(page).to_have_url(re.compile("verifier=v2"))
-            line.click_with_a_refresh_close_behind(button(page, name))
+            click(line, button(page, name))
             expect(page.get_by_text(f"Installed for plain claude: {version}")).to_be_visible()
             expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+            expect(page).not_to_have_url(re.compile("verifier="))
             button(page, "Run both agents").click()
             expect(verdict(page)).to_contain_text(wanted)
             expect(button(page, "Export as HTML")).to_be_visible()

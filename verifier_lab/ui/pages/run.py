@@ -130,7 +130,7 @@ class PathC(RunPanel):
         """What to paste into a shell in the course folder. For Claude Code, the app runs its second line."""
         own = workspace()
         slide = choices.slide.path
-        verifier = st.session_state.verifier
+        verifier = self.verifiers.choice
         if choices.slide_name.startswith(UPLOADED):
             name = choices.slide_name.removeprefix(UPLOADED)
             slide = name if own.is_visitor else str(own.uploads()[name])
