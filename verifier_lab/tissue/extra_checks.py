@@ -3,7 +3,7 @@
 The files are read again for every report, so an edit needs no restart. One that does not load fails every report.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +13,7 @@ import msgspec
 from verifier_lab.agents.definition import read_definition
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
-from verifier_lab.common.files import read_bytes, read_text
+from verifier_lab.common.files import read_bytes, read_text, version_of
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.check_host import list_checks, run_check
@@ -76,14 +76,15 @@ def example_checks() -> tuple[Check, ...]:
 
 def load_checks(path: Path) -> tuple[Check, ...]:
     """Run a Python file and return its public functions. If it does not load, `BadInput` names the line."""
-    loaded = _loaded(path.absolute(), read_bytes(path, MAX_SOURCE_BYTES, path.name), path.stat().st_mtime_ns)
+    path = path.absolute()
+    loaded = _loaded(path, read_bytes(path, MAX_SOURCE_BYTES, path.name), version_of(path))
     if isinstance(loaded, str):
         raise BadInput(loaded)
     return loaded
 
 
 @lru_cache(maxsize=16)
-def _loaded(path: Path, source: bytes, saved_at: int) -> tuple[Check, ...] | str:
+def _loaded(path: Path, source: bytes, version: Hashable) -> tuple[Check, ...] | str:
     """A file that ran too long stays broken until it is saved again, or each of 240 cases would wait for it."""
     try:
         return checks_in(UserCode(path))
