@@ -79,6 +79,9 @@ def test_text_shows_as_it_is_written_and_stop_ends_the_request(app, server, brow
 
     button(page, "Run both agents").click()
     expect(page.locator(".alarm")).to_contain_text("said CONFIRMED and called no tool")
+    # The alarm can come while the run is still going, and then the board is drawn again.
+    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(button(page, "Export as HTML")).to_be_visible()
     size = "element => parseFloat(getComputedStyle(element).fontSize)"
     assert page.locator(".alarm").evaluate(size) > verdict(page).evaluate(size)
 
