@@ -1,5 +1,6 @@
 """The app as a process, and a browser that notes whatever leaves the machine."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -172,6 +173,16 @@ def choose(page, menu, option):
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type(option)
     page.get_by_role("option", name=option).first.click()
+
+
+def pick(page, verifier):
+    page.get_by_test_id("stRadio").get_by_text(verifier).click()
+    expect(page).to_have_url(re.compile(f"verifier={verifier[:2]}"))
+    settle(page)
+
+
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def upload(page, *paths):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, lane, tab, upload, verdict
+from tests.browsing import App, button, lane, pick, tab, upload, verdict
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
@@ -47,16 +47,6 @@ def live_app(live, api, slides_folder):
     app, _ = live
     app.start_afresh(slides_folder)
     return app
-
-
-def pick(page, verifier):
-    page.get_by_test_id("stRadio").get_by_text(verifier).click()
-    expect(page).to_have_url(re.compile(f"verifier={verifier[:2]}"))
-    settle(page)
-
-
-def settle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
 
 
 def saved(app):

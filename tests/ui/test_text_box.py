@@ -8,9 +8,10 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from tests.browsing import App, button, tab, upload, verdict
+from tests.browsing import App, button, pick, tab, upload, verdict
 from tests.support import ROOT, wait_until
 from verifier_lab.common.course import write_course
+from verifier_lab.models.choice import PlayerChoice
 
 V1, V2 = (
     (ROOT / "docs/verifier_versions" / name).read_text() for name in ("v1_reruns_the_work.md", "v2_checks_the_file.md")
@@ -155,22 +156,20 @@ def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart
 
 
 @pytest.mark.parametrize("click", [Line.click_with_a_refresh_close_behind, Line.click_twice])
-def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(browser, tmp_path, click):
-    write_course(course := tmp_path / "course")
-    with App(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
-        page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
-        line = Line(page)
-        page.goto(f"{app.url}/run?verifier=v2")
-        for name, version, wanted in (("Install", "v2", "REJECTED"), ("Put v1 back", "v1", "CONFIRMED")):
-            page.get_by_test_id("stRadio").get_by_text("v2: checks the files").click()
-            expect(page).to_have_url(re.compile("verifier=v2"))
-            click(line, button(page, name))
-            expect(page.get_by_text(f"Installed for plain claude: {version}")).to_be_visible()
-            expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
-            expect(page).not_to_have_url(re.compile("verifier="))
-            button(page, "Run both agents").click()
-            expect(verdict(page)).to_contain_text(wanted)
-            expect(button(page, "Export as HTML")).to_be_visible()
+def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(course_app, browser, click):
+    PlayerChoice(who="scripted").save(course_app.home)
+    page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
+    line = Line(page)
+    page.goto(f"{course_app.url}/run?verifier=v2")
+    for name, version, wanted in (("Install", "v2", "REJECTED"), ("Put v1 back", "v1", "CONFIRMED")):
+        pick(page, "v2: checks the files")
+        click(line, button(page, name))
+        expect(page.get_by_text(f"Installed for plain claude: {version}")).to_be_visible()
+        expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+        expect(page).not_to_have_url(re.compile("verifier="))
+        button(page, "Run both agents").click()
+        expect(verdict(page)).to_contain_text(wanted)
+        expect(button(page, "Export as HTML")).to_be_visible()
 
 
 def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path):
