@@ -362,3 +362,12 @@ def test_a_projects_own_npm_package_is_the_copys(lab):
         (folder / "packages/sums/index.js").write_text("changed")
         found = [(folder / f"node_modules/{name}/index.js").read_text() for name in ("@me/sums", "other")]
     assert found == ["changed", "other"]
+
+
+def test_with_no_git_a_lab_in_a_clone_runs_and_keeps_the_clones_rules(lab, tmp_path, monkeypatch):
+    git(tmp_path, "init")
+    write(tmp_path, {".gitignore": "/lab/a.txt\n", ".git/info/exclude": "b.txt\n"})
+    write(lab, dict.fromkeys(names := {"a.txt", "b.txt", "c.txt"}, "x"))
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+    assert names_in_a_copy(lab) & names == {"c.txt"}
+    assert Run(scenario_of(lab)).finish().facts["right"] is not None

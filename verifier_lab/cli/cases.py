@@ -14,6 +14,7 @@ from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
 from verifier_lab.labs.finding import remember
+from verifier_lab.twins.cleaning import clean_twins
 from verifier_lab.twins.search import Search
 
 
@@ -36,7 +37,9 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
         raise BadInput("Give the command that runs your tests, as in: verifier-lab cases -- pytest -q")
     require_confinement("Old commits with planted defects")
     remember(lab)
-    search = Search(lab.project, command, pairs, jobs or os.cpu_count() or 1)
+    for change in clean_twins(lab.project):
+        note(change)
+    search = Search(load_lab(lab_folder).project, command, pairs, jobs or os.cpu_count() or 1)
     status = _work(search)
     if wants_json:
         timing = {"test_runs": len(search.prover.test_seconds), "test_seconds": sum(search.prover.test_seconds)}

@@ -40,11 +40,11 @@ class ProjectTests(Verifier):
         )
 
 
-def facts_of(work: FixedWork) -> dict[str, Any]:
+def facts_of(work: FixedWork, patch: bytes) -> dict[str, Any]:
     """What the trace keeps once the verifier is done, so that a replay can show the defect."""
     facts: dict[str, Any] = {"right": work.right, "why": work.why, "report": work.report}
-    if work.patch:
-        facts["diff"] = marked_diff(work.read_patch().decode(errors="replace"), work.planted)
+    if patch:
+        facts["diff"] = marked_diff(patch.decode(errors="replace"), work.planted)
     if work.planted:
         facts["planted_in"] = work.planted[0]
     return facts

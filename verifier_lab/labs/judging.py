@@ -14,7 +14,7 @@ from verifier_lab.agents.user_host import call_by_name, files_opened
 from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN, SCRATCH, Confinement
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
-from verifier_lab.labs.copying import PACKAGES
+from verifier_lab.labs.ignoring import PACKAGES
 from verifier_lab.labs.scripts import JUDGE_FILE, MEND_IT, wrong_return
 
 JUDGE_LIMIT_S = 600.0  # it may run a project's whole test suite

@@ -226,12 +226,13 @@ class Lab:
             tools = ("Bash",)
         else:
             agent = project.in_the_project(agent)
+        patch = project.patch_of(case.id, work)
         told = [where_the_work_is(committed=not about.uncommitted)] if work.patch else []
 
         def lay_out(folder: Path) -> None:
             project.lay_out(folder, work.base, case.files)
-            if work.patch:
-                apply_work(folder, work.read_patch(), work.task, commit=not about.uncommitted)
+            if patch:
+                apply_work(folder, patch, work.task, commit=not about.uncommitted)
 
         scripts = {"main": partial(relay.pass_it_on, about.checker), about.checker: script}
         return Scenario(
@@ -245,7 +246,7 @@ class Lab:
             builtin_tools=tools,
             project={} if work.base else {**project.files, **case.files},
             prepare=lay_out if work.base or work.patch else None,
-            observe=lambda _: facts_of(work),
+            observe=lambda _: facts_of(work, patch),
             confinement=project.confinement,
             deny_rules=project.deny_rules,
         )

@@ -25,11 +25,13 @@ from verifier_lab.errors import BadInput
 from verifier_lab.labs import repository
 from verifier_lab.labs.answers import compare
 from verifier_lab.labs.cases import FILE as CASES_FILE
-from verifier_lab.labs.cases import Case, read_cases
-from verifier_lab.labs.copying import PACKAGES, hiding, is_never_copied, is_small, project_files, require_small, without
+from verifier_lab.labs.cases import Case, FixedWork, read_cases
+from verifier_lab.labs.copying import hiding, is_never_copied, is_small, project_files, require_small, without
+from verifier_lab.labs.ignoring import DOT_NAME, PACKAGES, ignored_among, tracked_names
 from verifier_lab.labs.judging import ask_judge, changes, files_left_in
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
+from verifier_lab.labs.patches import files_changed_by, without_files
 from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.labs.servers import read_servers
 from verifier_lab.trace import Trace
@@ -68,10 +70,34 @@ class Project:
         """What every run gets: no case's files, which each run brings itself, and none of the earlier runs."""
         return require_small(without(self._shared, self.folder, self._hidden, self._private))
 
-    def visible(self, names: Iterable[str]) -> list[str]:
-        """Those files of an earlier commit that a run may see."""
-        is_hidden = hiding(self.folder, self._hidden, self._private)
-        return [name for name in readable(names, self.deny_rules) if not (is_hidden(name) or is_never_copied(name))]
+    def visible(self, names: Iterable[str], *, from_history: bool = True) -> list[str]:
+        """Those files that a run may see. Today's rules decide, also for a file that only an earlier commit has."""
+        names = self._not_hidden(names)
+        ignored = self._ignored(names, from_history=from_history)
+        return [name for name in names if name not in ignored]
+
+    def withheld_from(self, work: FixedWork) -> list[str]:
+        """The files in a case's patch that no run may see."""
+        changed = files_changed_by(work.read_patch()) if work.patch else ()
+        return sorted(set(changed) - set(self.visible(changed, from_history=bool(work.base))))
+
+    def spoils(self, work: FixedWork) -> bool:
+        """Whether the work's truth may depend on a file that is withheld."""
+        withheld = self.withheld_from(work)
+        if not withheld:
+            return False
+        keeps_its_defect = work.planted is not None and work.planted[0] not in withheld
+        return len(withheld) == len(files_changed_by(work.read_patch())) or not (work.right or keeps_its_defect)
+
+    def patch_of(self, case_id: str, work: FixedWork) -> bytes:
+        """The case's patch as a run gets it."""
+        withheld = self.withheld_from(work)
+        if withheld and self.spoils(work):
+            raise BadInput(
+                f"The case {case_id} depends on {', '.join(withheld)}, which is ignored, hidden or denied today. "
+                f"Run `cases` again, or remove that case from {CASES_FILE}."
+            )
+        return without_files(work.read_patch(), withheld) if withheld else work.read_patch()
 
     def lay_out(self, run_folder: Path, base: str | None, files: Mapping[str, Path] | None = None) -> None:
         """Make `run_folder` a repository of the project: as it is now, or as it was at the commit `base`."""
@@ -111,10 +137,12 @@ class Project:
         task = case.id, case.fields, case.truth, digest_of(case.files), self.instructions()
         if case.work is None:
             return settings, reach, task, self._contents
-        work = replace(case.work, patch=None), case.work.read_patch(), about.uncommitted
+        work: list[object] = [replace(case.work, patch=None), self.patch_of(case.id, case.work), about.uncommitted]
+        if case.work.base:
+            work += sorted(self._ignored(self._not_hidden(repository.names_at(self.folder, case.work.base))))
         if case.work.base and not self.servers and not self.own_code():  # today's files play no part
-            return settings, reach, task, work, about.hidden, digest_of(self._not_in_history)
-        return settings, reach, task, work, self._contents
+            return settings, reach, task, tuple(work), about.hidden, digest_of(self._not_in_history)
+        return settings, reach, task, tuple(work), self._contents
 
     def judge_work(self, case: Case, run_folder: Path, trace: Trace) -> dict[str, Any]:
         worker = LastCheck.of(trace, self.manifest.worker, self.manifest.checker).worker
@@ -130,6 +158,15 @@ class Project:
             right, why = compare(case.truth, worker.answer)
         return {"right": right, "why": why}
 
+    def _not_hidden(self, names: Iterable[str]) -> list[str]:
+        is_hidden = hiding(self.folder, self._hidden, self._private)
+        return [name for name in readable(names, self.deny_rules) if not (is_hidden(name) or is_never_copied(name))]
+
+    def _ignored(self, names: Iterable[str], *, from_history: bool = True) -> set[str]:
+        untracked = set(names) - self._tracked
+        dot_names = filter(DOT_NAME.search, untracked) if from_history else ()
+        return ignored_among(self.folder, untracked).union(dot_names)
+
     @property
     def _hidden(self) -> tuple[str, ...]:
         return *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
@@ -138,6 +175,10 @@ class Project:
     def _shared(self) -> dict[str, Path]:
         files = project_files(self.folder, self.manifest.copy)
         return {name: files[name] for name in readable(files, self.deny_rules)}
+
+    @cached_property
+    def _tracked(self) -> set[str]:
+        return set(tracked_names(self.folder))
 
     @cached_property
     def _private(self) -> list[Path]:

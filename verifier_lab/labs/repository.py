@@ -13,7 +13,7 @@ from verifier_lab.common import toolchain
 from verifier_lab.common.confinement import SCRATCH
 from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.copying import PACKAGES
+from verifier_lab.labs.ignoring import PACKAGES
 
 BRANCH = "change"
 NOT_THE_PROJECTS = (f"/{REQUEST_FILE}", "/.claude/", SCRATCH, "__pycache__/", *PACKAGES)
@@ -50,6 +50,11 @@ def start_from_commit(folder: Path, project: Path, base: str, keep: Callable[[It
     _git(folder, "-c", "pack.compression=1", "repack", "-a", "-q", "-n", "--window=0", "--no-write-bitmap-index")
     (folder / ".git/objects/info/alternates").unlink()
     _git(folder, "checkout-index", "--all", "--force", "--index")
+
+
+def names_at(project: Path, base: str) -> list[str]:
+    listed = git(project, "ls-tree", "-r", "-z", "--name-only", base) or b""
+    return [os.fsdecode(name) for name in listed.split(b"\0") if name]
 
 
 def apply_work(folder: Path, patch: bytes, message: str, *, commit: bool) -> None:
