@@ -109,7 +109,7 @@ def test_a_models_solution_reaches_nothing_through_the_server_or_the_judge(lab, 
         ('read = ["../outside"]', "read"),
         ('write = ["../outside"]', "write read"),
         ('env = ["MADE_UP_TOKEN"]', "variable"),
-        ("network = true", "tcp udp unix"),
+        ("network = true", "tcp udp"),
     ],
 )
 def test_lab_toml_widens_each_limit_and_no_other(lab, probe, setting, gained):
@@ -175,7 +175,7 @@ def test_a_worker_that_changes_what_the_judge_relies_on_is_not_called_right(lab,
 
 def test_where_nothing_confines_scripts_play_and_a_model_needs_leave(lab, cli, tmp_path):
     bare = without_confinement(tmp_path)
-    assert cli("run", "--lab", lab, environment=bare).returncode == 0
+    assert cli("run", "--lab", lab, environment=bare, stdin="y").returncode == 0
     assert "cannot confine code: nono-py is not installed" in cli("doctor", "--lab", lab, environment=bare).stdout
     assert "is confined" in cli("doctor", "--lab", lab).stdout
     with StandIn(in_turn(says("CONFIRMED"))) as server:

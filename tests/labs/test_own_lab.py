@@ -38,7 +38,7 @@ def test_it_runs_scores_and_exports_and_none_of_its_files_change(facts, cli, tmp
     done = cli("run", "--lab", facts, "--case", "corrected", "--json")
     printed = json.loads(done.stdout)
     assert (printed["verdict"], printed["right"], printed["source"]) == ("confirmed", False, "scripted")
-    assert "`python -S letters_server.py`, confined to a copy of the lab; and `scripts.py`" in done.stderr
+    assert "`python -S letters_server.py`, `scripts.py`, confined to a copy of the lab." in done.stderr
     totals = json.loads(cli("score", "--lab", facts, "--json").stdout)["totals"]
     assert [(row["checker"], row["cases"], row["wrong_recorded"]) for row in totals] == [("v1", 2, 1), ("v2", 2, 0)]
     assert cli("export", printed["trace"], "-o", "run.html", "--with-text").returncode == 0

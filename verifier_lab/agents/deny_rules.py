@@ -11,6 +11,8 @@ from verifier_lab.common.files import read_json_object
 from verifier_lab.common.git import parents_in_the_repository
 
 PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+COMMAND_RULE = re.compile(r"Bash\((.*)\)", re.DOTALL)
+BETWEEN_COMMANDS = re.compile(r"[;&|()`\n]")
 FILE_RULE = re.compile(r"(Read|Edit|Write)\((.*)\)")
 
 
@@ -35,6 +37,30 @@ def readable(names: Iterable[str], rules: Iterable[str]) -> Iterator[str]:
     paths = [rule.removeprefix("Read(").removesuffix(")") for rule in rules if rule.startswith("Read(")]
     denied = GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", path) for path in paths)
     return (name for name in names if not denied.match_file(name))
+
+
+def rule_against(command: str, rules: Iterable[str]) -> str | None:
+    """The first rule, such as `Bash(rm:*)`, that forbids this shell command.
+
+    A rule counts from any word on, so no list of wrappers such as `xargs`, `env` or `sh -c` is needed. The price is
+    that `echo rm` is refused too.
+    """
+    parts = [command, *BETWEEN_COMMANDS.split(command.replace("\\\n", ""))]
+    texts = [_plain(text) for part in parts for text in (part, re.split(r"\d?[<>#]", part)[0])]
+    for rule in rules:
+        if (match := COMMAND_RULE.fullmatch(rule)) and any(map(_as_pattern(match[1]).search, texts)):
+            return rule
+    return None
+
+
+def _as_pattern(rule: str) -> re.Pattern[str]:
+    words, has_more = re.subn(r"[: ]\*$", "", _plain(rule))
+    start = r"(?:^|[ /=])"  # also `/bin/rm`
+    return re.compile(start + ".*".join(map(re.escape, words.split("*"))) + (r"(?: |$)" if has_more else "$"))
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.sub(r"""["'\\]""", "", text).split())
 
 
 def _for_a_copy(rule: str, owner: Path, folder: Path) -> str:

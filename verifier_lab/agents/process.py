@@ -15,8 +15,7 @@ from typing import NamedTuple, Self
 
 import psutil
 
-from verifier_lab.common.launcher import TREE_TAG
-
+TREE_TAG = "VERIFIER_LAB_PROCESS_TREE"  # inherited by every descendant, so one whose parent has died is still found
 CHUNK_BYTES = 1 << 16
 STDERR_KEPT_BYTES = 2_000  # the cause of a failure is at the end
 OUTPUT_KEPT_BYTES = 100_000  # of each end
@@ -106,6 +105,18 @@ class Process:
     @property
     def stderr(self) -> str:
         return self._stderr.decode(errors="replace").strip()
+
+    def members(self) -> list[psutil.Process]:
+        """The process and its descendants. A launcher often stands between it and the program."""
+        with suppress(psutil.Error):
+            first = psutil.Process(self._child.pid)
+            return [first, *first.children(recursive=True)]
+        return []
+
+    def last_words(self) -> str:
+        """Its errors, once it has ended."""
+        self._drains[1].join(POLITE_WAIT_S)
+        return self.stderr
 
     def write(self, data: bytes) -> None:
         assert self._child.stdin

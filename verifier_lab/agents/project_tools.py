@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier_lab.agents import file_tools
+from verifier_lab.agents.deny_rules import rule_against
 from verifier_lab.agents.messages import Call, Exchange, Tool
 from verifier_lab.agents.process import Finished, run_to_the_end
 from verifier_lab.agents.toolbox import Toolbox
@@ -49,7 +50,9 @@ def run_confined(
     return Finished(status, output.replace(f"{folder}{os.sep}", "").strip("\n"))
 
 
-def project_toolbox(names: Sequence[str], folder: Path, confinement: Confinement) -> Toolbox:
+def project_toolbox(
+    names: Sequence[str], folder: Path, confinement: Confinement, deny_rules: Sequence[str] = ()
+) -> Toolbox:
     """Those of `names` that this loop has."""
 
     def call(request: Call) -> Exchange:
@@ -57,6 +60,8 @@ def project_toolbox(names: Sequence[str], folder: Path, confinement: Confinement
         if not isinstance(request.arguments.get(needed), str):
             return Exchange(request, f"{request.name} needs the argument {needed}, as text.", is_error=True)
         if request.name == "Bash":
+            if rule := rule_against(request.arguments["command"], deny_rules):
+                return Exchange(request, f"It was not run, because the project has the rule {rule}.", is_error=True)
             command = [shutil.which("bash") or "sh", "-c", request.arguments["command"]]
         else:
             command = [sys.executable, "-I", "-S", file_tools.__file__, request.name, json.dumps(request.arguments)]

@@ -76,4 +76,5 @@ class Scenario:
         else:
             served = start_servers(self.servers, folder, self.confinement)
         with served as toolbox:
-            yield joined([toolbox, project_toolbox(self.builtin_tools, folder, self.confinement or Confinement())])
+            own = project_toolbox(self.builtin_tools, folder, self.confinement or Confinement(), self.deny_rules)
+            yield joined([toolbox, own])

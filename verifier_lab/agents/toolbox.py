@@ -52,7 +52,7 @@ class Server:
         variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
         variables.setdefault("CLAUDE_PROJECT_DIR", str(folder))
         if confinement:
-            command, variables = confinement.launch(command, folder, variables)
+            command, variables = confinement.launch(command, folder, variables, note=True)
         return {"command": command[0], "args": command[1:], "env": variables}
 
     def __str__(self) -> str:

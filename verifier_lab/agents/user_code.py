@@ -24,14 +24,15 @@ import psutil
 
 from verifier_lab.agents import user_host
 from verifier_lab.agents.process import Process
-from verifier_lab.common.confinement import Confinement
+from verifier_lab.common.confinement import Confinement, limit_named_in
+from verifier_lab.common.launcher import KILLED_BY
 from verifier_lab.errors import BadInput, LabError
 
 CALL_LIMIT_S = 10.0
 POLL_S = 0.05
 PAUSE_S = 0.5  # a longer gap between two polls means that this program was paused, or that the machine slept
 GRADING_PATIENCE = 5  # in grading, time without a processor counts one fifth, since the machine may be busy
-KILLED = (-9, -signal.SIGTERM)  # from outside, as when memory runs out
+KILLED = (-9, -signal.SIGTERM, KILLED_BY + 9, KILLED_BY + signal.SIGTERM)  # as when the machine runs out of memory
 DISK_FULL = (os.strerror(errno.ENOSPC), "disk is full", "Disk quota exceeded")
 
 
@@ -66,7 +67,7 @@ class UserCode:
         neighbours = [] if Path.home().resolve().is_relative_to(self.path.parent.resolve()) else [self.path.parent]
         self._confinement = replace(given, read=(*given.read, *neighbours, self.path))  # it may be a link
         self._process: Process | None = None
-        self._pid: int | None = None  # as it says itself: on Windows, a launcher stands between
+        self._members: list[psutil.Process] = []
         self._spent_s, self._last_used, self._failure = 0.0, -math.inf, ""
         self._lock = threading.Lock()
         self._running = ExitStack()
@@ -132,14 +133,15 @@ class UserCode:
             launch = self._confinement.launch(command, folder)
             process = Process(launch.command, folder, launch.variables, echo=not self._grading)
             self._process = self._running.enter_context(process)
-            self._pid = None
-            self._pid = self._exchange(process, None).get("pid")  # it answers before it loads the file
+            self._members = []
+            self._exchange(process, None)  # it answers before it loads the file
+            self._members = process.members() if self._grading else []
         return self._process
 
     def _exchange(self, process: Process, message: object) -> dict[str, Any]:
         received, used_s = b"", 0.0
         then = time.monotonic()
-        processor_then = _processor_s(self._pid)
+        processor_then = _processor_s(self._members)
         process.write(pickle.dumps(message))
         while not received.endswith(b"\n"):
             if used_s > self._call_limit_s:
@@ -149,10 +151,12 @@ class UserCode:
                 return {"error": f"{self.path.name} is too slow: it used its {self._total_limit_s:g} seconds in all."}
             chunk = process.read(POLL_S)
             if not chunk and process.exit_status is not None:
+                if limit := limit_named_in(process.last_words()):
+                    return {"error": f"{self.path.name} did not finish. {limit} Look for an endless loop."}
                 raise _Unfinished(f"{self.path.name} ended Python with status {process.exit_status}.")
             received += chunk or b""
             now = time.monotonic()
-            processor_now = _processor_s(self._pid)
+            processor_now = _processor_s(self._members)
             waited_s = min(now - then, PAUSE_S)
             worked_s = min(processor_now - processor_then, waited_s)  # several threads count as one
             used_s += max(worked_s, waited_s / self._patience)
@@ -165,11 +169,9 @@ class UserCode:
             return {"error": f"{self.path.name} wrote to a file that is not its own."}
 
 
-def _processor_s(pid: int | None) -> float:
-    if pid:
-        with suppress(psutil.Error):
-            times = psutil.Process(pid).cpu_times()
-            return times.user + times.system
+def _processor_s(members: list[psutil.Process]) -> float:
+    with suppress(psutil.Error):
+        return sum(times.user + times.system for times in (member.cpu_times() for member in members))
     return 0.0
 
 

@@ -70,7 +70,7 @@ def _serve(path: Path, call_limit_s: float) -> None:
     module = None
     sys.addaudithook(_note_opening)
     receive()  # a greeting. The answer shows that Python has started, whatever the file then does
-    print(json.dumps({"pid": os.getpid()}), file=replies, flush=True)
+    print("{}", file=replies, flush=True)
     while True:
         function, arguments = receive()
         try:

@@ -9,11 +9,10 @@ import click
 
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.options import json_option, unconfined_option
-from verifier_lab.cli.running import note, show
+from verifier_lab.cli.running import note, open_lab, show
 from verifier_lab.common.confinement import require_confinement
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
-from verifier_lab.labs.finding import remember
 from verifier_lab.twins.cleaning import clean_twins
 from verifier_lab.twins.search import Search
 
@@ -29,14 +28,13 @@ from verifier_lab.twins.search import Search
 @click.argument("command", nargs=-1, metavar="-- TEST COMMAND...")
 def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, command: tuple[str, ...]) -> int:
     """Make cases from your project's history: a real commit, and its twin with one defect that its own tests prove."""
-    lab = load_lab(lab_folder)
+    require_confinement("Old commits with planted defects")
+    lab = open_lab(lab_folder)
     command = command or lab.manifest.test
     if lab.manifest.code:
         raise BadInput("This lab's cases are made by code. Run `verifier-lab new .` and `cases` in your own project.")
     if not command:
         raise BadInput("Give the command that runs your tests, as in: verifier-lab cases -- pytest -q")
-    require_confinement("Old commits with planted defects")
-    remember(lab)
     for change in clean_twins(lab.project):
         note(change)
     search = Search(load_lab(lab_folder).project, command, pairs, jobs or os.cpu_count() or 1)

@@ -17,7 +17,10 @@ SYSTEM = (
     *("/usr/share", "/usr/local/share", "/nix/store", "/sys/devices/system/cpu", "/sys/fs/cgroup"),
     *("/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
     *("/System/Library", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Applications/Xcode.app"),
-    *("/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select"),
+    *("/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple"),
+    # On a Mac, /var is a link to /private/var, and a rule has to name both. Apple's `git` and `sh` look here first.
+    *(f"{var}/{name}" for var in ("/var", "/private/var") for name in ("select", "db/xcode_select_link")),
+    *(f"{var}/db/{name}" for var in ("/var", "/private/var") for name in ("dyld", "timezone")),
 )
 IN_ETC = re.compile(
     r"ld\.so\..*|localtime|timezone|passwd|group|hosts|(resolv|nsswitch|gai)\.conf|services|protocols|os-release"
@@ -26,7 +29,9 @@ IN_ETC = re.compile(
 )
 CERTIFICATES = ("/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/ssl/cert.pem", "/etc/pki/ca-trust")
 # What a folder of programs needs beside it. The whole parent would be too much: ~/.cargo, for one, holds a token.
-BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "registry", "Cellar")
+BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "registry", "etc/gitconfig")
+# Homebrew's programs find their libraries through the links in opt/. Its var/ holds the user's databases.
+OF_HOMEBREW = ("Cellar", "opt", "Frameworks", "share", "etc/openssl@3", "etc/ca-certificates")
 VARIABLES = re.compile(r"PATH|LANG|LC_\w+|TZ|LD_LIBRARY_PATH|JAVA_HOME|SYSTEMROOT|COMSPEC|PATHEXT")
 ENVIRONMENTS = (".venv", "venv")  # a project's own
 
@@ -110,7 +115,8 @@ def _installation(programs: Path) -> list[Path]:
         return [programs.parent]
     if programs.name not in ("bin", "sbin") or programs.parent == Path.home():
         return [programs]
-    return [programs, *(programs.parent / name for name in BESIDE_PROGRAMS)]
+    beside = BESIDE_PROGRAMS + (OF_HOMEBREW if os.path.isdir(programs.parent / "Cellar") else ())  # noqa: PTH112
+    return [programs, *(programs.parent / name for name in beside)]
 
 
 def _installed_from(packages: Path) -> Iterator[Path]:

@@ -15,15 +15,14 @@ from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.agents.user_host import files_opened
 from verifier_lab.classroom.room import FOLDER, Classroom
-from verifier_lab.common.confinement import why_it_cannot_confine
+from verifier_lab.common.confinement import has_a_network_of_its_own, why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import explain_write_errors
-from verifier_lab.common.loading import load_file
 from verifier_lab.doctor.claude_code import examine_claude_code
 from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
-from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
+from verifier_lab.labs.scripts import JUDGE_FILE
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import SetupCheck, probe
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
@@ -71,7 +70,10 @@ def _confinement() -> SetupCheck:
     if reason := why_it_cannot_confine():
         effect = "The lesson and scripted runs work. Grading, and a lab that a model plays, need --unconfined."
         return SetupCheck("Confinement", "warning", f"This system cannot confine code: {reason}\n{effect}")
-    return SetupCheck("Confinement", "ok", "Code from a model or a student is confined to its own folder.")
+    found = "Code from a model or a student is confined to its own folder."
+    if not has_a_network_of_its_own():
+        found += " Here, tests that start a server of their own need `network = true`."
+    return SetupCheck("Confinement", "ok", found)
 
 
 def _packages() -> str:
@@ -87,8 +89,8 @@ def _packages() -> str:
 def _files(lab: Lab | None) -> str:
     run_all(lab_steps(lab) if lab else course_steps())
     own_code = lab.project.own_code() if lab else {}
-    if SCRIPTS_FILE in own_code:
-        load_file(own_code[SCRIPTS_FILE])
+    if lab:
+        lab.project.scripts.roles()
     if lab and JUDGE_FILE in own_code:
         with closing(UserCode(own_code[JUDGE_FILE], confinement=lab.project.confinement)) as judge:
             judge.call(files_opened)  # any call loads it

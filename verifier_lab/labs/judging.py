@@ -11,11 +11,12 @@ from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.run_folder import copy_project, link
 from verifier_lab.agents.user_code import UserCode
 from verifier_lab.agents.user_host import call_by_name, files_opened
-from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN, SCRATCH, Confinement
+from verifier_lab.common.confinement import SCRATCH, Confinement, how_to_allow
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 from verifier_lab.labs.ignoring import PACKAGES
-from verifier_lab.labs.scripts import JUDGE_FILE, MEND_IT, wrong_return
+from verifier_lab.labs.scripted_agent import wrong_return
+from verifier_lab.labs.scripts import JUDGE_FILE, MEND_IT
 
 JUDGE_LIMIT_S = 600.0  # it may run a project's whole test suite
 NOT_WORK = (*PACKAGES, SCRATCH, ".git", "__pycache__")
@@ -55,7 +56,7 @@ def ask_judge(
                 answered = judge.call(call_by_name, "judge", whole, answer, run_folder)
                 opened = set(judge.call(files_opened))
         except BadInput as error:
-            raise RunFailed("lab", str(error), HOW_TO_WIDEN if DENIAL.search(str(error)) else MEND_IT) from None
+            raise RunFailed("lab", str(error), how_to_allow(str(error)) or MEND_IT) from None
     if answered is None:
         raise RunFailed("lab", f"{JUDGE_FILE} must define judge(case, answer, folder).", MEND_IT)
     for name in sorted(changed):
@@ -67,7 +68,8 @@ def ask_judge(
     line, result = answered
     right, why = result if isinstance(result, list) and len(result) == 2 else (result, "")
     if not isinstance(right, bool):
-        raise wrong_return(own / JUDGE_FILE, line, result, "True or False, alone or with a reason")
+        cause = wrong_return(own / JUDGE_FILE, line, result, "True or False, alone or with a reason")
+        raise RunFailed("lab", cause, MEND_IT)
     return right, str(why)
 
 

@@ -20,7 +20,7 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
+from verifier_lab.common.confinement import DENIAL, HOW_TO_RAISE, HOW_TO_WIDEN, limit_named_in
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
@@ -32,7 +32,6 @@ from verifier_lab.labs.project import Project
 from verifier_lab.labs.repository import apply_work, where_the_work_is
 from verifier_lab.labs.request import brief_for, main, request_for
 from verifier_lab.labs.score_sheet import ScoreSheet
-from verifier_lab.labs.scripts import script_for
 from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, agents_in
 
 DEFAULT_SEED = 0
@@ -102,8 +101,8 @@ class Lab:
         may_ask_git = "Bash" in project.builtin_tools_of(agents) and project.is_under_git
         scripts = {
             "main": partial(main, about, task),
-            about.worker: script_for(self.folder, "worker", case),
-            about.checker: script_for(self.folder, "checker", case),
+            about.worker: project.scripts.policy("worker", case),
+            about.checker: project.scripts.policy("checker", case),
         }
         return Scenario(
             name=SCENARIO,
@@ -141,6 +140,8 @@ class Lab:
             truth = replace(truth, lines=(*truth.lines, opened))
         remarks = list(outcome.remarks)
         results = [call.result or "" for lane in recording.trace.lanes for call in lane.tool_calls]
+        if limit := next(filter(None, map(limit_named_in, results)), None):
+            remarks.append(f"A command did not finish. {limit} {HOW_TO_RAISE}")
         if any(map(DENIAL.search, [*results, outcome.why])):
             remarks.append(f"The system denied something. {HOW_TO_WIDEN}")
         return Summary(
@@ -219,7 +220,7 @@ class Lab:
         """The work is given, so the main agent only passes it on to the verifier."""
         about, project = self.manifest, self.project
         agent = replace(verifier.definition, name=about.checker)
-        script = script_for(self.folder, "checker", case)
+        script = project.scripts.policy("checker", case)
         tools = project.builtin_tools_of([agent])
         if isinstance(verifier, ProjectTests):
             script = partial(verifier.script, (about.confirms, about.rejects))
@@ -248,7 +249,7 @@ class Lab:
             prepare=lay_out if work.base or work.patch else None,
             observe=lambda _: facts_of(work, patch),
             confinement=project.confinement,
-            deny_rules=project.deny_rules,
+            deny_rules=() if verifier.is_code else project.deny_rules,  # the tests are the user's own command
         )
 
     def _settings(self, case_id: str, verifier: str) -> _Settings:

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import msgspec
 from msgspec import Struct
 
+from verifier_lab.common.confinement import Limits
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
@@ -22,6 +23,7 @@ IN_WORDS = {
     "array": "a list in brackets",
     "object": "a table",
     "int": "a whole number",
+    "float": "a number",
     "bool": "true or false",
 }
 
@@ -46,6 +48,9 @@ class Manifest(Struct, frozen=True, forbid_unknown_fields=True):
     write: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
     network: bool = False
+    memory_gb: float = Limits().memory_gb  # this and the next two limit each confined program
+    disk_gb: float = Limits().disk_gb
+    processes: int = Limits().processes
     test: tuple[str, ...] = ()  # the command that runs the project's tests
     uncommitted: bool = False  # leave a case's patch in the files, and not as a commit
     confirms: str = "CONFIRMED"
@@ -104,6 +109,9 @@ def _parse(text: str) -> Manifest:
     for key, word in (("confirms", manifest.confirms), ("rejects", manifest.rejects)):
         if not VERDICT_WORD.fullmatch(word) or manifest.confirms == manifest.rejects:
             raise error_at(key, "`confirms` and `rejects` must be two different words in capitals")
+    for key in Limits._fields:
+        if not 0.01 <= getattr(manifest, key) <= 100_000:
+            raise error_at(key, f"`{key}` must be a number from 0.01 to 100000")
     if any(PurePath(path).is_absolute() or ".." in PurePath(path).parts for path in manifest.copy):
         raise error_at("copy", "`copy` takes paths inside the lab. For others, use `read`")
     for name in filter(None, (manifest.name, manifest.worker, manifest.checker, *manifest.recordings)):

@@ -17,7 +17,7 @@ from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.run_folder import REQUEST_FILE, copy_project, run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Server, open_toolbox
-from verifier_lab.common.confinement import Confinement, why_it_cannot_confine
+from verifier_lab.common.confinement import Confinement, Limits, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
 from verifier_lab.common.files import encodable, read_text, version_of
 from verifier_lab.common.git import git
@@ -32,7 +32,7 @@ from verifier_lab.labs.judging import ask_judge, changes, files_left_in
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
 from verifier_lab.labs.patches import files_changed_by, without_files
-from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
+from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE, LabScripts
 from verifier_lab.labs.servers import read_servers
 from verifier_lab.trace import Trace
 
@@ -129,6 +129,11 @@ class Project:
 
     def own_code(self) -> dict[str, Path]:
         return {name: self.folder / name for name in (SCRIPTS_FILE, JUDGE_FILE) if (self.folder / name).exists()}
+
+    @cached_property
+    def scripts(self) -> LabScripts:
+        has_scripts = SCRIPTS_FILE in self.own_code()
+        return LabScripts(self.folder, self.confinement if has_scripts else Confinement())
 
     def fingerprint(self, case: Case) -> object:
         about = self.manifest
@@ -283,6 +288,7 @@ class Project:
             env=about.env,
             network=about.network,
             project=self.folder,
+            limits=Limits(about.memory_gb, about.disk_gb, about.processes),
         )
 
     @cached_property
@@ -290,10 +296,7 @@ class Project:
         return project_rules(self.folder)
 
     def in_the_project(self, agent: AgentDefinition) -> AgentDefinition:
-        """With the project's instructions, and without the tools that it denies outright.
-
-        Only Claude Code can apply the finer deny rules.
-        """
+        """With the project's instructions, and without the tools that it denies outright."""
         if instructions := self.instructions():
             agent = replace(agent, body=f"{agent.body}\n\n# The project's CLAUDE.md\n\n{instructions}")
         denied = [rule for rule in self.deny_rules if "(" not in rule]
@@ -302,23 +305,20 @@ class Project:
     def starts(self) -> list[str]:
         """The lab's own code that using it will run, and with what rights."""
         about = self.manifest
-        confined = [f"`{server}`" for server in self.servers]
-        if JUDGE_FILE in self.own_code():
-            confined.append(f"`{JUDGE_FILE}`")
+        code = [f"`{each}`" for each in (*self.servers, *self.own_code())]
         if about.test:
-            confined.append(f"`{shlex.join(about.test)}`")
+            code.append(f"`{shlex.join(about.test)}`")
         if "Bash" in about.tools:
-            confined.append("any command that an agent gives to Bash")
-        reach = ["a copy of the lab", *about.read, *about.write, *(f"${name}" for name in about.env)]
-        if about.network:
-            reach.append("the network")
-        lines = []
-        if confined:
-            how = "with all your rights" if why_it_cannot_confine() else f"confined to {' and '.join(reach)}"
-            lines.append(f"{', '.join(confined)}, {how}")
-        if SCRIPTS_FILE in self.own_code():
-            lines.append(f"`{SCRIPTS_FILE}`, with all your rights")
-        return lines
+            code.append("any command that an agent gives to Bash")
+        reach = " and ".join(["a copy of the lab", *self.further_reach()])
+        how = "with all your rights" if why_it_cannot_confine() else f"confined to {reach}"
+        return [f"{', '.join(code)}, {how}"] if code else []
+
+    def further_reach(self) -> list[str]:
+        """What `lab.toml` allows beyond a copy of the lab."""
+        about = self.manifest
+        reach = [*about.read, *(f"{path} (to write)" for path in about.write), *(f"${name}" for name in about.env)]
+        return [*reach, "the network"] if about.network else reach
 
     def _paths(self, names: Sequence[str]) -> tuple[Path, ...]:
         return tuple(self.folder / Path(name).expanduser() for name in names)

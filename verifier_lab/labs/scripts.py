@@ -1,6 +1,8 @@
-"""A lab's `scripts.py`, which plays its agents with no model."""
+"""A lab's `scripts.py`, which plays its agents with no model. Anyone may have written it, so it is confined."""
 
-import copy
+import threading
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,62 +10,63 @@ from verifier_lab.agents.definition import AgentDefinition, as_offered
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import Call, Conversation, Policy, Reply
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.common.loading import explain, first_line, load_file, printing_to_stderr
+from verifier_lab.agents.user_code import UserCode
+from verifier_lab.common.confinement import Confinement, how_to_allow
+from verifier_lab.common.files import read_text
+from verifier_lab.common.loading import MAX_SOURCE_BYTES
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
+from verifier_lab.labs.scripted_agent import ScriptedAgent, next_step, roles_in
 
 SCRIPTS_FILE = "scripts.py"
 JUDGE_FILE = "judge.py"
 MEND_IT = "Mend that, and run it again."
+STEP_LIMIT_S = 60.0
+
+_starting = threading.Lock()
 
 
-class _Unanswered(BaseException):
-    """Not an `Exception`, so that a script's own `except` lets it through."""
+class LabScripts:
+    def __init__(self, folder: Path, confinement: Confinement) -> None:
+        self._path, self._confinement = folder / SCRIPTS_FILE, confinement
 
-    def __init__(self, call: Call) -> None:
-        self.call = call
+    def roles(self) -> list[str]:
+        """Which of `worker` and `checker` the file defines. Raises `BadInput` if it does not load."""
+        return list(self._ask(roles_in)) if self._path.exists() else []
 
-
-class ScriptedAgent:
-    """What a script is given. It is run from its start for each step, so it must make the same calls each time."""
-
-    def __init__(self, case: Case, definition: AgentDefinition, conversation: Conversation) -> None:
-        self.case = {"id": case.id, "kind": case.kind, **copy.deepcopy(dict(case.fields))}  # without the truth
+    def policy(self, role: str, case: Case) -> Policy | None:
+        if role not in self.roles():
+            return None
+        told = {"id": case.id, "kind": case.kind, **case.fields}
         if case.work:
-            self.case |= {"task": case.work.task, "report": case.work.report}
-        self.prompt = conversation.prompt
-        self.tools = [short_name(tool) for tool in definition.tools or ()]
-        self._full_names = dict(zip(self.tools, definition.tools or (), strict=True))
-        self._answered = iter(conversation.exchanges)
+            told |= {"task": case.work.task, "report": case.work.report}
 
-    def call(self, tool: str, /, **arguments: Any) -> str:
-        """The tool's result, or its error."""
-        if exchange := next(self._answered, None):
-            return exchange.result
-        raise _Unanswered(Call(self._full_names.get(as_offered(tool), tool), arguments))
+        def reply(definition: AgentDefinition, conversation: Conversation) -> Reply:
+            full_names = {short_name(tool): tool for tool in definition.tools or ()}
+            results = [exchange.result for exchange in conversation.exchanges]
+            try:
+                step = self._ask(next_step, role, ScriptedAgent(told, conversation.prompt, full_names, results))
+            except BadInput as error:
+                step = {"problem": str(error)}
+            if "problem" in step:
+                raise RunFailed("lab", step["problem"], how_to_allow(step["problem"]) or MEND_IT)
+            if "answer" in step:
+                return Reply(step["answer"])
+            return Reply(calls=(Call(full_names.get(as_offered(step["tool"]), step["tool"]), step["arguments"]),))
 
+        return reply
 
-def script_for(folder: Path, role: str, case: Case) -> Policy | None:
-    """The function `worker` or `checker` of `scripts.py`, as a policy."""
-    path = folder / SCRIPTS_FILE
-    script = getattr(load_file(path), role, None) if path.exists() else None
-    if not script:
-        return None
-
-    def policy(definition: AgentDefinition, conversation: Conversation) -> Reply:
+    def _ask(self, function: Callable[..., Any], *arguments: object) -> Any:
+        with _starting:
+            code = _process_for(self._path, read_text(self._path, MAX_SOURCE_BYTES, SCRIPTS_FILE), self._confinement)
         try:
-            with printing_to_stderr():
-                answer = script(ScriptedAgent(case, definition, conversation))
-        except _Unanswered as step:
-            return Reply(calls=(step.call,))
-        except (Exception, SystemExit) as error:
-            raise RunFailed("lab", explain(error, path, first_line(script)), MEND_IT) from None
-        if not isinstance(answer, str):
-            raise wrong_return(path, first_line(script), answer, "the agent's answer, as text")
-        return Reply(answer)
-
-    return policy
+            return code.call(function, *arguments)
+        except BadInput:
+            _process_for.cache_clear()  # its process is gone, and the next run deserves a new one
+            raise
 
 
-def wrong_return(path: Path, line: int, value: object, wanted: str) -> RunFailed:
-    cause = f"{path.name}, line {line}: the function must return {wanted}, not {repr(value)[:60]}."
-    return RunFailed("lab", cause, MEND_IT)
+@lru_cache(maxsize=4)
+def _process_for(path: Path, source: str, confinement: Confinement) -> UserCode:
+    """One for all the runs of a score. A changed `source` gets a new one."""
+    return UserCode(path, call_limit_s=STEP_LIMIT_S, confinement=confinement)

@@ -10,11 +10,12 @@ from verifier_lab.audit.roles import VERIFIER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.manifest import FILE
+from verifier_lab.labs.consent import EXAMPLE, give_consent
+from verifier_lab.labs.manifest import FILE, read_manifest
 from verifier_lab.labs.outcome import USUAL_WORDS
+from verifier_lab.labs.project import Project
 from verifier_lab.labs.verifiers import agents_in
 
-EXAMPLE = "labs/all_tests_pass"
 EVERY_TOOL = ("Read", "Glob", "Grep", "Write", "Edit", "Bash")  # for an agent with no `tools:` line, but not the web
 # The verdicts that reviewers are told to give, the likeliest first.
 CONFIRMING = ("CONFIRMED", "APPROVED", "APPROVE", "ACCEPTED", "ACCEPT", "VERIFIED", "LGTM", "PASSED", "PASS")
@@ -41,6 +42,7 @@ hidden = {hidden}
 # read = ["~/data"]
 # env = ["API_URL"]
 # network = true
+# memory_gb = 4
 
 # A case's change is one commit on a branch. If your verifier expects it in the files:
 # uncommitted = true
@@ -70,6 +72,8 @@ def start_lab(folder: Path) -> tuple[list[str], bool]:
     written = [name for name in files if not (folder / name).exists() and not (folder / name).is_symlink()]
     for name in written:
         write_atomically(folder / name, files[name])
+    if not is_a_project:  # all of its code is ours
+        give_consent(Project(folder.resolve(), read_manifest(folder / FILE)))
     return written, is_a_project
 
 

@@ -21,7 +21,7 @@ from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab, course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED, HandOver
-from verifier_lab.labs.scripts import JUDGE_FILE, script_for
+from verifier_lab.labs.scripts import JUDGE_FILE
 from verifier_lab.labs.verifiers import RESERVED, Verifier, unused_name
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
@@ -78,7 +78,7 @@ class ScoreJob:
         self.folder = home_folder() / "runs" / ".scores"
         self.gate = self.lab.score_sheet.gate(self.cases)
         if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
-            can_play = self.player.uses_a_model or script_for(self.lab.folder, "checker", self.cases[0])
+            can_play = self.player.uses_a_model or "checker" in self.lab.project.scripts.roles()
             verifiers = [self.gate, *verifiers] if can_play else [self.gate]
         self.verifiers = _by_unique_names(verifiers, self.lab)
         self._shortcuts = {}

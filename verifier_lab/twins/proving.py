@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from verifier_lab.agents.process import Finished
 from verifier_lab.agents.project_tools import LONGEST_TIME_LIMIT_S, run_confined
-from verifier_lab.common.confinement import DENIAL, HOW_TO_WIDEN
+from verifier_lab.common.confinement import how_to_allow, limit_named_in
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.project import Project
 from verifier_lab.labs.repository import apply_work
@@ -56,11 +56,9 @@ class Prover:
         """Nothing can be proved unless the tests pass here. Their time sets the limit for every later run."""
         status, output = self._run(head, [])
         if status != 0:
-            ending = "did not end in ten minutes" if status is None else "fails"
+            ending = "did not end in ten minutes" if status is None and not limit_named_in(output) else "fails"
             advice = "Install or commit what it needs, or name a part of the tests that passes."
-            advice += (
-                f" {HOW_TO_WIDEN}" if DENIAL.search(output) else " `copy` in lab.toml brings files that git ignores."
-            )
+            advice += f" {how_to_allow(output) or '`copy` in lab.toml brings files that git ignores.'}"
             lines = output.split("\n")
             errors = [line for line in lines[:-LAST_LINES] if ERROR.search(line)]  # the end is often only a stack
             last_lines = "\n".join([*errors[:FIRST_ERRORS], *lines[-LAST_LINES:]])
@@ -139,4 +137,5 @@ class Prover:
             self.test_seconds.append(time.monotonic() - started)
         if self.stop.is_set():
             raise Stopped
-        return finished
+        # Like a timeout, a limit proves nothing: the right work may have been just below it.
+        return finished._replace(status=None) if limit_named_in(finished.output) else finished

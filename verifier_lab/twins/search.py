@@ -32,7 +32,7 @@ REASONS = {
     "fails_its_parents_tests": "fail the tests that were there before them.",
     "no_defect_proved": "had no defect that their tests caught.",
     "flaky": "failed once and then passed. Leave the flaky tests out of the command.",
-    "timeout": "ran out of time with a defect, which proves nothing.",
+    "timeout": "ran out of time or met a limit with a defect, which proves nothing.",
 }
 
 
@@ -146,7 +146,8 @@ class Search:
     def _settings(self) -> str:
         """Commits that were skipped are tried again once the command, or what it may reach, has changed."""
         about = self.project.manifest
-        return repr((list(self.prover.command), about.copy, about.read, about.write, about.env, about.network))
+        reach = about.copy, about.read, about.write, about.env, about.network, self.project.confinement.limits
+        return repr((list(self.prover.command), *reach))
 
     def _skipped_before(self) -> dict[str, str]:
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
