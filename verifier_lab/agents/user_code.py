@@ -151,8 +151,8 @@ class UserCode:
                 return {"error": f"{self.path.name} is too slow: it used its {self._total_limit_s:g} seconds in all."}
             chunk = process.read(POLL_S)
             if not chunk and process.exit_status is not None:
-                if limit := limit_named_in(process.last_words()):
-                    return {"error": f"{self.path.name} did not finish. {limit} Look for an endless loop."}
+                if met := limit_named_in(process.last_words()):
+                    return {"error": f"{self.path.name} did not finish. {met} Look for an endless loop."}
                 raise _Unfinished(f"{self.path.name} ended Python with status {process.exit_status}.")
             received += chunk or b""
             now = time.monotonic()
