@@ -7,16 +7,19 @@ its command line is the only record of the gate. Users' settings name this modul
 import argparse
 import hashlib
 import json
+import math
 import os
 import shlex
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from verifier_lab.agents.gate_proof import ADVICE, NotShown, run_on_the_work
 from verifier_lab.agents.hooks import is_about, matcher_for, python_hook
-from verifier_lab.agents.process import run_to_the_end
+from verifier_lab.agents.process import Finished, run_to_the_end
 from verifier_lab.agents.worktrees import folder_of_the_work
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.git import git
@@ -53,25 +56,44 @@ class Gate:
         hook = python_hook(MODULE, *options, "--", *self.command)
         return {"matcher": matcher_for(self.agent), "hooks": [hook | {"timeout": self.timeout_s + GRACE_S}]}
 
-    def objection(self, project: Path, folder: Path) -> str | None:
-        """Why the work in `folder` is not done, or None if the command succeeds. A crash and a timeout object too."""
+    def objection(self, project: Path, folder: Path, total_s: float = math.inf) -> str | None:
+        """Why the work in `folder` is not done, or None if the command succeeds. A crash and a timeout object too.
+
+        In a worktree the command may run more than once. `total_s` limits all those runs together.
+        """
         subject = f"The gate's command, `{shlex.join(self.command)}`,"
         if not self.command:
             return f"{subject} could not be started: it is empty."
-        command = self.command
-        variables = {**os.environ, "CLAUDE_PROJECT_DIR": str(folder)}
-        if folder.resolve() != project.resolve():
-            subject = f"In {folder}: {subject}"
-            command = (_program_for(folder, project, command[0]), *command[1:])
-            variables["PYTHONPATH"] = _python_path_for(folder)
+        deadline = time.monotonic() + total_s
+
+        def run(place: Path, limit_s: float) -> Finished:
+            return self._run(project, place, min(limit_s, self.timeout_s, deadline - time.monotonic()))
+
         try:
-            status, output = run_to_the_end(command, folder, variables, self.timeout_s)
+            if folder.resolve() == project.resolve():
+                status, output = run(folder, math.inf)
+            else:
+                subject = f"In {folder}: {subject}"
+                status, output = run_on_the_work(run, project, folder)
         except OSError as error:
             return f"{subject} could not be started: {error.strerror}."
+        except NotShown as reason:
+            return (
+                f"{subject} ended with status 0, but the gate cannot tell that it tested this work: {reason}\n{ADVICE}"
+            )
         if status == 0:
             return None
         ending = f"did not end within {self.timeout_s} seconds" if status is None else f"failed with status {status}"
         return f"{subject} {ending}.\n{output[-KEPT_CHARS:].strip()}".strip()
+
+    def _run(self, project: Path, folder: Path, limit_s: float) -> Finished:
+        command = self.command
+        variables = {**os.environ, "CLAUDE_PROJECT_DIR": str(folder), "PWD": str(folder)}
+        if folder.resolve() != project.resolve():
+            command = (_program_for(folder, project, command[0]), *command[1:])
+            variables["PYTHONPATH"] = _python_path_for(folder)
+            variables.pop("PYTHONPYCACHEPREFIX", None)  # compiled files are watched only in their usual place
+        return run_to_the_end(command, folder, variables, limit_s)
 
 
 def _program_for(worktree: Path, project: Path, program: str) -> str:
@@ -96,7 +118,8 @@ def decide(gate: Gate, event: dict[str, Any], project: Path) -> dict[str, str]:
     if not event.get("stop_hook_active"):  # this is the agent's first try
         tally.unlink(missing_ok=True)
     try:
-        reason = gate.objection(project, folder_of_the_work(project, Path(event.get("cwd") or project)))
+        folder = folder_of_the_work(project, Path(event.get("cwd") or project))
+        reason = gate.objection(project, folder, total_s=gate.timeout_s + GRACE_S / 2)
     except LabError as error:
         reason = str(error)
     if reason is None:

@@ -1,6 +1,7 @@
 """Where an agent's work lies: in the project, or in a git worktree, which is a second checkout of it."""
 
 import os
+import shutil
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,6 +30,27 @@ class Checkout:
             return True
         commit = _ask(self.top, "rev-parse", "HEAD")
         return git(project, "merge-base", "--is-ancestor", commit, "HEAD") is None
+
+    def files(self) -> set[str]:
+        """The names, from the top, of all that git does not ignore."""
+        if not (self.top / ".git").exists():
+            found = (path.relative_to(self.top) for path in self.top.rglob("*"))
+            return {path.as_posix() for path in found if not path.parts[0].startswith(".")}
+        return _names(self.top, "ls-files", "--recurse-submodules") | self._new_files()
+
+    def changed_since(self, project: Path) -> set[str]:
+        """The files that were changed, added or deleted here, since this checkout and the project parted."""
+        parting = _ask(self.top, "merge-base", "HEAD", _ask(project, "rev-parse", "HEAD"))
+        return _names(self.top, "diff", "--name-only", "--no-renames", parting) | self._new_files()
+
+    def copy_to(self, folder: Path) -> None:
+        """The copy has a repository of its own, so that a git command there changes nothing here."""
+        _ask(self.top, "clone", "--shared", "--no-checkout", ".", str(folder))
+        _ask(folder, "reset", _ask(self.top, "rev-parse", "HEAD"), "--")
+        shutil.copytree(self.top, folder, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True)
+
+    def _new_files(self) -> set[str]:
+        return _names(self.top, "ls-files", "--others", "--exclude-standard")
 
     def _mark(self) -> Path:
         return Path(_ask(self.top, "rev-parse", "--absolute-git-dir")) / MARK
@@ -63,6 +85,10 @@ def folder_of_the_work(project: Path, agents_folder: Path) -> Path:
     if nearest != own:
         nearest.mark_as_an_agents()
     return nearest.project
+
+
+def _names(folder: Path, command: str, *arguments: str) -> set[str]:
+    return set(_ask(folder, command, "-z", *arguments).split("\0")) - {""}
 
 
 def _ask(folder: Path, *arguments: str) -> str:
