@@ -11,10 +11,12 @@ from typing import NamedTuple
 from verifier_lab.common.files import explain_write_errors, write_atomically
 from verifier_lab.errors import BadInput
 from verifier_lab.trace.model import Trace
-from verifier_lab.trace.sources import read_uploads
-from verifier_lab.trace.subagent_files import agent_id_of, bare_name, is_subagent_file
+from verifier_lab.trace.sources import read_uploads, unpack
+from verifier_lab.trace.subagent_files import agent_id_of, bare_name, is_subagent_file, of_other_sessions
 
 AGENT_ID = re.compile(rb'"agentId": ?"([^"]+)"')
+NOTHING_CHANGED = "Nothing was added or replaced."
+ONE_SESSION = "Give only the files of one session."
 
 
 class Upload(NamedTuple):
@@ -30,14 +32,14 @@ class UploadedTraces:
 
     def keep(self, files: Mapping[str, bytes]) -> str:
         """Returns the name to read it by. Files that are no trace are refused, and are not kept."""
-        read_uploads(files, self.max_unpacked)
-        plain = _with_plain_names(files)
+        self._new_among(files, kept={})
+        plain = {_plain(file_name): data for file_name, data in files.items()}
         digest = hashlib.sha256()
         for file_name, data in sorted(plain.items()):
             digest.update(file_name.encode() + hashlib.sha256(data).digest())
         name = digest.hexdigest()[:16]
         if name in self.listed():  # it keeps the files that were added to it
-            self.add(name, files)
+            (self.folder / name).touch()  # so that it is listed first
             return name
         draft = self.folder / f".{name}"
         for file_name, data in plain.items():
@@ -48,9 +50,8 @@ class UploadedTraces:
 
     def add(self, name: str, files: Mapping[str, bytes]) -> None:
         """A transcript and its subagents' files lie in different folders, so they may come in two goes."""
-        plain = _with_plain_names(files)
-        read_uploads(self._files(name) | plain, self.max_unpacked)
-        for file_name, data in plain.items():
+        new = self._new_among(files, kept=self._files(name))
+        for file_name, data in new.items():
             write_atomically(self.folder / name / file_name, data)
 
     def owner_of(self, file_names: list[str]) -> str | None:
@@ -85,13 +86,23 @@ class UploadedTraces:
         if name in self.listed():
             shutil.rmtree(self.folder / name, ignore_errors=True)
 
+    def _new_among(self, files: Mapping[str, bytes], kept: Mapping[str, bytes]) -> dict[str, bytes]:
+        """The files, unpacked, that are not kept yet. All are refused unless they make one session with the rest."""
+        before = {_plain(file_name): data for file_name, data in unpack(kept, self.max_unpacked)}
+        after = dict(before)
+        for file_name, data in unpack(files, self.max_unpacked):
+            if after.setdefault(_plain(file_name), data) != data:
+                raise BadInput(f"Two different files are named {file_name}. {NOTHING_CHANGED} {ONE_SESSION}")
+        read_uploads(after, self.max_unpacked)
+        if strangers := of_other_sessions(after) - of_other_sessions(before):
+            raise BadInput(f"{min(strangers)} is not from the same session as the transcript. {NOTHING_CHANGED}")
+        return {file_name: data for file_name, data in after.items() if file_name not in before}
+
     def _files(self, name: str) -> dict[str, bytes]:
         if name not in self.listed():
             raise BadInput("That upload is not here. Drop its files again.")
         return {path.name: path.read_bytes() for path in (self.folder / name).iterdir()}
 
 
-def _with_plain_names(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    return {
-        re.sub(r"[^\w .-]", "_", bare_name(name))[-100:].strip(". ") or "trace": data for name, data in files.items()
-    }
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w .-]", "_", bare_name(name))[-100:].strip(". ") or "trace"

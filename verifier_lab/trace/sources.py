@@ -45,10 +45,7 @@ def read_trace(source: Source, *, keep_text: bool = True) -> Trace:
 
 def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPACKED_BYTES) -> Trace:
     """Read one stream, or one transcript with its subagents' files, from names and contents. A zip is unpacked."""
-    unpacked: dict[str, bytes] = {}
-    for name, data in files.items():
-        unpacked |= _unzip(data, name, max_unpacked) if data.startswith(ZIP_START) else {name: data}
-    by_name = {encodable(bare_name(name)): data for name, data in unpacked.items()}
+    by_name = dict(unpack(files, max_unpacked))
     traces = [name for name in by_name if not name.endswith(META_SUFFIX)]
     runs = [name for name in traces if not is_subagent_file(name)] or traces
     if not runs:
@@ -64,6 +61,13 @@ def read_uploads(files: Mapping[str, bytes], max_unpacked: int = limits.MAX_UNPA
     if reader.is_transcript:
         read_subagents(reader, {name: partial(_chunks, data) for name, data in by_name.items()})
     return reader.trace
+
+
+def unpack(files: Mapping[str, bytes], max_unpacked: int) -> Iterator[tuple[str, bytes]]:
+    """Each file by its name without folders, and in place of a zip the files in it."""
+    for name, data in files.items():
+        inside = _unzip(data, bare_name(name), max_unpacked) if data.startswith(ZIP_START) else {name: data}
+        yield from ((encodable(bare_name(path)), content) for path, content in inside.items())
 
 
 def _read_path(path: Path, keep_text: bool) -> Trace:

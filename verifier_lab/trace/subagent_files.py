@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path, PureWindowsPath
+
+from msgspec import Struct
 
 from verifier_lab.trace.decoding import decode
 from verifier_lab.trace.model import Lane
 from verifier_lab.trace.reader import TraceReader
 from verifier_lab.trace.records import AgentMeta
+from verifier_lab.trace.splitting import Splitter
 from verifier_lab.trace.tree import LaneTree
 
 Opener = Callable[[], Iterable[bytes]]  # gives a file's bytes, in chunks
@@ -40,6 +44,38 @@ def files_beside(transcript: Path, agent_ids: Iterable[str] | None) -> list[Path
     return [
         path for path in found if is_subagent_file(path.name) and path.is_file() and folder in path.resolve().parents
     ]
+
+
+class _Session(Struct):
+    sessionId: str | None = None
+
+
+def of_other_sessions(files: Mapping[str, bytes]) -> set[str]:
+    """Those subagents' files among these that the transcript among them does not account for."""
+    transcripts = [data for name, data in files.items() if not (is_subagent_file(name) or name.endswith(META_SUFFIX))]
+    agents = {name: data for name, data in files.items() if is_subagent_file(name) and name.endswith(".jsonl")}
+    if not (transcripts and agents):
+        return set()
+    reader = TraceReader()
+    reader.feed(transcripts[0])
+    reader.finish()
+    named = set(reader.builder.subagents.lane_ids)
+    read_subagents(reader, {name: partial(iter, [data]) for name, data in files.items() if is_subagent_file(name)})
+    own_sessions = _sessions_in(transcripts[0])
+
+    def belongs(name: str) -> bool:
+        if agent_id_of(name) in named:  # a resumed session has a new id, and still names its earlier agents
+            return True
+        if own_sessions and (sessions := _sessions_in(agents[name])):
+            return bool(sessions & own_sessions)
+        return reader.builder.subagents.lane_ids.get(agent_id_of(name)) in reader.builder.tree.start_calls
+
+    return {name for name in agents if not belongs(name)}
+
+
+def _sessions_in(data: bytes) -> set[str]:
+    lines = Splitter().feed(data, final=True)
+    return {session for _, line in lines if (session := decode(line, _Session).sessionId)}
 
 
 def read_subagents(reader: TraceReader, files: Mapping[str, Opener]) -> None:

@@ -89,16 +89,22 @@ def offer_to_add_files(name: str, trace: Trace) -> None:
 def _take_files(label: str, add_to: str | None = None) -> None:
     key = f"trace_files_{add_to}_{st.session_state.setdefault('uploads_taken', 0)}"  # a new key empties the box
     uploaded = upload_box(label, accept_multiple_files=True, key=key)
+    if refusal := st.session_state.pop("upload_refusal", None):
+        say(refusal, "error")
     if not uploaded:
         return
     try:
-        name = _keep({file.name: file.getvalue() for file in uploaded}, add_to)
+        # Two files may have one name, so each gets a folder of its own.
+        name = _keep({f"{number}/{file.name}": file.getvalue() for number, file in enumerate(uploaded)}, add_to)
     except LabError as error:
-        say(error, "error")
-        return
+        if add_to is None:  # the files stay in the box, where a missing one can join them
+            say(error, "error")
+            return
+        st.session_state.upload_refusal = str(error)
+    else:
+        st.session_state.pop("open_trace", None)
+        choose(UPLOADED + name)
     st.session_state.uploads_taken += 1
-    st.session_state.pop("open_trace", None)
-    choose(UPLOADED + name)
     st.rerun()
 
 
