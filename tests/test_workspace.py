@@ -16,6 +16,7 @@ from verifier_lab.labs import load_lab
 from verifier_lab.models import Cast, Scripted
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob
+from verifier_lab.tissue.scenario import load_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier
 from verifier_lab.ui.pages.run_sidebar import keep_slide
 
@@ -73,6 +74,22 @@ def test_a_run_beyond_the_limit_is_refused_until_the_visitor_removes_one(visitor
     visitor.remove_run(second)
     third = run()
     assert [each.id for each in visitor.saved_runs()] == [third, first]
+
+
+def test_removing_a_slide_removes_every_copy_and_keeps_the_runs(tmp_path):
+    own, private, other = Workspace(tmp_path / "own"), png(1), png(2)
+
+    def run(name, pause_s=0):
+        return own.start(verification(load_slide(own.uploads()[name]), load_verifier("v2")), Scripts(pause_s=pause_s))
+
+    names = keep_slide(own, "patient.png", private), keep_slide(own, "patient.png", other)
+    assert all(run(name).wait(30) for name in names)
+    going = run(names[0], pause_s=1)
+    own.remove_upload(names[0])
+    assert going.wait(30)
+    left = [path.read_bytes() for path in own.folder.rglob("*") if path.is_file()]
+    assert (left.count(private), left.count(other)) == (0, 2)
+    assert [each.opening is not None for each in own.saved_runs()] == [True] * 3
 
 
 def test_uploads_and_verifiers_have_limits(visitor):

@@ -199,6 +199,20 @@ def test_path_a_shows_what_was_sent_and_returned_for_an_uploaded_slide(app, brow
     expect(page.locator("code", has_text='"probability": 0.7,')).to_be_visible()
 
 
+def test_a_removed_slide_is_gone_from_the_disk_and_the_page(app, browser, tmp_path):
+    Image.open(ROOT / "data/case_fold_artifact_histology.pgm").save(slide := tmp_path / "patient.png")
+    page = browser.open(f"{app.url}/run")
+    upload(page, slide)
+    expect(page).to_have_url(re.compile("patient"))
+    button(page, "Run both agents").click()
+    expect(page.get_by_role("button", name="Export as HTML").first).to_be_visible()  # the run has ended
+    assert len(list(app.home.rglob("patient.png"))) == 2
+    button(page, "Remove this slide").click()
+    expect(page.get_by_test_id("stSidebar").get_by_text("patient.png")).to_have_count(0)
+    expect(button(page, "Remove this slide")).to_have_count(0)
+    assert list(app.home.rglob("patient.png")) == []
+
+
 def test_path_b_has_a_recorded_run(app, browser):
     page = browser.open(f"{app.url}/run?tab=b&slide=normal")
     button(page, "Replay a recorded run (no model)").click()

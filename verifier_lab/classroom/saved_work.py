@@ -105,10 +105,6 @@ class SavedWork:
         write_atomically(path, data)
         return path.name
 
-    def remove_upload(self, name: str) -> None:
-        if path := self.uploads().get(name):
-            path.unlink(missing_ok=True)
-
     def uploaded_traces(self) -> UploadedTraces:
         most = self.limits.upload_bytes * UNPACKS_TO if self.limits else MAX_UNPACKED_BYTES
         return UploadedTraces(self.folder / "uploads/.traces", most)

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.player import Player, Scripts
-from verifier_lab.agents.runs import Run, runs_in_progress
+from verifier_lab.agents.runs import SHUTDOWN_WAIT_S, Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.classroom.saved_work import Limits, SavedWork
+from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab
@@ -142,6 +143,25 @@ class Workspace(SavedWork):
         if isinstance(trace, Path):
             with explain_write_errors(trace.parent):
                 shutil.rmtree(trace.parent)
+
+    def remove_upload(self, name: str) -> None:
+        """Remove a slide, and the copy that each run of it has kept. The runs still replay, from their traces."""
+        uploads = self.uploads()
+        if name not in uploads:
+            return
+        image = uploads[name].read_bytes()
+        for run in self._runs_in_progress():
+            if image in run.scenario.files.values():  # it will save a copy when it ends
+                run.stop()
+                if not run.wait(SHUTDOWN_WAIT_S):
+                    raise LabError("A run of this slide is still ending, so nothing was removed. Try again.")
+        other_slides = {*uploads, *(path.name for path in course_folder().glob("data/*"))} - {name}
+        with explain_write_errors(self.folder / "runs"):
+            for path in self.folder.glob("runs/*/data/*"):
+                is_of_this_size = path.is_file() and path.stat().st_size == len(image)
+                if is_of_this_size and path.name not in other_slides and path.read_bytes() == image:
+                    path.unlink(missing_ok=True)
+            uploads[name].unlink(missing_ok=True)  # last, so that the button is still there after a failure
 
     def find_run(self, run_id: str) -> Run | Path | None:
         """This user's run of that id: the run itself while it is going, then the path of its trace."""

@@ -100,19 +100,31 @@ def _choose_slide() -> tuple[str, Path]:
 
 
 def _upload(chosen: str) -> None:
+    box = f"slide_upload_{st.session_state.setdefault('slides_removed', 0)}"  # a new key empties the box
+
     def keep() -> None:
-        if file := st.session_state.slide_upload:
+        if file := st.session_state.get(box):
             try:
                 st.session_state.slide = UPLOADED + keep_slide(workspace(), file.name, file.getvalue())
             except LabError as error:
                 st.session_state.slide_problem = str(error)
 
+    def remove() -> None:
+        try:
+            workspace().remove_upload(chosen.removeprefix(UPLOADED))
+        except LabError as error:
+            st.session_state.slide_problem = str(error)
+            return
+        st.session_state.slides_removed += 1
+        for cache in (_slide, _thumbnail, _preview):
+            cache.clear()
+
     if problem := st.session_state.pop("slide_problem", None):
         say(problem, "error")  # here, because on a phone the sidebar covers the page
     label = "Your own PGM, PNG, JPEG or TIFF"
-    upload_box(label, MAX_IMAGE_BYTES, key="slide_upload", on_change=keep)
+    upload_box(label, MAX_IMAGE_BYTES, key=box, on_change=keep)
     if chosen.startswith(UPLOADED):
-        st.button("Remove this slide", on_click=workspace().remove_upload, args=(chosen.removeprefix(UPLOADED),))
+        st.button("Remove this slide", on_click=remove)
 
 
 def keep_slide(own: Workspace, name: str, data: bytes) -> str:
