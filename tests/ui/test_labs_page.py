@@ -17,6 +17,16 @@ def test_the_list_leads_to_a_labs_lesson_and_back_returns(app, browser):
     expect(button(page, "All green")).to_be_visible()
 
 
+def test_two_labs_of_one_name_are_told_apart_by_their_folders(browser, tmp_path):
+    first, second = (shutil.copytree(FACTS, tmp_path / place / "facts") for place in "ab")
+    with App(tmp_path, "--lab", first):
+        pass
+    with App(tmp_path, "--lab", second) as app:
+        page = browser.open(f"{app.url}/labs?lab=all")
+        for folder in (first, second):
+            expect(page.get_by_text(f"In {folder}")).to_be_visible()
+
+
 def test_a_lab_of_ones_own_is_allowed_run_compared_edited_scored_and_listed_after_a_restart(browser, tmp_path):
     with App(tmp_path, "--lab", FACTS) as app:
         page = browser.open(f"{app.url}/labs?lab=facts&case=corrected")

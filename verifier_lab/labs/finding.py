@@ -22,6 +22,7 @@ from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.lab import SCENARIO, Lab, Recorded
 from verifier_lab.labs.manifest import FILE, Manifest, read_manifest
+from verifier_lab.labs.saved_folders import opened_folders, saved_folder
 
 WHAT_CODE_NAMES = "`code` must name a subclass of Lab in an installed module, as `module:Class`."
 
@@ -34,7 +35,7 @@ def course_lab() -> Lab:
 def load_lab(named: str | Path) -> Lab:
     """A folder, or the name of a lab in `labs/`."""
     folder = Path(named)
-    if not folder.exists() and len(folder.parts) <= 2:
+    if not folder.exists() and folder.parent in (Path(), Path("labs")):
         folder = next((each for each in find_labs() if each.name == folder.name), folder)
     folder = folder.resolve().parent if folder.name == FILE else folder.resolve()
     if not folder.is_dir():
@@ -59,13 +60,14 @@ def find_labs() -> list[Path]:
 
 def opened_labs() -> list[Path]:
     """The folders that were once named with `--lab`, and are still labs."""
-    return [Path(name) for name in _opened() if Path(name, FILE).is_file()]
+    return [Path(name) for name in opened_folders() if Path(name, FILE).is_file()]
 
 
 def remember(lab: Lab) -> None:
     if lab.folder not in (course_folder(), *find_labs(), *opened_labs()):
         with suppress(LabError, UnicodeError):  # the lab opens all the same
-            listed = {"format": 1, "folders": [*_opened(), str(lab.folder)]}
+            saved_folder(lab.folder, lab.name)  # first, or it would count among those that may have saved before
+            listed = {"format": 1, "folders": [*opened_folders(), str(lab.folder)]}
             write_atomically(home_folder() / OPENED_LABS, msgspec.json.encode(listed))
 
 
@@ -118,13 +120,6 @@ def _labs_made_by_code(name: object = None) -> Iterator[Lab]:
             continue
         if lab:
             yield lab
-
-
-def _opened() -> list[str]:
-    try:
-        return msgspec.convert(msgspec.json.decode((home_folder() / OPENED_LABS).read_bytes())["folders"], list[str])
-    except (OSError, msgspec.DecodeError, LookupError, TypeError):
-        return []
 
 
 def _lab(folder: Path, manifest: Manifest) -> Lab:

@@ -31,6 +31,7 @@ from verifier_lab.labs.outcome import LastCheck, Outcome
 from verifier_lab.labs.project import Project
 from verifier_lab.labs.repository import apply_work, where_the_work_is
 from verifier_lab.labs.request import brief_for, main, request_for
+from verifier_lab.labs.saved_folders import saved_folder
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.scripts import script_for
 from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, agents_in
@@ -186,7 +187,7 @@ class Lab:
 
     @cached_property
     def versions(self) -> Versions:
-        return Versions(self.project, saved_in=f"verifiers/{self.name}")
+        return Versions(self.project, saved_in=saved_folder(self.folder, self.name))
 
     @cached_property
     def score_sheet(self) -> ScoreSheet:

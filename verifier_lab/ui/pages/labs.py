@@ -38,7 +38,7 @@ def show() -> None:
         st.button("‹ All labs", on_click=_open, args=(EVERY_LAB,), type="tertiary")
         lab = load_lab(folders[name])
         say(lab.manifest.title, "lead", width="content")
-        say(lab.manifest.about, "quiet")
+        say(f"In {lab.folder}" if _has_a_namesake(lab.folder, folders) else lab.manifest.about, "quiet")
     tabs: links.Tabs = {
         "lesson": ("Lesson", partial(_lesson, lab, name)),
         "run": ("Run", partial(_if_allowed, lab, lambda: _run(lab, name))),
@@ -50,6 +50,11 @@ def show() -> None:
         del tabs["lesson"]
     with page:
         links.show_tabs(tabs, next(iter(tabs)), key=f"lab_tab_{name}")
+
+
+def _has_a_namesake(folder: Path, folders: dict[str, Path]) -> bool:
+    """Then only its path tells it apart, and that is for the host alone to see."""
+    return not workspace().is_visitor and [each.name for each in folders.values()].count(folder.name) > 1
 
 
 def _open(name: str) -> None:
@@ -72,6 +77,8 @@ def _show_list(folders: dict[str, Path]) -> None:
                 as_label(manifest.title), key=f"open_{name}", on_click=_open, args=(name,), type="primary", width=260
             )
             say(manifest.about or f"{manifest.checker} checks the work of {manifest.worker or 'each case'}.")
+            if _has_a_namesake(folder, folders):
+                say(f"In {folder}", "quiet")
     say("To make one: `./run.sh new labs/mine`.", "quiet")
     say(
         "To score the reviewer of your own project, run there: `verifier-lab new .`, then `verifier-lab cases`.",
