@@ -50,7 +50,6 @@ LINKS = {
     "/backfill?tab=limit": "runbook",
     "/backfill?tab=chooser": "expensive to undo",
     "/traces?trace=v2_fold&tab=lanes&step=6": "check_report",
-    "/traces?trace=v2_fold&tab=timeline": "tool calls are shown",
     "/traces?trace=v2_fold&tab=problems": "Every line was read",
 }
 

@@ -63,7 +63,6 @@ def test_on_a_phone_no_plot_or_table_runs_off_the_screen(app, browser):
         "workbench?tab=vote&view=voters": ".legendtext, .xtick",
         "backfill?tab=grid": ".st-key-grid button",
         "backfill?tab=context": ".legendtext, .annotation, .textpoint",
-        "traces?trace=v2_fold&tab=timeline": ".legendtext, .annotation, .xtick",
     }.items():
         page.goto(f"{app.url}/{link}")
         expect(page.locator(parts).filter(visible=True).first).to_be_visible()

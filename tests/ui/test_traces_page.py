@@ -66,7 +66,7 @@ def test_own_sessions_are_listed_only_when_asked_for_and_never_to_a_visitor(brow
         expect(page.get_by_text("List my Claude Code sessions")).to_have_count(0)
 
 
-def test_filters_keep_a_lanes_count_and_reach_the_timeline(app, browser, tmp_path):
+def test_filters_keep_a_lanes_count(app, browser, tmp_path):
     calls = [("mcp__github__create_issue", {}, "ok"), *[("Read", {"n": n}, "ok") for n in range(20)]]
     lines = subagent_lines("a", "general-purpose", calls, "done")
     lines[0]["message"]["content"][0]["input"]["description"] = "File the bug"
@@ -76,9 +76,6 @@ def test_filters_keep_a_lanes_count_and_reach_the_timeline(app, browser, tmp_pat
     search(page, "mcp__github__create_issue")
     expect(lane(page, "general-purpose").locator(".count")).to_have_text("1 of 21 tool calls")
     expect(lane(page, "general-purpose").locator(".task")).to_have_text("File the bug")
-    page.get_by_role("tab", name="Timeline").click()
-    expect(page.get_by_text("1 of 22 tool calls are shown.")).to_be_visible()
-    expect(page.locator(".annotation").last).to_contain_text("File the bug")
 
 
 def test_the_export_lists_what_it_removed_and_removes_more(app, browser, tmp_path):
@@ -123,14 +120,10 @@ def test_a_long_run_is_paged_searched_and_says_what_is_hidden(app, browser, tmp_
     expect(page.locator(".label strong")).to_have_text(["main", "agent287"])
 
 
-def test_the_timeline_is_by_order_without_times_and_its_labels_stay_text(app, browser, tmp_path):
-    name = '<a href="x">b</a>'
-    page = open_upload(app, browser, write_trace(tmp_path / "t", subagent_lines("a", name, [("Read", {}, "")], "")))
-    expect(page.locator(".lane")).to_have_count(2)
-    page.get_by_role("tab", name="Timeline").click()
-    expect(page.locator(".xtitle")).to_contain_text("this trace has no times")
-    expect(page.locator(".annotation").last).to_contain_text(name)
-    expect(browser.open(f"{app.url}/traces?tab=timeline").locator(".xtitle")).to_have_text("Seconds")
+def test_a_link_to_a_tab_that_is_gone_opens_its_trace_and_says_so(app, browser):
+    page = browser.open(f"{app.url}/traces?trace=v2_fold&tab=timeline")
+    expect(page.get_by_text("The link's")).to_contain_text("tab")
+    expect(page.get_by_role("tab")).to_have_text(["Audit", "Lanes", "Unreadable lines"])
 
 
 def test_a_damaged_line_is_named_and_the_cost_is_shown(app, browser, tmp_path):

@@ -1,4 +1,4 @@
-"""Open any Claude Code run: its audit, its lanes, a timeline, and search."""
+"""Open any Claude Code run: its audit, its lanes, and search."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -12,11 +12,10 @@ from verifier_lab.board.drawing import draw, only
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.errors import LabError
 from verifier_lab.labs.finding import summarize
-from verifier_lab.trace import ToolCall, Trace
+from verifier_lab.trace import Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.audit_view import show_audit
 from verifier_lab.ui.board import show_view
-from verifier_lab.ui.charts import TIMELINE_CALLS, TIMELINE_LANES, show_chart, timeline
 from verifier_lab.ui.export_form import offer_export
 from verifier_lab.ui.text import choose_page, say, table
 from verifier_lab.ui.trace_chooser import choose, chosen_trace, offer_to_add_files, open_trace, show_chooser, title_of
@@ -24,7 +23,7 @@ from verifier_lab.views.exporting import export_run
 
 FIRST = "v1_fold"
 STEPS_PER_PAGE = 1_000
-TABS = {"audit": "Audit", "lanes": "Lanes", "timeline": "Timeline", "problems": "Unreadable lines"}
+TABS = {"audit": "Audit", "lanes": "Lanes", "problems": "Unreadable lines"}
 
 
 @dataclass
@@ -74,8 +73,6 @@ def show() -> None:
             show_audit(recording.trace, opened.audits)
         elif tab_name == "lanes":
             _lanes(opened.board, _filters(opened.board), f"trace_board_{name}", resume=is_first_view)
-        elif tab_name == "timeline":
-            _timeline(recording, opened.board, _filters(opened.board))
         else:
             _problems(recording.trace)
     with heading:  # after the tab, whose menus say which audit is meant
@@ -142,30 +139,6 @@ def _lanes(board: Board, matching: set[int], key: str, *, resume: bool) -> None:
             say(match + here)
             board = replace(only(board, lambda item: item.step in shown), verdict=None, truth=None, picture=None)
     show_view(board, key, linked=True, resume=resume)
-
-
-def _timeline(recording: Recording, board: Board, matching: set[int]) -> None:
-    lanes = list(recording.trace.lanes_as_a_tree())
-    calls: list[tuple[int, ToolCall]] = []
-    total = sum(len(lane.tool_calls) for lane in lanes)
-    for row, (lane, band) in enumerate(zip(lanes, board.lanes, strict=False)):  # a gate's lane has no calls to draw
-        cards = (item for item in band.items if item.kind in ("call", "handoff"))
-        calls += [(row, call) for call, item in zip(lane.tool_calls, cards, strict=True) if item.step in matching]
-    if not calls:
-        say(f"0 of {total:,} tool calls match." if total else "This run made no tool calls.")
-        return
-    pages: list[list[tuple[int, ToolCall]]] = [[]]
-    rows: set[int] = set()
-    for row, call in sorted(calls, key=lambda each: each[1].line):
-        if len(pages[-1]) == TIMELINE_CALLS or len(rows | {row}) > TIMELINE_LANES:
-            pages.append([])
-            rows = set()
-        pages[-1].append((row, call))
-        rows.add(row)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        shown = pages[choose_page(len(pages), 1, "timeline_page")]
-        say(f"{len(shown):,} of {total:,} tool calls are shown.", "quiet")
-    show_chart(timeline(lanes, shown))
 
 
 def _problems(trace: Trace) -> None:
