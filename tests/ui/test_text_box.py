@@ -211,16 +211,12 @@ def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path)
 
 
 def test_drafts_that_an_earlier_release_stored_open(app, browser):
-    (app.home / "verifiers/.earlier").mkdir(parents=True)
-    stored = {".verifier.draft": V2 + "Last.", ".report.draft": "Stored.", ".earlier/000100000001.draft": V1 + "Older."}
+    (app.home / "verifiers").mkdir(parents=True)
+    stored = {".verifier.draft": V2 + "Last.", ".report.draft": "Stored."}
     for name, text in stored.items():
         (app.home / "verifiers" / name).write_text(text)
     page = browser.open(f"{app.url}/workbench?tab=edit")
     expect(definition(page)).to_have_value(V2 + "Last.")
     expect(page.get_by_text("Nothing to point out.")).to_be_visible()
-    start_from(page, "earlier draft (1)")
-    expect(definition(page)).to_have_value(V1 + "Older.")
-    button(page, "Undo").click()
-    expect(definition(page)).to_have_value(V2 + "Last.")
     tab(page, "Talk your way")
     expect(page.locator(".report")).to_have_text("Stored.")

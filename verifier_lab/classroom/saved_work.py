@@ -85,10 +85,6 @@ class SavedWork:
         self.check_upload(len(text))
         write_atomically(self._draft_file(kind, lab), text.encode(errors="replace"))
 
-    def earlier_drafts(self, lab: Lab | None = None) -> list[Path]:
-        """Those that an earlier release kept for its Undo, newest first. They are only read."""
-        return sorted(self._draft_file("verifier", lab).parent.glob(".earlier/*.draft"), reverse=True)
-
     def uploads(self) -> dict[str, Path]:
         return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}
 

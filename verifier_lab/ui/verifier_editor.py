@@ -112,8 +112,6 @@ class VerifierEditor:
         if not workspace().is_visitor:
             with suppress(LabError):
                 texts[INSTALLED] = self.lab.versions.installed().text
-        for number, path in enumerate(workspace().earlier_drafts(self.lab), start=1):
-            texts[f"earlier draft ({number})"] = decode_text(path.read_bytes())
         if texts:
             start = st.menu_button("Start from", list(texts), format_func=as_label, key=f"start_{self.lab.name}")
             if start:
