@@ -147,3 +147,11 @@ def test_a_live_recording_that_the_lesson_cannot_use_replaces_nothing(cli, claud
         done = cli("record", "v1_fold", "--live", environment=environment, cwd=course)
     assert (done.returncode, (course / "traces/v1_fold.jsonl").read_bytes()) == (1, before)
     assert "the lesson would not open" in done.stderr
+
+
+def test_the_help_leaves_out_what_only_contributors_need(cli):
+    listed = [line.split()[0] for line in cli("--help").stdout.splitlines() if line.strip()]
+    assert ("doctor" in listed, "mcp" in listed, "rebuild-data" in listed) == (True, False, False)
+    flags = cli("score", "--help").stdout
+    assert ("--csv" in flags, "--publish" in flags) == (True, False)
+    assert "--publish needs a model" in cli("score", "--publish", "a note").stderr

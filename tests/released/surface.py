@@ -25,10 +25,10 @@ PRINT_JSON = (
 
 
 def command_lines():
-    """Each command's flags with their choices, without any that `--help` hides."""
+    """Each command's flags with their choices."""
     found = {}
     for name in commands.list_commands(None):
-        options = [p for p in commands.get_command(None, name).params if isinstance(p, click.Option) and not p.hidden]
+        options = [p for p in commands.get_command(None, name).params if isinstance(p, click.Option)]
         found[name] = {flag: list(getattr(p.type, "choices", [])) for p in options for flag in p.opts}
     return found
 

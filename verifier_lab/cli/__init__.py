@@ -17,15 +17,11 @@ READERS = {
     "To teach": {"app": "app", "end-class": "app", "export": "export", "grade": "grade", "init": "course"},
     "To study": {"run": "run", "score": "score", "check": "check", "homework": "grade", "backfill": "backfill"},
     "For your own agents": {"audit": "audit", "lanes": "lanes", "gate": "gate", "new": "course", "cases": "cases"},
-    "Set-up and upkeep": {
-        "doctor": "doctor",
-        "prepare": "run",
-        "mcp": "course",
-        "record": "record",
-        "rebuild-data": "course",
-    },
+    "Set-up and upkeep": {"doctor": "doctor", "prepare": "run", "record": "record"},
 }
-COMMANDS = {name: module for commands in READERS.values() for name, module in commands.items()}
+# The help leaves these out. Claude Code starts the first, and CONTRIBUTING.md explains both.
+UNLISTED = {"mcp": "course", "rebuild-data": "course"}
+COMMANDS = {name: module for commands in (*READERS.values(), UNLISTED) for name, module in commands.items()}
 INTERRUPTED = 130
 
 

@@ -31,7 +31,7 @@ OPTION_GROUPS = {
     "What to score": "--lab --cases --seed --check --all",
     "Who plays (with none of these, scripts do)": "--live --base-url --model --plays --require-calls --yes",
     "Attempts on a model": "--repeats --jobs --retry --temperature --max-tokens --hand-over --unconfined",
-    "Output": "--show --mistakes --json --csv --publish --force --help",
+    "Output": "--show --mistakes --json --csv --force --help",
 }
 
 
@@ -64,9 +64,7 @@ class GroupedOptions(click.Command):
 @click.option("--show", "shown_case", metavar="CASE", help="In place of the table, show how one case went.")
 @click.option("--retry", is_flag=True, help="Make the kept attempts that have no verdict again.")
 @hand_over_option
-@click.option(
-    "--publish", "served_by", metavar="NOTE", help="Add the rows to the measured table, with how it is served."
-)
+@click.option("--publish", "served_by", metavar="NOTE", hidden=True)  # for contributors: see CONTRIBUTING.md
 @click.option("--yes", is_flag=True, help="Do not ask before --live spends money.")
 @force_option
 @json_option

@@ -23,7 +23,7 @@ def read_data(name: str, shape: type[Shape]) -> Shape:
     try:
         return msgspec.json.decode(read_text(course_file(name), MAX_BYTES), type=shape)
     except (LabError, msgspec.DecodeError):
-        raise LabError(f"{name} is missing or damaged: remake it with `./run.sh rebuild-data`.") from None
+        raise LabError(f"{name} is missing or damaged. The setup check says how to get it back.") from None
 
 
 def data_version() -> object:

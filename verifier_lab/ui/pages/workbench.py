@@ -66,7 +66,7 @@ def _measured() -> None:
     rows = measured_table()
     say("Real models played the verifier here. The analyst was scripted, and every attempt is counted.", "lead")
     if not rows:
-        say("The table has no rows. Add some with `score --publish`.")
+        say("The table has no rows.")
         return
     show_totals(rows)
     with st.expander("How each row was made"):
