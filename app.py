@@ -1,4 +1,4 @@
-"""The app is its list of pages, each a file in verifier_lab/ui/pages/. Start it with ./run.sh."""
+"""These are the app's pages. Each is a file in verifier_lab/ui/pages/. Start the app with ./run.sh."""
 
 from verifier_lab.ui.navigation import page, show
 
@@ -9,6 +9,7 @@ show(
             page("run", "Run"),
             page("compare", "Compare"),
             page("workbench", "Workbench"),
+            page("labs", "Labs"),
         ],
         "More": [
             page("backfill", "Backfill"),

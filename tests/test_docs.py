@@ -13,7 +13,7 @@ from tests import readme_picture
 from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario, without_the_sdk
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.cli import COMMANDS, commands
+from verifier_lab.cli import COMMANDS, UNLISTED, commands
 from verifier_lab.labs import load_lab
 from verifier_lab.scoring import ScoreJob
 
@@ -133,7 +133,7 @@ def test_every_link_leads_to_a_file_and_every_page_and_command_is_listed():
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
     readme, reference = (ROOT / "README.md").read_text(), (ROOT / "docs/commands.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
-    assert [name for name in COMMANDS if f"| `{name}" not in reference] == []
+    assert [name for name in COMMANDS if f"| `{name}" not in reference] == list(UNLISTED)
 
 
 def test_every_link_to_a_heading_finds_it():

@@ -3,6 +3,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -13,6 +14,9 @@ from verifier_lab.classroom.room import Classroom
 from verifier_lab.common import course as course_module
 from verifier_lab.common.confinement import why_it_cannot_confine
 from verifier_lab.doctor import examine
+from verifier_lab.doctor.server_entry import try_server_entry
+from verifier_lab.errors import LabError
+from verifier_lab.ui.app_trial import try_app
 from verifier_lab.views.lesson import build_lesson
 
 # No page or command reads these. The example lab has tests of its own.
@@ -30,6 +34,12 @@ def complaints(**options):
     return "\n".join(each.detail for each in examine(**options) if each.state == "failed")
 
 
+def start_no_server(monkeypatch):
+    """They take seconds, and have tests of their own."""
+    monkeypatch.setattr(doctor, "_server", lambda lab: "")
+    monkeypatch.setattr(doctor, "try_server_entry", lambda: "")
+
+
 @pytest.fixture
 def clone(course, monkeypatch):
     """A course with no shipped one behind it to stand in for what it lacks."""
@@ -41,7 +51,7 @@ def clone(course, monkeypatch):
 @pytest.mark.parametrize("harm", ["removed", "damaged"])
 @pytest.mark.parametrize("part", ["data/", "traces/", "the rest"])
 def test_each_course_file_is_named_when_it_is(harm, part, clone, monkeypatch):
-    monkeypatch.setattr(doctor, "_server", lambda lab: "")  # these take seconds, and have tests of their own
+    start_no_server(monkeypatch)
     monkeypatch.setattr(doctor, "_labs", lambda: "")
     assert complaints() == ""
     names = [path.relative_to(clone).as_posix() for path in sorted(clone.rglob("*")) if path.is_file()]
@@ -83,7 +93,7 @@ def test_every_broken_part_is_named_at_once_with_a_next_step(cli, course):
 @pytest.fixture
 def check(course, tmp_path, monkeypatch):
     """One row of the setup check, on a course and a home of the test's own."""
-    monkeypatch.setattr(doctor, "_server", lambda lab: "")
+    start_no_server(monkeypatch)
     monkeypatch.setenv("VERIFIER_LAB_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(course)
     return lambda name: next(each for each in examine() if each.name == name)
@@ -172,7 +182,7 @@ def test_the_lesson_works_without_a_preview(clone):
     ],
 )
 def test_a_slip_in_the_lesson_is_a_warning(old, new, slip, course, monkeypatch):
-    monkeypatch.setattr(doctor, "_server", lambda lab: "")
+    start_no_server(monkeypatch)
     (lesson := course / "lesson/lesson.yaml").write_text(lesson.read_text().replace(old, new))
     found = {each.name: each for each in examine()}
     assert found["Course files"].state == "ok"
@@ -200,3 +210,86 @@ def test_an_old_claude_code_is_called_too_old(version, cli, tmp_path):
     state, detail = findings(cli("doctor", "--json", environment={"VERIFIER_LAB_CLAUDE": str(old)}))["Claude Code"]
     assert state == "warning"
     assert f"{version} is too old" in detail
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "named"),
+    [
+        ('"Run"),', '"Run",', r"app.py, line \d+: SyntaxError"),
+        ('page("run"', 'pgae("run"', "app.py, line 9: NameError: name 'pgae'"),
+        ('page("run"', 'page("run_sidebar"', "page `run_sidebar`"),
+        ('page("run"', 'page("compare"', r"app.py, line \d+: .*compare"),
+        ("show(", "pages = (", "shows no pages"),
+    ],
+)
+def test_a_slip_in_the_app_is_found_by_running_it(old, new, named, course):
+    edit(course / "app.py", old, new)
+    with pytest.raises(LabError, match=named):
+        try_app()
+
+
+def test_the_command_names_a_wrong_page_a_python_that_is_gone_and_a_question_with_no_choices(cli, course):
+    edit(course / "app.py", 'page("traces"', 'page("trace"')
+    edit(course / ".mcp.json", json.dumps(sys.executable), '"/gone/python"')
+    (course / "lesson/lesson.yaml").write_text("- title: First\n- title: Mine\n  question: Who checked it?\n")
+    done = cli("doctor", "--json", cwd=course)
+    failed = {name: detail for name, (state, detail) in findings(done).items() if state == "failed"}
+    assert (done.returncode, list(failed)) == (1, ["App", ".mcp.json", "Lesson"])
+    assert "page `trace`" in failed["App"]
+    assert "/gone/python" in failed[".mcp.json"]
+    assert failed["Lesson"].startswith("lesson/lesson.yaml, line 2: this chapter's `question` needs")
+    assert cli(*failed[".mcp.json"].split("`")[-2].split()[1:], cwd=course).returncode == 0
+    assert try_server_entry().startswith("It starts")
+
+
+def test_a_link_to_a_page_that_the_app_lacks_is_named(course, monkeypatch):
+    start_no_server(monkeypatch)
+    edit(course / "app.py", 'page("labs", "Labs"),', "")
+    found = next(each for each in examine(try_app=try_app) if each.name == "App")
+    assert (found.state, found.detail.startswith("Chapter 13 links to /labs")) == ("warning", True)
+    assert 'page("labs", "Labs"),' in found.detail
+
+
+@pytest.mark.parametrize(
+    ("entry", "named"),
+    [
+        ({"command": sys.executable, "args": ["-S", "-m", "verifier_lab", "mcp"]}, "No module named"),
+        ({"command": "python", "args": ["server.py"], "env": {"PATH": "/nowhere"}}, "not found"),
+        ({"command": "sh", "args": ["-c", "exec sh run.sh mcp"]}, "one is missing"),
+        ({"args": []}, "does not say how"),
+    ],
+)
+def test_a_server_entry_that_claude_could_not_use_is_named(entry, named, course):
+    (course / "run.sh").unlink()
+    (course / ".mcp.json").write_text(json.dumps({"mcpServers": {"tissue-analyzer": entry}}))
+    with pytest.raises(LabError, match=named):
+        try_server_entry()
+
+
+def test_variables_are_filled_in_and_the_users_other_servers_are_left_alone(course, monkeypatch):
+    monkeypatch.setenv("MY_PYTHON", sys.executable)
+    ours = {"command": "${MY_PYTHON}", "args": ["${MY_SERVER:-server.py}"]}
+    others = {"web": {"type": "http"}, "mine": {"command": "touch", "args": ["started"]}}
+    (course / ".mcp.json").write_text(json.dumps({"mcpServers": others | {"tissue-analyzer": ours}}))
+    assert (try_server_entry().startswith("It starts"), (course / "started").exists()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("fields", "named"),
+    [
+        ("question: Who?", "two `choices`"),
+        ("question: Who?\n  choices: [Me]", "two `choices`"),
+        ("choices: [Me, You]", "no `question`"),
+        ("question: Who?\n  choices:\n    - Me\n    - You\n    -", "no words"),
+    ],
+)
+def test_a_question_that_cannot_be_put_to_the_vote_fails_and_the_lesson_still_opens(fields, named, check, course):
+    (course / "lesson/lesson.yaml").write_text(f"- title: Mine\n  {fields}\n")
+    found = check("Lesson")
+    assert (found.state, named in found.detail) == ("failed", True)
+    assert [chapter.title for chapter in build_lesson()[0].chapters] == ["Mine"]

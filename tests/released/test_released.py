@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ from playwright.sync_api import expect
 from tests.browsing import App, button, verdict
 from tests.released.surface import FOLD, command_lines, printed_fields
 from tests.scoreboard import score
+from tests.stored_courses import make_older
 from tests.support import ROOT, bare_environment
 from verifier_lab.scoring import totals
 
@@ -83,14 +83,12 @@ def test_every_link_opens_what_it_named(fresh_app, browser):
 
 
 def test_a_course_folder_of_the_first_release_runs(course, cli, browser, tmp_path):
-    for name in ("app.py", "server.py"):
-        shutil.copy(ROOT / "tests/formats/1" / name, course)
-    for newer in ("lab.toml", "traces/model_v1_fold.jsonl"):
-        (course / newer).unlink()
-    shutil.rmtree(course / "labs")
+    make_older(course, 1)
     variables = {"VERIFIER_LAB_COURSE": str(course)}
     assert json.loads(cli("run", FOLD, "--verifier", "v2", "--json", environment=variables).stdout)["failed_checks"]
     assert cli("doctor", environment=variables).returncode == 0
     with App(tmp_path, environment=variables) as old:
         button(page := browser.open(f"{old.url}/run"), "Run both agents").click()
         expect(verdict(page)).to_contain_text("CONFIRMED")
+        page.get_by_role("link", name="Labs").click()
+        expect(page.get_by_text("A lab is a folder")).to_be_visible()

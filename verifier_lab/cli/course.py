@@ -1,6 +1,5 @@
 """`new`, `init`, `mcp` and `rebuild-data`: making a lab or a course folder, and the course's server."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -15,7 +14,6 @@ from verifier_lab.common.course import (
     SERVER,
     course_folder,
     is_as_shipped,
-    is_course_folder,
     starts_this_server,
     writable_course,
     write_course,
@@ -64,9 +62,6 @@ def init(folder: Path, force: bool) -> int:
 )
 def mcp(root: Path | None) -> int:
     """Serve the tissue-analyzer tools on stdio. They read and write only under the root."""
-    # Claude Code starts a server where it was itself started, which may be below the course folder.
-    if around := next(filter(is_course_folder, (Path.cwd(), *Path.cwd().parents)), None):
-        os.environ.setdefault("VERIFIER_LAB_COURSE", str(around))
     course = course_folder()
     default = Path.cwd() if course == PACKAGED_COURSE else course
     server_builder(course / "server.py")((root or default).resolve()).run()

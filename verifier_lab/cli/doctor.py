@@ -13,6 +13,7 @@ from verifier_lab.doctor import examine
 from verifier_lab.errors import BadInput
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.models.endpoint import Endpoint
+from verifier_lab.ui.app_trial import try_app
 
 
 @click.command()
@@ -21,7 +22,7 @@ from verifier_lab.models.endpoint import Endpoint
 @lab_option
 @json_option
 def doctor(lab_folder: str | None, base_url: str | None, model: str | None, wants_json: bool) -> int:
-    """Check Python, packages, course files, agents, the MCP server and Claude Code, and a model server if one is set.
+    """Check Python, packages, the course and its app, agents, MCP and Claude Code, and a model server if one is set.
 
     Only that last check spends tokens: it asks for a few short replies.
     """
@@ -32,7 +33,7 @@ def doctor(lab_folder: str | None, base_url: str | None, model: str | None, want
         Endpoint(flags.address, flags.name) if flags.address else PlayerChoice.load(home_folder()).endpoint_in_use()
     )
     findings = []
-    for finding in examine(endpoint, open_lab(lab_folder) if lab_folder else None):
+    for finding in examine(endpoint, open_lab(lab_folder) if lab_folder else None, try_app=try_app):
         findings.append(finding)
         if not wants_json:
             detail = f"\n{' ' * 28}".join(map(shown, finding.detail.split("\n")))

@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from verifier_lab.common.files import read_json_object, write_atomically
 from verifier_lab.common.git import git
@@ -25,6 +25,36 @@ HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json", OPEN
 COURSE_FILES = (
     *("app.py", "server.py", ".claude/agents", ".claude/settings.json", ".streamlit"),
     *("checks", "data", "docs", "instructor/marking-guide.md", "lab.toml", "labs", "lesson", "traces"),
+)
+# One name from each part of a course, which every release has had. A project may well copy a part or two.
+LANDMARKS = (
+    *(".claude/agents/tissue-analyst.md", "checks/examples/dark_band.py", "data/previews/fold_artifact.jpg"),
+    *("docs/verifier_versions", "lesson/lesson.yaml", "stream_parse.py", "traces/v1_fold.jsonl"),
+)
+# What no course can do without. The setup check also looks inside each.
+MAIN_PARTS = (
+    *("app.py", "server.py", "lab.toml", "lesson/lesson.yaml", ".claude/agents", STREAMLIT_CONFIG, "data", "traces"),
+    *("docs/verifier_versions", "docs/rubric.toml", "instructor/marking-guide.md"),
+    *("labs/all_tests_pass/lab.toml", "labs/backfill/lab.toml"),
+)
+
+
+class Addition(NamedTuple):
+    """What one release added to a course folder."""
+
+    names: tuple[str, ...]  # how their paths begin
+    signs: tuple[str, ...]  # files that came with them, and that no user would make
+
+
+ADDITIONS = (
+    Addition(
+        names=(
+            *("lab.toml", "labs", "docs/rubric.toml", "docs/verifier_versions/v1_with_rule.md"),
+            *("traces/measured/", "traces/model_"),
+        ),
+        signs=("lab.toml", "labs/backfill", "docs/labs.md"),
+    ),
+    Addition(names=("instructor/",), signs=("docs/confinement.md", "docs/glossary.md")),
 )
 RUN_SCRIPT = """\
 #!/bin/sh
@@ -42,7 +72,17 @@ exit 1
 
 
 def is_course_folder(folder: Path) -> bool:
-    return (folder / "docs/verifier_versions").is_dir() and (folder / "server.py").is_file()
+    """No single file decides this, so a course that has lost some is still the course, and can be called broken."""
+    if sum(_exists(folder / name) for name in LANDMARKS) > len(LANDMARKS) / 2:
+        return True
+    with suppress(OSError):
+        return (folder / "app.py").is_file() and b"from verifier_lab.ui.navigation" in (folder / "app.py").read_bytes()
+    return False
+
+
+def _exists(path: Path) -> bool:
+    """`Path.exists` would raise in a folder that may not be entered."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def shipped_course() -> Path:
@@ -51,10 +91,21 @@ def shipped_course() -> Path:
 
 
 def course_folder() -> Path:
-    """`VERIFIER_LAB_COURSE`, else the working directory if it is a course folder, else the shipped one."""
+    """`VERIFIER_LAB_COURSE`, else the course folder that holds the working directory, else the shipped one."""
     if named := os.environ.get("VERIFIER_LAB_COURSE"):
         return _resolved(os.path.abspath(named))  # noqa: PTH100
-    return Path.cwd() if is_course_folder(Path.cwd()) else shipped_course()
+    return _course_around(Path.cwd()) or shipped_course()
+
+
+@lru_cache(maxsize=16)  # so a running app keeps its course, whatever happens to the files
+def _course_around(start: Path) -> Path | None:
+    with suppress(OSError):  # a folder above may be closed to this user
+        for folder in (start, *start.parents):
+            if folder.stat().st_uid != start.stat().st_uid:  # a course is code, and anyone could put one in /tmp
+                break
+            if is_course_folder(folder):
+                return folder
+    return None
 
 
 @lru_cache(maxsize=16)  # a page asks dozens of times
@@ -63,9 +114,34 @@ def _resolved(name: str) -> Path:
 
 
 def course_file(name: str) -> Path:
-    """A file of the course folder. A folder written by an earlier release lacks some, so the shipped one stands in."""
+    """A file of the course folder. The shipped one stands in only if the folder never had it, not if it is lost."""
     own = course_folder() / name
-    return own if own.exists() else shipped_course() / name
+    return shipped_course() / name if not own.exists() and course_is_older_than(name) else own
+
+
+def course_is_older_than(name: str) -> bool:
+    """Whether the course folder was written before courses had this file."""
+    signs = [sign for addition in ADDITIONS if name.startswith(addition.names) for sign in addition.signs]
+    return bool(signs) and not any((course_folder() / sign).exists() for sign in signs)
+
+
+def missing_parts() -> list[str]:
+    return [name for name in MAIN_PARTS if not course_file(name).exists()]
+
+
+def how_to_restore() -> str:
+    """Neither command replaces a file that is there, so the user's own edits are safe."""
+    if course_folder() == PACKAGED_COURSE:
+        return "To get the shipped files back, install Verifier Lab again."
+    command = "git checkout-index -a -q" if course_folder() == shipped_course() else "verifier-lab init ."
+    return f"Mend what is named, or rename it. `{command}` in the course folder brings back only missing files."
+
+
+def what_is_missing() -> str | None:
+    """In words, for someone who opens the app."""
+    if missing := missing_parts():
+        return f"The course in {course_folder()} is broken: it has no {', '.join(missing)}. {how_to_restore()}"
+    return None
 
 
 def writable_course() -> Path:

@@ -16,31 +16,49 @@ from verifier_lab.agents.user_code import UserCode
 from verifier_lab.agents.user_host import files_opened
 from verifier_lab.classroom.room import FOLDER, Classroom
 from verifier_lab.common.confinement import why_it_cannot_confine
-from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, shipped_course
+from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, how_to_restore
+from verifier_lab.common.course_upgrade import ADD_LABS
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.common.loading import load_file
 from verifier_lab.doctor.claude_code import examine_claude_code
 from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
+from verifier_lab.doctor.server_entry import try_server_entry
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
 from verifier_lab.labs.scripts import JUDGE_FILE, SCRIPTS_FILE
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import SetupCheck, probe
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
+from verifier_lab.views.lesson_file import LessonFile
+
+OTHER_ADDRESSES = ("/vote", "/join")  # a classroom adds these
 
 
-def examine(endpoint: Endpoint | None = None, lab: Lab | None = None, *, serving: bool = False) -> Iterator[SetupCheck]:
-    """Without a `lab`, the course's own. `serving` means that this program has the class open."""
-    restore = "Mend what is named, and check again." if lab else _how_to_restore()
+def examine(
+    endpoint: Endpoint | None = None,
+    lab: Lab | None = None,
+    *,
+    serving: bool = False,
+    try_app: Callable[[], list[str]] | None = None,
+) -> Iterator[SetupCheck]:
+    """Without a `lab`, the course's own. `serving` means that this program has the class open.
+
+    `try_app` is passed in, because only `ui` knows Streamlit.
+    """
+    restore = "Mend what is named, and check again." if lab else how_to_restore()
     yield SetupCheck("Python", "ok", f"{platform.python_version()} on {platform.system()}.")
     yield _tried("Packages", _packages)
     yield _tried("Lab files" if lab else "Course files", partial(_files, lab), restore)
+    if try_app and lab is None:
+        yield _app(try_app, restore)
     yield _tried("Agent definitions", lambda: _definitions(lab or course_lab(), lab is None), restore)
     yield _tried("MCP server", partial(_server, lab), restore)
+    if lab is None and course_folder() != PACKAGED_COURSE:  # nobody starts `claude` there
+        yield _tried(".mcp.json", try_server_entry)
     is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a mistake in it comes with its own mend
     lesson = _tried("Lesson", partial(_lesson, lab), restore if is_gone else "")
     warnings = lesson_warnings(lab)
-    yield SetupCheck("Lesson", "warning", "\n".join(warnings)) if warnings else lesson
+    yield SetupCheck("Lesson", "warning", "\n".join(warnings)) if warnings and lesson.state == "ok" else lesson
     if lab is None:
         yield _tried("Labs", _labs, restore)
         yield _tried("Checks", try_checks)
@@ -59,12 +77,28 @@ def _tried(name: str, check: Callable[[], str], next_step: str = "") -> SetupChe
         return SetupCheck(name, "failed", f"{faults}\n{next_step}".strip())
 
 
-def _how_to_restore() -> str:
-    """Neither command replaces a file that is there, so the user's own edits are safe."""
-    if course_folder() == PACKAGED_COURSE:
-        return "To get the shipped files back, install Verifier Lab again."
-    command = "git checkout-index -a -q" if course_folder() == shipped_course() else "verifier-lab init ."
-    return f"Mend what is named, or rename it. `{command}` in the course folder brings back only missing files."
+def _app(try_app: Callable[[], list[str]], restore: str) -> SetupCheck:
+    addresses: list[str] = []
+
+    def count_pages() -> str:
+        addresses.extend(try_app())
+        return f"app.py runs. Pages: {len(addresses)}."
+
+    tried = _tried("App", count_pages, restore)
+    if tried.state != "ok":
+        return tried
+    try:
+        chapters = course_lesson().chapters
+    except LabError:  # the check of the lesson names it
+        return tried
+    dead_links = [
+        f"Chapter {number} links to {address}, which app.py does not list. "
+        + (ADD_LABS if address == "/labs" else "Mend the link, or list the page.")
+        for number, chapter in enumerate(chapters, start=1)
+        for link in chapter.links
+        if (address := link.page.partition("?")[0]) not in (*addresses, *OTHER_ADDRESSES)
+    ]
+    return SetupCheck("App", "warning", "\n".join(dead_links)) if dead_links else tried
 
 
 def _confinement() -> SetupCheck:
@@ -92,13 +126,18 @@ def _files(lab: Lab | None) -> str:
     if lab and JUDGE_FILE in own_code:
         with closing(UserCode(own_code[JUDGE_FILE], confinement=lab.project.confinement)) as judge:
             judge.call(files_opened)  # any call loads it
-    return f"They load. Cases: {len((lab or course_lab()).cases())}."
+    where = lab.folder if lab else "the installed package" if course_folder() == PACKAGED_COURSE else course_folder()
+    return f"They load, from {where}. Cases: {len((lab or course_lab()).cases())}."
 
 
 def _lesson(lab: Lab | None) -> str:
     if lab and not (lab.folder / lab.manifest.lesson).exists():
         return "This lab has none."
-    return f"Chapters: {len((build_lesson(lab)[0] if lab else course_lesson()).chapters)}."
+    chapters = (build_lesson(lab)[0] if lab else course_lesson()).chapters
+    file = LessonFile(lab.folder, lab.manifest.lesson) if lab else LessonFile(course_folder(), CONTENT_FILE)
+    if file.broken_questions:
+        raise LabError("\n".join(lesson_warnings(lab)))
+    return f"Chapters: {len(chapters)}."
 
 
 def _server(lab: Lab | None) -> str:

@@ -16,7 +16,7 @@ from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.toolbox import start_servers
 from verifier_lab.backfill.options import PLACEMENTS
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder
+from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, missing_parts
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import LabError
 from verifier_lab.homework.rubric import read_rubric
@@ -36,6 +36,7 @@ Step = Callable[[], object]  # it raises if something is wrong
 
 
 def course_steps() -> Iterator[Step]:
+    yield _main_parts
     yield from (read_rubric, example_checks, partial(read_definition, course_file(WITH_RULE_FILE)))
     yield from (partial(read_data, MODEL_FILE, Classifier), partial(read_data, CASES_FILE, list[StoredSlide]))
     yield lambda: run_all(partial(_slide, slide) for slide in read_data(GROUND_TRUTH_FILE, list[KnownSlide]))
@@ -98,6 +99,11 @@ def in_words(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename} cannot be read: {error.strerror}."
     return f"The check itself stopped ({type(error).__name__}: {' '.join(str(error).split())[:300]})."
+
+
+def _main_parts() -> None:
+    if missing := missing_parts():
+        raise LabError("\n".join(f"{name} does not exist." for name in missing))
 
 
 def _parse(path: Path, parse: Callable[[str], object]) -> None:

@@ -9,6 +9,7 @@ import tomllib
 import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, closing, suppress
+from pathlib import Path
 from typing import Any
 
 import click
@@ -22,6 +23,7 @@ from verifier_lab.agents.runs import stop_all_runs
 from verifier_lab.classroom.room import FOLDER, Classroom, local_addresses
 from verifier_lab.classroom.workspace import Limits, Workspace
 from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_folder, shipped_course
+from verifier_lab.common.files import MAX_SETTINGS_BYTES, read_text
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab, load_lab
 from verifier_lab.labs.finding import remember
@@ -48,7 +50,7 @@ def serve(
     listen_on = address or (EVERY_ADDRESS if classroom else LOOPBACK)
     reachable_at = local_addresses() if listen_on == EVERY_ADDRESS else [listen_on]
     hosts = ["localhost", LOOPBACK, *reachable_at]
-    options = _shipped_options()
+    options = _options()
     with ExitStack() as cleanup:
         room = cleanup.enter_context(closing(Classroom(home_folder() / FOLDER))) if classroom else None
         listeners = [_listen(listen_on, port, room.port if room else None)]
@@ -112,8 +114,17 @@ def _open_room(room: Classroom, addresses: list[str], port: int) -> None:
         click.echo(f"If they cannot reach it, start again with --address and one of: {', '.join(others)}")
 
 
-def _shipped_options() -> dict[str, Any]:
-    """`.streamlit/config.toml`, which Streamlit would find only from inside the course folder."""
+def _options() -> dict[str, Any]:
+    """The theme is the course's own. The rest keeps the app private and quick, so it comes with the code."""
+    options = _options_in(shipped_course() / STREAMLIT_CONFIG)
+    own = course_folder() / STREAMLIT_CONFIG
+    if own.exists():
+        options |= {name: value for name, value in _options_in(own).items() if name.startswith("theme.")}
+    return options
+
+
+def _options_in(path: Path) -> dict[str, Any]:
+    """Streamlit would find this file only from inside the course folder."""
 
     def flat(table: dict[str, Any], prefix: str) -> dict[str, Any]:
         options: dict[str, Any] = {}
@@ -121,7 +132,10 @@ def _shipped_options() -> dict[str, Any]:
             options |= flat(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + name: value}
         return options
 
-    return flat(tomllib.loads((shipped_course() / STREAMLIT_CONFIG).read_text(encoding="utf-8")), "")
+    try:
+        return flat(tomllib.loads(read_text(path, MAX_SETTINGS_BYTES)), "")
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path} is damaged: {error}.") from None
 
 
 def _listen(address: str, wanted: int | None, preferred: int | None = None) -> socket.socket:

@@ -1,14 +1,18 @@
 """The frame around every page. A page's module is imported when it is first opened, so the lesson opens at once."""
 
+import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from verifier_lab.board.assets import palette
+from verifier_lab.common.course import what_is_missing
+from verifier_lab.common.course_upgrade import ADD_LABS
 from verifier_lab.common.loading import load
-from verifier_lab.ui import visitor
-from verifier_lab.ui.text import explaining
+from verifier_lab.errors import LabError
+from verifier_lab.ui import pages, visitor
+from verifier_lab.ui.text import as_label, explaining, say
 
 APP_CSS = Path(__file__).with_name("app.css").read_text(encoding="utf-8")
 # On one line, because Streamlit takes the indents off every line at every click.
@@ -20,28 +24,50 @@ CLOSE_MENU = """<script>window.closesMenu ??= !addEventListener("click", ({ targ
 })</script>"""
 
 
-def page(name: str, title: str, *, first: bool = False) -> StreamlitPage:
-    def open_page() -> None:
-        with explaining():
-            load(f"verifier_lab.ui.pages.{name}").show()
+class Page(st.Page):
+    """A page that is a file in pages/."""
 
-    return st.Page(open_page, title=title, url_path=name, default=first)
+    def __init__(self, name: str, title: str, *, first: bool = False) -> None:
+        self.name = name
+        super().__init__(self._open, title=title, url_path=name, default=first)
+
+    def drawing_function(self) -> Callable[[], None]:
+        if self.name in [file.name for file in pkgutil.iter_modules(pages.__path__)]:
+            draw: Callable[[], None] | None = getattr(load(f"{pages.__name__}.{self.name}"), "show", None)
+            if draw:
+                return draw
+        raise LabError(f"app.py lists the page `{self.name}`, but verifier_lab/ui/pages/ has no such page.")
+
+    def _open(self) -> None:
+        with explaining():
+            self.drawing_function()()
+
+
+def page(name: str, title: str, *, first: bool = False) -> Page:
+    return Page(name, title, first=first)
 
 
 @visitor.taking_turns()
-def show(sections: dict[str, list[StreamlitPage]]) -> None:
+def show(sections: dict[str, list[st.Page]]) -> None:
     # An emoji, because a Material icon would be fetched from an outside host.
     st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)
     st.html(STYLE)
     st.html(CLOSE_MENU, unsafe_allow_javascript=True)
-    # Added here, so that the app.py of an earlier course folder gets it too.
-    labs = page("labs", "Labs")
-    sections = sections | {"": [*sections.get("", []), labs]}
     if visitor.classroom:
         sections = sections | {"More": [*sections.get("More", []), page("join", "Join this classroom")]}
     chosen = st.navigation(sections, position="top")
     is_first_view = not st.session_state.get("has_a_page")
     st.session_state.has_a_page = True
     if visitor.opening_lab and is_first_view and not chosen.url_path and not st.query_params:
-        st.switch_page(labs)
+        _go_to_the_lab(sections, chosen)
+    if is_first_view and not visitor.workspace().is_visitor and (missing := what_is_missing()):
+        st.toast(as_label(missing), duration="infinite")  # a banner would push the question off the projector
     chosen.run()
+
+
+def _go_to_the_lab(sections: dict[str, list[st.Page]], chosen: st.Page) -> None:
+    listed = {each.name: each for section in sections.values() for each in section if isinstance(each, Page)}
+    if "labs" not in listed:
+        say(f"The lab cannot be shown. {ADD_LABS}", "error")
+    elif listed["labs"] is not chosen:
+        st.switch_page(listed["labs"])

@@ -61,7 +61,10 @@ class ChapterSource(Struct):
 
 
 class LessonFile:
-    """Its `chapters`, and its `warnings`: the places where YAML drops some of what was written."""
+    """Its `chapters`, and its `warnings`: the places where some of what was written is lost.
+
+    `broken_questions` are the warnings that would stop a vote. The rest of the lesson still opens.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self._name = name
@@ -71,6 +74,11 @@ class LessonFile:
         if root is None or not root.value:
             raise BadInput(f"{name} has no chapters. Begin one with a line such as `- title: My first chapter`.")
         self.chapters: list[ChapterSource] = self._read(root, list[ChapterSource], "chapters")
+        self.broken_questions: list[str] = []
+        for node, chapter in zip(root.value, self.chapters, strict=True):
+            if fault := _fault_in_question(chapter):
+                self.broken_questions.append(self.at(_line_of(node), fault))
+        self.warnings += self.broken_questions
 
     def at(self, line: int, message: str) -> str:
         return f"{self._name}, line {line}: {message}"
@@ -137,6 +145,16 @@ class LessonFile:
 
     def _mistake(self, node: yaml.Node, message: str) -> BadInput:
         return BadInput(self.at(_line_of(node), message))
+
+
+def _fault_in_question(chapter: ChapterSource) -> str | None:
+    if chapter.question.strip() and len(chapter.choices) < 2:
+        return "this chapter's `question` needs two `choices` or more. Add them, or move the question into `text`."
+    if chapter.choices and not chapter.question.strip():
+        return "this chapter has `choices` and no `question`. Add one."
+    if not all(choice.label.strip() for choice in chapter.choices):
+        return "a choice of this chapter has no words. Write its label, or remove its `- `."
+    return None
 
 
 def _line_of(node: yaml.Node) -> int:

@@ -5,6 +5,7 @@ import streamlit as st
 from verifier_lab.doctor import examine
 from verifier_lab.errors import LabError
 from verifier_lab.ui import visitor
+from verifier_lab.ui.app_trial import try_app
 from verifier_lab.ui.text import STATE_KINDS, say
 
 
@@ -16,7 +17,7 @@ def show() -> None:
         )
     endpoint = visitor.workspace().player_choice().endpoint_in_use()
     asked = endpoint and st.session_state.get("test_model")
-    for finding in examine(endpoint if asked else None, serving=visitor.classroom is not None):
+    for finding in examine(endpoint if asked else None, serving=visitor.classroom is not None, try_app=try_app):
         for line in finding.detail.split("\n"):
             say(f"{finding.name}: {line}", STATE_KINDS[finding.state])
     if not asked:
