@@ -13,7 +13,7 @@ from tests.warm import run_command, warm_server
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.common.confinement import why_it_cannot_confine
+from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.common.course import write_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

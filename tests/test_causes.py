@@ -18,7 +18,7 @@ from verifier_lab.backfill.options import JOB_LOG, QUEUE, TABLE, WORKER
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import error_by_voters, measured_table, totals
-from verifier_lab.scoring.voters import what_voters_do
+from verifier_lab.tissue.scoreboard.voters import what_voters_do
 from verifier_lab.tissue.check_runner import run_checks
 from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.direct import evidence_for

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from verifier_lab.agents.recording import replay
-from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.labs import summarize
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.tools import TissueTools

@@ -9,8 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support import ROOT
-from verifier_lab.classroom.polls import Question, VoteClosed
-from verifier_lab.classroom.room import Classroom, new_visitor_id
+from verifier_lab.course.classroom.polls import Question, VoteClosed
+from verifier_lab.course.classroom.room import Classroom, new_visitor_id
 from verifier_lab.errors import BadInput, LabError
 
 ASKED = Question("=Title", "Will it?", ["Yes", "No"], 1)

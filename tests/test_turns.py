@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from verifier_lab.classroom.turns import Turns
+from verifier_lab.course.classroom.turns import Turns
 
 NEVER_S = 60
 

@@ -8,9 +8,9 @@ from PIL import Image
 from tests.support import fold_scenario
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.player import Scripts
-from verifier_lab.classroom import room as classroom
-from verifier_lab.classroom.room import Classroom, new_visitor_id
-from verifier_lab.classroom.workspace import Limits, Workspace
+from verifier_lab.course.classroom import room as classroom
+from verifier_lab.course.classroom.room import Classroom, new_visitor_id
+from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import load_lab
 from verifier_lab.models import Cast, Scripted

@@ -7,7 +7,7 @@ import pytest
 
 from tests.agents.test_gated_work import git, make_project
 from verifier_lab.agents.gate import Gate, decide
-from verifier_lab.agents.gate_settings import add_gate
+from verifier_lab.project.gates.settings import add_gate
 
 BROKEN = "def broken(:\n"
 IMPORTS = "import answer; assert answer.VALUE == 42"
@@ -38,7 +38,7 @@ def worktree(project):
 @pytest.fixture(params=["files are watched", "as on a Mac"])
 def any_system(request, monkeypatch):
     if request.param == "as on a Mac":
-        monkeypatch.setattr("verifier_lab.agents.opened_files.Watch.opened", lambda _: None)
+        monkeypatch.setattr("verifier_lab.project.gates.opened_files.Watch.opened", lambda _: None)
 
 
 def objection(line, project, worktree):

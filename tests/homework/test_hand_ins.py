@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from verifier_lab.homework import hand_ins
-from verifier_lab.homework.students import read_class
+from verifier_lab.course.homework import hand_ins
+from verifier_lab.course.homework.students import read_class
 
 
 def zipped(files):

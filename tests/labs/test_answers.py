@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier_lab.labs.answers import compare
+from verifier_lab.project.answers import compare
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
-from verifier_lab.labs.starting import start_lab
+from verifier_lab.project.starting import start_lab
 
 pytestmark = pytest.mark.usefixtures("confining")
 

@@ -11,9 +11,11 @@ import time
 import pytest
 
 from tests.support import missing, processes_in, wait_until
-from verifier_lab.agents.process import run_to_the_end
-from verifier_lab.common import confinement, launcher, toolchain
-from verifier_lab.common.confinement import Confinement, Limits, limit_named_in
+from verifier_lab.confining.process import run_to_the_end
+from verifier_lab.confining import confinement
+from verifier_lab.confining import launcher
+from verifier_lab.confining import toolchain
+from verifier_lab.confining.confinement import Confinement, Limits, limit_named_in
 
 pytestmark = [pytest.mark.usefixtures("confining"), pytest.mark.skipif(sys.platform != "linux", reason="Linux's ways")]
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import ROOT
-from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
 from verifier_lab.labs.finding import remember

@@ -6,7 +6,7 @@ import pytest
 from verifier_lab.common.course import write_course
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
-from verifier_lab.labs.starting import start_lab
+from verifier_lab.project.starting import start_lab
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from verifier_lab.common.course import MEASURED_TABLE
 from verifier_lab.labs import course_lab
 from verifier_lab.models import Call, Cast, Reply
 from verifier_lab.scoring import Attempt, measured_table
-from verifier_lab.scoring.measured import prompts_digest, total_of
+from verifier_lab.tissue.scoreboard.measured import prompts_digest, total_of
 from verifier_lab.scoring.wording import totals_table
 from verifier_lab.tissue.verifiers import load_verifier
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import processes_in, wait_until
-from verifier_lab.agents import user_code
+from verifier_lab.confining import user_code
 from verifier_lab.agents.messages import Call
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run

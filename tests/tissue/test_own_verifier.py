@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import fold_scenario, parse_verifier
 from verifier_lab.agents.runs import Run
-from verifier_lab.classroom.workspace import Limits, Workspace
+from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import course_lab
 from verifier_lab.tissue.outcome import read_outcome

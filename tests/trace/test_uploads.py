@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.trace.lines import RUN, call, jsonl, result, spawn
-from verifier_lab.classroom.uploads import UploadedTraces
+from verifier_lab.course.classroom.uploads import UploadedTraces
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import read_trace, read_uploads
 

@@ -6,7 +6,7 @@ import pytest
 from tests.support import bare_environment
 from tests.twins.repositories import TEST_COMMAND, build, contents, git
 from tests.warm import run_command
-from verifier_lab.labs.starting import start_lab
+from verifier_lab.project.starting import start_lab
 
 
 class Made(NamedTuple):

@@ -11,9 +11,9 @@ import pytest
 from tests.support import bare_environment, processes_in, wait_until
 from tests.twins.repositories import FIRST, LATER, RUNNER, STOCK, TEST_COMMAND, build, cases_in, commit, contents, git
 from verifier_lab.labs import load_lab
-from verifier_lab.labs.starting import start_lab
-from verifier_lab.twins.defects import defects_in
-from verifier_lab.twins.history import Edit
+from verifier_lab.project.starting import start_lab
+from verifier_lab.project.twins.defects import defects_in
+from verifier_lab.project.twins.history import Edit
 
 ONE_COMMIT = {"Say when the stock is empty": LATER["Say when the stock is empty"]}
 BY_HAND = '{"id": "mine",  "task": "Add up.", "report": "2 + 2 = 5", "right": false}'

@@ -11,8 +11,8 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
-from verifier_lab.labs.fixed_work import MARK, marked_diff
-from verifier_lab.labs.starting import start_lab
+from verifier_lab.project.fixed_work import MARK, marked_diff
+from verifier_lab.project.starting import start_lab
 
 # It knows one of the three defects when it sees it.
 REVIEWER = """

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.browsing import App, button, tab, verdict
 from tests.twins.repositories import LATER, TEST_COMMAND, build
-from verifier_lab.labs.starting import start_lab
+from verifier_lab.project.starting import start_lab
 
 CREDULOUS = "def checker(agent):\n    agent.call('Bash', command='git diff main')\n    return 'CONFIRMED'\n"
 

@@ -31,7 +31,7 @@ def import_everything():
 
 
 def get_ready_for_apps():
-    from verifier_lab.classroom import workspace
+    from verifier_lab.course.classroom import workspace
     from verifier_lab.ui import hosting, housekeeping  # noqa: F401
 
     housekeeping.warm_up_lesson()

@@ -17,7 +17,7 @@ from verifier_lab.agents.player import Player, Plays, play_in_loop, require_loop
 from verifier_lab.agents.recording import MODEL_FORMAT, Casting, Opening, Usage
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.common.confinement import require_confinement
+from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput
 
 MAX_REPLIES = 20  # of one agent. The longest job, the backfill's worker, takes about six

@@ -21,7 +21,7 @@ from verifier_lab.agents.player import Player, Plays
 from verifier_lab.agents.recording import Opening
 from verifier_lab.agents.relay import can_relay, play_until_the_verifier
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.common.confinement import require_confinement
+from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput, LabError
 
 BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much

@@ -12,9 +12,9 @@ from typing import Any
 
 from verifier_lab.agents import hooks
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.deny_rules import rules_in
+from verifier_lab.project.deny_rules import rules_in
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.common.confinement import why_it_cannot_confine
+from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.common.files import read_json_object
 
 VARIABLES = {

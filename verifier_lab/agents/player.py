@@ -15,7 +15,7 @@ from verifier_lab.agents.faults import STOPPED, Fault
 from verifier_lab.agents.loop import AgentLoop
 from verifier_lab.agents.messages import Model, Scripted
 from verifier_lab.agents.output import Output
-from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
+from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.recording import FORMAT, Opening, Source
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import Line

@@ -14,7 +14,7 @@ from verifier_lab.agents.recording import Closing, Recording, annotation_line
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.saved_runs import new_run_id, runs_folder, save_run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.common.confinement import HOW_TO_RAISE, limit_noted_in
+from verifier_lab.confining.confinement import HOW_TO_RAISE, limit_noted_in
 from verifier_lab.errors import LabError
 
 SHUTDOWN_WAIT_S = 10.0  # enough to end a process tree and save what arrived

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from verifier_lab.common.confinement import SCRATCH
+from verifier_lab.confining.confinement import SCRATCH
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import explain_write_errors
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Policy
-from verifier_lab.agents.project_tools import project_toolbox
+from verifier_lab.project.tools import project_toolbox
 from verifier_lab.agents.toolbox import Server, Toolbox, joined, open_toolbox, python_server, start_servers
-from verifier_lab.common.confinement import Confinement
+from verifier_lab.confining.confinement import Confinement
 from verifier_lab.trace import Trace
 
 MAIN = AgentDefinition("main", "The agent that the request goes to", body="")

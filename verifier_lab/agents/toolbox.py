@@ -16,7 +16,7 @@ from typing import Any
 from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.faults import RunFailed, excerpt
 from verifier_lab.agents.messages import Call, Exchange, Tool, json_object
-from verifier_lab.common.confinement import HOW_TO_WIDEN, Confinement
+from verifier_lab.confining.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import load, load_file
 from verifier_lab.errors import LabError

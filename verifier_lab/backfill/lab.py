@@ -19,7 +19,7 @@ from verifier_lab.backfill.scenario import SERVER_FILE, agent_named, backfill
 from verifier_lab.common.course import course_folder
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
-from verifier_lab.labs.project import Project, digest_of
+from verifier_lab.project.folder import Project, digest_of
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier
 

@@ -7,7 +7,7 @@ from random import Random
 from types import ModuleType
 from typing import NamedTuple
 
-from verifier_lab.agents.user_code import UserCode
+from verifier_lab.confining.user_code import UserCode
 from verifier_lab.backfill.loader import load
 from verifier_lab.backfill.options import FAULTS
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, stale_partitions

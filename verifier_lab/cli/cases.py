@@ -10,11 +10,11 @@ import click
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.options import json_option, unconfined_option
 from verifier_lab.cli.running import note, open_lab, show
-from verifier_lab.common.confinement import require_confinement
+from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import load_lab
-from verifier_lab.twins.cleaning import clean_twins
-from verifier_lab.twins.search import Search
+from verifier_lab.project.twins.cleaning import clean_twins
+from verifier_lab.project.twins.search import Search
 
 
 @click.command()

@@ -26,7 +26,7 @@ from verifier_lab.common.outputs import Outputs
 def new(folder: Path) -> int:
     """Make DIR a lab. A new folder gets the example, and a project only the lab's own files. Nothing is overwritten."""
     from verifier_lab.labs.manifest import FILE, read_manifest  # here, because `mcp` must start quickly
-    from verifier_lab.labs.starting import start_lab
+    from verifier_lab.project.starting import start_lab
 
     written, is_a_project = start_lab(folder)
     lab = read_manifest(folder / FILE)

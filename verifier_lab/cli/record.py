@@ -13,7 +13,7 @@ from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli.options import force_option, lab_option
 from verifier_lab.cli.players import PlayerFlags, player_options
 from verifier_lab.cli.running import open_lab
-from verifier_lab.common.confinement import why_it_cannot_confine
+from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, is_as_shipped, writable_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs

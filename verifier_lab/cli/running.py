@@ -15,7 +15,7 @@ from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import CheckRow, Summary
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, load_lab
-from verifier_lab.labs.consent import give_consent, needs_consent
+from verifier_lab.project.consent import give_consent, needs_consent
 from verifier_lab.labs.finding import remember
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import ToolCall, printable

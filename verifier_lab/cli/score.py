@@ -21,7 +21,7 @@ from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring import ScoreJob, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, scoring_player
-from verifier_lab.scoring.measured import check_publishing, publish
+from verifier_lab.tissue.scoreboard.measured import check_publishing, publish
 from verifier_lab.tissue.extra_checks import check_files as switched_on_files
 from verifier_lab.tissue.scoreboard.ways_of_checking import with_check_file
 from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING

@@ -11,11 +11,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from verifier_lab.agents.project_tools import TOOLS as LOOP_TOOLS
-from verifier_lab.agents.user_code import UserCode
-from verifier_lab.agents.user_host import files_opened
-from verifier_lab.classroom.room import FOLDER, Classroom
-from verifier_lab.common.confinement import has_a_network_of_its_own, why_it_cannot_confine
+from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
+from verifier_lab.confining.user_code import UserCode
+from verifier_lab.confining.user_host import files_opened
+from verifier_lab.course.classroom.room import FOLDER, Classroom
+from verifier_lab.confining.confinement import has_a_network_of_its_own, why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, how_to_restore
 from verifier_lab.common.course_upgrade import ADD_LABS
 from verifier_lab.common.files import explain_write_errors
@@ -24,7 +24,7 @@ from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, r
 from verifier_lab.doctor.server_entry import try_server_entry
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
-from verifier_lab.labs.scripts import JUDGE_FILE
+from verifier_lab.project.scripts import JUDGE_FILE
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import SetupCheck, probe
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings

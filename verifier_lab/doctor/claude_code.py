@@ -10,7 +10,7 @@ from pathlib import Path
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
 from verifier_lab.agents.faults import LOG_IN
 from verifier_lab.agents.messages import json_object
-from verifier_lab.agents.process import Process
+from verifier_lab.confining.process import Process
 from verifier_lab.models.probe import SetupCheck
 
 ANSWER_WAIT_S = 20.0  # `claude --version` takes well under a second

@@ -19,10 +19,10 @@ from verifier_lab.backfill.scenario import backfill
 from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, missing_parts
 from verifier_lab.common.files import read_text
 from verifier_lab.errors import LabError
-from verifier_lab.homework.rubric import read_rubric
+from verifier_lab.course.homework.rubric import read_rubric
 from verifier_lab.labs import Lab, course_lab, load_lab
 from verifier_lab.labs.finding import recorded_runs
-from verifier_lab.scoring.measured import measured_table
+from verifier_lab.tissue.scoreboard.measured import measured_table
 from verifier_lab.tissue.classifier import Classifier
 from verifier_lab.tissue.data_files import CASES_FILE, GROUND_TRUTH_FILE, MAX_BYTES, MODEL_FILE, read_data
 from verifier_lab.tissue.extra_checks import check_files, example_checks, load_checks

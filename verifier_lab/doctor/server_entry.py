@@ -10,7 +10,7 @@ from verifier_lab.agents.toolbox import Server, start_servers
 from verifier_lab.common.course import SERVER, course_folder
 from verifier_lab.common.files import read_json_object
 from verifier_lab.errors import LabError
-from verifier_lab.labs.servers import SERVERS_FILE, VARIABLE
+from verifier_lab.project.servers import SERVERS_FILE, VARIABLE
 from verifier_lab.tissue.names import TOOLS
 
 MEND = f"To point {SERVERS_FILE} at this Python, run `verifier-lab init . --force` in the course folder."

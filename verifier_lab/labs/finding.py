@@ -22,7 +22,7 @@ from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.lab import SCENARIO, Lab, Recorded
 from verifier_lab.labs.manifest import FILE, Manifest, read_manifest
-from verifier_lab.labs.saved_folders import opened_folders, saved_folder
+from verifier_lab.project.saved_folders import opened_folders, saved_folder
 
 WHAT_CODE_NAMES = "`code` must name a subclass of Lab in an installed module, as `module:Class`."
 

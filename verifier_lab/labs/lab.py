@@ -20,18 +20,18 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.common.confinement import DENIAL, HOW_TO_RAISE, HOW_TO_WIDEN, limit_named_in
+from verifier_lab.confining.confinement import DENIAL, HOW_TO_RAISE, HOW_TO_WIDEN, limit_named_in
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
 from verifier_lab.labs.cases import Case, FixedWork
-from verifier_lab.labs.fixed_work import GATE, ProjectTests, facts_of, what_was_opened
+from verifier_lab.project.fixed_work import GATE, ProjectTests, facts_of, what_was_opened
 from verifier_lab.labs.manifest import VERDICT_WORD, Manifest, Take
 from verifier_lab.labs.outcome import LastCheck, Outcome
-from verifier_lab.labs.project import Project
-from verifier_lab.labs.repository import apply_work, where_the_work_is
-from verifier_lab.labs.request import brief_for, main, request_for
-from verifier_lab.labs.saved_folders import saved_folder
+from verifier_lab.project.folder import Project
+from verifier_lab.project.repository import apply_work, where_the_work_is
+from verifier_lab.project.request import brief_for, main, request_for
+from verifier_lab.project.saved_folders import saved_folder
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import AGENTS, Verifier, Versions, agent_file, agents_in
 

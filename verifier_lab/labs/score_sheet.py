@@ -7,8 +7,8 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.labs.cases import Case
-from verifier_lab.labs.fixed_work import ProjectTests
-from verifier_lab.labs.scripts import SCRIPTS_FILE
+from verifier_lab.project.fixed_work import ProjectTests
+from verifier_lab.project.scripts import SCRIPTS_FILE
 from verifier_lab.labs.verifiers import Verifier
 
 if TYPE_CHECKING:

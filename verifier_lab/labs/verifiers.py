@@ -25,7 +25,7 @@ from verifier_lab.common.course import PACKAGED_COURSE, home_folder
 from verifier_lab.common.files import decode_text, encodable, read_bytes, write_atomically
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs.project import Project
+from verifier_lab.project.folder import Project
 
 AGENTS = ".claude/agents"
 INSTALLED = "installed"

@@ -21,7 +21,7 @@ from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab, course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED, HandOver
-from verifier_lab.labs.scripts import JUDGE_FILE
+from verifier_lab.project.scripts import JUDGE_FILE
 from verifier_lab.labs.verifiers import RESERVED, Verifier, unused_name
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from verifier_lab.agents.definition import read_definition
-from verifier_lab.agents.user_code import UserCode
+from verifier_lab.confining.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
 from verifier_lab.common.files import read_bytes, read_text, version_of
 from verifier_lab.common.loading import MAX_SOURCE_BYTES

@@ -12,7 +12,7 @@ from verifier_lab.agents.summary import Summary
 from verifier_lab.common.course import PACKAGE, course_file
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
-from verifier_lab.labs.project import Project, digest_of
+from verifier_lab.project.folder import Project, digest_of
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.tissue.card import card_of

@@ -11,7 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from verifier_lab.classroom.room import VISITOR_ID, Classroom, new_visitor_id
+from verifier_lab.course.classroom.room import VISITOR_ID, Classroom, new_visitor_id
 
 VISITOR_COOKIE, KEY_COOKIE = "verifier_lab_visitor", "verifier_lab_key"
 COOKIE_DAYS = 200  # a term

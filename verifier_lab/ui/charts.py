@@ -6,7 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from verifier_lab.scoring.voters import VoterRow
+from verifier_lab.tissue.scoreboard.voters import VoterRow
 
 BAR = 0.5  # of a row's height
 BLUE, ORANGE, RED, GREY = "#2f7fd1", "#e08a00", "#d6404b", "#aab3c7"

@@ -20,8 +20,8 @@ from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from verifier_lab.agents.runs import stop_all_runs
-from verifier_lab.classroom.room import FOLDER, Classroom, local_addresses
-from verifier_lab.classroom.workspace import Limits, Workspace
+from verifier_lab.course.classroom.room import FOLDER, Classroom, local_addresses
+from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import MAX_SETTINGS_BYTES, read_text
 from verifier_lab.errors import BadInput, LabError

@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from verifier_lab.agents.player import Scripts
 from verifier_lab.board.drawing import data_uri
-from verifier_lab.classroom.workspace import ScoreInBackground
+from verifier_lab.course.classroom.workspace import ScoreInBackground
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.lab import DEFAULT_SEED

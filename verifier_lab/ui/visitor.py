@@ -6,9 +6,9 @@ from pathlib import Path
 
 import streamlit as st
 
-from verifier_lab.classroom.room import Classroom, new_visitor_id
-from verifier_lab.classroom.turns import Turns
-from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.course.classroom.room import Classroom, new_visitor_id
+from verifier_lab.course.classroom.turns import Turns
+from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder, home_folder
 from verifier_lab.common.files import encodable
 from verifier_lab.labs.finding import find_labs, opened_labs

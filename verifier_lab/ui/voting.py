@@ -20,8 +20,8 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from verifier_lab.board.assets import script, styles
-from verifier_lab.classroom.polls import Question, VoteClosed, rounds_of
-from verifier_lab.classroom.room import Classroom
+from verifier_lab.course.classroom.polls import Question, VoteClosed, rounds_of
+from verifier_lab.course.classroom.room import Classroom
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.ui.access import KEY_COOKIE, cookie, is_key, role_of, visitor_id
 from verifier_lab.views.exporting import export_lesson

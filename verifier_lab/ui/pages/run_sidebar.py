@@ -9,7 +9,7 @@ import streamlit as st
 from PIL import Image
 
 from verifier_lab.board.drawing import data_uri
-from verifier_lab.classroom.workspace import Workspace
+from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import version_of
 from verifier_lab.errors import LabError

@@ -6,7 +6,7 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.labs import course_lab
 from verifier_lab.scoring import wording
-from verifier_lab.scoring.measured import Measured, measured_table
+from verifier_lab.tissue.scoreboard.measured import Measured, measured_table
 from verifier_lab.tissue.scenario import known_slide, verification
 from verifier_lab.ui import links
 from verifier_lab.ui.navigation import page

@@ -7,7 +7,7 @@ from verifier_lab.board.drawing import draw
 from verifier_lab.labs import course_lab
 from verifier_lab.labs.finding import summarize
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE
-from verifier_lab.scoring.voters import error_by_voters, what_voters_do
+from verifier_lab.tissue.scoreboard.voters import error_by_voters, what_voters_do
 from verifier_lab.tissue.scoreboard.ways_of_checking import on_the_fold
 from verifier_lab.tissue.scoreboard.words import ASSUMPTIONS, SLIP_RATE, WAYS_OF_CHECKING
 from verifier_lab.ui import links

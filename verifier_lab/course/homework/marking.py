@@ -1,0 +1,187 @@
+"""One student's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
+
+from dataclasses import dataclass, field
+from pathlib import PureWindowsPath
+from statistics import fmean
+
+import msgspec
+from msgspec.structs import replace
+
+from verifier_lab.backfill.trial import UNSEEN_FAULT, try_gate
+from verifier_lab.common.course import shipped_course
+from verifier_lab.common.tables import read_table
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.course.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
+from verifier_lab.course.homework.hand_ins import FILES, MAX_TEXT_BYTES, Student, slide_named_in, text_of
+from verifier_lab.course.homework.rubric import Rubric
+from verifier_lab.labs import course_lab
+from verifier_lab.scoring import Row, totals
+from verifier_lab.scoring.attempts import Attempt
+from verifier_lab.tissue.check_runner import run_checks
+from verifier_lab.tissue.scoreboard.words import KIND_TITLES
+from verifier_lab.tissue.verifiers import load_verifier
+
+Earned = dict[str, tuple[float, list[str]]]  # for each part, the share of its points, and why
+
+
+@dataclass
+class Marks:
+    student: Student
+    points: dict[str, float] = field(default_factory=dict)  # by part. One that was not tried is absent
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)  # parts
+    had_trouble: bool = False  # the grader had, not the student
+
+
+def mark(exam: Exam, student: Student) -> Marks:
+    marks = Marks(student, problems=list(student.problems))
+    for task, marker in {"reports": _reports, "v3": _v3, "gate": _gate, "audit": _audit, "model": _model}.items():
+        parts = {name: part for name, part in exam.rubric.in_use.items() if name.removesuffix("_unseen") == task}
+        roles = {"reports": ["report"], "v3": ["verifier", "check"]}.get(task, [task])
+        earned: Earned = {}
+        why_not = "It is tried only when your work is graded."
+        try:
+            if parts and marks.student.all_of(*roles):
+                earned = marker(exam, marks)
+            elif parts:
+                marks.missing.append(task)
+                names = " and ".join(FILES.get(role, "report_SLIDE.txt") for role in roles)
+                earned = dict.fromkeys(parts, (0, [f"Not handed in: {names}."]))
+        except BadInput as error:
+            marks.problems.append(str(error))
+            earned = dict.fromkeys(parts, (0, [str(error)]))
+        except Exception as error:  # the grader's own trouble, which must not cost the class its gradebook
+            why_not = str(error) if isinstance(error, LabError | OSError) else f"The grader failed: {error!r}."
+            marks.problems.append(why_not)
+            marks.had_trouble |= not isinstance(error, NotRun)
+        for name, part in parts.items():
+            marks.notes[name] = [why_not]
+            if name in earned and (exam.seed is not None or name == task):
+                share, marks.notes[name] = earned[name]
+                marks.points[name] = round(part.points * _between_0_and_1(share), 1)
+    return marks
+
+
+def _reports(exam: Exam, marks: Marks) -> Earned:
+    """A report whose name gives no slide is tried on every slide that has no passing report yet."""
+    paths = [each.path for each in marks.student.all_of("report")]
+    passed = set()
+    notes = []
+    for path in sorted(paths, key=lambda path: not slide_named_in(path)):
+        slides = [kind for kind in exam.evidence if kind not in passed] or list(exam.evidence)
+        if slide_named_in(path):
+            slides = [slide_named_in(path)]
+        failures = {
+            kind: [each.name for each in run_checks(text_of(path), exam.evidence[kind]) if not each.passed]
+            for kind in slides
+        }
+        kind, failed = min(failures.items(), key=lambda each: len(each[1]))
+        how = f"is stopped by {', '.join(failed)}" if failed else "passes the five checks"
+        notes.append(f"{path.name} {how} on {kind}{', the slide that suits it best' if len(failures) > 1 else ''}.")
+        if not failed:
+            passed.add(kind)
+    return {"reports": (len(passed) / exam.rubric.reports_wanted, notes)}
+
+
+def _v3(exam: Exam, marks: Marks) -> Earned:
+    written = marks.student.file("verifier")
+    checks = marks.student.file("check")
+    verifier = load_verifier("v2")
+    notes = []
+    if written:
+        try:
+            verifier = read_verifier(written, marks.student)
+            notes += [f"{written.name}: {each}" for each in course_lab().versions.warnings(verifier.definition)]
+        except BadInput as error:
+            notes.append(f"{error} So v2's file was used in its place.")
+    series = exam.score(verifier, verifier.checks or checks)
+    if problem := series.total().problem:
+        notes.append(f"A check broke on {series.total().no_verdict} slides, which count as mistakes. {problem}")
+    marks.problems += notes
+    attempts = [_unbroken(own, v2) for own, v2 in zip(series.attempts, exam.v2.attempts, strict=True)]
+    accepted = _share_accepted(exam, attempts)
+    if accepted < 1:
+        notes.append(f"It accepts {accepted:.0%} of the clean slides or of their mild injuries, so catches count less.")
+    earned: Earned = {}
+    for part, kinds in {"v3": KIND_TITLES, "v3_unseen": {UNSEEN_KIND: "Blot"}}.items():
+        own = replace(series, attempts=tuple(each for each in attempts if each.kind in kinds))
+        if own.attempts:
+            total = own.total()
+            [v2] = totals([row for row in exam.v2.rows() if row.kind in kinds])
+            catching, sparing = _against_v2(total, v2, accepted, exam.rubric)
+            figures = (
+                f"It missed {total.wrong_recorded} of {total.wrong_cases} wrong findings (v2: {v2.wrong_recorded}), "
+                f"and rejected {total.right_rejected} of {total.right_cases} right ones (v2: {v2.right_rejected})."
+            )
+            share = (catching + sparing) / 2 if part == "v3" else catching
+            earned[part] = share, [figures, *own.mistakes_by_check(kinds), *notes]
+    return earned
+
+
+def _unbroken(own: Attempt, v2: Attempt) -> Attempt:
+    """A case with no verdict counts as the mistake that could be made on it, so a crash is no way to reject."""
+    if own.has_a_verdict or v2.judgement.ending == "no_label":
+        return own
+    worst = "wrong_recorded" if v2.judgement.had_wrong_work else "right_rejected"
+    return replace(own, judgement=replace(own.judgement, ending=worst))
+
+
+def _share_accepted(exam: Exam, attempts: list[Attempt]) -> float:
+    """Of clean slides, or of their mild injuries if that is less. Defects read as mild injury."""
+    clean = [each for each in attempts if each.kind == "clean" and each.judgement.had_right_work]
+    tissues = {case.slide.id: case.slide.tissue for case in exam.cases}
+    groups = [group for group in (clean, [each for each in clean if tissues[each.case] == "mild_injury"]) if group]
+    return min((fmean(each.judgement.ending == "right_recorded" for each in group) for group in groups), default=0)
+
+
+def _against_v2(own: Row, v2: Row, accepted: float, rubric: Rubric) -> tuple[float, float]:
+    """The credit for catching wrong work, and for sparing right work. docs/grading.md explains both."""
+
+    def gain(errors: int, usual: float) -> float:
+        return (usual - errors) / (max(1, usual) * (1 - rubric.share_of_v2s_errors))
+
+    catching = _between_0_and_1(gain(own.wrong_recorded, v2.wrong_recorded * accepted))  # beyond rejecting by chance
+    catching *= _between_0_and_1(accepted / (1 - rubric.share_of_clean_rejected))
+    catching += min(0, gain(own.wrong_recorded, v2.wrong_recorded))  # or accepting everything would earn half
+    return catching, _between_0_and_1(gain(own.right_rejected, v2.right_rejected))
+
+
+def _gate(exam: Exam, marks: Marks) -> Earned:
+    path = marks.student.all_of("gate")[0].path
+    trials = try_gate(exam.allowed(path), exam.seed or 0, with_unseen=exam.seed is not None)
+    seen = [trial for trial in trials if trial.fault != UNSEEN_FAULT]
+    notes = [str(trial) for trial in trials if trial.fault == UNSEEN_FAULT or not trial.is_right]
+    return {
+        "gate": (all(trial.is_right for trial in seen), [str(trial) for trial in seen]),
+        "gate_unseen": (all(trial.is_right for trial in trials), notes),
+    }
+
+
+def _audit(exam: Exam, marks: Marks) -> Earned:
+    try:
+        pairs = msgspec.json.decode(text_of(marks.student.all_of("audit")[0].path))["pairs"]
+        notes = [f"{p['checker_agent']} checked {p['worker_agent'] or 'outside work'}: {p['finding']}." for p in pairs]
+        traces = {PureWindowsPath(pair["trace"]).name for pair in pairs}
+    except (msgspec.DecodeError, KeyError, TypeError, RecursionError):
+        raise BadInput("audit.json is not what `audit TRACE --json` prints.") from None
+    shipped = [*shipped_course().glob("traces/*.jsonl"), *shipped_course().glob("labs/*/traces/*.jsonl")]
+    if traces & {path.name for path in shipped}:
+        marks.flags.append("audit.json may be of a run that ships with the course.")
+    return {"audit": (bool(pairs), notes[:5] or ["It found no verifier. Name the agents with --worker and --checker."])}
+
+
+def _model(exam: Exam, marks: Marks) -> Earned:
+    path = marks.student.all_of("model")[0].path
+    table = read_table(path, "checker", "model", limit=MAX_TEXT_BYTES, shown_as=path.name)
+    played = set()
+    if table:
+        played = {table.cell(row, "checker") for row in table.rows if table.cell(row, "model")}
+    if not played:
+        raise BadInput("model.csv is not what `score --base-url URL --model NAME --csv` prints.")
+    return {"model": (len(played) > 1, [f"A model played {len(played)} verifiers. Two are needed: before and after."])}
+
+
+def _between_0_and_1(share: float) -> float:
+    return max(0.0, min(1.0, share))
