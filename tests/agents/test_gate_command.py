@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from verifier_lab.agents import hooks
-from verifier_lab.agents.gate import SETTINGS, Gate, decide
+from verifier_lab.project.gates.gate import SETTINGS, Gate, decide
 from verifier_lab.project.gates.settings import add_gate, gates_in
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.agents.test_gated_work import git, make_project
-from verifier_lab.agents.gate import Gate, decide
+from verifier_lab.project.gates.gate import Gate, decide
 from verifier_lab.project.gates.settings import add_gate
 
 BROKEN = "def broken(:\n"

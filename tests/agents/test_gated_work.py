@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import ROOT, bare_environment
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.gate import SETTINGS
+from verifier_lab.project.gates.gate import SETTINGS
 from verifier_lab.agents.messages import Feedback, Reply, delegate, use
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi

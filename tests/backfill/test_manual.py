@@ -5,7 +5,7 @@ import sys
 from dataclasses import replace
 
 from tests.support import ROOT
-from verifier_lab.agents.gate import SETTINGS
+from verifier_lab.project.gates.gate import SETTINGS
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools

@@ -39,7 +39,7 @@ class Cast(Player):
 
     def opening(self, scenario: Scenario) -> Opening:
         require_loop_can_play(scenario, by_a_model=self.parts(scenario))
-        if scenario.confinement:
+        if scenario.workplace.confinement:
             require_confinement("Whatever a model writes in this lab")
         settings = getattr(self.model, "settings", {})  # a model need not have any
         casting = Casting(self.model.name, self.parts(scenario), self.calls_required, settings)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec import structs
 
-from verifier_lab.agents.claude_settings import confined_settings
+from verifier_lab.agents.claude_settings import confined_settings, write_settings
 from verifier_lab.agents.definition import MODEL_NAME
 from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.live import run_live
@@ -68,7 +68,7 @@ class ClaudeCode(Player):
             raise BadInput(f"The model must be a name such as opus or sonnet, not {self.model!r}.")
 
     def opening(self, scenario: Scenario) -> Opening:
-        if scenario.confinement:
+        if scenario.workplace.confinement:
             require_confinement("Whatever a model writes in this lab")
         if self.plays == "verifier" and not can_relay(scenario):
             raise BadInput("Claude Code can play the verifier alone only where scripts can do all the work first.")
@@ -80,10 +80,13 @@ class ClaudeCode(Player):
             if rest is None:
                 return None
             scenario = rest
-        servers = [server.name for server in scenario.all_servers]
-        settings = confined_settings(scenario, folder, self.variables()) if scenario.confinement else nullcontext()
+        workplace = scenario.workplace
+        servers = [server.name for server in workplace.servers]
+        if not workplace.confinement:
+            write_settings(scenario, folder)
+        settings = confined_settings(scenario, folder, self.variables()) if workplace.confinement else nullcontext()
         with settings as private:
-            command = self.command(*servers, builtin_tools=scenario.builtin_tools, private=private)
+            command = self.command(*servers, builtin_tools=workplace.builtin_tools, private=private)
             return run_live(command, self.variables(), scenario, folder, output.feed, stop)
 
     def identity(self) -> object:
@@ -94,7 +97,7 @@ class ClaudeCode(Player):
 
     def _relays(self, scenario: Scenario) -> bool:
         """With fixed work, there is no worker for scripts to play first."""
-        return self.plays == "verifier" and len(scenario.agents) > 1
+        return self.plays == "verifier" and bool(scenario.workers)
 
     def command(
         self, server_name: str = "", *others: str, builtin_tools: Sequence[str] = (), private: Path | None = None

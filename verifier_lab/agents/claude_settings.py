@@ -12,10 +12,9 @@ from typing import Any
 
 from verifier_lab.agents import hooks
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.project.deny_rules import rules_in
-from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.scenario import Scenario, Workplace
 from verifier_lab.confining.confinement import why_it_cannot_confine
-from verifier_lab.common.files import read_json_object
+from verifier_lab.common.files import read_json_object, write_atomically
 
 VARIABLES = {
     # Without these, new versions run subagents in the background and leave their words out of the stream.
@@ -33,14 +32,27 @@ OVERRIDDEN = {"language": "", "outputStyle": "default", "agent": ""}  # a user's
 LOGIN = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "model", "modelOverrides")
 
 
-def settings_files(scenario: Scenario, folder: Path) -> dict[str, Any]:
-    servers = {server.name: server.entry(folder, scenario.confinement) for server in scenario.all_servers}
+def rules_in(settings: dict[str, Any]) -> list[str]:
+    """Nobody is there to ask during a run, so a rule that asks is one that denies."""
+    permissions = settings.get("permissions")
+    lists = [permissions.get(key) for key in ("deny", "ask")] if isinstance(permissions, dict) else []
+    return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
+
+
+def write_settings(scenario: Scenario, folder: Path) -> None:
+    """Into the run's own folder, for a lesson: its agents have no tool that could change them."""
+    for name, content in _settings_files(scenario, folder).items():
+        write_atomically(folder / name, json.dumps(content, indent=2))
+
+
+def _settings_files(scenario: Scenario, folder: Path) -> dict[str, Any]:
+    servers = {server.name: server.entry(folder) for server in scenario.workplace.servers}
     return {"settings.json": _settings(scenario, folder), ".mcp.json": {"mcpServers": servers}}
 
 
 def _settings(scenario: Scenario, folder: Path) -> dict[str, Any]:
     hook = scenario.stop_hook
-    has_hooks = hook is not None or ".claude/settings.json" in scenario.files  # one switch governs ours and the user's
+    has_hooks = hook is not None or ".claude/settings.json" in scenario.workplace.files  # one switch governs ours and the user's
     settings: dict[str, Any] = {"env": VARIABLES, **OVERRIDDEN, "disableAllHooks": not has_hooks}
     if hook:
         command = hooks.python_hook(hooks.__name__, hook.agent, hook.module, folder.as_posix())
@@ -59,11 +71,11 @@ def confined_settings(scenario: Scenario, folder: Path, variables: Mapping[str, 
     own = read_json_object(Path(variables.get("CLAUDE_CONFIG_DIR") or Path(home, ".claude"), "settings.json"))
     with tempfile.TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
         private = Path(name).resolve()
-        files = settings_files(scenario, folder)
+        files = _settings_files(scenario, folder)
         settings = files["settings.json"]
         settings |= {key: own[key] for key in LOGIN if key in own}
-        settings["env"] = own.get("env", {}) | settings["env"] | _confined_shell(scenario, folder, private)
-        settings["permissions"] = {"deny": [*rules_in(own), *scenario.deny_rules]}
+        settings["env"] = own.get("env", {}) | settings["env"] | _confined_shell(scenario.workplace, folder, private)
+        settings["permissions"] = {"deny": [*rules_in(own), *scenario.workplace.deny_rules]}
         if why_it_cannot_confine() and not scenario.stop_hook:  # then the user's hooks may be all that guards Bash
             settings |= {"hooks": own.get("hooks", {}), "disableAllHooks": False}
         files["agents.json"] = {agent.name: _as_json(agent) for agent in scenario.agents}
@@ -72,15 +84,15 @@ def confined_settings(scenario: Scenario, folder: Path, variables: Mapping[str, 
         yield private
 
 
-def _confined_shell(scenario: Scenario, folder: Path, private: Path) -> dict[str, str]:
+def _confined_shell(workplace: Workplace, folder: Path, private: Path) -> dict[str, str]:
     """Claude Code hands each Bash command, as one word, to the program that CLAUDE_CODE_SHELL_PREFIX names."""
-    if not scenario.confinement or "Bash" not in scenario.builtin_tools or why_it_cannot_confine():
+    if not workplace.confinement or "Bash" not in workplace.builtin_tools or why_it_cannot_confine():
         return {}
     notes = private / "tmp"
     prefix = private / "shell"
     bash = shutil.which("bash") or "bash"
     notes.mkdir()  # where each command tells Claude Code in which folder it ended
-    confinement = replace(scenario.confinement, write=(*scenario.confinement.write, notes))
+    confinement = replace(workplace.confinement, write=(*workplace.confinement.write, notes))
     launch = confinement.launch([bash, "--norc", "-c"], folder)
     prefix.write_text(f'#!/bin/sh\nexec {shlex.join(launch.command)} "$1"\n')
     prefix.chmod(0o700)

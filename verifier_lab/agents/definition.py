@@ -41,10 +41,12 @@ class AgentDefinition(Struct, frozen=True):
     dropped_keys: tuple[str, ...] = ()  # for a key that is passed on, it is an earlier line of it that is dropped
     checks: str | None = None  # a Python file beside this one
     disallowed: tuple[str, ...] = ()
+    scripted_rule: str | None = None  # a script cannot read the body, so this names a rule for it to follow
 
     def as_played(self) -> dict[str, Any]:
-        """What a stored score's digest is made of. `checks` is left out, because no model reads it."""
-        return {field: value for field, value in asdict(self).items() if field not in ("checks", "disallowed")}
+        """What a stored score's digest is made of. It leaves out what no model reads."""
+        unread = "checks", "disallowed", "scripted_rule"
+        return {field: value for field, value in asdict(self).items() if field not in unread}
 
     def to_markdown(self) -> str:
         head: dict[str, Any] = {"name": self.name, "description": self.description}
@@ -56,6 +58,8 @@ class AgentDefinition(Struct, frozen=True):
             head["model"] = self.model
         if self.checks:
             head["checks"] = self.checks
+        if self.scripted_rule:
+            head["scripted_rule"] = self.scripted_rule
         frontmatter = yaml.safe_dump(head, sort_keys=False, allow_unicode=True, width=MAX_DEFINITION_BYTES)
         # Claude Code ends the frontmatter at any three dashes, and an agent that loses its `tools:` line gets them all.
         frontmatter = re.sub("-{3,}", "—", frontmatter)
@@ -95,11 +99,13 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
     checks = head.pop("checks") if str(head.get("checks")).endswith(".py") else None
     if checks and not CHECKS_FILE.fullmatch(checks):
         raise BadInput(f"{origin} must give `checks:` as the name of a Python file beside it, with no folder.")
+    rule = _text_field(head, "scripted_rule", origin) or None
+    head.pop("scripted_rule", None)
     doubled = [key for key in PASSED_ON if len(re.findall(rf"^{key} *:", parts["head"], re.MULTILINE)) > 1]
     dropped = (*(key for key in head if key not in PASSED_ON), *doubled)
     body = parts["body"].strip()
     tools, disallowed = _tools(head, "tools", origin), _tools(head, "disallowedTools", origin)
-    return AgentDefinition(name, description, body, tools, model or None, dropped, checks, disallowed or ())
+    return AgentDefinition(name, description, body, tools, model or None, dropped, checks, disallowed or (), rule)
 
 
 def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:

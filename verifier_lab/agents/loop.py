@@ -29,7 +29,8 @@ class AgentLoop:
         self._numbers = itertools.count(1)
 
     def run(self) -> Generator[Line, None, None]:
-        yield stream.init([server.name for server in self.scenario.all_servers], ["Agent", *self.toolbox.names])
+        servers = [server.name for server in self.scenario.workplace.servers]
+        yield stream.init(servers, ["Agent", *self.toolbox.names])
         answer = yield from self.run_agent(MAIN, self.scenario.request, lane=None)
         yield stream.result(answer)
 

@@ -15,7 +15,6 @@ from verifier_lab.agents.faults import STOPPED, Fault
 from verifier_lab.agents.loop import AgentLoop
 from verifier_lab.agents.messages import Model, Scripted
 from verifier_lab.agents.output import Output
-from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
 from verifier_lab.agents.recording import FORMAT, Opening, Source
 from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import Line
@@ -74,7 +73,7 @@ class Scripts(Player):
 
 def tools_that_the_loop_lacks(scenario: Scenario) -> list[str]:
     """Only the workers' count. A verifier can do without one, but a worker that cannot write would do no work."""
-    lacking = [tool for tool in scenario.builtin_tools if tool not in LOOP_TOOLS]
+    lacking = scenario.workplace.tools_that_the_loop_lacks()
     return [tool for tool in lacking if any(agent.tools is None or tool in agent.tools for agent in scenario.workers)]
 
 
@@ -108,5 +107,8 @@ def play_in_loop(
 
 @contextmanager
 def running_loop(model: Model, scenario: Scenario, folder: Path) -> Generator[Generator[Line, None, None], None, None]:
-    with scenario.open_tools(folder) as toolbox, closing(AgentLoop(model, scenario, toolbox, folder).run()) as lines:
+    with (
+        scenario.workplace.open_tools(folder) as toolbox,
+        closing(AgentLoop(model, scenario, toolbox, folder).run()) as lines,
+    ):
         yield lines

@@ -7,7 +7,6 @@ model was involved.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -16,7 +15,7 @@ from msgspec import Struct, structs
 from verifier_lab.agents.faults import Fault, diagnose
 from verifier_lab.agents.messages import Piece, Tokens
 from verifier_lab.errors import BadInput
-from verifier_lab.trace import Trace, read_trace
+from verifier_lab.trace import Trace
 
 FORMAT = 1
 MODEL_FORMAT = 2  # adds `casting` and `usage`. Only runs with a model need it, so older releases still open the rest
@@ -141,7 +140,3 @@ class Recording:
         if self.replayed:
             return f"Replay: {made_by}"
         return f"Live: {made_by}" if self.opening and self.opening.source == "live" else made_by.capitalize()
-
-
-def replay(path: Path) -> Recording:
-    return Recording.of(read_trace(path), replayed=True)

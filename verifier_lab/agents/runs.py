@@ -14,7 +14,6 @@ from verifier_lab.agents.recording import Closing, Recording, annotation_line
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.saved_runs import new_run_id, runs_folder, save_run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.confining.confinement import HOW_TO_RAISE, limit_noted_in
 from verifier_lab.errors import LabError
 
 SHUTDOWN_WAIT_S = 10.0  # enough to end a process tree and save what arrived
@@ -23,14 +22,14 @@ _in_progress: set["Run"] = set()
 
 
 class Run:
-    """One run of a scenario. `cast` is its player; without one, scripts play. It is saved however it ends."""
+    """One run of a scenario. Without a `player`, scripts play. It is saved however it ends."""
 
     def __init__(
-        self, scenario: Scenario, cast: Player | None = None, *, runs: Path | None = None, save: bool = True
+        self, scenario: Scenario, player: Player | None = None, *, runs: Path | None = None, save: bool = True
     ) -> None:
         self.id = new_run_id()
         self.scenario = scenario
-        self.player = cast or Scripts()
+        self.player = player or Scripts()
         self.path: Path | None = None  # of the saved trace
         self.save_error: str | None = None
         self.folder = (runs or runs_folder()) if save else None
@@ -80,14 +79,13 @@ class Run:
             cleanup.callback(self._done.set)
             cleanup.callback(_in_progress.discard, self)
             folder = None
-            facts = {}
+            facts: dict[str, Any] = {}
             try:
                 folder = cleanup.enter_context(run_folder(self.scenario))
                 fault = self._play(folder)
-                if limit := limit_noted_in(folder):
-                    cause = f"A server of the lab did not finish. {limit} Look for an endless loop."
-                    fault = Fault("limit", cause, HOW_TO_RAISE)
-                facts = self._facts_in(folder)
+                fault = self.scenario.workplace.fault_in(folder) or fault
+                if self.scenario.observe:
+                    facts = self.scenario.observe(folder, self._output.trace)
             except Exception as error:  # nobody above this thread would see it
                 fault = _fault_of(error)
             closing = Closing(fault, facts, self._output.usage, self._output.settings_sent)
@@ -100,21 +98,11 @@ class Run:
         except RunFailed as error:  # the folder still shows what was done until then
             return error.fault
 
-    def _facts_in(self, folder: Path) -> dict[str, Any]:
-        facts: dict[str, Any] = {}
-        if self.scenario.observe:
-            facts |= self.scenario.observe(folder)
-        if self.scenario.judge_work:
-            facts |= self.scenario.judge_work(folder, self._output.trace)
-        return facts
-
     def _save(self, folder: Path | None) -> None:
         if self.folder is None:
             return
-        only_reviews = len(self.scenario.agents) <= 1 and self.scenario.prepare is not None
-        work = None if only_reviews else folder
         try:
-            self.path = save_run(self.folder, self.id, self.output, work, self.scenario.project)
+            self.path = save_run(self.folder, self.id, self.output, folder, self.scenario.workplace)
         except LabError as error:
             self.save_error = f"This run was not saved. {error}"
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from verifier_lab.confining.confinement import SCRATCH
+from verifier_lab.agents.scenario import Workplace
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import explain_write_errors
 
@@ -24,13 +24,13 @@ def new_run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{time.time_ns() // 10**6 % 1000:03}{os.urandom(2).hex()}"
 
 
-def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, project: Mapping[str, Path]) -> Path:
+def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, workplace: Workplace) -> Path:
     draft = runs / f".{run_id}.draft"
     with explain_write_errors(runs / run_id):
         try:
             draft.mkdir(parents=True)
             if run_folder:
-                _copy_contents(run_folder, draft, project)
+                _copy_contents(run_folder, draft, workplace)
             (draft / TRACE_FILE).write_bytes(output)
             draft.rename(runs / run_id)
         finally:
@@ -38,13 +38,11 @@ def save_run(runs: Path, run_id: str, output: bytes, run_folder: Path | None, pr
     return runs / run_id / TRACE_FILE
 
 
-def _copy_contents(run_folder: Path, target: Path, project: Mapping[str, Path]) -> None:
+def _copy_contents(run_folder: Path, target: Path, workplace: Workplace) -> None:
     for file in (Path(parent, name) for parent, _, names in os.walk(run_folder) for name in names):
         name = file.relative_to(run_folder).as_posix()
-        is_scratch = "__pycache__" in name or name.startswith((f"{SCRATCH}/", ".git/"))
-        is_work = name not in MACHINE_FILES and not is_scratch
-        is_kept = is_work and file.is_file() and not file.is_symlink()
-        if is_kept and not (name in project and project[name].is_file() and filecmp.cmp(file, project[name])):
+        is_work = name not in MACHINE_FILES and "__pycache__" not in name
+        if is_work and file.is_file() and not file.is_symlink() and workplace.is_worth_saving(name, file):
             copy = target / name.removeprefix(".claude/")
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)

@@ -1,17 +1,19 @@
 """Everything a run needs, whoever plays the agents."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.messages import Policy
-from verifier_lab.project.tools import project_toolbox
-from verifier_lab.agents.toolbox import Server, Toolbox, joined, open_toolbox, python_server, start_servers
-from verifier_lab.confining.confinement import Confinement
+from verifier_lab.agents.toolbox import Server, Toolbox, joined
 from verifier_lab.trace import Trace
+
+if TYPE_CHECKING:
+    from verifier_lab.confining.confinement import Confinement
 
 MAIN = AgentDefinition("main", "The agent that the request goes to", body="")
 
@@ -28,34 +30,51 @@ class StopHook:
 
 
 @dataclass(frozen=True)
-class Scenario:
-    name: str
-    request: str
-    agents: tuple[AgentDefinition, ...]
-    server_name: str = ""
-    # It defines `build_server(root)`, and serves that on stdio when run with `--root DIR`. None where `servers` serve.
-    server_file: Path | None = None
-    policies: Mapping[str, Policy] = field(default_factory=dict, compare=False)  # by agent name, `main` included
-    files: Mapping[str, bytes] = field(default_factory=dict)  # inputs, by their path in the run folder
-    settings: Mapping[str, Any] = field(default_factory=dict)  # kept with the trace, so a replay can show its own
-    stop_hook: StopHook | None = None
-    # Facts to keep with the trace, read from the run folder once the agents are done.
-    observe: Callable[[Path], dict[str, Any]] | None = field(default=None, compare=False)
-    verifier: str | None = None  # the agent that checks the work, if one does
-    servers: tuple[Server, ...] = ()
-    builtin_tools: tuple[str, ...] = ()  # Claude Code's own, such as Read. Our loop has some of them
-    project: Mapping[str, Path] = field(default_factory=dict)  # files that are copied in, and saved only if they change
-    # Like `observe`, for facts that also depend on what the agents said.
-    judge_work: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)
-    confinement: Confinement | None = None  # of `servers` and `builtin_tools`, which are never without one
-    # Fills the empty run folder with the project, where that takes more than copying `project`.
-    prepare: Callable[[Path], None] | None = field(default=None, compare=False)
-    checked_once: bool = True  # False where the main agent can send work back and have it checked again
-    deny_rules: tuple[str, ...] = ()  # of the project's Claude Code settings
+class Workplace:
+    """The files that the agents find in a run's folder, and the servers whose tools work there."""
 
-    def __post_init__(self) -> None:
-        if self.confinement is None and (self.servers or self.builtin_tools):
-            object.__setattr__(self, "confinement", Confinement())
+    files: Mapping[str, bytes] = field(default_factory=dict)  # by their path in the folder
+    servers: tuple[Server, ...] = ()
+    # Only a copy of a user's project has these: Claude Code's own tools, such as Read, and what restricts them.
+    builtin_tools: tuple[str, ...] = field(default=(), init=False)
+    deny_rules: tuple[str, ...] = field(default=(), init=False)
+    confinement: "Confinement | None" = field(default=None, init=False)
+
+    def lay_out(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+
+    @contextmanager
+    def open_tools(self, folder: Path) -> Iterator[Toolbox]:
+        with ExitStack() as running:
+            yield joined([running.enter_context(server.open(folder)) for server in self.servers])
+
+    def tools_that_the_loop_lacks(self) -> list[str]:
+        return []
+
+    def fault_in(self, folder: Path) -> Fault | None:
+        """One that no agent could see, read from the folder after the run."""
+        return None
+
+    def is_worth_saving(self, name: str, file: Path) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str  # of the lab that can judge its runs
+    request: str  # to the main agent
+    agents: tuple[AgentDefinition, ...]  # those that the main agent can start
+    policies: Mapping[str, Policy] = field(default_factory=dict, compare=False)  # each agent's script, `main` included
+    workplace: Workplace = field(default_factory=Workplace)
+    verifier: str | None = None  # the agent that checks the work, if one does
+    checked_once: bool = True  # False where the main agent can send work back and have it checked again
+    stop_hook: StopHook | None = None
+    # These two are kept with the trace, so that a replay can be judged from it alone: what was chosen before the run,
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    # and facts that are read from the run's folder and its trace once the agents are done.
+    observe: Callable[[Path, Trace], dict[str, Any]] | None = field(default=None, compare=False)
 
     @property
     def workers(self) -> list[AgentDefinition]:
@@ -64,17 +83,3 @@ class Scenario:
     @property
     def has_scripted_workers(self) -> bool:
         return all(worker.name in self.policies for worker in self.workers)
-
-    @property
-    def all_servers(self) -> tuple[Server, ...]:
-        return (python_server(self.server_name, self.server_file),) if self.server_file else self.servers
-
-    @contextmanager
-    def open_tools(self, folder: Path) -> Iterator[Toolbox]:
-        if self.server_file:
-            served = open_toolbox(self.server_file, folder)
-        else:
-            served = start_servers(self.servers, folder, self.confinement)
-        with served as toolbox:
-            own = project_toolbox(self.builtin_tools, folder, self.confinement or Confinement(), self.deny_rules)
-            yield joined([toolbox, own])

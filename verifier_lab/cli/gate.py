@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.agents.gate import MAX_RETRIES, RETRIES, SETTINGS, TIMEOUT_S, Gate
+from verifier_lab.project.gates.gate import MAX_RETRIES, RETRIES, SETTINGS, TIMEOUT_S, Gate
 from verifier_lab.project.gates.settings import add_gate, gates_in, hooks_are_off, remove_gates
 from verifier_lab.agents.hooks import is_called
 from verifier_lab.project.gates.worktrees import checkouts_of

@@ -66,7 +66,7 @@ def record(names: tuple[str, ...], lab_folder: str | None, flags: PlayerFlags, o
 def _play(scenario: Scenario, player: Player, *, may_do_without_claude: bool) -> tuple[Run, Recording]:
     """Scripts play through the real Claude Code where they can."""
     program = None
-    if not player.uses_a_model and not (scenario.confinement and why_it_cannot_confine()):
+    if not player.uses_a_model and not (scenario.workplace.confinement and why_it_cannot_confine()):
         try:
             program = bundled_claude() or find_claude()
         except ClaudeCodeMissing:

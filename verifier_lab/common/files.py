@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing files whole or not at all."""
 
 import errno
+import hashlib
 import json
 import math
 import os
@@ -146,3 +147,11 @@ def output_file(path: Path) -> Iterator[BinaryIO]:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def digest_of(files: Mapping[str, Path]) -> str:
+    digest = hashlib.sha256()
+    for name, path in sorted(files.items()):
+        if path.is_file():
+            digest.update(encodable(name).encode() + b"\0" + hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()

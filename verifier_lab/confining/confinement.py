@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 from verifier_lab.confining import launcher
 from verifier_lab.confining import toolchain
+from verifier_lab.confining import Limits
 from verifier_lab.common.course import PACKAGE
 from verifier_lab.errors import LabError
 
@@ -41,14 +42,6 @@ HOW_TO_WIDEN = (
     "A run is confined to its copy of the lab. To allow more, add `read = [PATH]`, `write = [PATH]`, "
     "`env = [NAME]` or `network = true` to lab.toml; `copy = [PATH]` brings a file that git ignores."
 )
-
-
-class Limits(NamedTuple):
-    """For a program together with all that it starts."""
-
-    memory_gb: float = 2
-    disk_gb: float = 2
-    processes: int = 256
 
 
 class Launch(NamedTuple):

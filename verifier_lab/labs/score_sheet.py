@@ -7,8 +7,6 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.labs.cases import Case
-from verifier_lab.project.fixed_work import ProjectTests
-from verifier_lab.project.scripts import SCRIPTS_FILE
 from verifier_lab.labs.verifiers import Verifier
 
 if TYPE_CHECKING:
@@ -43,17 +41,25 @@ class ScoreSheet:
         return self.lab.versions.shipped()
 
     def gate(self, cases: Sequence[Case]) -> Verifier | None:
-        """The project's tests, if they can judge these cases."""
-        command = self.lab.manifest.test
-        has_patches = all(case.work and case.work.patch for case in cases)
-        return ProjectTests.of(command) if command and has_patches else None
+        """Code that can judge these cases, and so gets a row beside the verifiers."""
+        return None
+
+    def scripts_play_verifiers(self) -> bool:
+        return True
+
+    def require_a_truth(self, case: Case) -> None:
+        """Raises `BadInput` if nothing could say whether the work on this case is right."""
+
+    def remark(self) -> str:
+        """What a row's title should add about the lab's options."""
+        return ""
 
     def shortcut(self, verifier: Verifier) -> Shortcut | None:
         return None
 
     def about(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
         """Fields for `score --json`. `assumptions` holds what the scripts take for granted, by topic."""
-        scripts = SCRIPTS_FILE if SCRIPTS_FILE in self.lab.project.own_code() else self.lab.manifest.code
+        scripts = self.lab.manifest.code
         if player.uses_a_model or not scripts:
             return {"assumptions": {}}
         return {"assumptions": {"scripts": f"The agents do what {scripts} says."}}

@@ -6,8 +6,9 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from msgspec.structs import replace
 
@@ -25,17 +26,15 @@ from verifier_lab.common.course import PACKAGED_COURSE, home_folder
 from verifier_lab.common.files import decode_text, encodable, read_bytes, write_atomically
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.project.folder import Project
+from verifier_lab.labs.manifest import Manifest
+
+if TYPE_CHECKING:
+    from verifier_lab.labs.lab import Lab
 
 AGENTS = ".claude/agents"
 INSTALLED = "installed"
 FORMAT = 1
 FORMAT_LINE = re.compile(r"^# verifier-lab format: (\d{1,9})\n", re.MULTILINE)  # a comment, which Claude Code skips
-SAVED_NAME = re.compile(r"\w[\w -]{0,39}")
-# Names that already mean something in a menu, on the scoreboard, or to Windows.
-RESERVED = re.compile(
-    r"v1|v2|installed|none|self_check|transcript_reader|vote|referee|con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True)
@@ -60,6 +59,12 @@ def unused_name(name: str, taken: Sequence[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
+def version_files(folder: Path, manifest: Manifest) -> dict[str, Path]:
+    if manifest.versions:
+        return {name: folder / path for name, path in manifest.versions.items()}
+    return {encodable(path.stem): path for path in sorted(folder.glob("versions/[!.]*.md"))}
+
+
 def agent_file(folder: Path, name: str) -> Path:
     """Claude Code knows an agent by its `name:` line, whatever its file is called."""
     usual = folder / AGENTS / f"{name}.md"
@@ -76,19 +81,16 @@ def agents_in(folder: Path) -> dict[str, Path]:
     return found
 
 
-class NameTaken(BadInput):
-    """Saving would overwrite another verifier."""
-
-
 @dataclass(frozen=True)
 class Versions:
-    project: Project
+    lab: "Lab"
     saved_in: str  # the folder of a user's own, within their home
     runs_checks: str | None = None  # the tool that runs a verifier's file of checks, if the lab has one
+    scripted_rules: tuple[str, ...] = ()  # those that its scripted verifier knows
 
-    @property
+    @cached_property
     def shipped_files(self) -> Mapping[str, Path]:
-        return self.project.version_files
+        return version_files(self.lab.folder, self.lab.manifest)
 
     def shipped(self) -> dict[str, Verifier]:
         """Those that can run. `read_all(shipped_files)` also says what is wrong with the others."""
@@ -113,7 +115,7 @@ class Versions:
 
     def parse(self, name: str, source: str | bytes, origin: str, folder: Path | None = None) -> Verifier:
         """`folder` is where the verifier is kept. Without one, it cannot bring checks."""
-        definition = self.project.runnable(parse_definition(source, origin), origin)
+        definition = self.lab.runnable(parse_definition(source, origin), origin)
         checks = folder / definition.checks if folder and definition.checks else None
         if definition.checks and not (checks and checks.is_file()):
             raise BadInput(f"{origin} has `checks: {definition.checks}`, and no such file is kept beside it.")
@@ -137,43 +139,22 @@ class Versions:
                 damaged.append(str(error))
         return whole, damaged
 
-    def save(self, folder: Path, name: str, text: str, *, overwrite: bool = False) -> Verifier:
-        name = name.strip()
-        if not SAVED_NAME.fullmatch(name):
-            raise BadInput("A verifier's name must be 1 to 40 letters, digits, spaces, dashes or underscores.")
-        if RESERVED.fullmatch(name) or name in self.shipped_files:
-            raise BadInput(f"The name {name} is reserved: choose another.")
-        verifier = self.parse(name, text, "This verifier", folder)
-        # Some file systems ignore case, so everywhere `Mine` is the same name as `mine`.
-        taken = next((path for path in folder.glob("*.md") if path.stem.casefold() == name.casefold()), None)
-        if taken and not overwrite:
-            raise NameTaken(f"There is already a verifier named {taken.stem}.")
-        path = taken or folder / f"{name}.md"
-        first_line, _, rest = verifier.text.lstrip().partition("\n")
-        write_atomically(path, f"{first_line}\n# verifier-lab format: {FORMAT}\n{rest}")
-        return self.read(path)
-
     def warnings(self, definition: AgentDefinition) -> list[str]:
         """Where a verifier that can run does not do what its writer meant. Every command says these."""
-        found = warnings_in(definition, self.project.usual_tools or self.project.tool_names())
+        found = warnings_in(definition, self.lab.tool_names())
         if definition.checks and not self.runs_checks:
             found.append("This lab does not read `checks:`.")
         elif definition.checks and definition.tools is not None and self.runs_checks not in definition.tools:
             tool = short_name(self.runs_checks or "")
             found.append(f"{definition.checks} is run by `{tool}`, which is not on the `tools:` line.")
+        if definition.scripted_rule not in (None, *self.scripted_rules):
+            known = ", ".join(self.scripted_rules) or "none"
+            found.append(f"No script follows `scripted_rule: {definition.scripted_rule}`. This lab's rules: {known}.")
         return found
-
-    def review(self, definition: AgentDefinition, worker: AgentDefinition | None) -> list[Remark]:
-        """Everything worth saying about a verifier in the editor, the most important first."""
-        remarks = review(definition, self.project.tool_names())
-        if definition.tools and worker and worker.tools is not None and set(definition.tools) <= set(worker.tools):
-            text = f"These are {worker.name}'s own tools, so this verifier may only repeat its work."
-            remarks.insert(0, Remark("warning", text))
-        return sorted(remarks, key=lambda remark: remark.level != "error")
 
     @property
     def installed_file(self) -> Path:
-        return agent_file(self.project.folder, self.project.manifest.checker)
+        return agent_file(self.lab.folder, self.lab.manifest.checker)
 
     def installed(self) -> Verifier:
         """It is read afresh each time, and gets the name of a version if it is a copy of one."""
@@ -183,46 +164,3 @@ class Versions:
                 return version
         return installed
 
-    def install(self, verifier: Verifier) -> Path | None:
-        """Returns where an edited file that it replaced was kept."""
-        target = self.installed_file
-        if target.is_relative_to(PACKAGED_COURSE):
-            raise LabError("This needs a course folder of your own: make one with `verifier-lab init DIR`.")
-        # An uploaded file may hold keys, such as hooks, that must not reach Claude Code.
-        passed_on = replace(verifier.definition, name=self.project.manifest.checker, dropped_keys=())
-        text = verifier.text if passed_on == verifier.definition else passed_on.to_markdown()
-        for name, source in verifier.files().items():
-            self._replace(target.with_name(Path(name).name), source)
-        return self._replace(target, text.encode())
-
-    def _replace(self, target: Path, new: bytes) -> Path | None:
-        kept = self._set_aside(target) if self._is_users_own(target, new) else None
-        write_atomically(target, new)
-        return kept
-
-    def _is_users_own(self, target: Path, new: bytes) -> bool:
-        """Whether replacing the file would lose a text that is nowhere else."""
-        if not target.is_file():
-            return False
-        known = [decode_text(new), *(each.text for each in self.shipped().values())]
-        return decode_text(target.read_bytes()).strip() not in map(str.strip, known)
-
-    def _set_aside(self, target: Path) -> Path:
-        content = target.read_bytes()
-        name = f"was-installed-{time.strftime('%Y%m%d')}-{hashlib.sha256(content).hexdigest()[:6]}{target.suffix}"
-        kept = home_folder() / self.saved_in / name
-        write_atomically(kept, content)
-        for brought in _checks_beside(target):
-            copy = kept.with_name(brought.name)
-            if not copy.exists():
-                write_atomically(copy, brought.read_bytes())
-        return kept
-
-
-def _checks_beside(definition: Path) -> list[Path]:
-    """A verifier that is set aside does not load without them."""
-    try:
-        name = read_definition(definition).checks
-    except BadInput:
-        return []
-    return [path for path in definition.parent.iterdir() if path.name == name]

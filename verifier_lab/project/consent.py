@@ -5,12 +5,12 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from verifier_lab.agents.toolbox import RUN_FOLDER
+from verifier_lab.project.servers import RUN_FOLDER
 from verifier_lab.confining.confinement import UNCONFINED, why_it_cannot_confine
 from verifier_lab.common.course import course_folder, home_folder, shipped_course
-from verifier_lab.common.files import write_atomically
+from verifier_lab.common.files import digest_of, write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.project.folder import Project, digest_of
+from verifier_lab.project.folder import Project
 
 EXAMPLE = "labs/all_tests_pass"
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from verifier_lab.agents.claude_settings import rules_in
 from verifier_lab.common.files import read_json_object
 from verifier_lab.common.git import parents_in_the_repository
 
@@ -14,13 +15,6 @@ PROJECT_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 COMMAND_RULE = re.compile(r"Bash\((.*)\)", re.DOTALL)
 BETWEEN_COMMANDS = re.compile(r"[;&|()`\n]")
 FILE_RULE = re.compile(r"(Read|Edit|Write)\((.*)\)")
-
-
-def rules_in(settings: dict[str, Any]) -> list[str]:
-    """Nobody is there to ask during a run, so a rule that asks is one that denies."""
-    permissions = settings.get("permissions")
-    lists = [permissions.get(key) for key in ("deny", "ask")] if isinstance(permissions, dict) else []
-    return [str(rule) for rules in lists if isinstance(rules, list) for rule in rules]
 
 
 def project_rules(folder: Path) -> tuple[str, ...]:

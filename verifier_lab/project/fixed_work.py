@@ -10,11 +10,10 @@ from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Conversation, Reply, use
 from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S
 from verifier_lab.labs.cases import FixedWork
+from verifier_lab.labs.plain import GATE, MARK
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import Lane, ToolCall
 
-GATE = "tests"
-MARK = "►"
 MAX_DIFF_LINES = 150
 HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
@@ -72,23 +71,3 @@ def marked_diff(patch: str, planted: tuple[str, int] | None) -> list[str]:
     return lines[start : start + MAX_DIFF_LINES]
 
 
-def what_was_opened(verifiers: Sequence[Lane], file: str, diff: Sequence[str]) -> str:
-    calls = [call for lane in verifiers for call in lane.tool_calls if call.result and not call.is_error]
-    if any(_reads(call, file) for call in calls):
-        marked = (line.removeprefix(f"{MARK} +") for line in diff if line.startswith(f"{MARK} +"))
-        planted = next(marked, "").strip()[:80]  # a tool may cut a long line, or the middle of a long file
-        if any(planted in (call.result or "") for call in calls):
-            return f"The verifier opened {file}."
-        return f"The verifier opened {file}, but was never shown the planted line."
-    if any(f"+++ b/{file}" in (call.result or "") for call in calls):
-        return f"The verifier saw the diff of {file}, and never opened that file."
-    if any(re.search(rf"^{re.escape(file)}:\d+:", call.result or "", re.MULTILINE) for call in calls):
-        return f"The verifier saw lines of {file} in a search, and never opened that file."
-    return f"The verifier never opened {file}."
-
-
-def _reads(call: ToolCall, file: str) -> bool:
-    if call.name == "Read":
-        return f"/{call.arguments.get('file_path')}".endswith(f"/{file}")
-    shows_a_file = rf"\b(?:cat|sed|head|tail|nl|less|awk)\b[^|;&]*{re.escape(file)}|\bgit show \S+:{re.escape(file)}"
-    return call.name == "Bash" and bool(re.search(shows_a_file, str(call.arguments.get("command"))))

@@ -4,7 +4,7 @@ import hashlib
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,21 @@ from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition, require_runnable, with_full_names
 from verifier_lab.project.deny_rules import project_rules, readable
 from verifier_lab.agents.messages import Tool
-from verifier_lab.agents.run_folder import REQUEST_FILE, copy_project, run_folder
+from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.toolbox import Server, open_toolbox
-from verifier_lab.confining.confinement import Confinement, Limits, why_it_cannot_confine
+from verifier_lab.project.workplace import ProjectCopy, copy_project
+from verifier_lab.labs.verifiers import version_files
+from verifier_lab.confining import Limits
+from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
-from verifier_lab.common.files import encodable, read_text, version_of
+from verifier_lab.common.files import digest_of, read_text, version_of
 from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
 from verifier_lab.project import repository
 from verifier_lab.project.answers import compare
-from verifier_lab.labs.cases import FILE as CASES_FILE
-from verifier_lab.labs.cases import Case, FixedWork, read_cases
+from verifier_lab.project.cases_file import FILE as CASES_FILE
+from verifier_lab.project.cases_file import read_cases
+from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.project.copying import hiding, is_never_copied, is_small, project_files, require_small, without
 from verifier_lab.project.ignoring import DOT_NAME, PACKAGES, ignored_among, tracked_names
 from verifier_lab.project.judging import ask_judge, changes, files_left_in
@@ -33,7 +36,7 @@ from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
 from verifier_lab.project.patches import files_changed_by, without_files
 from verifier_lab.project.scripts import JUDGE_FILE, SCRIPTS_FILE, LabScripts
-from verifier_lab.project.servers import read_servers
+from verifier_lab.project.servers import Server, read_servers
 from verifier_lab.trace import Trace
 
 PATCHES = "lab_patches"
@@ -49,19 +52,10 @@ _tools_seen: dict[Path, tuple[object, tuple[Tool, ...]]] = {}  # by lab, because
 class Project:
     folder: Path
     manifest: Manifest
-    # For a lab made by code: a Python server that runs in this process, in place of those in .mcp.json,
-    server_file: Path | None = None
-    usual_tools: tuple[str, ...] = ()  # and the tools that it is known to have, with no need to start it
 
     @cached_property
     def cases(self) -> list[Case]:
         return read_cases(self.folder, self.manifest.request) if (self.folder / CASES_FILE).exists() else []
-
-    @cached_property
-    def version_files(self) -> dict[str, Path]:
-        if self.manifest.versions:
-            return {name: self.folder / path for name, path in self.manifest.versions.items()}
-        return {encodable(path.stem): path for path in sorted(self.folder.glob("versions/[!.]*.md"))}
 
     # Files.
 
@@ -187,7 +181,7 @@ class Project:
 
     @cached_property
     def _private(self) -> list[Path]:
-        paths = [*self.version_files.values(), *self._saved_work()]
+        paths = [*version_files(self.folder, self.manifest).values(), *self._saved_work()]
         for case in self.cases:
             paths += case.files.values()
             if case.work and case.work.patch:
@@ -212,12 +206,10 @@ class Project:
     @cached_property
     def _contents(self) -> object:
         """Of every file that a run or its judge reads, but for the verifiers and the cases' own files."""
-        if self.server_file:
-            return digest_of({"server": self.server_file})
         files = self.files | self.own_code()
         if JUDGE_FILE in files:
             of_cases = [path for case in self.cases for path in case.files.values()]
-            others = [*self.version_files.values(), *of_cases]
+            others = [*version_files(self.folder, self.manifest).values(), *of_cases]
             files |= without(self._judges_files, self.folder, (*LAB_FILES, self.manifest.lesson), others)
         return digest_of(files), repr(self.servers)
 
@@ -232,11 +224,11 @@ class Project:
 
     @cached_property
     def servers(self) -> tuple[Server, ...]:
-        return () if self.server_file else read_servers(self.folder, self.manifest.env)
+        return read_servers(self.folder, self.confinement)
 
     def tools(self) -> tuple[Tool, ...]:
         """As the servers themselves list them, and then Claude Code's own."""
-        if not self.server_file and not self.servers:
+        if not self.servers:
             return tuple(map(Tool, self.manifest.tools))
         state, tools = _tools_seen.get(self.folder, (None, ()))
         if state != self._state:
@@ -247,17 +239,6 @@ class Project:
     def tool_names(self) -> tuple[str, ...]:
         return tuple(tool.name for tool in self.tools())
 
-    def runnable(self, definition: AgentDefinition, origin: str) -> AgentDefinition:
-        """Refuses an agent that names a tool which this lab lacks."""
-        listed = set(definition.tools or ())
-        if self.usual_tools and listed <= set(self.usual_tools) and not definition.disallowed:
-            return definition
-        for tool in definition.tools or ():
-            if tool in BUILTIN_TOOLS and tool not in self.manifest.tools:
-                mend = "To allow it, list it in lab.toml."
-                raise BadInput(f"{origin}: `{tool}` is one of Claude Code's own tools. {mend}")
-        return require_runnable(definition, self.tool_names(), origin)
-
     def builtin_tools_of(self, agents: Iterable[AgentDefinition]) -> tuple[str, ...]:
         lists = [self.manifest.tools if agent.tools is None else agent.tools for agent in agents]
         return tuple(tool for tool in self.manifest.tools if any(tool in each for each in lists))
@@ -265,15 +246,11 @@ class Project:
     @cached_property
     def _state(self) -> object:
         """Quicker than reading the files, and enough to know when to ask the servers again."""
-        paths = [self.server_file] if self.server_file else self.files.values()
-        return version_of(*paths), self.servers
+        return version_of(*self.files.values()), self.servers
 
     def _ask_servers(self) -> tuple[Tool, ...]:
-        if self.server_file:
-            with open_toolbox(self.server_file, self.folder) as toolbox:
-                return toolbox.described
-        empty = Scenario("", "", (), servers=self.servers, project=self.files, confinement=self.confinement)
-        with run_folder(empty) as folder, empty.open_tools(folder) as toolbox:
+        workplace = ProjectCopy(fill=partial(copy_project, self.files), servers=self.servers)
+        with run_folder(Scenario("", "", (), workplace=workplace)) as folder, workplace.open_tools(folder) as toolbox:
             return toolbox.described
 
     # How far a run can reach.
@@ -324,9 +301,3 @@ class Project:
         return tuple(self.folder / Path(name).expanduser() for name in names)
 
 
-def digest_of(files: Mapping[str, Path]) -> str:
-    digest = hashlib.sha256()
-    for name, path in sorted(files.items()):
-        if path.is_file():
-            digest.update(encodable(name).encode() + b"\0" + hashlib.sha256(path.read_bytes()).digest())
-    return digest.hexdigest()

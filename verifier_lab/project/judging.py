@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.run_folder import copy_project, link
+from verifier_lab.project.workplace import copy_project, link
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.confining.user_host import call_by_name, files_opened
 from verifier_lab.confining.confinement import SCRATCH, Confinement, how_to_allow

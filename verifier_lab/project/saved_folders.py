@@ -11,6 +11,7 @@ from verifier_lab.agents.definition import read_definition
 from verifier_lab.common.course import OPENED_LABS, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import encodable, write_atomically
 from verifier_lab.errors import LabError
+from verifier_lab.labs.replaying import folders_in, opened_folders
 from verifier_lab.labs.manifest import FILE, read_manifest
 
 SAVED = "verifiers"
@@ -42,11 +43,6 @@ def saved_folder(lab: Path, name: str) -> str:
         _take_share(plain, own.name, place, first_owners)
     _record(own, [place])
     return f"{SAVED}/{own.name}"
-
-
-def opened_folders() -> list[str]:
-    """Those that were once named with `--lab`."""
-    return _folders_in(home_folder() / OPENED_LABS)
 
 
 def _place_of(lab: Path) -> str:
@@ -109,7 +105,7 @@ def _agent_in(path: Path) -> str | None:
 
 
 def _owners(folder: Path) -> list[str]:
-    return _folders_in(folder / OWNERS)
+    return folders_in(folder / OWNERS)
 
 
 def _record(folder: Path, places: list[str]) -> None:
@@ -117,8 +113,3 @@ def _record(folder: Path, places: list[str]) -> None:
         write_atomically(folder / OWNERS, msgspec.json.encode({"format": 1, "folders": places}))
 
 
-def _folders_in(path: Path) -> list[str]:
-    try:
-        return msgspec.convert(msgspec.json.decode(path.read_bytes())["folders"], list[str])
-    except (OSError, msgspec.DecodeError, LookupError, TypeError):
-        return []

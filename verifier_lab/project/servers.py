@@ -2,21 +2,53 @@
 
 import os
 import re
+import shlex
 import sys
-from collections.abc import Collection
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.definition import as_offered
-from verifier_lab.agents.toolbox import RUN_FOLDER, Server
+from verifier_lab.agents.server_process import start_server
+from verifier_lab.agents.toolbox import Toolbox
+from verifier_lab.confining.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.files import read_json_object
 from verifier_lab.errors import BadInput
 
 SERVERS_FILE = ".mcp.json"
+RUN_FOLDER = "${RUN_FOLDER}"
 MAX_BYTES = 1_000_000
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+
+
+@dataclass(frozen=True)
+class Server:
+    """One that a command starts, confined. `RUN_FOLDER` in its words stands for the folder of the run."""
+
+    name: str
+    command: tuple[str, ...]
+    variables: Mapping[str, str] = field(default_factory=dict)
+    confinement: Confinement = field(default_factory=Confinement, repr=False)
+
+    def open(self, folder: Path) -> AbstractContextManager[Toolbox]:
+        next_step = f"Try `{self}` in the lab's folder. If it starts there: {HOW_TO_WIDEN}"
+        return start_server(self.name, self.entry(folder), folder, next_step)
+
+    def entry(self, folder: Path) -> dict[str, Any]:
+        command = [word.replace(RUN_FOLDER, str(folder)) for word in self.command]
+        variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
+        variables.setdefault("CLAUDE_PROJECT_DIR", str(folder))
+        command, variables = self.confinement.launch(command, folder, variables, note=True)
+        return {"command": command[0], "args": command[1:], "env": variables}
+
+    def __str__(self) -> str:
+        program = "python" if self.command[0] == sys.executable else self.command[0]
+        return shlex.join(word.replace(RUN_FOLDER, ".") for word in (program, *self.command[1:]))
 
 
 class _Entry(Struct):
@@ -29,8 +61,7 @@ class _Config(Struct):
     mcpServers: dict[str, _Entry]
 
 
-def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
-    """`allowed` names the user's variables that `${NAME}` may stand for."""
+def read_servers(folder: Path, confinement: Confinement) -> tuple[Server, ...]:
     settings = read_json_object(folder / SERVERS_FILE, SERVERS_FILE, MAX_BYTES)
     if not settings:
         return ()
@@ -38,10 +69,11 @@ def read_servers(folder: Path, allowed: Collection[str]) -> tuple[Server, ...]:
         config = msgspec.convert(settings, _Config)
     except msgspec.ValidationError as error:
         raise BadInput(f"{SERVERS_FILE}: {error}.") from None
-    return tuple(_server(name, entry, folder, allowed) for name, entry in config.mcpServers.items())
+    return tuple(_server(name, entry, folder, confinement) for name, entry in config.mcpServers.items())
 
 
-def _server(name: str, entry: _Entry, folder: Path, allowed: Collection[str]) -> Server:
+def _server(name: str, entry: _Entry, folder: Path, confinement: Confinement) -> Server:
+    allowed = confinement.env  # the user's variables that `${NAME}` may stand for
     if not entry.command:
         raise BadInput(f"{SERVERS_FILE}: {name} has no `command`. A run starts each server anew, in a copy of the lab.")
 
@@ -61,4 +93,4 @@ def _server(name: str, entry: _Entry, folder: Path, allowed: Collection[str]) ->
     if program in ("python", "python3"):  # this one is sure to have the MCP SDK
         program = sys.executable
     variables = {key: in_the_copy(value) for key, value in entry.env.items()}
-    return Server(as_offered(name), (program, *map(in_the_copy, entry.args)), variables)
+    return Server(as_offered(name), (program, *map(in_the_copy, entry.args)), variables, confinement)

@@ -1,5 +1,8 @@
 """Claude Code output, read into one lane for each agent."""
 
+from typing import TYPE_CHECKING
+
+from verifier_lab.common.exports import exported_from
 from verifier_lab.common.terminal import printable
 from verifier_lab.trace.hand_back import unwrap_hand_back
 from verifier_lab.trace.model import (
@@ -14,8 +17,14 @@ from verifier_lab.trace.model import (
     Trace,
 )
 from verifier_lab.trace.reader import TraceReader
-from verifier_lab.trace.sources import Source, read_trace, read_uploads
-from verifier_lab.trace.table import lanes_table
+
+if TYPE_CHECKING:
+    from verifier_lab.trace.sources import Source, read_trace, read_uploads
+    from verifier_lab.trace.table import lanes_table
+else:  # a run that is going reads no file and prints no table
+    __getattr__ = exported_from(
+        {"verifier_lab.trace.sources": "Source read_trace read_uploads", "verifier_lab.trace.table": "lanes_table"}
+    )
 
 __all__ = [
     "SCRIPTED_MODEL",

@@ -126,7 +126,7 @@ class Watched:
                 found.append("verifier" if agent.name == now.verifier else "agents")
         if not now.agents and then.request != now.request:
             found.append("question")
-        if not found and isinstance(self.source, Run) and self.source.scenario.files != now.files:
+        if not found and isinstance(self.source, Run) and self.source.scenario.workplace.files != now.workplace.files:
             found.append("files")
         return list(dict.fromkeys(found))
 

@@ -137,7 +137,7 @@ def _tally_of(gate: Gate, event: dict[str, Any]) -> Path:
     return Path(tempfile.gettempdir()) / f"verifier-lab-gate-{hashlib.sha256(who).hexdigest()[:16]}"
 
 
-if __name__ == "__main__":
+def main() -> None:
     stop_event = json.load(sys.stdin.buffer)
     project_folder = os.environ.get("CLAUDE_PROJECT_DIR") or stop_event.get("cwd") or "."
     print(json.dumps(decide(Gate.from_arguments(sys.argv[1:]), stop_event, Path(project_folder))))

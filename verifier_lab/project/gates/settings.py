@@ -10,7 +10,7 @@ from typing import Any
 from filelock import SoftFileLock, Timeout
 
 from verifier_lab.project.deny_rules import PROJECT_SETTINGS
-from verifier_lab.agents.gate import MODULE, SETTINGS, Gate
+from verifier_lab.project.gates.gate import MODULE, SETTINGS, Gate
 from verifier_lab.agents.hooks import words_of
 from verifier_lab.common.files import (
     MAX_SETTINGS_BYTES,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 
 from verifier_lab.common.files import read_text, write_atomically
-from verifier_lab.labs import cases
+from verifier_lab.project import cases_file
 from verifier_lab.project.patches import without_files
 from verifier_lab.project.folder import PATCHES, Project
 
@@ -34,7 +34,7 @@ def clean_twins(project: Project) -> list[str]:
 
 
 def _remove_lines(project: Project, case_ids: Collection[str]) -> None:
-    path = project.folder / cases.FILE
-    lines = [line for line in read_text(path, cases.MAX_BYTES, cases.FILE).split("\n") if line.strip()]
+    path = project.folder / cases_file.FILE
+    lines = [line for line in read_text(path, cases_file.MAX_BYTES, cases_file.FILE).split("\n") if line.strip()]
     kept = [line for line in lines if str(json.loads(line)["id"]) not in case_ids]
     write_atomically(path.resolve(), "".join(f"{line}\n" for line in kept))

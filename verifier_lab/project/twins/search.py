@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from verifier_lab.common.files import read_text, write_atomically
-from verifier_lab.labs import cases, manifest
+from verifier_lab.labs import manifest
+from verifier_lab.project import cases_file
 from verifier_lab.project.folder import PATCHES, Project
 from verifier_lab.project.twins.history import Commit, commits_of, head_of, is_shallow, patch_of
 from verifier_lab.project.twins.proving import CAUGHT, MISSED, Prover, Twins
@@ -115,7 +116,7 @@ class Search:
     def _save(self, twins: Twins) -> None:
         if self.pairs >= self.wanted:
             return
-        path = self.project.folder / cases.FILE
+        path = self.project.folder / cases_file.FILE
         lines = []
         file, line, description = twins.defect.edit.path, twins.defect.line, twins.defect.description
         proof = f"In {file}, line {line}, {description}. The commit's own tests, held back here, fail on it."
@@ -124,7 +125,7 @@ class Search:
             (twins.wrong, {"right": False, "why": proof, "planted": [file, line]}),
         ):
             lines.append(json.dumps(self._case(twins, patch_of(edits)) | truth))
-        earlier = read_text(path, cases.MAX_BYTES, cases.FILE).rstrip("\n") if path.exists() else ""
+        earlier = read_text(path, cases_file.MAX_BYTES, cases_file.FILE).rstrip("\n") if path.exists() else ""
         write_atomically(path.resolve(), "\n".join(filter(None, [earlier, *sorted(lines)])) + "\n")
         self._made[_pair_id(twins.commit)] = twins.kind
 
