@@ -20,9 +20,10 @@ Redo the work, then check the files.
 """
 SET_UP = """
 import sys
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.scoring import ScoreJob, error_by_voters
 from verifier_lab.tissue.scoreboard.cases import recipes
+from verifier_lab.tissue.scoreboard.measuring import measure_recipe
 from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 def score(*names):
@@ -30,7 +31,7 @@ def score(*names):
     return ScoreJob([stock[name] for name in names]).finish().rows()
 """
 PROGRAMS = {
-    BASELINE: "for recipe in recipes()[:10]: recipe.measure()",
+    BASELINE: "for recipe in recipes()[:10]: measure_recipe(recipe)",
     "imports alone": "",
     "none, v1 and v2": "score('none', 'v1', 'v2')",
     "the same, 60 students": (

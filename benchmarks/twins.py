@@ -15,7 +15,7 @@ from pathlib import Path
 from measuring import measure, report_targets
 
 from verifier_lab.agents.run_folder import run_folder
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
 FILES = 5_000

@@ -9,12 +9,12 @@ from playwright.sync_api import sync_playwright
 from tests.browsing import App, Browser
 from tests.chromium import launch
 from tests.support import ROOT, bare_environment, missing
-from tests.warm import run_command, warm_server
+from tests.warm import run_command, warm_entry
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.common.course_writing import write_course
 from verifier_lab.confining.confinement import why_it_cannot_confine
-from verifier_lab.common.course import write_course
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -50,7 +50,7 @@ def home(tmp_path_factory, monkeypatch, request):
 def warm_servers(monkeypatch, request):
     """A test that looks for what a run leaves behind gets the real command."""
     if "scratch" not in request.fixturenames:
-        monkeypatch.setattr("verifier_lab.agents.scenario.python_server", warm_server)
+        monkeypatch.setattr("verifier_lab.agents.mcp_client.PythonServer.entry", warm_entry)
 
 
 @pytest.fixture(scope="session")

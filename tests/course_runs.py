@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from tests.support import ROOT
-from verifier_lab.agents.recording import replay
+from verifier_lab.labs.replaying import replay
 from verifier_lab.views.course_runs import FINGERPRINTS, fingerprint
 
 if __name__ == "__main__":

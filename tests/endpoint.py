@@ -64,7 +64,7 @@ def by_script(scenario):
     """Answer as the scenario's policies would, from nothing but the request."""
 
     def full(name):
-        return name if name == "Agent" else full_tool_name(scenario.server_name, name)
+        return name if name == "Agent" else full_tool_name(scenario.workplace.servers[0].name, name)
 
     def answer(request):
         messages = request["messages"]

@@ -1,6 +1,6 @@
 """Short ways for tests to ask the one scorer about the tissue lab."""
 
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.scoreboard.cases import as_cases
 from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING

@@ -5,13 +5,14 @@ import json
 import os
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 import pytest
 
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.tissue.scenario import known_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -38,6 +39,15 @@ def work_of(trace):
 
 def fold_scenario(verifier="v1", report="label-first", slide="fold_artifact"):
     return verification(known_slide(slide), load_verifier(verifier), report=report)
+
+
+def with_files(scenario, files):
+    return replace(scenario, workplace=replace(scenario.workplace, files={**scenario.workplace.files, **files}))
+
+
+def with_server_file(scenario, file):
+    [server] = scenario.workplace.servers
+    return replace(scenario, workplace=replace(scenario.workplace, servers=(replace(server, file=file),)))
 
 
 def processes_in(folder):

@@ -16,15 +16,16 @@ from verifier_lab.backfill import FAULTS, outcome
 from verifier_lab.backfill.grid import context_by_placement, play_cell
 from verifier_lab.backfill.options import JOB_LOG, QUEUE, TABLE, WORKER
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.labs import course_lab
-from verifier_lab.scoring import error_by_voters, measured_table, totals
-from verifier_lab.tissue.scoreboard.voters import what_voters_do
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.scoring import totals
 from verifier_lab.tissue.check_runner import run_checks
 from verifier_lab.tissue.checks import CHECKS
 from verifier_lab.tissue.direct import evidence_for
 from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide
+from verifier_lab.tissue.scoreboard.measured import measured_table
+from verifier_lab.tissue.scoreboard.voters import error_by_voters, what_voters_do
 from verifier_lab.tissue.scoreboard.words import EXAMPLE, KINDS
 from verifier_lab.tissue.slides import known_slides
 

@@ -14,7 +14,7 @@ from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario, without_the_sdk
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import COMMANDS, UNLISTED, commands
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("checks/*.md"), *ROOT.glob("instructor/*.md")]

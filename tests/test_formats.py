@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from verifier_lab.agents.recording import replay
 from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.labs import summarize
+from verifier_lab.labs.replaying import replay
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.tools import TissueTools
 
@@ -35,7 +35,9 @@ def test_a_verifier_of_format_1_opens_whole():
 def test_result_files_of_format_1_can_still_be_checked():
     root = FORMAT_1 / "runs/tissue"
     classification, measurement = (f"results/{path.name}" for path in sorted(root.glob("results/*")))
-    checked = TissueTools(root).check_report("Low confidence. mild_injury, 70%.", measurement, classification)
+    checked = TissueTools(root).check_report(
+        report="Low confidence. mild_injury, 70%.", measurement_file=measurement, classification_file=classification
+    )
     assert checked["failed"] == ["inside_classifier_domain"]
 
 

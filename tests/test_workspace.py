@@ -12,9 +12,9 @@ from verifier_lab.course.classroom import room as classroom
 from verifier_lab.course.classroom.room import Classroom, new_visitor_id
 from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import load_lab
 from verifier_lab.models import Cast, Scripted
 from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.scenario import load_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier

@@ -1,14 +1,14 @@
 import json
 import sys
-from dataclasses import replace
 
 import pytest
 
+from tests.support import with_files
 from verifier_lab.agents import hooks
-from verifier_lab.project.gates.gate import SETTINGS, Gate, decide
-from verifier_lab.project.gates.settings import add_gate, gates_in
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
+from verifier_lab.project.gates.gate import SETTINGS, Gate, decide
+from verifier_lab.project.gates.settings import add_gate, gates_in
 
 OWN = {"model": "opus", "hooks": {"SubagentStop": [{"matcher": "x", "hooks": [{"type": "command", "command": "é"}]}]}}
 STALE = """
@@ -77,9 +77,7 @@ def test_another_agents_stop_is_left_alone(tmp_path):
 def through_claude(run_through_claude, cli, tmp_path, fault):
     assert cli("gate", "add", "--agent", "backfill-worker", "--", *python(STALE)).returncode == 0
     scenario = backfill("none", fault)
-    recording = run_through_claude(
-        replace(scenario, files={**scenario.files, SETTINGS: (tmp_path / SETTINGS).read_bytes()})
-    )
+    recording = run_through_claude(with_files(scenario, {SETTINGS: (tmp_path / SETTINGS).read_bytes()}))
     return outcome_of(recording), [said.text for said in recording.trace.lanes[1].messages if said.speaker == "hook"]
 
 
@@ -89,7 +87,7 @@ def test_a_gate_written_for_windows_is_read_back_and_works(run_through_claude, t
     settings = (tmp_path / SETTINGS).read_text()
     assert gates_in(tmp_path) == [gate] and '"args"' in settings
     scenario = backfill("none", "empty_result")
-    recording = run_through_claude(replace(scenario, files={**scenario.files, SETTINGS: settings.encode()}))
+    recording = run_through_claude(with_files(scenario, {SETTINGS: settings.encode()}))
     assert outcome_of(recording).stale == ()
 
 

@@ -10,10 +10,10 @@ import pytest
 
 from tests.support import ROOT, bare_environment
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.project.gates.gate import SETTINGS
 from verifier_lab.agents.messages import Feedback, Reply, delegate, use
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.project.gates.gate import SETTINGS
 
 CODER = AgentDefinition("coder", "Writes code.", "You write the code.", tools=("Bash",))
 IS_RIGHT = "sh", "-c", "grep -x right work.txt"
@@ -96,7 +96,7 @@ def play(claude_binary):
         (folder / "agents").mkdir()
         opening = "---\nisolation: worktree\n" if in_worktree else "---\n"
         (folder / "agents/coder.md").write_text(CODER.to_markdown().replace("---\n", opening, 1))
-        with ScriptedApi(Scenario("gated", "Go.", (CODER,), "", None, {"main": main, "coder": coder})) as api:
+        with ScriptedApi(Scenario("gated", "Go.", (CODER,), {"main": main, "coder": coder})) as api:
             variables = api.environment | {
                 "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
                 "TMPDIR": api.environment["HOME"],

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from tests.browsing import button, lane, verdict
-from tests.support import ROOT, HeldApi, fold_scenario, processes_in, wait_until
+from tests.support import ROOT, HeldApi, fold_scenario, processes_in, wait_until, with_server_file
 from verifier_lab.agents.claude_code import ClaudeCode, ClaudeCodeMissing, find_claude
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.labs.replaying import replay
 from verifier_lab.tissue.outcome import read_outcome
 
 
@@ -47,7 +47,7 @@ def real(fault, binary, folder, stack):
     scenario, options = fold_scenario("v2"), {}
     if fault == "dead_server":
         (folder / "dead.py").write_text("raise SystemExit(1)")
-        scenario = dataclasses.replace(scenario, server_file=folder / "dead.py")
+        scenario = with_server_file(scenario, folder / "dead.py")
     if fault == "refused_agent":
         analyst, verifier = scenario.agents
         scenario = dataclasses.replace(scenario, agents=(analyst, replace(verifier, tools=("check_report",))))

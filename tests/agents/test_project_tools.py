@@ -5,9 +5,9 @@ import time
 import pytest
 
 from verifier_lab.agents.messages import Call
+from verifier_lab.confining.confinement import Confinement
 from verifier_lab.confining.process import Process
 from verifier_lab.project.tools import MAX_RESULT_CHARS, TOOLS, project_toolbox
-from verifier_lab.confining.confinement import Confinement
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ import pytest
 from tests.support import call_line, fold_scenario, result_line, subagent_lines, work_of
 from verifier_lab.agents.messages import Reply, use
 from verifier_lab.agents.player import Scripts
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.replaying import replay
 from verifier_lab.tissue.names import ANALYZE, VERIFIER
 from verifier_lab.trace import TraceReader, read_trace
 

@@ -2,14 +2,17 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 from tests.agents import every_result_server
 from verifier_lab.agents.definition import AgentDefinition, require_runnable
+from verifier_lab.agents.mcp_client import NOT_TEXT
 from verifier_lab.agents.messages import Call, Reply, delegate
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.toolbox import NOT_TEXT, Server, full_tool_name
+from verifier_lab.project.servers import Server
+from verifier_lab.project.workplace import ProjectCopy, copy_project, full_tool_name
 
 OFFERED = [full_tool_name("all", name) for name in every_result_server.RESULTS]
 
@@ -35,8 +38,10 @@ def test_side_by_side(run_through_claude):
         "Go.",
         (agent,),
         policies={"main": main, "caller": caller},
-        servers=(Server("all", (sys.executable, "server.py")),),
-        project={"server.py": Path(every_result_server.__file__)},
+        workplace=ProjectCopy(
+            fill=partial(copy_project, {"server.py": Path(every_result_server.__file__)}),
+            servers=(Server("all", (sys.executable, "server.py")),),
+        ),
     )
     ours, theirs = results_in(Run(scenario).finish()), results_in(run_through_claude(scenario))
     assert len(ours) == len(theirs) == len(OFFERED)

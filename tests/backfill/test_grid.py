@@ -1,9 +1,9 @@
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 import pytest
 
+from tests.support import with_server_file
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill import FAULTS, PLACEMENTS
 from verifier_lab.backfill.grid import context_growth, grid, play_cell
@@ -88,8 +88,8 @@ def test_every_worker_adds_to_the_supervisors_context():
 
 
 def test_a_cell_that_could_not_run_is_an_error_and_not_a_run_left_open(monkeypatch, tmp_path):
-    broken = replace(backfill("none", "none"), server_file=tmp_path / "gone.py")
-    monkeypatch.setattr("verifier_lab.backfill.grid.backfill", lambda *_: broken)
+    broken = with_server_file(backfill("none", "none"), tmp_path / "gone.py")
+    monkeypatch.setattr("verifier_lab.backfill.grid.placed", lambda *_: broken)
     with pytest.raises(LabError, match=r"gone\.py does not exist"):
         play_cell("none", "none")
 

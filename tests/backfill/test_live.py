@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from tests.support import work_of
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
-from verifier_lab.labs import load_lab
+from verifier_lab.labs.replaying import replay
+from verifier_lab.project.opening import load_lab
 
 
 def test_the_real_hook_sends_the_worker_back_for_exactly_the_two_partitions(run_through_claude):

@@ -2,13 +2,12 @@
 
 import re
 import sys
-from dataclasses import replace
 
-from tests.support import ROOT
-from verifier_lab.project.gates.gate import SETTINGS
+from tests.support import ROOT, with_files
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
+from verifier_lab.project.gates.gate import SETTINGS
 
 MANUAL = (ROOT / "docs/backfill.md").read_text(encoding="utf-8")
 CHOOSER, DONE = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
@@ -22,7 +21,7 @@ def test_the_example_gate_mends_a_run_that_had_no_check(run_through_claude, cli,
     assert cli("gate", "add", "--agent", "backfill-worker", "--", sys.executable, "done.py").returncode == 0
     scenario = backfill("none", "empty_result")
     own = {"done.py": DONE.encode(), SETTINGS: (tmp_path / SETTINGS).read_bytes()}
-    outcome = outcome_of(run_through_claude(replace(scenario, files={**scenario.files, **own})))
+    outcome = outcome_of(run_through_claude(with_files(scenario, {**own})))
     assert [retry.targets for retry in outcome.retries] == [("jan-13", "jan-14")]
     assert outcome.stale == ()
 

@@ -7,13 +7,15 @@ from msgspec import structs
 
 from verifier_lab.agents.faults import STOPPED
 from verifier_lab.agents.messages import Reply
-from verifier_lab.agents.recording import Closing, replay
+from verifier_lab.agents.recording import Closing
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.drawing import draw
-from verifier_lab.labs import load_lab, summarize
+from verifier_lab.labs import summarize
+from verifier_lab.labs.replaying import replay
+from verifier_lab.project.opening import load_lab
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=5),

@@ -1,7 +1,6 @@
 import pytest
 
 from verifier_lab.agents.definition import review
-from verifier_lab.agents.toolbox import open_toolbox
 from verifier_lab.backfill import PLACEMENTS
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.backfill.tools import WarehouseTools
@@ -51,5 +50,5 @@ def test_a_missing_warehouse_is_reported_and_not_made(tmp_path):
 @pytest.mark.parametrize("placement", PLACEMENTS)
 def test_the_agent_files_name_only_tools_that_exist(placement, tmp_path):
     scenario = backfill(placement, "none")
-    with open_toolbox(scenario.server_file, tmp_path) as toolbox:
+    with scenario.workplace.open_tools(tmp_path) as toolbox:
         assert [review(agent, toolbox.names) for agent in scenario.agents] == [[]] * len(scenario.agents)

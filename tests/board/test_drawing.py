@@ -1,10 +1,11 @@
 import json
 
 from tests.support import ROOT, call_line, result_line, subagent_lines
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.board.comparing import compare
 from verifier_lab.board.drawing import MAX_TEXT_CHARS, draw, only
 from verifier_lab.labs import summarize
+from verifier_lab.labs.replaying import replay
 from verifier_lab.trace import read_trace
 
 

@@ -11,8 +11,8 @@ import pytest
 
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
 from verifier_lab.agents.messages import Reply
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.labs.replaying import replay
 from verifier_lab.trace import read_trace
 
 FOLD = ROOT / "data/case_fold_artifact_histology.pgm"

@@ -10,9 +10,9 @@ import pytest
 
 from verifier_lab import doctor
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.course.classroom.room import Classroom
 from verifier_lab.common import course as course_module
 from verifier_lab.confining.confinement import why_it_cannot_confine
+from verifier_lab.course.classroom.room import Classroom
 from verifier_lab.doctor import examine
 from verifier_lab.doctor.server_entry import try_server_entry
 from verifier_lab.errors import LabError

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT, bare_environment, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
-from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.common.files import decode_text
+from verifier_lab.course.classroom.workspace import Workspace
 
 TRACE, FOLD = ROOT / "traces/v2_fold.jsonl", ROOT / "data/case_fold_artifact_histology.pgm"
 

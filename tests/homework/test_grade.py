@@ -10,10 +10,10 @@ import pytest
 from tests.homework.hand_ins import BY_TIME, EXAMPLE, FIRST_LABEL, VERIFIER
 from tests.support import ROOT, bare_environment, without_confinement
 from verifier_lab.backfill.trial import try_gate
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.exam import graded_recipes
 from verifier_lab.course.homework.marking import _against_v2
 from verifier_lab.course.homework.rubric import read_rubric
+from verifier_lab.errors import BadInput
 from verifier_lab.tissue.scoreboard.cases import pool
 from verifier_lab.tissue.verifiers import load_verifier
 

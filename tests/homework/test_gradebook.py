@@ -8,12 +8,12 @@ from playwright.sync_api import expect
 
 from tests.homework.hand_ins import BY_TIME, VERIFIER
 from tests.support import ROOT
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.gradebook import Gradebook
 from verifier_lab.course.homework.hand_ins import Student
 from verifier_lab.course.homework.marking import Marks
 from verifier_lab.course.homework.roster import Roster
 from verifier_lab.course.homework.rubric import read_rubric
+from verifier_lab.errors import BadInput
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (1),Homework (2),Current Score
 ,,,,,,Manual Posting,

@@ -13,12 +13,12 @@ from tests.homework.hand_ins import BY_TIME, EXAMPLE
 from verifier_lab.confining import user_code
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.confining.user_host import call_by_name
-from verifier_lab.errors import BadInput, LabError
 from verifier_lab.course.homework.exam import Exam
 from verifier_lab.course.homework.gradebook import Gradebook
 from verifier_lab.course.homework.marking import mark
 from verifier_lab.course.homework.rubric import read_rubric
 from verifier_lab.course.homework.students import read_student
+from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 
 

@@ -17,7 +17,7 @@ from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
 pytestmark = pytest.mark.usefixtures("confining")
@@ -91,7 +91,7 @@ def solved_by_a_model(lab, code):
     """What the server's tool said of the code, and what the judge said."""
     solution = calls("write_solution", {"code": code, "tests": "True"})
     with StandIn(in_turn(solution, calls("run_tests", {}), says("Done."), says("CONFIRMED"))) as server:
-        recording = Run(scenario_of(lab), cast=server.cast("subagents")).finish()
+        recording = Run(scenario_of(lab), server.cast("subagents")).finish()
     assert recording.fault is None
     return server.requests[2]["messages"][-1]["content"], recording.facts["why"]
 

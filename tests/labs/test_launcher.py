@@ -11,11 +11,9 @@ import time
 import pytest
 
 from tests.support import missing, processes_in, wait_until
-from verifier_lab.confining.process import run_to_the_end
-from verifier_lab.confining import confinement
-from verifier_lab.confining import launcher
-from verifier_lab.confining import toolchain
+from verifier_lab.confining import confinement, launcher, toolchain
 from verifier_lab.confining.confinement import Confinement, Limits, limit_named_in
+from verifier_lab.confining.process import run_to_the_end
 
 pytestmark = [pytest.mark.usefixtures("confining"), pytest.mark.skipif(sys.platform != "linux", reason="Linux's ways")]
 

@@ -9,8 +9,7 @@ import pytest
 from tests.support import ROOT
 from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
-from verifier_lab.labs.finding import remember
+from verifier_lab.project.opening import load_lab, remember
 
 
 def agent(name, words="Check it."):

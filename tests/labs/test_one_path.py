@@ -7,8 +7,10 @@ import pytest
 from tests.endpoint import StandIn, says
 from tests.support import ROOT
 from verifier_lab.agents.runs import Run
-from verifier_lab.labs import course_lab, load_lab, summarize
-from verifier_lab.labs.finding import opened_labs
+from verifier_lab.labs import summarize
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.replaying import opened_labs
+from verifier_lab.project.opening import load_lab
 from verifier_lab.tissue.scenario import known_slide, verification
 
 PROMISED = {"lab", "case", "verdict", "right", "why", "ending", "report", "verifier_said", "verifier_calls"}

@@ -6,12 +6,11 @@ import pytest
 
 from tests.endpoint import StandIn, calls, in_turn, says
 from tests.support import work_of
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import load_lab
-from verifier_lab.labs.finding import lab_of
+from verifier_lab.labs.replaying import lab_of, replay
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 
 
@@ -58,7 +57,7 @@ def test_its_recordings_become_a_lesson_in_one_file(facts, cli, tmp_path):
 
 def test_a_model_plays_it_with_the_tools_that_the_server_lists(facts):
     with StandIn(in_turn(calls("whole_letter", {"path": "letter.txt"}), says("FAIL, it was corrected."))) as server:
-        recording = Run(scenario_of(facts), cast=server.cast()).finish()
+        recording = Run(scenario_of(facts), server.cast()).finish()
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["whole_letter"]
     assert "Correction: 95" in server.requests[1]["messages"][-1]["content"]
     assert read_outcome(recording).ending == "wrong_stopped"

@@ -9,11 +9,11 @@ import pytest
 from tests.labs.test_confinement import add_settings, scenario_of, write
 from tests.support import bare_environment, processes_in, wait_until, without_confinement, without_the_sdk
 from tests.twins.repositories import TEST_COMMAND, build
-from verifier_lab.project.deny_rules import rule_against
 from verifier_lab.agents.runs import Run
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.confining.user_host import call_by_name
 from verifier_lab.errors import BadInput
+from verifier_lab.project.deny_rules import rule_against
 from verifier_lab.project.starting import start_lab
 
 pytestmark = pytest.mark.usefixtures("confining")

@@ -10,9 +10,10 @@ import stream_parse
 from tests.endpoint import StandIn, calls, in_turn, says
 from tests.scoreboard import judge_case
 from tests.support import ROOT, work_of
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
-from verifier_lab.labs import course_lab, load_lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.replaying import replay
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob, totals
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 
@@ -56,7 +57,7 @@ def test_a_fourth_tool_in_server_py_can_be_given_to_a_verifier(course):
 
 
 def test_what_serves_every_lab_imports_no_lab():
-    modules = "scoring", "labs", "classroom.workspace", "models", "board.drawing"
+    modules = "scoring", "labs", "course.classroom.workspace", "project.lab", "models", "board.drawing"
     code = f"import sys, {', '.join(f'verifier_lab.{name}' for name in modules)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert [name for name in loaded if name.startswith(("verifier_lab.tissue", "verifier_lab.backfill"))] == []

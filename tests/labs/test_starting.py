@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
-from verifier_lab.common.course import write_course
+from verifier_lab.common.course_writing import write_course
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
 

@@ -18,7 +18,7 @@ RUNS = {"v1_required": ("v1", True), "v2_required": ("v2", True), "v2_free": ("v
 def run_on(address, model, name, plays="verifier"):
     verifier, calls_required = RUNS[name]
     scenario = verification(known_slide("fold_artifact"), load_verifier(verifier), hand_over="file")
-    return Run(scenario, cast=Cast(Endpoint(address, model), plays, calls_required), save=False).finish()
+    return Run(scenario, Cast(Endpoint(address, model), plays, calls_required), save=False).finish()
 
 
 def record(address, model, name):

@@ -46,7 +46,7 @@ FAULTS = {
 
 
 def failed_run(cast):
-    recording = Run(v2_with_a_file(), cast=cast).finish()
+    recording = Run(v2_with_a_file(), cast).finish()
     outcome = read_outcome(recording.trace)
     assert (outcome.verdict, outcome.no_verdict_reason) == ("none", "The verifier did not finish.")
     assert (outcome.label, summarize(recording).alarm) == ("mild_injury", "")
@@ -98,7 +98,7 @@ def test_a_reply_that_trickles_for_ever_is_ended(monkeypatch):
 
 def test_a_busy_server_is_asked_again():
     with StandIn(in_turn(Refusal(429, "Busy"), Refusal(503, "Loading"), says("REJECTED"))) as server:
-        assert Run(v2_with_a_file(), cast=server.cast()).finish().fault is None
+        assert Run(v2_with_a_file(), server.cast()).finish().fault is None
 
 
 @pytest.mark.parametrize("answer", [by_script(v2_with_a_file()), in_turn(Refusal(500, f"Bad request from {KEY}"))])
@@ -121,7 +121,7 @@ def test_no_other_variables_key_is_sent_and_loopback_uses_no_proxy(monkeypatch):
     with StandIn(in_turn(says("REJECTED"))) as server, StandIn() as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         monkeypatch.setenv("OPENAI_BASE_URL", proxy.url)
-        assert Run(v2_with_a_file(), cast=server.cast()).finish().fault is None
+        assert Run(v2_with_a_file(), server.cast()).finish().fault is None
         assert server.cast().model.models() == [MODEL, "other"]
     assert (len(server.headers_seen), proxy.headers_seen) == (2, [])
     assert KEY not in str(server.headers_seen)

@@ -6,13 +6,13 @@ import pytest
 
 from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, call_chunks, calls, delta, ending, in_turn, says
 from tests.support import fold_scenario, wait_until, work_of
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.backfill.outcome import outcome_of as backfill_outcome
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import summarize
+from verifier_lab.labs.replaying import replay
 from verifier_lab.models import Cast, Reply
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide, question, verification
@@ -38,7 +38,7 @@ def v2_with_a_file():
 
 def played(answer, scenario=None, **options):
     with StandIn(answer) as server:
-        return Run(scenario or v2_with_a_file(), cast=server.cast(**options)).finish(), server.requests
+        return Run(scenario or v2_with_a_file(), server.cast(**options)).finish(), server.requests
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
@@ -67,7 +67,7 @@ def test_a_gate_sends_a_model_back_with_its_own_last_words():
 )
 def test_a_saved_run_records_the_model_its_settings_and_who_played_whom(plays, agents, requests):
     with StandIn(by_script(v2_with_a_file())) as server:
-        (run := Run(v2_with_a_file(), cast=server.cast(plays, temperature=0.6))).finish()
+        (run := Run(v2_with_a_file(), server.cast(plays, temperature=0.6))).finish()
     saved = replay(run.path)
     assert (saved.opening.format, saved.opening.source, saved.trace.model) == (2, "model", MODEL)
     assert (saved.casting.played, saved.casting.settings) == (agents, {"temperature": 0.6, "max_tokens": 1024})
@@ -78,7 +78,7 @@ def test_a_saved_run_records_the_model_its_settings_and_who_played_whom(plays, a
 
 def test_a_model_cannot_play_a_verifier_that_the_run_lacks():
     with StandIn() as server, pytest.raises(BadInput, match="no verifier"):
-        Run(backfill("none", "empty_result"), cast=server.cast("verifier"))
+        Run(backfill("none", "empty_result"), server.cast("verifier"))
 
 
 def test_any_object_with_a_name_and_a_reply_is_a_model():
@@ -88,7 +88,7 @@ def test_any_object_with_a_name_and_a_reply_is_a_model():
         def reply(self, turn):
             yield Reply("CONFIRMED")
 
-    recording = Run(fold_scenario("v2"), cast=Cast(Agreeable(), "verifier")).finish()
+    recording = Run(fold_scenario("v2"), Cast(Agreeable(), "verifier")).finish()
     outcome, summary = read_outcome(recording.trace), summarize(recording)
     assert (outcome.verdict, outcome.verifier_calls, outcome.unchecked) == ("confirmed", 0, True)
     assert (summary.alarm, summary.verdict.tone) == (
@@ -189,7 +189,7 @@ def test_a_model_that_mends_a_wrong_tool_name_goes_on():
 @pytest.mark.parametrize("arrived", ["", "CONFIRMED - so far"])
 def test_text_shows_as_it_is_written_and_stop_ends_the_request(arrived):
     with StandIn(in_turn([delta(content=arrived), HANG])) as server:
-        run = Run(v2_with_a_file(), cast=server.cast()).start()
+        run = Run(v2_with_a_file(), server.cast()).start()
 
         def verifier_is_writing():
             with run.paused() as recording:

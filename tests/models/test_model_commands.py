@@ -6,8 +6,8 @@ from tests.browsing import free_port
 from tests.endpoint import MODEL, StandIn, by_script, calls, in_turn, says
 from tests.models.test_faults import FOLD
 from tests.models.test_loop import v2_with_a_file
-from verifier_lab.agents.recording import replay
 from verifier_lab.backfill.scenario import backfill
+from verifier_lab.labs.replaying import replay
 from verifier_lab.models.probe import probe
 
 

@@ -11,8 +11,8 @@ from tests.endpoint import MODEL, Page, Refusal, StandIn, call_chunks, calls, de
 from tests.models.test_faults import failed_run
 from tests.models.test_loop import FILES, played, v2_with_a_file
 from tests.support import wait_until
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
+from verifier_lab.labs.replaying import replay
 from verifier_lab.models import Cast, Endpoint
 from verifier_lab.models.probe import probe
 from verifier_lab.tissue.outcome import read_outcome

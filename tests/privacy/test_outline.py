@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from tests.support import ROOT, call_line, fold_scenario, result_line, subagent_lines, write_trace
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
+from verifier_lab.labs.replaying import replay
 from verifier_lab.privacy.names import project_path
 from verifier_lab.views.course_runs import FINGERPRINTS, is_course_run
 

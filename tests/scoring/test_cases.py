@@ -9,6 +9,7 @@ from verifier_lab.tissue.classifier import load_model
 from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.scoreboard import cases
 from verifier_lab.tissue.scoreboard.cases import StoredSlide, draw_cases, pool, recipes
+from verifier_lab.tissue.scoreboard.measuring import measure_recipe, rebuild
 from verifier_lab.tissue.scoreboard.slips import draw_slip, misreadings, report_with
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
 from verifier_lab.tissue.scoreboard.words import KINDS, SLIP_RATE
@@ -38,7 +39,7 @@ def test_the_pool_holds_every_recipe_so_none_was_picked_by_its_result():
 
 @pytest.mark.parametrize("slide", [case.slide for case in draw_cases(7)[:12]], ids=lambda slide: slide.id)
 def test_a_stored_measurement_is_what_the_pixels_give(slide):
-    fresh, stored = (msgspec.structs.asdict(each) for each in (slide.measure(), slide.measurement))
+    fresh, stored = (msgspec.structs.asdict(each) for each in (measure_recipe(slide), slide.measurement))
     # Another processor may round a few pixels the other way.
     assert fresh.pop("statistics") == pytest.approx(stored.pop("statistics"), abs=0.002)
     assert fresh == pytest.approx(stored, abs=0.002)
@@ -47,7 +48,7 @@ def test_a_stored_measurement_is_what_the_pixels_give(slide):
 def test_rebuild_writes_the_pool_and_reports_its_progress(tmp_path, monkeypatch):
     monkeypatch.setattr(cases, "POOL_PER_KIND", 1)
     steps = []
-    cases.rebuild(tmp_path, lambda done, total: steps.append((done, total)))
+    rebuild(tmp_path, lambda done, total: steps.append((done, total)))
     written = msgspec.json.decode((tmp_path / "cases.json").read_bytes(), type=list[StoredSlide])
     assert [slide.kind for slide in written] == list(KINDS)
     assert steps == [(done, 6) for done in range(1, 7)]

@@ -8,7 +8,8 @@ import pytest
 
 from tests.endpoint import Refusal, StandIn, in_turn, says
 from tests.support import ROOT
-from verifier_lab.labs import course_lab, load_lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 
 TOO_SMALL = Refusal(400, "the request exceeds the available context size")

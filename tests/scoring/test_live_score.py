@@ -13,7 +13,8 @@ from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.messages import Reply
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import course_lab, load_lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue import policies
 from verifier_lab.tissue.names import VERIFIER

@@ -5,13 +5,14 @@ import json
 import pytest
 
 from tests.support import ROOT, work_of
+from verifier_lab.agents.player import Scripts
 from verifier_lab.agents.runs import Run
 from verifier_lab.common.course import MEASURED_TABLE
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.models import Call, Cast, Reply
-from verifier_lab.scoring import Attempt, measured_table
-from verifier_lab.tissue.scoreboard.measured import prompts_digest, total_of
+from verifier_lab.scoring import Attempt
 from verifier_lab.scoring.wording import totals_table
+from verifier_lab.tissue.scoreboard.measured import measured_table, prompts_digest, total_of
 from verifier_lab.tissue.verifiers import load_verifier
 
 ROWS = pytest.mark.parametrize("row", measured_table(), ids=lambda row: row.archive)
@@ -50,7 +51,7 @@ def test_the_model_would_read_the_same_today(row):
     for case, attempt in zip(lab.cases(row.seed)[:6], row.attempts, strict=False):
         if (old := row.recording(attempt)).fault:
             continue
-        scenario = lab.scenario(case, verifier_of(row), row.hand_over)
+        scenario = lab.set_up_for(Scripts(), dict(row.options)).scenario(case, verifier_of(row))
         new = Run(scenario, Cast(Again(old.trace.lanes[2]), "verifier"), save=False).finish()
         assert new.trace.lanes[2].prompt == old.trace.lanes[2].prompt
         assert work_of(new.trace)[2] == work_of(old.trace)[2]

@@ -8,10 +8,11 @@ import pytest
 from tests.endpoint import HANG, MODEL, Refusal, StandIn, by_script, calls, in_turn, says
 from tests.scoreboard import judge_case
 from tests.support import fold_scenario, parse_verifier
-from verifier_lab.agents.recording import replay
 from verifier_lab.errors import LabError
-from verifier_lab.scoring import ScoreJob, measured_table, to_dataframe, totals
+from verifier_lab.labs.replaying import replay
+from verifier_lab.scoring import ScoreJob, to_dataframe, totals
 from verifier_lab.tissue.scoreboard.cases import draw_cases
+from verifier_lab.tissue.scoreboard.measured import measured_table
 from verifier_lab.tissue.verifiers import load_verifier
 
 NEVER_CHECKS = """---

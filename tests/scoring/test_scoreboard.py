@@ -11,14 +11,16 @@ from tests.support import parse_verifier, work_of
 from verifier_lab import scoring
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import course_lab, summarize
-from verifier_lab.scoring import Attempt, error_by_voters, totals
+from verifier_lab.labs import summarize
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.scoring import Attempt, totals
 from verifier_lab.scoring.rows import wilson
 from verifier_lab.tissue.claims import Claim, is_right, majority
 from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.scoreboard.cases import draw_cases
-from verifier_lab.tissue.scoreboard.ways_of_checking import on_the_fold
+from verifier_lab.tissue.scoreboard.voters import error_by_voters
+from verifier_lab.tissue.scoreboard.ways_of_checking import fold_case
 from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -43,7 +45,7 @@ def sample():
 
 
 def panel(name):
-    return on_the_fold(course_lab().worker(), built_in(name))
+    return course_lab().scenario(fold_case(), built_in(name))
 
 
 @pytest.mark.parametrize("name", WAYS_OF_CHECKING)

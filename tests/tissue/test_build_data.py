@@ -7,7 +7,8 @@ from verifier_lab.errors import LabError
 from verifier_lab.tissue.classifier import Classifier, load_model
 from verifier_lab.tissue.images import read_image, to_grey
 from verifier_lab.tissue.making import build_data
-from verifier_lab.tissue.making.generator import LABELS, make_slide
+from verifier_lab.tissue.making.generator import make_slide
+from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.slides import known_slides
 
 

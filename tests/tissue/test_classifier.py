@@ -3,10 +3,12 @@ import re
 import pytest
 from PIL import ImageFilter
 
-from verifier_lab.tissue.classifier import WATCHED, fit, load_model
+from verifier_lab.tissue.classifier import WATCHED, load_model
 from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.making.fitting import fit
 from verifier_lab.tissue.making.generator import make_slide
-from verifier_lab.tissue.measurement import Measurement, measure
+from verifier_lab.tissue.measurement import Measurement
+from verifier_lab.tissue.measuring import measure
 
 
 @pytest.fixture(scope="module")

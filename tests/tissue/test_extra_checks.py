@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import processes_in, wait_until
-from verifier_lab.confining import user_code
 from verifier_lab.agents.messages import Call
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
-from verifier_lab.agents.toolbox import start_servers
+from verifier_lab.agents.server_process import start_server
+from verifier_lab.confining import user_code
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import meaning, run_checks
 from verifier_lab.tissue.checks import Evidence
@@ -61,8 +61,9 @@ def test_a_check_joins_a_live_run(course, run_through_claude):
 
 def test_a_running_server_picks_up_edits_and_survives_a_check_that_prints(course):
     scenario, file = v2_on("normal"), course / "checks/mine.py"
-    with run_folder(scenario) as root, start_servers(scenario.all_servers, root) as tools:
-        measured = tools.call(Call(ANALYZE, {"slide": next(iter(scenario.files))})).data["measurement_file"]
+    [server] = scenario.workplace.servers
+    with run_folder(scenario) as root, start_server(server.name, server.entry(root), root, "") as tools:
+        measured = tools.call(Call(ANALYZE, {"slide": next(iter(scenario.workplace.files))})).data["measurement_file"]
         found = tools.call(Call(CLASSIFY, {"measurement_file": measured})).data
         report = f"{found['label']}, probability {found['probability']}."
         files = {"measurement_file": measured, "classification_file": found["classification_file"]}

@@ -3,8 +3,9 @@ import pytest
 
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.images import to_grey
-from verifier_lab.tissue.making.generator import LABELS, make_slide
-from verifier_lab.tissue.measurement import measure
+from verifier_lab.tissue.making.generator import make_slide
+from verifier_lab.tissue.measuring import measure
+from verifier_lab.tissue.names import LABELS
 
 
 def test_the_seed_alone_decides_the_tissue():

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
+from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.slides import MAX_IMAGE_BYTES
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from verifier_lab.errors import BadInput
-from verifier_lab.tissue.measurement import Measurement, measure, overlay, parse_magnification, parse_threshold
+from verifier_lab.tissue.measurement import Measurement, parse_magnification, parse_threshold
+from verifier_lab.tissue.measuring import measure, overlay
 
 
 def striped():

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from tests.support import result_line, subagent_lines
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.labs import summarize
 from verifier_lab.labs.outcome import spoken_verdict
+from verifier_lab.labs.replaying import replay
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.trace import read_trace

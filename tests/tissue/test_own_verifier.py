@@ -8,7 +8,8 @@ from tests.support import fold_scenario, parse_verifier
 from verifier_lab.agents.runs import Run
 from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.keeping import install_verifier
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -30,13 +31,16 @@ def test_its_checks_see_the_pixels_in_a_scripted_and_a_live_run(run_through_clau
 
 
 def test_installing_it_brings_its_checks_and_leaves_v2_alone(course, home, with_checks):
-    course_lab().versions.install(load_verifier(with_checks))
+    install_verifier(course_lab().versions, load_verifier(with_checks))
     verdicts = [
         read_outcome(Run(fold_scenario(name, slide="faint_fold"), save=False).finish().trace).verdict
         for name in (None, "v2")
     ]
     assert verdicts == ["rejected", "confirmed"]
-    assert load_verifier(course_lab().versions.install(load_verifier("v1"))).checks == home / "verifiers/check.py"
+    assert (
+        load_verifier(install_verifier(course_lab().versions, load_verifier("v1"))).checks
+        == home / "verifiers/check.py"
+    )
 
 
 def test_a_visitor_cannot_name_the_hosts_python(tmp_path, with_checks):

@@ -7,10 +7,9 @@ import pytest
 
 from tests.support import ROOT, fold_scenario, parse_verifier, work_of
 from verifier_lab.agents.player import Scripts
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
 from verifier_lab.labs import summarize
-from verifier_lab.labs.finding import recorded_runs
+from verifier_lab.labs.replaying import recorded_runs, replay
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide, verification

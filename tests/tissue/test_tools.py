@@ -9,7 +9,7 @@ from tests.support import ROOT
 from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue import tools as tools_module
-from verifier_lab.tissue.measurement import measurer
+from verifier_lab.tissue.measuring import measurer
 from verifier_lab.tissue.tools import TissueTools
 
 
@@ -38,7 +38,11 @@ def analyse(tools, path):
 
 
 def check(tools, report, result):
-    return tools.check_report(report, result["measurement_file"], result.get("classification_file"))
+    return tools.check_report(
+        report=report,
+        measurement_file=result["measurement_file"],
+        classification_file=result.get("classification_file"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -209,13 +213,19 @@ def test_the_wrong_kind_of_file_is_refused(tools):
         with pytest.raises(BadInput, match="analyze_tissue"):
             tools.classify_tissue(path)
     with pytest.raises(BadInput, match="is not a classification file"):
-        tools.check_report("normal", result["measurement_file"], result["measurement_file"])
+        tools.check_report(
+            report="normal", measurement_file=result["measurement_file"], classification_file=result["measurement_file"]
+        )
 
 
 def test_a_classification_from_another_measurement_is_refused(tools):
     fold, clean = analyse(tools, FOLD), analyse(tools, slide("mild_injury"))
     with pytest.raises(BadInput, match="two files of one analysis"):
-        tools.check_report("mild_injury, probability 0.70", clean["measurement_file"], fold["classification_file"])
+        tools.check_report(
+            report="mild_injury, probability 0.70",
+            measurement_file=clean["measurement_file"],
+            classification_file=fold["classification_file"],
+        )
 
 
 def test_a_report_can_be_a_file_however_it_was_saved_and_the_file_wins(tmp_path):
@@ -225,11 +235,11 @@ def test_a_report_can_be_a_file_however_it_was_saved_and_the_file_wins(tmp_path)
     classified = tools.classify_tissue(measured)
     files = {"measurement_file": measured, "classification_file": classified["classification_file"]}
     (tmp_path / "report.txt").write_text(f"normal,\r\nprobability {classified['probability']}\r\n", "utf-16")
-    assert tools.check_report("severe_injury", report_file="report.txt", **files)["passed"]
+    assert tools.check_report(report="severe_injury", report_file="report.txt", **files)["passed"]
     for wrong, cause in (
         ({}, "report, or report_file"),
         ({"report_file": "../x"}, "outside"),
         ({"report_file": "x"}, "not exist"),
     ):
         with pytest.raises(BadInput, match=cause):
-            tools.check_report(None, **files, **wrong)
+            tools.check_report(**files, **wrong)

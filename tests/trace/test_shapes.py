@@ -8,10 +8,11 @@ import pytest
 
 from tests.support import ROOT
 from tests.trace.lines import DONE, call, calls_by_lane, jsonl, line, result, says, spawn, system, told
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import BadInput
 from verifier_lab.labs import summarize
+from verifier_lab.labs.replaying import replay
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.trace import lanes_table, read_trace, read_uploads
 from verifier_lab.views.exporting import export_run

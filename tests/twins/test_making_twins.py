@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import bare_environment, processes_in, wait_until
 from tests.twins.repositories import FIRST, LATER, RUNNER, STOCK, TEST_COMMAND, build, cases_in, commit, contents, git
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 from verifier_lab.project.twins.defects import defects_in
 from verifier_lab.project.twins.history import Edit

@@ -9,7 +9,7 @@ from tests.twins.repositories import FIRST, TEST_COMMAND, build, cases_in, commi
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
 pytestmark = pytest.mark.usefixtures("confining")

@@ -10,8 +10,8 @@ from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
 from verifier_lab.project.fixed_work import MARK, marked_diff
+from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
 # It knows one of the three defects when it sees it.
@@ -164,7 +164,7 @@ def test_fixed_work_needs_no_code_and_no_git(tmp_path):
     (tmp_path / "lab.toml").write_text('title = "Sums"\nchecker = "proofreader"')
     (tmp_path / "cases.jsonl").write_text('{"id": "a", "task": "Add 2 and 2.", "report": "It is 5.", "right": false}')
     with StandIn(lambda _: says("REJECTED")) as server:
-        recording = Run(scenario_of(tmp_path, "a"), cast=server.cast()).finish()
+        recording = Run(scenario_of(tmp_path, "a"), server.cast()).finish()
     assert "<report>\nIt is 5.\n</report>" in server.requests[0]["messages"][-1]["content"]
     assert load_lab(tmp_path).judge(recording).ending == "wrong_stopped"
 

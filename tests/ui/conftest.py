@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.browsing import App
-from verifier_lab.common.course import write_course
+from verifier_lab.common.course_writing import write_course
 
 
 @pytest.fixture

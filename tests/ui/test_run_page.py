@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 
 from tests.browsing import App, button, lane, pick, tab, upload, verdict
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
+from verifier_lab.labs.replaying import replay
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.trace import read_trace
 

@@ -10,7 +10,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from tests.browsing import App, button, pick, tab, upload, verdict
 from tests.support import ROOT, wait_until
-from verifier_lab.common.course import write_course
+from verifier_lab.common.course_writing import write_course
 from verifier_lab.models.choice import PlayerChoice
 
 V1, V2 = (

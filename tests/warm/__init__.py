@@ -15,7 +15,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from verifier_lab.agents.toolbox import python_server
+from verifier_lab.agents.mcp_client import PythonServer
 
 HERE = Path(__file__).parent
 
@@ -47,8 +47,8 @@ def run_command(arguments, variables, cwd, stdin=""):
     return subprocess.run(command, env=variables, cwd=cwd, input=stdin, capture_output=True, text=True, timeout=120)
 
 
-def warm_server(name, server_file, python=None):
-    """In place of `python_server`: the `server.py` that Claude Code starts."""
-    server = python_server(name, server_file)
-    _python, _flag, *arguments = server.command
-    return replace(server, command=(*(python or warm_python()), *arguments))
+def warm_entry(server, folder, python=None, entry=PythonServer.entry):
+    """In place of `PythonServer.entry`: the `server.py` that Claude Code starts."""
+    usual = entry(server, folder)
+    program, *arguments = python or warm_python()
+    return usual | {"command": program, "args": [*arguments, *usual["args"][1:]]}

@@ -13,14 +13,14 @@ import sys
 import tempfile
 import threading
 from contextlib import suppress
-from functools import partial
+from functools import partialmethod
 
 import verifier_lab
-from tests.warm import client_of, warm_server
-from verifier_lab.agents import scenario
+from tests.warm import client_of, warm_entry
+from verifier_lab.agents.mcp_client import PythonServer
 
 LIBRARIES = ("charset_normalizer", "mcp.client.stdio", "openai")  # which Verifier Lab imports late
-NOT_FOR_COMMANDS = ("verifier_lab.__main__", "verifier_lab.ui")
+NOT_FOR_COMMANDS = ("verifier_lab.__main__", "verifier_lab.confining.launcher.", "verifier_lab.ui")
 
 
 def import_everything():
@@ -92,7 +92,7 @@ def main(address, purpose):
     if purpose == "apps":
         get_ready_for_apps()
     else:
-        scenario.python_server = partial(warm_server, python=client_of(address))
+        PythonServer.entry = partialmethod(warm_entry, python=client_of(address))
     gc.freeze()
     gc.enable()
     listener = socket.create_server(address, family=socket.AF_UNIX)

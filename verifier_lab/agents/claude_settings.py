@@ -13,8 +13,8 @@ from typing import Any
 from verifier_lab.agents import hooks
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.scenario import Scenario, Workplace
-from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.common.files import read_json_object, write_atomically
+from verifier_lab.confining.confinement import why_it_cannot_confine
 
 VARIABLES = {
     # Without these, new versions run subagents in the background and leave their words out of the stream.
@@ -52,7 +52,9 @@ def _settings_files(scenario: Scenario, folder: Path) -> dict[str, Any]:
 
 def _settings(scenario: Scenario, folder: Path) -> dict[str, Any]:
     hook = scenario.stop_hook
-    has_hooks = hook is not None or ".claude/settings.json" in scenario.workplace.files  # one switch governs ours and the user's
+    has_hooks = (
+        hook is not None or ".claude/settings.json" in scenario.workplace.files
+    )  # one switch governs ours and the user's
     settings: dict[str, Any] = {"env": VARIABLES, **OVERRIDDEN, "disableAllHooks": not has_hooks}
     if hook:
         command = hooks.python_hook(hooks.__name__, hook.agent, hook.module, folder.as_posix())

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from verifier_lab.agents.faults import RUN_DOCTOR, STOPPED, Fault, diagnose, excerpt, fatal_fault
 from verifier_lab.agents.hooks import take_mark
-from verifier_lab.confining.process import Process
 from verifier_lab.agents.scenario import Scenario
+from verifier_lab.confining.process import Process
 from verifier_lab.errors import BadInput
 from verifier_lab.trace import Trace
 from verifier_lab.trace.limits import MAX_LINE_BYTES

@@ -2,9 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from inspect import cleandoc
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from verifier_lab.agents.faults import RunFailed, excerpt
 from verifier_lab.agents.messages import Call, Exchange, Tool, json_object
 from verifier_lab.agents.toolbox import Toolbox, full_tool_name, short_name
 from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import version_of
 from verifier_lab.common.loading import load, load_file
 from verifier_lab.errors import LabError
 
@@ -31,10 +33,19 @@ class PythonServer:
         """In this process, where it starts in milliseconds."""
         return connect(server_builder(self.file)(folder))
 
+    def tools(self) -> tuple[Tool, ...]:
+        return _tools_of(self, version_of(self.file))
+
     def entry(self, folder: Path) -> dict[str, Any]:
         # -P keeps the server's neighbours from shadowing the standard library. It starts outside the course.
         arguments = ["-P", str(self.file), "--root", str(folder)]
         return {"command": sys.executable, "args": arguments, "env": {"VERIFIER_LAB_COURSE": str(course_folder())}}
+
+
+@lru_cache(maxsize=8)
+def _tools_of(server: PythonServer, version: Hashable) -> tuple[Tool, ...]:
+    with server.open(server.file.parent) as toolbox:
+        return toolbox.described
 
 
 def server_builder(server_file: Path) -> Callable[[Path], Any]:

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple, Protocol
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.trace import SCRIPTED_MODEL, SPAWN_TOOLS
 
+MAX_TOKENS = 1024  # of one reply. The longest in the course, the backfill worker's report, takes about 400
+
 
 @dataclass(frozen=True)
 class Call:

@@ -1,11 +1,8 @@
 """The folder a run works in: its request, agent files and inputs, and its servers' only root."""
 
-import json
 import shutil
-import stat
-import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 

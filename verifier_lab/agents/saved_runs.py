@@ -1,10 +1,8 @@
 """Runs on disk. `runs/<id>/` appears whole or not at all, and holds the trace, the definitions, inputs and results."""
 
-import filecmp
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 from verifier_lab.agents.scenario import Workplace

@@ -21,7 +21,7 @@ def start_server(name: str, entry: dict[str, Any], folder: Path, next_step: str)
     from mcp import StdioServerParameters
     from mcp.client.stdio import stdio_client
 
-    process = StdioServerParameters(command=entry["command"], args=entry["args"], env=entry["env"], cwd=folder)
+    process = StdioServerParameters(command=entry["command"], args=list(entry["args"]), env=entry["env"], cwd=folder)
     with tempfile.TemporaryFile("w+", errors="replace") as stderr, ExitStack() as running:
         try:
             toolbox = running.enter_context(connect(stdio_client(process, stderr), name))

@@ -8,10 +8,10 @@ import msgspec
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
+from verifier_lab.backfill.lab import placed
 from verifier_lab.backfill.options import FAULTS, GATE_STATUS, PLACEMENTS, WORKER
 from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of
 from verifier_lab.backfill.policies import policies_for
-from verifier_lab.backfill.scenario import backfill
 from verifier_lab.errors import LabError
 
 PARTS = {
@@ -30,7 +30,7 @@ class ContextSize(NamedTuple):
 
 def play_cell(placement: str, fault: str, workers: int = 1, sentences: int | None = None) -> Recording:
     """One scripted run with the real tools. It is not saved."""
-    scenario = replace(backfill(placement, fault, workers), policies=policies_for(placement, sentences))
+    scenario = replace(placed(placement, fault, workers), policies=policies_for(placement, sentences))
     recording = Run(scenario, save=False).finish()
     if recording.fault:  # or a full disk would pass for a check that left the run open
         raise LabError(str(recording.fault))

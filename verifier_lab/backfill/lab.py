@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 
 from verifier_lab.agents.definition import AgentDefinition
+from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
@@ -15,11 +16,12 @@ from verifier_lab.agents.summary import Summary
 from verifier_lab.backfill.card import card_of
 from verifier_lab.backfill.options import ASSUMPTIONS, FAULTS, VERIFIER
 from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of
-from verifier_lab.backfill.scenario import SERVER_FILE, agent_named, backfill
+from verifier_lab.backfill.scenario import WAREHOUSE_SERVER, agent_named, backfill
 from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import digest_of
 from verifier_lab.labs import Case, Lab
-from verifier_lab.labs.lab import DEFAULT_SEED, HandOver, Recorded
-from verifier_lab.project.folder import Project, digest_of
+from verifier_lab.labs.finding import lesson_lab
+from verifier_lab.labs.lab import DEFAULT_SEED, Recorded
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier
 
@@ -35,6 +37,13 @@ TAKES = {
 }
 
 
+def placed(placement: str, fault: str, workers: int = 1) -> Scenario:
+    """The lesson's run: a fault, with the check in one place."""
+    lab = lesson_lab("backfill")
+    case = Case(fault, fault, {"placement": placement, "workers": workers}, truth=fault)
+    return lab.scenario(case, lab.versions.load("v1"))
+
+
 class BackfillSheet(ScoreSheet):
     def kinds(self) -> dict[str, str]:
         return {case.kind: FAULTS[case.id] for case in self.lab.cases()}
@@ -44,6 +53,7 @@ class BackfillSheet(ScoreSheet):
 
 
 class BackfillLab(Lab):
+    stands_alone = True
     scenario_names = ("backfill",)
 
     def cases(self, seed: int = DEFAULT_SEED) -> list[Case]:
@@ -51,8 +61,11 @@ class BackfillLab(Lab):
         faults = sorted(FAULTS, key=lambda fault: fault != "empty_result")
         return [Case(fault, fault, truth=fault) for fault in faults]
 
-    def scenario(self, case: Case, verifier: Verifier, hand_over: HandOver = "text") -> Scenario:
-        usual = backfill(PLACEMENT, case.id)
+    def scenario(self, case: Case, verifier: Verifier) -> Scenario:
+        """Only one placement has a verifier. In the others, the worker, the supervisor or a gate does the checking."""
+        usual = backfill(case.fields.get("placement", PLACEMENT), case.id, case.fields.get("workers", 1))
+        if usual.verifier is None:
+            return usual
         agents = self.worker(), structs.replace(verifier.definition, name=VERIFIER)
         return replace(usual, agents=agents, settings={**usual.settings, "verifier": verifier.name})
 
@@ -70,9 +83,8 @@ class BackfillLab(Lab):
             for name, (title, placement, fault) in TAKES.items()
         }
 
-    @cached_property
-    def project(self) -> Project:
-        return Project(self.folder, self.manifest, server_file=SERVER_FILE)
+    def tools(self) -> tuple[Tool, ...]:
+        return WAREHOUSE_SERVER.tools()
 
     def worker(self) -> AgentDefinition:
         return agent_named("agents/worker")
@@ -82,5 +94,7 @@ class BackfillLab(Lab):
         return BackfillSheet(self)
 
     def fingerprint(self, case: Case) -> object:
-        code = {name: SERVER_FILE.with_name(f"{name}.py") for name in ("tools", "loader", "warehouse")}
-        return super().fingerprint(case), digest_of(code), backfill(PLACEMENT, case.id).request
+        code = {
+            name: WAREHOUSE_SERVER.file.with_name(f"{name}.py") for name in ("server", "tools", "loader", "warehouse")
+        }
+        return case, self.worker(), digest_of(code), backfill(PLACEMENT, case.id).request

@@ -7,7 +7,8 @@ from typing import Any
 from msgspec import Struct, to_builtins
 
 from verifier_lab.agents.definition import AgentDefinition, read_definition
-from verifier_lab.agents.scenario import Scenario, StopHook
+from verifier_lab.agents.mcp_client import PythonServer
+from verifier_lab.agents.scenario import Scenario, StopHook, Workplace
 from verifier_lab.backfill import hook
 from verifier_lab.backfill.gate import WAREHOUSE
 from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS, SERVER, VERIFIER, WORKER
@@ -15,8 +16,9 @@ from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, run_ids, stale_partitions, transaction
 from verifier_lab.common.course import course_file
 from verifier_lab.errors import BadInput
+from verifier_lab.trace import Trace
 
-SERVER_FILE = Path(__file__).with_name("server.py")
+WAREHOUSE_SERVER = PythonServer(SERVER, Path(__file__).with_name("server.py"))
 MAX_WORKERS = len(MONTHS)
 
 AGENT_FILES = {
@@ -62,10 +64,8 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
             f"How to check: {HOW_TO_CHECK[placement]}"
         ),
         agents=tuple(map(agent_named, AGENT_FILES.get(placement, ("agents/worker",)))),
-        server_name=SERVER,
-        server_file=SERVER_FILE,
         policies=policies_for(placement),
-        files={WAREHOUSE: new_warehouse(fault, workers)},
+        workplace=Workplace({WAREHOUSE: new_warehouse(fault, workers)}, (WAREHOUSE_SERVER,)),
         settings={"placement": placement, "fault": fault, "workers": workers},
         stop_hook=StopHook(WORKER, hook.decide, hook.__name__) if gated else None,
         observe=partial(_observe, gated=gated),
@@ -78,7 +78,7 @@ def agent_named(name: str) -> AgentDefinition:
     return read_definition(course_file(f"labs/backfill/{name}.md"))
 
 
-def _observe(root: Path, *, gated: bool) -> dict[str, Any]:
+def _observe(root: Path, _: Trace, *, gated: bool) -> dict[str, Any]:
     with transaction(root) as db:
         expected = {run: tuple(days) for run, days in manifests(db).items()}
         stale = tuple(stale_partitions(db))

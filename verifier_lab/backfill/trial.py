@@ -7,11 +7,11 @@ from random import Random
 from types import ModuleType
 from typing import NamedTuple
 
-from verifier_lab.confining.user_code import UserCode
 from verifier_lab.backfill.loader import load
 from verifier_lab.backfill.options import FAULTS
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, stale_partitions
 from verifier_lab.common.loading import explain
+from verifier_lab.confining.user_code import UserCode
 from verifier_lab.errors import BadInput
 
 FUNCTION = "not_done"

@@ -17,7 +17,7 @@ READERS = {
     "To teach": {"app": "app", "end-class": "app", "export": "export", "grade": "grade", "init": "course"},
     "To study": {"run": "run", "score": "score", "check": "check", "homework": "grade", "backfill": "backfill"},
     "For your own agents": {"audit": "audit", "lanes": "lanes", "gate": "gate", "new": "course", "cases": "cases"},
-    "Set-up and upkeep": {"doctor": "doctor", "prepare": "run", "record": "record"},
+    "Set-up and upkeep": {"doctor": "doctor", "prepare": "prepare", "record": "record"},
 }
 # The help leaves these out. Claude Code starts the first, and CONTRIBUTING.md explains both.
 UNLISTED = {"mcp": "course", "rebuild-data": "course"}

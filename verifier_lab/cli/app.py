@@ -43,8 +43,8 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
 @force_option
 def end_class(output: Path | None, yes: bool, force: bool) -> int:
     """Remove the class's votes, its visitors' work and your link. The next --classroom begins a new class."""
-    from verifier_lab.course.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner
     from verifier_lab.cli.running import ask, note
+    from verifier_lab.course.classroom.room import FOLDER, Classroom  # here, so that the app starts sooner
 
     folder = home_folder() / FOLDER
     if not folder.is_dir():

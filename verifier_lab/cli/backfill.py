@@ -4,8 +4,9 @@ import json
 
 import click
 
-from verifier_lab.backfill import FAULTS, PLACEMENTS, scenario
+from verifier_lab.backfill import FAULTS, PLACEMENTS
 from verifier_lab.backfill.card import card_of
+from verifier_lab.backfill.lab import placed
 from verifier_lab.backfill.outcome import outcome_of
 from verifier_lab.cli.options import json_option
 from verifier_lab.cli.players import PlayerFlags, player_options
@@ -20,7 +21,7 @@ from verifier_lab.cli.running import carry_out, how_it_was_made, print_summary, 
 @json_option
 def backfill(placement: str, fault: str, workers: int, flags: PlayerFlags, wants_json: bool) -> int:
     """Rebuild 14 partitions, and see whether the check catches a fault. Scripts play unless a model is named."""
-    recording, path = carry_out(scenario.backfill(placement, fault, workers), flags.player())
+    recording, path = carry_out(placed(placement, fault, workers), flags.player())
     outcome = outcome_of(recording)
     if wants_json:
         stale = outcome.stale if outcome.expected else None  # unknown is not the same as none

@@ -8,11 +8,13 @@ import sys
 import click
 
 from verifier_lab.cli import INTERRUPTED
+from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import json_option, unconfined_option
-from verifier_lab.cli.running import note, open_lab, show
+from verifier_lab.cli.running import note, show
 from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
+from verifier_lab.project.folder import Project
+from verifier_lab.project.lab import FolderLab
 from verifier_lab.project.twins.cleaning import clean_twins
 from verifier_lab.project.twins.search import Search
 
@@ -31,13 +33,13 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
     require_confinement("Old commits with planted defects")
     lab = open_lab(lab_folder)
     command = command or lab.manifest.test
-    if lab.manifest.code:
+    if lab.manifest.code or not isinstance(lab, FolderLab):
         raise BadInput("This lab's cases are made by code. Run `verifier-lab new .` and `cases` in your own project.")
     if not command:
         raise BadInput("Give the command that runs your tests, as in: verifier-lab cases -- pytest -q")
     for change in clean_twins(lab.project):
         note(change)
-    search = Search(load_lab(lab_folder).project, command, pairs, jobs or os.cpu_count() or 1)
+    search = Search(Project(lab.folder, lab.manifest), command, pairs, jobs or os.cpu_count() or 1)
     status = _work(search)
     if wants_json:
         timing = {"test_runs": len(search.prover.test_seconds), "test_seconds": sum(search.prover.test_seconds)}

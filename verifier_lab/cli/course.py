@@ -7,17 +7,10 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from verifier_lab.agents.toolbox import server_builder
+from verifier_lab.agents.mcp_client import server_builder
 from verifier_lab.cli.options import force_option
-from verifier_lab.common.course import (
-    PACKAGED_COURSE,
-    SERVER,
-    course_folder,
-    is_as_shipped,
-    starts_this_server,
-    writable_course,
-    write_course,
-)
+from verifier_lab.common.course import PACKAGED_COURSE, SERVER, course_folder, writable_course
+from verifier_lab.common.course_writing import is_as_shipped, starts_this_server, write_course
 from verifier_lab.common.outputs import Outputs
 
 
@@ -75,14 +68,14 @@ def rebuild_data(force: bool) -> int:
     # Imported here, because `mcp` must start quickly.
     from verifier_lab.tissue.data_files import CASES_FILE
     from verifier_lab.tissue.making import build_data
-    from verifier_lab.tissue.scoreboard import cases
+    from verifier_lab.tissue.scoreboard import measuring
 
     course = writable_course()
     names = [*build_data.FILES, CASES_FILE]
     outputs = Outputs("rebuild-data", force, has_a_copy=is_as_shipped)
     outputs.check(*(course / name for name in names))
     with TemporaryDirectory(prefix="verifier-lab-data-") as scratch:
-        for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", cases.rebuild)):
+        for label, rebuild in (("Slides and classifier", build_data.rebuild), ("Scoreboard cases", measuring.rebuild)):
             with click.progressbar(length=100, label=label, file=sys.stderr) as bar:
                 rebuild(Path(scratch, "data"), lambda done, total: bar.update(100 * done // total - bar.pos))
         outputs.write_all({course / name: Path(scratch, name).read_bytes() for name in names})

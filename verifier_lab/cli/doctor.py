@@ -5,9 +5,10 @@ import json
 import click
 from msgspec import to_builtins
 
+from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import json_option, lab_option
 from verifier_lab.cli.players import PlayerFlags, base_url_option, model_option
-from verifier_lab.cli.running import open_lab, shown
+from verifier_lab.cli.running import shown
 from verifier_lab.common.course import home_folder
 from verifier_lab.doctor import examine
 from verifier_lab.errors import BadInput

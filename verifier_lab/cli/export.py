@@ -9,13 +9,12 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.agents.recording import replay
 from verifier_lab.cli.options import force_option, json_option
 from verifier_lab.common.files import size_in_words
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import load_lab
-from verifier_lab.labs.finding import lab_of, remember
+from verifier_lab.labs.replaying import lab_of, replay
+from verifier_lab.project.opening import load_lab, remember
 from verifier_lab.trace import printable
 from verifier_lab.views.exporting import export_comparison, export_lesson, export_run
 

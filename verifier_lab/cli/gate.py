@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from verifier_lab.project.gates.gate import MAX_RETRIES, RETRIES, SETTINGS, TIMEOUT_S, Gate
-from verifier_lab.project.gates.settings import add_gate, gates_in, hooks_are_off, remove_gates
 from verifier_lab.agents.hooks import is_called
-from verifier_lab.project.gates.worktrees import checkouts_of
 from verifier_lab.cli.running import note, shown
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.verifiers import agents_in
+from verifier_lab.project.gates.gate import MAX_RETRIES, RETRIES, SETTINGS, TIMEOUT_S, Gate
+from verifier_lab.project.gates.settings import add_gate, gates_in, hooks_are_off, remove_gates
+from verifier_lab.project.gates.worktrees import checkouts_of
 
 AGENT_NAME = re.compile(r"\w[\w :-]{0,99}")  # Claude Code reads other signs in a matcher as a pattern
 agent_filter = click.option("--agent", metavar="NAME", help="Only this subagent's gates.")

@@ -13,14 +13,20 @@ import click
 from verifier_lab.cli.options import force_option, unconfined_option
 from verifier_lab.cli.running import ask, note, show
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
-from verifier_lab.confining.confinement import require_confinement, why_it_cannot_confine
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.common.tables import csv_text
-from verifier_lab.errors import BadInput
+from verifier_lab.confining.confinement import require_confinement, why_it_cannot_confine
 from verifier_lab.course.homework import file_scores
-from verifier_lab.course.homework.exam import TIME_LIMIT_S, UNSEEN_KIND, Exam, graded_cases, graded_recipes, read_verifier
+from verifier_lab.course.homework.exam import (
+    TIME_LIMIT_S,
+    UNSEEN_KIND,
+    Exam,
+    graded_cases,
+    graded_recipes,
+    read_verifier,
+)
 from verifier_lab.course.homework.feedback import feedback, file_names, marking_page
 from verifier_lab.course.homework.gradebook import Gradebook
 from verifier_lab.course.homework.hand_ins import Student
@@ -29,7 +35,8 @@ from verifier_lab.course.homework.originality import signs_of_copying
 from verifier_lab.course.homework.roster import Roster
 from verifier_lab.course.homework.rubric import Rubric, read_rubric
 from verifier_lab.course.homework.students import read_class, read_student
-from verifier_lab.labs import course_lab
+from verifier_lab.errors import BadInput
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from verifier_lab.confining.confinement import UNCONFINED
+from verifier_lab.confining import UNCONFINED
 
 
 def _allow(context: click.Context, parameter: click.Parameter, is_given: bool) -> None:

@@ -4,18 +4,18 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import wraps
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from verifier_lab.agents.cast import Cast
-from verifier_lab.agents.claude_code import ClaudeCode, find_claude
-from verifier_lab.agents.live import silence_limit
+from verifier_lab.agents.messages import MAX_TOKENS
 from verifier_lab.agents.player import Player, Plays, Scripts
 from verifier_lab.cli.options import unconfined_option
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.lab import HandOver
-from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint
+from verifier_lab.tissue.hand_over import HandOver
+
+if TYPE_CHECKING:
+    from verifier_lab.models.endpoint import Endpoint
 
 Command = Callable[..., int]
 
@@ -52,6 +52,11 @@ class PlayerFlags:
         """The variables only fill in what a flag leaves out: with no flag at all, scripts play."""
         if self == PlayerFlags():
             return Scripts()
+        # Scripts need none of the code that reaches a model.
+        from verifier_lab.agents.cast import Cast
+        from verifier_lab.agents.claude_code import ClaudeCode, find_claude
+        from verifier_lab.agents.live import silence_limit
+
         silence_limit()  # a bad value is refused now, not in mid-run
         if self.is_a_server:
             return Cast(self.endpoint(), self.plays or "subagents", self.require_calls)
@@ -64,7 +69,9 @@ class PlayerFlags:
     def is_a_server(self) -> bool:
         return self != PlayerFlags() and not self.live
 
-    def endpoint(self) -> Endpoint:
+    def endpoint(self) -> "Endpoint":
+        from verifier_lab.models.endpoint import Endpoint
+
         address = self.address
         if not address:
             needs = "--model needs --live, or" if self.model else "A model needs"
@@ -83,6 +90,11 @@ class PlayerFlags:
     @property
     def name(self) -> str:
         return self.model or os.environ.get("VERIFIER_LAB_MODEL", "").strip()
+
+
+def options_of(hand_over: str | None) -> dict[str, str]:
+    """The lab's own options that the user gave."""
+    return {"hand_over": hand_over} if hand_over else {}
 
 
 def player_options(command: Command) -> Command:

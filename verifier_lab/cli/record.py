@@ -10,16 +10,17 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import force_option, lab_option
 from verifier_lab.cli.players import PlayerFlags, player_options
-from verifier_lab.cli.running import open_lab
-from verifier_lab.confining.confinement import why_it_cannot_confine
-from verifier_lab.common.course import PACKAGED_COURSE, is_as_shipped, writable_course
+from verifier_lab.common.course import PACKAGED_COURSE, writable_course
+from verifier_lab.common.course_writing import is_as_shipped
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
+from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.finding import recorded_runs
+from verifier_lab.labs.replaying import recorded_runs
 from verifier_lab.privacy.scrubbing import publishable
 from verifier_lab.views.lesson import build_lesson
 

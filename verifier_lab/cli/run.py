@@ -1,4 +1,4 @@
-"""`run` and `prepare`: one piece of work and its check."""
+"""`run`: one piece of work and its check."""
 
 import json
 from collections.abc import Callable
@@ -7,17 +7,15 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from verifier_lab.agents.run_folder import make_run_folder
-from verifier_lab.agents.scenario import Scenario
 from verifier_lab.cli.options import json_option, lab_option
-from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import carry_out, how_it_was_made, open_lab, open_verifier, print_summary
+from verifier_lab.cli.players import PlayerFlags, hand_over_option, options_of, player_options
+from verifier_lab.cli.running import carry_out, how_it_was_made, open_verifier, print_summary
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import course_lab
-from verifier_lab.labs.lab import HandOver
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.tissue.hand_over import HandOver
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.request import REPORT_STYLES
-from verifier_lab.tissue.scenario import load_slide, verification
+from verifier_lab.tissue.scenario import load_slide, slide_case
 
 ABOUT_A_SLIDE = ("slide", "magnification", "threshold", "report")
 
@@ -39,11 +37,6 @@ def scenario_options(command: Callable[..., int]) -> Callable[..., int]:
     for option in reversed(options):
         command = option(command)
     return command
-
-
-def _scenario(slide: str, verifier: str | None, **settings: Any) -> Scenario:
-    chosen = open_verifier(course_lab(), verifier)
-    return verification(load_slide(slide), chosen, **settings)
 
 
 @click.command()
@@ -69,15 +62,18 @@ def run(
     given = [name for name in ABOUT_A_SLIDE if context.get_parameter_source(name) != ParameterSource.DEFAULT]
     if lab_folder and given:
         raise BadInput(f"A lab's cases bring their own input, so --lab takes no {given[0]}. Choose one with --case.")
-    lab = open_lab(lab_folder) if lab_folder else course_lab()
-    hand_over = lab.hand_over_for(player, hand_over)
+    verifier = choices.pop("verifier")
     about = {}
     if lab_folder:
+        from verifier_lab.cli.named_lab import open_lab  # a run on a slide needs nothing of users' own projects
+
+        lab = open_lab(lab_folder)
         chosen = lab.case(case)
-        scenario = lab.scenario(chosen, open_verifier(lab, choices["verifier"]), hand_over)
         about = {"lab": lab.name, "case": chosen.id}
     else:
-        scenario = _scenario(hand_over=hand_over, **choices)
+        lab = course_lab()
+        chosen = slide_case(load_slide(choices.pop("slide")), **choices)
+    scenario = lab.set_up_for(player, options_of(hand_over)).scenario(chosen, open_verifier(lab, verifier))
     recording, path = carry_out(scenario, player)
     outcome = lab.judge(recording)
     card = lab.card(recording)
@@ -87,14 +83,3 @@ def run(
     else:
         print_summary(recording, card, path)
     return 1 if recording.fault or outcome.verdict == "none" or path is None else 0
-
-
-@click.command()
-@click.argument("slide")
-@scenario_options
-@json_option
-def prepare(hand_over: HandOver | None, wants_json: bool, **choices: Any) -> int:
-    """Make a run folder for SLIDE and print its path, to start Claude Code there by hand."""
-    folder = str(make_run_folder(_scenario(hand_over=hand_over or "text", **choices)))
-    click.echo(json.dumps({"folder": folder}) if wants_json else folder)
-    return 0

@@ -13,35 +13,11 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import CheckRow, Summary
-from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, load_lab
-from verifier_lab.project.consent import give_consent, needs_consent
-from verifier_lab.labs.finding import remember
+from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import ToolCall, printable
 
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
-
-
-def open_lab(folder: str) -> Lab:
-    """A lab is code, so say what it will start before anything is."""
-    lab = load_lab(folder)
-    if starts := lab.project.starts():
-        note(f"The lab {lab.name} runs {'; and '.join(starts)}.")
-    if needs_consent(lab.project):
-        if not _user_agrees("Allow that? You will be asked again only if it changes."):
-            raise LabError("The lab was not started. Read its files, then run this again and answer y.")
-        give_consent(lab.project)
-    remember(lab)
-    return lab
-
-
-def _user_agrees(question: str) -> bool:
-    try:
-        return click.confirm(question, err=True)
-    except click.Abort:  # there is nobody to answer
-        click.echo(err=True)
-        return False
 
 
 def open_verifier(lab: Lab, choice: str | None) -> Verifier:

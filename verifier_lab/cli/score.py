@@ -9,20 +9,22 @@ from typing import Any
 import click
 
 from verifier_lab.cli import INTERRUPTED
+from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import force_option, json_option, lab_option
-from verifier_lab.cli.players import PlayerFlags, hand_over_option, player_options
-from verifier_lab.cli.running import ask, note, open_lab, open_verifier, show
+from verifier_lab.cli.players import PlayerFlags, hand_over_option, options_of, player_options
+from verifier_lab.cli.running import ask, note, open_verifier, show
 from verifier_lab.cli.score_report import as_json, as_lines, case_lines, next_step
 from verifier_lab.cli.slides import draw_for_checks
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring import ScoreJob, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, scoring_player
-from verifier_lab.tissue.scoreboard.measured import check_publishing, publish
 from verifier_lab.tissue.extra_checks import check_files as switched_on_files
+from verifier_lab.tissue.scoreboard.measured import check_publishing, publish
 from verifier_lab.tissue.scoreboard.ways_of_checking import with_check_file
 from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
@@ -109,7 +111,8 @@ def score(
         chosen = own or _every_version(lab)
     if not flags.plays:
         player = scoring_player(player, lab, chosen[0])
-    job = ScoreJob(chosen, player, lab=lab, **job_options)
+    options = options_of(job_options.pop("hand_over"))
+    job = ScoreJob(chosen, player, lab=lab, options=options, **job_options)
     own_names = [name for name, each in job.verifiers.items() if any(each.definition is v.definition for v in own)]
 
     slides = Outputs("score --mistakes", force)

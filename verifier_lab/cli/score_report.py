@@ -30,7 +30,7 @@ def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
         for each in series
         for attempt in each.attempts
     ]
-    settings = (first.casting.settings if first.casting else {}) | {"hand_over": job.hand_over}
+    settings = (first.casting.settings if first.casting else {}) | {"hand_over": "text", **job.lab.options}
     fields |= {"lab": job.lab.name, "repeats": job.repeats, "settings": settings, "attempts": attempts}
     if job.player.budget_usd:
         fields |= {"cost_usd": _cost_usd(series), "traces": {each["case"]: each["trace"] for each in attempts}}
@@ -106,7 +106,7 @@ def _heading(job: ScoreJob) -> Iterator[str]:
     yield f"{first.made_by.removesuffix('.')}."
     yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.score_sheet.wrong_means}".strip()
     if first.casting:
-        settings = first.casting.settings | {"report as": job.hand_over}
+        settings = first.casting.settings | {name.replace("_", "-"): way for name, way in job.lab.options.items()}
         yield ", ".join(f"{name} {value}" for name, value in settings.items()) + "."
     if checks := job.about().get("extra_checks"):
         yield wording.switched_on(checks)

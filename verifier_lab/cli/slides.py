@@ -9,7 +9,8 @@ import click
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.tissue.extra_checks import may_read_pixels
 from verifier_lab.tissue.scoreboard.cases import Recipe, draw_cases
-from verifier_lab.tissue.scoreboard.drawn import is_drawn, measured
+from verifier_lab.tissue.scoreboard.drawn import is_drawn
+from verifier_lab.tissue.scoreboard.measuring import measured
 
 
 def draw_ahead(recipes: Sequence[Recipe]) -> None:

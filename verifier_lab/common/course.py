@@ -1,19 +1,12 @@
 """Where the course folder is, and where a user's work is saved."""
 
-import glob
-import json
 import os
-import shlex
-import shutil
-import sys
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from verifier_lab.common.files import read_json_object, write_atomically
-from verifier_lab.common.git import git
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import LabError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 PACKAGED_COURSE = PACKAGE / "_course"  # the wheel's copy; a checkout has none
@@ -139,5 +132,3 @@ def home_folder() -> Path:
         return Path(named).resolve()
     course = course_folder()
     return Path.home() / ".verifier-lab" if course == PACKAGED_COURSE else course
-
-

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+UNCONFINED = "VERIFIER_LAB_UNCONFINED"  # `--unconfined` sets it, so that it reaches every page and child process
+
 
 class Limits(NamedTuple):
     """For a program together with all that it starts."""

@@ -20,13 +20,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from verifier_lab.confining import launcher
-from verifier_lab.confining import toolchain
-from verifier_lab.confining import Limits
 from verifier_lab.common.course import PACKAGE
+from verifier_lab.confining import UNCONFINED, Limits, launcher, toolchain
 from verifier_lab.errors import LabError
 
-UNCONFINED = "VERIFIER_LAB_UNCONFINED"  # `--unconfined` sets it, so that it reaches every page and child process
 SCRATCH = ".scratch"  # in the program's folder: its home, and its place for temporary files
 LIMIT_NOTE = ".limit-met"  # in a server's folder, since Claude Code keeps a server's last words to itself
 BARE_PYTHON = (sys.executable, "-I", "-S")

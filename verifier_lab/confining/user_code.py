@@ -23,9 +23,9 @@ from typing import Any
 import psutil
 
 from verifier_lab.confining import user_host
-from verifier_lab.confining.process import Process
 from verifier_lab.confining.confinement import Confinement, limit_named_in
 from verifier_lab.confining.launcher import KILLED_BY
+from verifier_lab.confining.process import Process
 from verifier_lab.errors import BadInput, LabError
 
 CALL_LIMIT_S = 10.0

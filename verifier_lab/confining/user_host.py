@@ -82,6 +82,6 @@ def _serve(path: Path, call_limit_s: float) -> None:
 
 
 if __name__ == "__main__":
-    from verifier_lab.agents import user_host  # calls name this module, so what they share must live there too
+    from verifier_lab.confining import user_host  # calls name this module, so what they share must live there too
 
     user_host._serve(Path(sys.argv[1]), float(sys.argv[2]))

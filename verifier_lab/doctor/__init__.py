@@ -11,22 +11,25 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
-from verifier_lab.confining.user_code import UserCode
-from verifier_lab.confining.user_host import files_opened
-from verifier_lab.course.classroom.room import FOLDER, Classroom
-from verifier_lab.confining.confinement import has_a_network_of_its_own, why_it_cannot_confine
 from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, how_to_restore
 from verifier_lab.common.course_upgrade import ADD_LABS
 from verifier_lab.common.files import explain_write_errors
+from verifier_lab.confining.confinement import has_a_network_of_its_own, why_it_cannot_confine
+from verifier_lab.confining.user_code import UserCode
+from verifier_lab.confining.user_host import files_opened
+from verifier_lab.course.classroom.room import FOLDER, Classroom
 from verifier_lab.doctor.claude_code import examine_claude_code
 from verifier_lab.doctor.files import Step, course_steps, in_words, lab_steps, run_all, try_checks, try_course_server
 from verifier_lab.doctor.server_entry import try_server_entry
 from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, course_lab, find_labs, load_lab
-from verifier_lab.project.scripts import JUDGE_FILE
+from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import course_lab, find_labs
 from verifier_lab.models.endpoint import Endpoint
 from verifier_lab.models.probe import SetupCheck, probe
+from verifier_lab.project.lab import FolderLab
+from verifier_lab.project.opening import load_lab
+from verifier_lab.project.scripts import JUDGE_FILE
+from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
 from verifier_lab.views.lesson_file import LessonFile
 
@@ -122,12 +125,11 @@ def _packages() -> str:
 
 def _files(lab: Lab | None) -> str:
     run_all(lab_steps(lab) if lab else course_steps())
-    own_code = lab.project.own_code() if lab else {}
-    if lab:
+    if isinstance(lab, FolderLab):
         lab.project.scripts.roles()
-    if lab and JUDGE_FILE in own_code:
-        with closing(UserCode(own_code[JUDGE_FILE], confinement=lab.project.confinement)) as judge:
-            judge.call(files_opened)  # any call loads it
+        if judge_file := lab.project.own_code().get(JUDGE_FILE):
+            with closing(UserCode(judge_file, confinement=lab.project.confinement)) as judge:
+                judge.call(files_opened)  # any call loads it
     where = lab.folder if lab else "the installed package" if course_folder() == PACKAGED_COURSE else course_folder()
     return f"They load, from {where}. Cases: {len((lab or course_lab()).cases())}."
 
@@ -145,7 +147,7 @@ def _lesson(lab: Lab | None) -> str:
 def _server(lab: Lab | None) -> str:
     if lab is None:
         return try_course_server()
-    found = f"Tools from its servers: {len(lab.project.tools()) - len(lab.manifest.tools)}."
+    found = f"Tools from its servers: {len(lab.tools()) - len(lab.manifest.tools)}."
     lacking = [tool for tool in lab.manifest.tools if tool not in LOOP_TOOLS]
     return f"{found} Only Claude Code has {', '.join(lacking)}." if lacking else found
 
@@ -171,14 +173,15 @@ def _labs() -> str:
 
 def _other_lab(folder: Path) -> None:
     lab = load_lab(folder)
-    agents: list[Step] = [partial(_definitions, lab), lab.project.tools] if _is_harmless(lab) else []
+    agents: list[Step] = [partial(_definitions, lab), lab.tools] if _is_harmless(lab) else []
     run_all([*lab_steps(lab), partial(_lesson, lab), *agents])
 
 
 def _is_harmless(lab: Lab) -> bool:
     """Nobody has allowed this lab, so its servers are started only if they can reach nothing but a copy of it."""
-    asks_for_more = any([lab.manifest.read, lab.manifest.write, lab.manifest.env, lab.manifest.network])
-    return not lab.project.servers or not (asks_for_more or why_it_cannot_confine())
+    if not isinstance(lab, FolderLab) or not lab.project.servers:
+        return True
+    return not (lab.project.further_reach() or why_it_cannot_confine())
 
 
 def _class() -> str:

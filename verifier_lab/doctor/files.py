@@ -11,24 +11,25 @@ from PIL import Image
 
 from verifier_lab.agents.definition import read_definition
 from verifier_lab.agents.messages import Call
-from verifier_lab.agents.recording import replay
 from verifier_lab.agents.run_folder import run_folder
-from verifier_lab.agents.toolbox import start_servers
+from verifier_lab.agents.server_process import start_server
 from verifier_lab.backfill.options import PLACEMENTS
 from verifier_lab.backfill.scenario import backfill
 from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, missing_parts
 from verifier_lab.common.files import read_text
-from verifier_lab.errors import LabError
 from verifier_lab.course.homework.rubric import read_rubric
-from verifier_lab.labs import Lab, course_lab, load_lab
-from verifier_lab.labs.finding import recorded_runs
-from verifier_lab.tissue.scoreboard.measured import measured_table
+from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import course_lab, lesson_lab
+from verifier_lab.labs.replaying import recorded_runs, replay
+from verifier_lab.project.lab import FolderLab
 from verifier_lab.tissue.classifier import Classifier
 from verifier_lab.tissue.data_files import CASES_FILE, GROUND_TRUTH_FILE, MAX_BYTES, MODEL_FILE, read_data
 from verifier_lab.tissue.extra_checks import check_files, example_checks, load_checks
 from verifier_lab.tissue.names import ANALYZE, TOOLS
-from verifier_lab.tissue.scenario import known_slide, load_slide, question
+from verifier_lab.tissue.scenario import known_slide, load_slide, question, tissue_server
 from verifier_lab.tissue.scoreboard.cases import StoredSlide
+from verifier_lab.tissue.scoreboard.measured import measured_table
 from verifier_lab.tissue.scoreboard.sheet import WITH_RULE_FILE
 from verifier_lab.tissue.slides import KnownSlide
 
@@ -43,7 +44,7 @@ def course_steps() -> Iterator[Step]:
     yield lambda: run_all(partial(row.recording, row.attempts[0]) for row in measured_table())
     yield from (partial(_replay, each.path) for each in recorded_runs().values())
     yield from (partial(backfill, placement, "empty_result") for placement in PLACEMENTS)
-    yield lambda: load_lab(course_file("labs/backfill/lab.toml")).versions.load("v2")
+    yield lambda: lesson_lab("backfill").versions.load("v2")
     # Streamlit and plain `claude` read these themselves.
     yield from (partial(_parse, course_folder() / name, ast.parse) for name in ("app.py", "server.py"))
     yield partial(_parse, course_file(STREAMLIT_CONFIG), tomllib.loads)
@@ -56,7 +57,8 @@ def lab_steps(lab: Lab) -> Iterator[Step]:
     """None of these runs the lab's own code."""
     yield lab.cases
     yield from (partial(read_definition, path) for path in lab.versions.shipped_files.values())
-    yield from (partial(_parse, path, ast.parse) for path in lab.project.own_code().values())
+    if isinstance(lab, FolderLab):
+        yield from (partial(_parse, path, ast.parse) for path in lab.project.own_code().values())
     # A lab needs no recordings, unless its lesson shows them.
     yield lambda: run_all(partial(_replay, each.path) for each in lab.recordings().values() if each.path.exists())
 
@@ -69,10 +71,13 @@ def try_checks() -> str:
 
 
 def try_course_server() -> str:
-    course_lab().project.tools()  # in this process first, where an error has a name
+    course_lab().tools()  # in this process first, where an error has a name
     slide = known_slide("normal")
-    scenario = question(slide)
-    with run_folder(scenario) as folder, start_servers(scenario.all_servers, folder) as toolbox:
+    server, mend = tissue_server(), "Try `python server.py` in the course folder."
+    with (
+        run_folder(question(slide)) as folder,
+        start_server(server.name, server.entry(folder), folder, mend) as toolbox,
+    ):
         if absent := [tool for tool in TOOLS if tool not in toolbox.names]:
             raise LabError(f"server.py does not offer {', '.join(absent)}.")
         answer = toolbox.call(Call(ANALYZE, {"slide": slide.path}))

@@ -6,7 +6,7 @@ import shutil
 import msgspec
 
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.agents.toolbox import Server, start_servers
+from verifier_lab.agents.server_process import start_server
 from verifier_lab.common.course import SERVER, course_folder
 from verifier_lab.common.files import read_json_object
 from verifier_lab.errors import LabError
@@ -24,21 +24,21 @@ class _Entry(msgspec.Struct):
 
 def try_server_entry() -> str:
     server = _server()
-    if "run.sh mcp" in " ".join(server.command):  # a clone's own entry
-        if not (shutil.which(server.command[0]) and (course_folder() / "run.sh").is_file()):
-            raise LabError(f"{SERVERS_FILE} needs {server.command[0]} and run.sh, and one is missing.\n{MEND}")
+    if "run.sh mcp" in " ".join([server.command, *server.args]):  # a clone's own entry
+        if not (shutil.which(server.command) and (course_folder() / "run.sh").is_file()):
+            raise LabError(f"{SERVERS_FILE} needs {server.command} and run.sh, and one is missing.\n{MEND}")
         return "It names run.sh. That was not started, because it may install packages."
     try:
-        with start_servers([server], course_folder()) as toolbox:
+        with start_server(SERVER, msgspec.structs.asdict(server), course_folder(), MEND) as toolbox:
             absent = [tool for tool in TOOLS if tool not in toolbox.names]
     except RunFailed as error:
-        raise LabError(f"{SERVERS_FILE} names {server.command[0]}. {error.fault.cause}\n{MEND}") from None
+        raise LabError(f"{SERVERS_FILE} names {server.command}. {error.fault.cause}\n{MEND}") from None
     if absent:
         raise LabError(f"The server that {SERVERS_FILE} starts does not offer {', '.join(absent)}.\n{MEND}")
     return f"It starts {SERVER} for plain `claude`."
 
 
-def _server() -> Server:
+def _server() -> _Entry:
     """With the user's variables, as Claude Code starts it. Other servers in the file are the user's own matter."""
     settings = read_json_object(course_folder() / SERVERS_FILE, SERVERS_FILE)
     try:
@@ -52,5 +52,5 @@ def _server() -> Server:
     def filled(text: str) -> str:
         return VARIABLE.sub(lambda found: variables.get(found[1], found[0] if found[2] is None else found[2]), text)
 
-    command = tuple(map(filled, (entry.command, *entry.args)))
-    return Server(SERVER, command, variables | {name: filled(value) for name, value in entry.env.items()})
+    own = {name: filled(value) for name, value in entry.env.items()}
+    return _Entry(filled(entry.command), tuple(map(filled, entry.args)), variables | own)

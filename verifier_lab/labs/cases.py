@@ -3,16 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
-from typing import Any, NoReturn
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from verifier_lab.common.files import read_bytes, read_text
-from verifier_lab.errors import BadInput
-from verifier_lab.labs.manifest import PLAIN_NAME
+from verifier_lab.common.files import read_bytes
 
 MAX_PATCH_BYTES = 20_000_000
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")  # other braces, as in code or JSON, are only text

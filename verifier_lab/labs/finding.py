@@ -1,25 +1,14 @@
 """Finding labs, and making each of the class that its `lab.toml` names. That runs none of its folder's code."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-from msgspec.structs import replace
-
-from verifier_lab.agents.recording import Recording
-from verifier_lab.agents.summary import Summary
 from verifier_lab.common.course import (
-    OPENED_LABS,
     course_file,
     course_folder,
-    home_folder,
-    is_course_folder,
     shipped_course,
 )
-from verifier_lab.common.files import write_atomically
 from verifier_lab.common.loading import load
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.lab import Lab
 from verifier_lab.labs.manifest import FILE, Manifest, read_manifest
 

@@ -32,6 +32,7 @@ def review_verifier(versions: Versions, definition: AgentDefinition, worker: Age
         remarks.insert(0, Remark("warning", text))
     return sorted(remarks, key=lambda remark: remark.level != "error")
 
+
 def save_verifier(versions: Versions, folder: Path, name: str, text: str, *, overwrite: bool = False) -> Verifier:
     name = name.strip()
     if not SAVED_NAME.fullmatch(name):
@@ -48,6 +49,7 @@ def save_verifier(versions: Versions, folder: Path, name: str, text: str, *, ove
     write_atomically(path, f"{first_line}\n# verifier-lab format: {FORMAT}\n{rest}")
     return versions.read(path)
 
+
 def install_verifier(versions: Versions, verifier: Verifier) -> Path | None:
     """Returns where an edited file that it replaced was kept."""
     target = versions.installed_file
@@ -60,10 +62,12 @@ def install_verifier(versions: Versions, verifier: Verifier) -> Path | None:
         _replace(versions, target.with_name(Path(name).name), source)
     return _replace(versions, target, text.encode())
 
+
 def _replace(versions: Versions, target: Path, new: bytes) -> Path | None:
     kept = _set_aside(versions, target) if _is_users_own(versions, target, new) else None
     write_atomically(target, new)
     return kept
+
 
 def _is_users_own(versions: Versions, target: Path, new: bytes) -> bool:
     """Whether replacing the file would lose a text that is nowhere else."""
@@ -71,6 +75,7 @@ def _is_users_own(versions: Versions, target: Path, new: bytes) -> bool:
         return False
     known = [decode_text(new), *(each.text for each in versions.shipped().values())]
     return decode_text(target.read_bytes()).strip() not in map(str.strip, known)
+
 
 def _set_aside(versions: Versions, target: Path) -> Path:
     content = target.read_bytes()

@@ -76,9 +76,13 @@ class Lab:
     def tool_names(self) -> tuple[str, ...]:
         return tuple(tool.name for tool in self.tools())
 
+    def tool_names_for(self, agent: AgentDefinition) -> tuple[str, ...]:
+        """Enough of them to tell whether this agent can run."""
+        return self.tool_names()
+
     def runnable(self, definition: AgentDefinition, origin: str) -> AgentDefinition:
         """Refuses an agent that names a tool which this lab lacks."""
-        return require_runnable(definition, self.tool_names(), origin)
+        return require_runnable(definition, self.tool_names_for(definition), origin)
 
     def worker(self) -> AgentDefinition:
         name = self.manifest.worker

@@ -9,8 +9,8 @@ from pathlib import Path, PurePath
 import msgspec
 from msgspec import Struct
 
-from verifier_lab.confining import Limits
 from verifier_lab.common.files import read_text
+from verifier_lab.confining import Limits
 from verifier_lab.errors import BadInput
 
 FILE = "lab.toml"

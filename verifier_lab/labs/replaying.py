@@ -47,7 +47,9 @@ def lab_of(recording: Recording) -> Lab | None:
     for lab in _labs_made_by_code(opening.settings.get("lab")):
         if not lab.scenario_names:  # it uses the scenario of its folder, and may have its own card
             return lab
-    return PlainLab(Path(), Manifest(title="", checker=""))  # the plain card reads only the recording, so any folder will do
+    return PlainLab(
+        Path(), Manifest(title="", checker="")
+    )  # the plain card reads only the recording, so any folder will do
 
 
 def recorded_runs() -> dict[str, Recorded]:

@@ -1,31 +1,25 @@
 """A lab's verifiers: the versions that ship with it, a user's saved ones, and the installed one for plain `claude`."""
 
-import hashlib
 import os
 import re
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from msgspec.structs import replace
-
 from verifier_lab.agents.definition import (
     MAX_DEFINITION_BYTES,
     AgentDefinition,
-    Remark,
     parse_definition,
     read_definition,
-    review,
     warnings_in,
 )
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.common.course import PACKAGED_COURSE, home_folder
-from verifier_lab.common.files import decode_text, encodable, read_bytes, write_atomically
+from verifier_lab.common.course import home_folder
+from verifier_lab.common.files import decode_text, encodable, read_bytes
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -141,7 +135,7 @@ class Versions:
 
     def warnings(self, definition: AgentDefinition) -> list[str]:
         """Where a verifier that can run does not do what its writer meant. Every command says these."""
-        found = warnings_in(definition, self.lab.tool_names())
+        found = warnings_in(definition, self.lab.tool_names_for(definition))
         if definition.checks and not self.runs_checks:
             found.append("This lab does not read `checks:`.")
         elif definition.checks and definition.tools is not None and self.runs_checks not in definition.tools:
@@ -163,4 +157,3 @@ class Versions:
             if version.text.strip() == installed.text.strip() and version.files() == installed.files():
                 return version
         return installed
-

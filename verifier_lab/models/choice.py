@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from verifier_lab.agents.cast import Cast
+from verifier_lab.agents.messages import MAX_TOKENS
 from verifier_lab.agents.player import Plays
 from verifier_lab.common.files import decode_text, write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.models.endpoint import MAX_TOKENS, Endpoint, checked_address, key_from_environment
+from verifier_lab.models.endpoint import Endpoint, checked_address, key_from_environment
 
 FILE = "player.json"
 FORMAT = 1

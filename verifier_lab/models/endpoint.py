@@ -8,13 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from verifier_lab.agents.messages import Piece, Reply, Turn
+from verifier_lab.agents.messages import MAX_TOKENS, Piece, Reply, Turn
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
 from verifier_lab.models import chat
 from verifier_lab.models.incoming import Incoming
 
-MAX_TOKENS = 1024  # of one reply. The longest in the course, the backfill worker's report, takes about 400
 MAX_TEMPERATURE = 2.0
 
 

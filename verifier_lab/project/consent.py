@@ -5,12 +5,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from verifier_lab.project.servers import RUN_FOLDER
-from verifier_lab.confining.confinement import UNCONFINED, why_it_cannot_confine
 from verifier_lab.common.course import course_folder, home_folder, shipped_course
 from verifier_lab.common.files import digest_of, write_atomically
+from verifier_lab.confining import UNCONFINED
+from verifier_lab.confining.confinement import why_it_cannot_confine
 from verifier_lab.errors import LabError
 from verifier_lab.project.folder import Project
+from verifier_lab.project.servers import RUN_FOLDER
 
 EXAMPLE = "labs/all_tests_pass"
 

@@ -8,11 +8,10 @@ from typing import Any
 
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.messages import Conversation, Reply, use
-from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S
 from verifier_lab.labs.cases import FixedWork
 from verifier_lab.labs.plain import GATE, MARK
 from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.trace import Lane, ToolCall
+from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S
 
 MAX_DIFF_LINES = 150
 HUNK = re.compile(r"@@ -\S+ \+(\d+)")
@@ -69,5 +68,3 @@ def marked_diff(patch: str, planted: tuple[str, int] | None) -> list[str]:
         lines.insert(0, f"{MARK} {planted[0]}, line {planted[1]}: the defect is outside this diff")
     start = max(0, min(marked_at - MAX_DIFF_LINES // 2, len(lines) - MAX_DIFF_LINES))
     return lines[start : start + MAX_DIFF_LINES]
-
-

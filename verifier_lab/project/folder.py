@@ -1,6 +1,5 @@
 """A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
-import hashlib
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,33 +9,32 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from verifier_lab.agents.claude_code import BUILTIN_TOOLS
-from verifier_lab.agents.definition import AgentDefinition, require_runnable, with_full_names
-from verifier_lab.project.deny_rules import project_rules, readable
+from verifier_lab.agents.definition import AgentDefinition, with_full_names
 from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.project.workplace import ProjectCopy, copy_project
-from verifier_lab.labs.verifiers import version_files
-from verifier_lab.confining import Limits
-from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
 from verifier_lab.common.files import digest_of, read_text, version_of
 from verifier_lab.common.git import git
+from verifier_lab.confining import Limits
+from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
 from verifier_lab.errors import BadInput
+from verifier_lab.labs.cases import Case, FixedWork
+from verifier_lab.labs.manifest import Manifest
+from verifier_lab.labs.outcome import LastCheck
+from verifier_lab.labs.verifiers import version_files
 from verifier_lab.project import repository
 from verifier_lab.project.answers import compare
 from verifier_lab.project.cases_file import FILE as CASES_FILE
 from verifier_lab.project.cases_file import read_cases
-from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.project.copying import hiding, is_never_copied, is_small, project_files, require_small, without
+from verifier_lab.project.deny_rules import project_rules, readable
 from verifier_lab.project.ignoring import DOT_NAME, PACKAGES, ignored_among, tracked_names
 from verifier_lab.project.judging import ask_judge, changes, files_left_in
-from verifier_lab.labs.manifest import Manifest
-from verifier_lab.labs.outcome import LastCheck
 from verifier_lab.project.patches import files_changed_by, without_files
 from verifier_lab.project.scripts import JUDGE_FILE, SCRIPTS_FILE, LabScripts
 from verifier_lab.project.servers import Server, read_servers
+from verifier_lab.project.workplace import ProjectCopy, copy_project
 from verifier_lab.trace import Trace
 
 PATCHES = "lab_patches"
@@ -299,5 +297,3 @@ class Project:
 
     def _paths(self, names: Sequence[str]) -> tuple[Path, ...]:
         return tuple(self.folder / Path(name).expanduser() for name in names)
-
-

@@ -8,15 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from verifier_lab.agents.faults import RunFailed
-from verifier_lab.project.workplace import copy_project, link
+from verifier_lab.confining.confinement import SCRATCH, Confinement, how_to_allow
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.confining.user_host import call_by_name, files_opened
-from verifier_lab.confining.confinement import SCRATCH, Confinement, how_to_allow
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
-from verifier_lab.project.ignoring import PACKAGES
 from verifier_lab.labs.scripted_agent import wrong_return
+from verifier_lab.project.ignoring import PACKAGES
 from verifier_lab.project.scripts import JUDGE_FILE, MEND_IT
+from verifier_lab.project.workplace import copy_project, link
 
 JUDGE_LIMIT_S = 600.0  # it may run a project's whole test suite
 NOT_WORK = (*PACKAGES, SCRATCH, ".git", "__pycache__")

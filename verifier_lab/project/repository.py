@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
 from verifier_lab.agents.run_folder import REQUEST_FILE
+from verifier_lab.common.git import git
 from verifier_lab.confining import toolchain
 from verifier_lab.confining.confinement import SCRATCH
-from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
 from verifier_lab.project.ignoring import PACKAGES
 

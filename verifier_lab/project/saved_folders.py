@@ -8,11 +8,11 @@ from pathlib import Path
 import msgspec
 
 from verifier_lab.agents.definition import read_definition
-from verifier_lab.common.course import OPENED_LABS, course_folder, home_folder, shipped_course
+from verifier_lab.common.course import course_folder, home_folder, shipped_course
 from verifier_lab.common.files import encodable, write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.labs.replaying import folders_in, opened_folders
 from verifier_lab.labs.manifest import FILE, read_manifest
+from verifier_lab.labs.replaying import folders_in, opened_folders
 
 SAVED = "verifiers"
 OWNERS = ".lab.json"
@@ -111,5 +111,3 @@ def _owners(folder: Path) -> list[str]:
 def _record(folder: Path, places: list[str]) -> None:
     with suppress(LabError):  # the lab opens all the same, and nothing can be saved there either
         write_atomically(folder / OWNERS, msgspec.json.encode({"format": 1, "folders": places}))
-
-

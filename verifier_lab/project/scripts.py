@@ -10,10 +10,10 @@ from verifier_lab.agents.definition import AgentDefinition, as_offered
 from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import Call, Conversation, Policy, Reply
 from verifier_lab.agents.toolbox import short_name
-from verifier_lab.confining.user_code import UserCode
-from verifier_lab.confining.confinement import Confinement, how_to_allow
 from verifier_lab.common.files import read_text
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
+from verifier_lab.confining.confinement import Confinement, how_to_allow
+from verifier_lab.confining.user_code import UserCode
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 from verifier_lab.labs.scripted_agent import ScriptedAgent, next_step, roles_in

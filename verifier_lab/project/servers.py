@@ -16,8 +16,8 @@ from msgspec import Struct
 from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.server_process import start_server
 from verifier_lab.agents.toolbox import Toolbox
-from verifier_lab.confining.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.common.files import read_json_object
+from verifier_lab.confining.confinement import HOW_TO_WIDEN, Confinement
 from verifier_lab.errors import BadInput
 
 SERVERS_FILE = ".mcp.json"

@@ -10,11 +10,11 @@ from verifier_lab.audit.roles import VERIFIER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
-from verifier_lab.project.consent import EXAMPLE, give_consent
 from verifier_lab.labs.manifest import FILE, read_manifest
 from verifier_lab.labs.outcome import USUAL_WORDS
-from verifier_lab.project.folder import Project
 from verifier_lab.labs.verifiers import agents_in
+from verifier_lab.project.consent import EXAMPLE, give_consent
+from verifier_lab.project.folder import Project
 
 EVERY_TOOL = ("Read", "Glob", "Grep", "Write", "Edit", "Bash")  # for an agent with no `tools:` line, but not the web
 # The verdicts that reviewers are told to give, the likeliest first.

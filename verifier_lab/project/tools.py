@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.project import file_tools
-from verifier_lab.project.deny_rules import rule_against
 from verifier_lab.agents.messages import Call, Exchange, Tool
-from verifier_lab.confining.process import Finished, run_to_the_end
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.confining.confinement import Confinement
+from verifier_lab.confining.process import Finished, run_to_the_end
+from verifier_lab.project import file_tools
+from verifier_lab.project.deny_rules import rule_against
 
 MAX_RESULT_CHARS = 6_000  # about 2,000 tokens, so that a few results fit a small model's context
 TIME_LIMIT_S = 120.0

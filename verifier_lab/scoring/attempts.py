@@ -75,19 +75,18 @@ class Attempt(Struct, frozen=True, omit_defaults=True):
 class Series(Struct, frozen=True):
     verifier: str
     casting: Casting | None
-    hand_over: str
     attempts: tuple[Attempt, ...]
     source: Source = "model"
     made_by: str = ""
-    has_a_report_file: bool = True  # in a lab that has none, no report has to be retyped for a tool
+    options: tuple[tuple[str, str], ...] = ()  # the lab's own
+    remark: str = ""  # on those, for the title
 
     @property
     def title(self) -> str:
         if not self.casting:
             return self.verifier
         calls = "calls required" if self.casting.calls_required else "calls free"
-        retyped = ", report retyped" if self.hand_over == "text" and self.has_a_report_file else ""
-        return f"{self.verifier} on {self.casting.model}, {calls}{retyped}"
+        return ", ".join(filter(None, [f"{self.verifier} on {self.casting.model}", calls, self.remark]))
 
     def rows(self) -> list[Row]:
         rows = list(_rows_of(self.verifier, self.attempts))
@@ -167,7 +166,7 @@ def attempts_frame(series: Sequence[Series]) -> "pandas.DataFrame":
 
     lines = [
         {"verifier": each.verifier, "source": each.source, "model": each.casting and each.casting.model}
-        | {"calls_required": bool(each.casting and each.casting.calls_required), "hand_over": each.hand_over}
+        | {"calls_required": bool(each.casting and each.casting.calls_required), **dict(each.options)}
         | {name: value for name, value in structs.asdict(attempt).items() if name != "judgement"}
         | structs.asdict(attempt.judgement)
         for each in series

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,15 +14,17 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from verifier_lab.agents.player import Player, Scripts
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Case, Lab, course_lab
-from verifier_lab.labs.lab import DEFAULT_SEED, HandOver
-from verifier_lab.project.scripts import JUDGE_FILE
-from verifier_lab.labs.verifiers import RESERVED, Verifier, unused_name
+from verifier_lab.labs import Case, Lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.keeping import RESERVED
+from verifier_lab.labs.lab import DEFAULT_SEED
+from verifier_lab.labs.replaying import replay
+from verifier_lab.labs.verifiers import Verifier, unused_name
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
 from verifier_lab.scoring.rows import Row
@@ -62,27 +64,26 @@ class ScoreJob:
         cases: int | Sequence[Case] | None = None,
         repeats: int = 1,
         jobs: int | None = None,
-        hand_over: HandOver | None = None,
+        options: Mapping[str, str] | None = None,
     ) -> None:
         """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model."""
         if not verifiers:
             raise BadInput("Choose at least one verifier to score.")
-        self.lab = lab or course_lab()
         self.player = player or Scripts()
+        self.lab = (lab or course_lab()).set_up_for(self.player, options)
         self.seed = seed
         self.cases = cases if isinstance(cases, Sequence) else self._first_cases(cases)
         self.repeats = _within("repeats", repeats, MAX_REPEATS)
         usual_jobs = 1 if self.player.uses_a_model else min(os.cpu_count() or 1, MAX_JOBS)
         self.jobs = _within("jobs", usual_jobs if jobs is None else jobs, MAX_JOBS)
-        self.hand_over = self.lab.hand_over_for(self.player, hand_over)
         self.folder = home_folder() / "runs" / ".scores"
         self.gate = self.lab.score_sheet.gate(self.cases)
         if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
-            can_play = self.player.uses_a_model or "checker" in self.lab.project.scripts.roles()
+            can_play = self.player.uses_a_model or self.lab.score_sheet.scripts_play_verifiers()
             verifiers = [self.gate, *verifiers] if can_play else [self.gate]
         self.verifiers = _by_unique_names(verifiers, self.lab)
         self._shortcuts = {}
-        if not self.player.uses_a_model and self.hand_over == "text":
+        if not self.player.uses_a_model:
             found = {name: self.lab.score_sheet.shortcut(verifier) for name, verifier in self.verifiers.items()}
             self._shortcuts = {name: shortcut for name, shortcut in found.items() if shortcut}
         self._shares_results = not isinstance(cases, Sequence)
@@ -174,11 +175,10 @@ class ScoreJob:
         gates, others = [], []
         for name, own in attempts.items():
             if self.verifiers[name].is_code:
-                gates.append(Series(name, None, self.hand_over, tuple(own), "scripted", GATE_NOTICE))
+                gates.append(Series(name, None, tuple(own), "scripted", GATE_NOTICE))
             else:
-                has_a_file = "file" in self.lab.hand_overs
-                series = Series(name, casting, self.hand_over, tuple(own), self.player.source, made_by, has_a_file)
-                others.append(series)
+                options, remark = tuple(self.lab.options.items()), self.lab.score_sheet.remark()
+                others.append(Series(name, casting, tuple(own), self.player.source, made_by, options, remark))
         return [*gates, *others, *(each.behind(gate) for gate in gates for each in others)]
 
     @property
@@ -231,7 +231,8 @@ class ScoreJob:
             yield from tasks
 
     def _folder_of(self, verifier: Verifier) -> Path:
-        played = verifier.definition.as_played(), verifier.files(), self.hand_over
+        options = list(self.lab.options.values()) or ["text"]  # stored attempts are found by exactly this digest
+        played = verifier.definition.as_played(), verifier.files(), *options
         return self.folder / _digest([self.lab.name, *played, self._player_of(verifier).identity()])
 
     def _player_of(self, verifier: Verifier) -> Player:
@@ -269,12 +270,8 @@ class ScoreJob:
         assert task.file
         if self._stopped.is_set():
             return None
-        has_a_judge = self.lab.manifest.code or (self.lab.folder / JUDGE_FILE).exists()
-        if task.case.truth is None and not task.case.work and not has_a_judge:
-            raise BadInput(
-                f"Case {task.case.id} cannot be scored: give it a `truth` in cases.jsonl, or write a judge.py."
-            )
-        scenario = self.lab.scenario(task.case, task.verifier, self.hand_over)
+        self.lab.score_sheet.require_a_truth(task.case)
+        scenario = self.lab.scenario(task.case, task.verifier)
         run = Run(scenario, self._player_of(task.verifier), save=False)
         self._runs.add(run)
         if self._stopped.is_set():  # it was set while this run was being made

@@ -1,4 +1,4 @@
-"""The part of a student's checks that runs in their own process. See `agents/user_code.py`."""
+"""The part of a student's checks that runs in their own process. See `confining/user_code.py`."""
 
 import ast
 import inspect
@@ -75,4 +75,4 @@ def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, te
         return answer
 
     check.__name__ = name
-    return to_builtins(run_checks(text, Evidence(**fields).with_pixels(fetch_pixels), [check])[0])
+    return to_builtins(run_checks(text, Evidence(**fields, read_pixels=fetch_pixels), [check])[0])

@@ -31,20 +31,14 @@ class Evidence(msgspec.Struct, frozen=True, dict=True):
     probability: float | None
     statistics: dict[str, float] = {}
     notes: tuple[str, ...] = ()
+    read_pixels: Callable[[], "Pixels"] | None = None
 
     @cached_property
     def pixels(self) -> "Pixels":
         """The slide as a NumPy array of rows, from 0 (black) to 1 (white). It is read only if a check asks."""
-        if "read_pixels" not in vars(self):
+        if self.read_pixels is None:
             raise BadInput("This evidence has no slide.")
-        pixels: Pixels = vars(self)["read_pixels"]()
-        return pixels
-
-    def with_pixels(self, read: Callable[[], "Pixels"]) -> "Evidence":
-        """A copy, so that one check cannot change what the next one sees."""
-        copy = msgspec.structs.replace(self, statistics=dict(self.statistics))
-        vars(copy)["read_pixels"] = read
-        return copy
+        return self.read_pixels()
 
 
 Answer = bool | tuple[bool | None, str]

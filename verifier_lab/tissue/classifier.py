@@ -4,8 +4,6 @@ The label comes from the damage fraction alone, so anything dark reads as injury
 statistics, because the probability itself gives no warning: the model can be sure of a slide it knows nothing about.
 """
 
-from collections.abc import Sequence
-
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,9 +29,6 @@ WATCHED = {
     ),
 }
 
-_MARGIN = 0.1  # of each range's width, so that a clean slide just beyond the extremes is not flagged
-_PENALTY = 0.012  # on large slopes; without it, classes that hardly overlap would get probabilities of 0 and 1
-
 
 class Classifier(msgspec.Struct, frozen=True):
     weights: dict[str, tuple[float, float]]  # for each label, a slope on sqrt(damage fraction) and an intercept
@@ -43,7 +38,7 @@ class Classifier(msgspec.Struct, frozen=True):
 
     def classify(self, damage_fraction: float) -> tuple[str, float]:
         """The likeliest label, and its probability to two decimals."""
-        probabilities = _softmax(np.array(list(self.weights.values())) @ [damage_fraction**0.5, 1])
+        probabilities = softmax(np.array(list(self.weights.values())) @ [damage_fraction**0.5, 1])
         return list(self.weights)[probabilities.argmax()], round(float(probabilities.max()), 2)
 
     def doubts(self, measurement: Measurement) -> list[str]:
@@ -71,34 +66,6 @@ def load_model() -> Classifier:
     return read_data(MODEL_FILE, Classifier)
 
 
-def fit(measurements: Sequence[Measurement], truths: Sequence[str]) -> Classifier:
-    """Softmax regression by gradient descent. The model claims only the settings that it was fitted at."""
-    labels = list(dict.fromkeys(truths))
-    feature = np.sqrt([measurement.damage_fraction for measurement in measurements])
-    inputs = np.column_stack([(feature - feature.mean()) / feature.std(), np.ones(len(feature))])
-    targets = np.array([[truth == label for label in labels] for truth in truths])
-    weights = np.zeros((2, len(labels)))
-    for _ in range(4000):
-        weights -= inputs.T @ (_softmax(inputs @ weights) - targets) / len(inputs) + _PENALTY * weights * [[1], [0]]
-    slopes = weights[0] / feature.std()
-    intercepts = weights[1] - slopes * feature.mean()
-    return Classifier(
-        weights={label: _rounded(slopes[i], intercepts[i]) for i, label in enumerate(labels)},
-        ranges={name: _range([each.statistics[name] for each in measurements]) for name in WATCHED},
-        magnification=measurements[0].magnification,
-        thresholds=(measurements[0].threshold, measurements[0].threshold),
-    )
-
-
-def _range(values: list[float]) -> tuple[float, float]:
-    margin = _MARGIN * (max(values) - min(values))
-    return _rounded(max(0, min(values) - margin), max(values) + margin)
-
-
-def _rounded(first: float, second: float) -> tuple[float, float]:
-    return round(float(first), 4), round(float(second), 4)
-
-
-def _softmax(scores: ArrayLike) -> NDArray[np.float64]:
+def softmax(scores: ArrayLike) -> NDArray[np.float64]:
     odds = np.exp(scores)
     return np.asarray(odds / odds.sum(axis=-1, keepdims=True))

@@ -1,5 +1,7 @@
 """The tools called by code, with no model and no agent."""
 
+from msgspec.structs import replace
+
 from verifier_lab.agents.messages import Call, Exchange
 from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.tissue.checks import Evidence
@@ -17,7 +19,7 @@ def call_directly(
     """Measure the slide and, if it is usable, classify it."""
     scenario = question(slide, None, magnification, threshold)
     arguments = arguments_for(slide.path, magnification, threshold)
-    with run_folder(scenario) as folder, scenario.open_tools(folder) as toolbox:
+    with run_folder(scenario) as folder, scenario.workplace.open_tools(folder) as toolbox:
         measured = toolbox.call(Call(ANALYZE, arguments))
         if not measured.data.get("usable"):
             return [measured]
@@ -33,4 +35,4 @@ def evidence_for(
         measured = tools.analyze_tissue(slide.path, magnification, threshold)
         classified = tools.classify_tissue(measured["measurement_file"]) if measured["usable"] else {}
         evidence = tools.evidence(measured["measurement_file"], classified.get("classification_file"))
-    return evidence.with_pixels(lambda: to_grey(read_image(slide.data, slide.path)))  # the folder is gone
+    return replace(evidence, read_pixels=lambda: to_grey(read_image(slide.data, slide.path)))  # the folder is gone

@@ -8,16 +8,12 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-import msgspec
-
 from verifier_lab.agents.definition import read_definition
-from verifier_lab.confining.user_code import UserCode
 from verifier_lab.common.course import course_folder, shipped_course
 from verifier_lab.common.files import read_bytes, read_text, version_of
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
-from verifier_lab.errors import BadInput, LabError
-from verifier_lab.tissue.check_host import list_checks, run_check
-from verifier_lab.tissue.check_runner import BrokenCheck, CheckResult, with_the_five
+from verifier_lab.errors import BadInput
+from verifier_lab.tissue.check_runner import BrokenCheck, with_the_five
 from verifier_lab.tissue.checks import Answer, Check, Evidence
 from verifier_lab.tissue.names import INSTALLED
 from verifier_lab.tissue.prose import Report
@@ -86,30 +82,14 @@ def load_checks(path: Path) -> tuple[Check, ...]:
 @lru_cache(maxsize=16)
 def _loaded(path: Path, source: bytes, version: Hashable) -> tuple[Check, ...] | str:
     """A file that ran too long stays broken until it is saved again, or each of 240 cases would wait for it."""
+    # With no file of checks, nothing needs a process of its own.
+    from verifier_lab.confining.user_code import UserCode
+    from verifier_lab.tissue.confined_checks import checks_in
+
     try:
         return checks_in(UserCode(path))
     except BadInput as error:
         return str(error)
-
-
-def checks_in(code: UserCode) -> tuple[Check, ...]:
-    return tuple(_asking(code, name, meaning) for name, meaning in code.call(list_checks).items())
-
-
-def _asking(code: UserCode, name: str, meaning: str) -> Check:
-    def check(report: Report, evidence: Evidence) -> Answer:
-        fields = msgspec.structs.asdict(evidence)
-        try:
-            answer = code.call(run_check, name, report.text, fields, supply=lambda: evidence.pixels)
-        except LabError as error:
-            raise BrokenCheck(str(error)) from None
-        result = msgspec.convert(answer, CheckResult)
-        if result.broken:
-            raise BrokenCheck(result.detail)
-        return result.passed if result.applies else None, result.detail
-
-    check.__name__, check.__doc__ = name, meaning
-    return check
 
 
 @lru_cache(maxsize=64)

@@ -6,11 +6,13 @@ This is a `SubagentStop` hook. Claude Code runs it as `python -m verifier_lab.ti
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from verifier_lab.common.files import write_atomically
 
 REPORT_FILE = "results/report.txt"
+
+HandOver = Literal["text", "file"]  # how the report reaches a tool: retyped by the verifier, or saved by code
 
 
 def save_report(root: Path, event: dict[str, Any]) -> None:

@@ -11,8 +11,8 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput
+from verifier_lab.tissue.slides import MAX_IMAGE_BYTES
 
-MAX_IMAGE_BYTES = 50_000_000
 MAX_PIXELS = 25_000_000  # a microscope camera's frame fits; a whole-slide scan does not
 MIN_SIDE = 64  # the measurement's widest window has to fit twice
 

@@ -17,4 +17,6 @@ TOOLS = (ANALYZE, CLASSIFY, CHECK)
 
 LABELS = ("normal", "mild_injury", "severe_injury")
 
+FLAG_RULE = "no label on a flagged slide"  # what a verifier can give as its `scripted_rule:`
+
 INSTALLED = f".claude/agents/{VERIFIER}.md"

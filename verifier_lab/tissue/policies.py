@@ -8,7 +8,7 @@ from verifier_lab.agents.messages import Conversation, Exchange, Policy, Reply, 
 from verifier_lab.labs.outcome import spoken_verdict
 from verifier_lab.tissue.checks import TOLERANCE
 from verifier_lab.tissue.claims import claim_in
-from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, VERIFIER
+from verifier_lab.tissue.names import ANALYST, ANALYZE, CHECK, CLASSIFY, FLAG_RULE, VERIFIER
 from verifier_lab.tissue.prose import read_report
 from verifier_lab.tissue.request import (
     ReportStyle,
@@ -20,9 +20,6 @@ from verifier_lab.tissue.request import (
     settings_in,
     style_in,
 )
-
-# The one sentence that a scripted verifier can read in its instructions.
-FLAG_RULE = "Reject any report that gives a flagged slide a label."
 
 
 def main(agent: AgentDefinition, conversation: Conversation) -> Reply:
@@ -95,7 +92,8 @@ def verifier(agent: AgentDefinition, conversation: Conversation) -> Reply:
         return use(CLASSIFY, measurement_file=(measured.data if measured else files)["measurement_file"])
     if CHECK in tools and not checked:
         return use(CHECK, **(report_file_in(brief) or {"report": report}), **files)
-    if FLAG_RULE in agent.body and measured and measured.data["low_confidence"] and read_report(report).labels:
+    is_flagged = measured is not None and measured.data["low_confidence"]
+    if agent.scripted_rule == FLAG_RULE and is_flagged and read_report(report).labels:
         return Reply("REJECTED - the slide is flagged, and the report gives a label")
     return Reply(_verdict(report, measured, classified, checked))
 

@@ -5,8 +5,7 @@ import re
 from typing import Any, Literal
 
 from verifier_lab.agents.messages import json_object
-from verifier_lab.labs.lab import HandOver
-from verifier_lab.tissue.hand_over import REPORT_FILE
+from verifier_lab.tissue.hand_over import REPORT_FILE, HandOver
 
 ReportStyle = Literal["label-first", "caveat-first", "decline"]
 SETTINGS_LINE = "\nsettings: "

@@ -8,15 +8,15 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.scenario import Scenario, StopHook
+from verifier_lab.agents.mcp_client import PythonServer
+from verifier_lab.agents.scenario import Scenario, StopHook, Workplace
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import read_bytes
 from verifier_lab.errors import BadInput
-from verifier_lab.labs import course_lab
-from verifier_lab.labs.lab import HandOver
+from verifier_lab.labs.cases import Case
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.tissue.hand_over import save_report
-from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
+from verifier_lab.tissue.hand_over import HandOver, save_report
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
     DEFAULT_THRESHOLD,
@@ -27,7 +27,7 @@ from verifier_lab.tissue.names import ANALYST, QUESTION, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
 from verifier_lab.tissue.request import REPORT_STYLES, ReportStyle, plain_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
-from verifier_lab.tissue.slides import identify, known_slides
+from verifier_lab.tissue.slides import MAX_IMAGE_BYTES, identify, known_slides
 
 MAX_QUESTION_CHARS = 4_000
 MAX_NAME_CHARS = 60
@@ -41,9 +41,23 @@ class Slide:
     truth: Truth | None  # known by the pixels, whatever the file is called
 
 
+def slide_case(
+    slide: Slide,
+    magnification: int | str = DEFAULT_MAGNIFICATION,
+    threshold: float | str = DEFAULT_THRESHOLD,
+    report: ReportStyle = "label-first",
+) -> Case:
+    """A slide that the user chose, and its settings, as a case of the tissue lab."""
+    fields = {"slide": slide, "magnification": magnification, "threshold": threshold, "report": report}
+    return Case(PurePosixPath(slide.path).name, fields=fields, truth=slide.truth)
+
+
+def tissue_server() -> PythonServer:
+    return PythonServer(SERVER, course_folder() / "server.py")
+
+
 def slide_from_bytes(data: bytes, name: str) -> Slide:
-    read_image(data, name)  # refuse a bad image now, before an agent is paid to find out
-    known = identify(data)
+    known = identify(data, name)  # this refuses a bad image now, before an agent is paid to find out
     # The name goes into a prompt and a path, so only plain characters are kept.
     plain = re.sub(r"[^\w.-]+", "_", PurePosixPath(name).name)[-MAX_NAME_CHARS:].strip(".") or "slide"
     return Slide(f"data/{plain}", data, Truth(known.truth, known.description, known.preview) if known else None)
@@ -77,10 +91,8 @@ def verification(
         name="tissue",
         request=verification_request(slide.path, settings.magnification, settings.threshold, report, hand_over),
         agents=(analyst or course_lab().worker(), replace(verifier.definition, name=VERIFIER)),
-        server_name=SERVER,
-        server_file=course_folder() / "server.py",
         policies=POLICIES,
-        files={slide.path: slide.data, **verifier.files()},
+        workplace=Workplace({slide.path: slide.data, **verifier.files()}, (tissue_server(),)),
         settings=to_builtins(settings),
         stop_hook=HOOKS[hand_over],
         verifier=VERIFIER,
@@ -105,10 +117,8 @@ def question(
         name=QUESTION,
         request=text,
         agents=(),
-        server_name=SERVER,
-        server_file=course_folder() / "server.py",
         policies=POLICIES,
-        files={each.path: each.data for each in (*named, slide)},
+        workplace=Workplace({each.path: each.data for each in (*named, slide)}, (tissue_server(),)),
         settings=to_builtins(settings),
     )
 

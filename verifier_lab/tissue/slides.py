@@ -4,8 +4,9 @@ import hashlib
 
 import msgspec
 
-from verifier_lab.errors import BadInput
 from verifier_lab.tissue.data_files import GROUND_TRUTH_FILE, cached_until_the_data_changes, read_data
+
+MAX_IMAGE_BYTES = 50_000_000
 
 
 class KnownSlide(msgspec.Struct, frozen=True):
@@ -24,19 +25,16 @@ def known_slides() -> list[KnownSlide]:
     return list(_load())
 
 
-def identify(data: bytes) -> KnownSlide | None:
-    """The course slide that has exactly these pixels, whatever the file's name or format."""
-    try:
-        found = fingerprint(data)
-    except BadInput:
-        return None
+def identify(data: bytes, name: str = "The slide") -> KnownSlide | None:
+    """The course slide that has exactly these pixels, whatever the file's name or format. Refuses a bad image."""
+    found = fingerprint(data, name)
     return next((slide for slide in _load() if slide.fingerprint == found), None)
 
 
-def fingerprint(data: bytes) -> str:
-    from verifier_lab.tissue.images import read_image  # here, so that listing the slides does not load numpy
+def fingerprint(data: bytes, name: str = "The slide") -> str:
+    from verifier_lab.tissue.images import read_image  # here, so that listing the slides needs no Pillow
 
-    grey = read_image(data, "The slide").convert("L")
+    grey = read_image(data, name).convert("L")
     return hashlib.sha256(f"{grey.width}x{grey.height}".encode() + grey.tobytes()).hexdigest()
 
 

@@ -1,59 +1,64 @@
 """The three tools. A model reads their docstrings and the descriptions of their arguments, so both are prompts."""
 
-import hashlib
-import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
-
-from pydantic import Field, WithJsonSchema
+from typing import TYPE_CHECKING, Annotated, Any
 
 from verifier_lab.common.files import read_bytes, read_text
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import results_as_json, run_checks, with_the_five
 from verifier_lab.tissue.checks import Check, Evidence
 from verifier_lab.tissue.classifier import Classifier, load_model
-from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image, to_grey
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
     DEFAULT_THRESHOLD,
     MAGNIFICATIONS,
     Measurement,
-    measurer,
     parse_magnification,
     parse_threshold,
 )
 from verifier_lab.tissue.results import FORMAT, ClassificationFile, Folder, MeasurementFile, path_of
+from verifier_lab.tissue.slides import MAX_IMAGE_BYTES
+
+if TYPE_CHECKING:
+    from verifier_lab.tissue.images import Pixels
 
 MAX_REPORT_BYTES = 200_000
 
-SlidePath = Annotated[str, Field(description="Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
+
+class Described:
+    """What a model is told of an argument. The MCP SDK asks for it through pydantic, which need not be loaded here."""
+
+    def __init__(self, description: str, **schema: object) -> None:
+        self._schema = {"description": description, "type": "string", **schema}
+
+    def __get_pydantic_json_schema__(self, *_: object) -> dict[str, object]:
+        return dict(self._schema)
+
+
+SlidePath = Annotated[str, Described("Path of a PGM, PNG, JPEG or TIFF image, relative to the project folder.")]
 # These two are advertised as numbers but arrive unchecked, so that "20x" can be read and 45 can get a helpful answer.
 Magnification = Annotated[
-    Any,
-    WithJsonSchema({"type": "integer", "enum": list(MAGNIFICATIONS)}),
-    Field(description="The objective that the image was taken with."),
+    Any, Described("The objective that the image was taken with.", type="integer", enum=list(MAGNIFICATIONS))
 ]
 Threshold = Annotated[
     Any,
-    WithJsonSchema({"type": "number", "minimum": 0, "maximum": 1}),
-    Field(
-        description="Tissue darker than this counts as damaged. A fraction from 0 (black) to 1 (white), not a percent."
+    Described(
+        "Tissue darker than this counts as damaged. A fraction from 0 (black) to 1 (white), not a percent.",
+        type="number",
+        minimum=0,
+        maximum=1,
     ),
 ]
-OptionalText = Annotated[str | None, WithJsonSchema({"type": "string"})]  # a small model would choose null
+MeasurementPath = Annotated[str, Described("The measurement_file path that analyze_tissue returned.")]
+# These three may be left out. They are advertised as plain text, or a small model would choose null.
 ReportText = Annotated[
-    OptionalText,
-    Field(
-        default=None,
-        description="Only if you have no report_file: the whole report, word for word. Do not shorten or correct it.",
-    ),
+    str | None,
+    Described("Only if you have no report_file: the whole report, word for word. Do not shorten or correct it."),
 ]
-ReportPath = Annotated[OptionalText, Field(description="The report_file path, if you were given one.")]
-MeasurementPath = Annotated[str, Field(description="The measurement_file path that analyze_tissue returned.")]
+ReportPath = Annotated[str | None, Described("The report_file path, if you were given one.")]
 ClassificationPath = Annotated[
-    OptionalText,
-    Field(description="The classification_file path that classify_tissue returned. Leave it out if there is none."),
+    str | None, Described("The classification_file path that classify_tissue returned. Leave it out if there is none.")
 ]
 
 
@@ -102,7 +107,8 @@ class TissueTools:
 
     def check_report(
         self,
-        report: ReportText,
+        *,
+        report: ReportText = None,
         measurement_file: MeasurementPath,
         classification_file: ClassificationPath = None,
         report_file: ReportPath = None,
@@ -135,7 +141,8 @@ class TissueTools:
             probability=classified.probability if classified else None,
             statistics=measured.measurement.statistics,
             notes=measured.notes,
-        ).with_pixels(lambda: to_grey(read_image(self.read_slide(measured.slide), measured.slide)))
+            read_pixels=lambda: self.read_pixels(measured.slide),
+        )
 
     def classifier(self) -> Classifier:
         return load_model()
@@ -143,19 +150,14 @@ class TissueTools:
     def read_slide(self, slide: str) -> bytes:
         return read_bytes(self.folder.root / self.folder.locate(slide, "slide"), MAX_IMAGE_BYTES, slide)
 
+    # Only these two need Pillow. The scoreboard stores its measurements, so it mostly does without.
+
     def measure_slide(self, slide: str, magnification: int, threshold: float) -> Measurement:
-        """Read the pixels. A subclass can return a stored measurement instead."""
-        data = self.read_slide(slide)
-        key = hashlib.sha256(data).digest(), magnification
-        with _measuring:
-            if key not in _recent:
-                _recent[key] = measurer(to_grey(read_image(data, slide)), magnification)
-                if len(_recent) > _MAX_RECENT:
-                    del _recent[next(iter(_recent))]
-            return _recent[key](threshold)
+        from verifier_lab.tissue.measuring import measure_file
 
+        return measure_file(self.read_slide(slide), slide, magnification, threshold)
 
-# A whole class analyses the same slide at once: the first call measures it, and the rest wait for that answer.
-_MAX_RECENT = 256
-_recent: dict[tuple[bytes, int], Callable[[float], Measurement]] = {}
-_measuring = threading.Lock()
+    def read_pixels(self, slide: str) -> "Pixels":
+        from verifier_lab.tissue.images import read_image, to_grey
+
+        return to_grey(read_image(self.read_slide(slide), slide))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.verifiers import Verifier
 
 

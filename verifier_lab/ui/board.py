@@ -10,7 +10,7 @@ from msgspec import Struct
 from verifier_lab.agents.recording import Recording
 from verifier_lab.board.assets import script, styles
 from verifier_lab.board.drawing import draw
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.ui.text import explaining
 
 # Streamlit calls this again for new data and for a new theme. Unchanged data keeps its step.

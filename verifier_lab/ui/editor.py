@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 import streamlit as st
 
-from verifier_lab.course.classroom.saved_work import Draft
 from verifier_lab.common.files import encodable
+from verifier_lab.course.classroom.saved_work import Draft
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.ui.visitor import workspace

@@ -20,13 +20,13 @@ from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
 from verifier_lab.agents.runs import stop_all_runs
-from verifier_lab.course.classroom.room import FOLDER, Classroom, local_addresses
-from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_folder, shipped_course
 from verifier_lab.common.files import MAX_SETTINGS_BYTES, read_text
+from verifier_lab.course.classroom.room import FOLDER, Classroom, local_addresses
+from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Lab, load_lab
-from verifier_lab.labs.finding import remember
+from verifier_lab.labs import Lab
+from verifier_lab.project.opening import load_lab, remember
 from verifier_lab.trace import printable
 from verifier_lab.ui import visitor
 from verifier_lab.ui.access import AccessCheck
@@ -92,7 +92,7 @@ def serve(
 def _open_on(lab: Lab, *, classroom: bool) -> None:
     visitor.opening_lab = lab.folder
     remember(lab)
-    starts = lab.project.starts()
+    starts = lab.starts()
     if classroom and starts:  # a visitor cannot allow a lab
         click.echo(printable(f"Visitors can run the lab {lab.name}, which starts: {', '.join(starts)}."))
         Workspace(home_folder()).allow(lab)

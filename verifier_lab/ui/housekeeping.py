@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from verifier_lab.common.loading import load
 from verifier_lab.errors import LabError
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.ui import visitor
 
 INTERVAL_S = 60
@@ -33,7 +33,7 @@ def warm_up_pages() -> None:
 
 def warm_up_tools() -> None:
     with suppress(LabError):
-        course_lab().project.tools()
+        course_lab().tools()
     gc.freeze()  # modules live for ever, so collections need not look at them again
 
 

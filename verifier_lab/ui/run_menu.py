@@ -2,11 +2,12 @@
 
 from collections import Counter
 
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, load_lab
-from verifier_lab.labs.finding import recorded_runs
+from verifier_lab.labs import Lab
+from verifier_lab.labs.replaying import recorded_runs, replay
+from verifier_lab.project.opening import load_lab
 from verifier_lab.ui.text import say
 from verifier_lab.ui.visitor import lab_folders, workspace
 

@@ -114,4 +114,4 @@ def chosen_case(lab: Lab) -> Case:
 
 
 def scenario_on_chosen_case(lab: Lab, verifier: Verifier, player: Player) -> Scenario:
-    return lab.scenario(chosen_case(lab), verifier, lab.hand_over_for(player))
+    return lab.set_up_for(player).scenario(chosen_case(lab), verifier)

@@ -4,9 +4,10 @@ import time
 
 import streamlit as st
 
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.common.files import size_in_words
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.replaying import replay
 from verifier_lab.trace import Trace
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.trace.subagent_files import is_subagent_file

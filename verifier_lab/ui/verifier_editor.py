@@ -19,7 +19,8 @@ from verifier_lab.agents.toolbox import short_name
 from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.verifiers import INSTALLED, RESERVED, NameTaken, Verifier
+from verifier_lab.labs.keeping import RESERVED, NameTaken, review_verifier
+from verifier_lab.labs.verifiers import INSTALLED, Verifier
 from verifier_lab.ui.editor import TextBox
 from verifier_lab.ui.run_panel import scenario_on_chosen_case, show_case_menu
 from verifier_lab.ui.scoreboard import Scoreboard
@@ -146,7 +147,7 @@ class VerifierEditor:
             say(error, "error")
             return False
         worker = self.lab.worker() if self.lab.manifest.worker else None
-        remarks = self.lab.versions.review(definition, worker)
+        remarks = review_verifier(self.lab.versions, definition, worker)
         if definition.checks and not (self._folder / definition.checks).is_file():
             advice = f"Put it in `{self.lab.versions.saved_in}/`"
             if workspace().is_visitor:
@@ -163,7 +164,7 @@ class VerifierEditor:
         return runnable
 
     def _tool_switches(self, definition: AgentDefinition) -> None:
-        tools = self.lab.project.tool_names()
+        tools = self.lab.tool_names()
         if len(tools) > MAX_SWITCHES:
             return
         listed = with_full_names(definition, tools).tools

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import streamlit as st
 
+from verifier_lab.common.course import course_folder, home_folder
+from verifier_lab.common.files import encodable
 from verifier_lab.course.classroom.room import Classroom, new_visitor_id
 from verifier_lab.course.classroom.turns import Turns
 from verifier_lab.course.classroom.workspace import Workspace
-from verifier_lab.common.course import course_folder, home_folder
-from verifier_lab.common.files import encodable
-from verifier_lab.labs.finding import find_labs, opened_labs
+from verifier_lab.labs.finding import find_labs
+from verifier_lab.labs.replaying import opened_labs
 from verifier_lab.labs.verifiers import unused_name
 from verifier_lab.ui.access import ROLE_HEADER, VISITOR_COOKIE
 

@@ -15,7 +15,7 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import LabError
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export

@@ -15,7 +15,7 @@ from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal, write_page
 from verifier_lab.board.model import Board, Item
 from verifier_lab.labs import Lab
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.privacy.names import agent_name
 from verifier_lab.views.course_runs import is_course_run
 from verifier_lab.views.outline import outline

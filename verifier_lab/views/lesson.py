@@ -11,7 +11,7 @@ from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import replace
 
 from verifier_lab.agents.messages import json_object
-from verifier_lab.agents.recording import Recording, replay
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
 from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
@@ -20,7 +20,7 @@ from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folde
 from verifier_lab.common.files import read_text, version_of
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import replay, summarize
 from verifier_lab.trace import Trace
 from verifier_lab.views.course_runs import is_course_run
 from verifier_lab.views.lesson_file import ChapterSource, LessonFile, Written

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
+from verifier_lab.common.files import explain_write_errors
 from verifier_lab.course.classroom.polls import SCHEMA, Polls
 from verifier_lab.course.classroom.workspace import Limits, Workspace
-from verifier_lab.common.files import explain_write_errors
 from verifier_lab.errors import BadInput, LabError
 
 FOLDER = "classroom"

@@ -7,12 +7,15 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from verifier_lab.agents.recording import Opening, replay
+from verifier_lab.agents.recording import Opening
 from verifier_lab.agents.saved_runs import TRACE_FILE
-from verifier_lab.course.classroom.uploads import UploadedTraces
 from verifier_lab.common.files import decode_text, size_in_words, version_of, write_atomically
+from verifier_lab.course.classroom.uploads import UploadedTraces
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Lab, course_lab, summarize
+from verifier_lab.labs import Lab, summarize
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.keeping import save_verifier
+from verifier_lab.labs.replaying import replay
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
 
@@ -74,7 +77,7 @@ class SavedWork:
         names = {path.stem.casefold() for path in folder.glob("*.md")} | {name.strip().casefold()}
         if self.limits and len(names) > self.limits.verifiers:
             raise LabError(f"A visitor can keep {self.limits.verifiers} verifiers: replace one of yours.")
-        return versions.save(folder, name, text, overwrite=overwrite)
+        return save_verifier(versions, folder, name, text, overwrite=overwrite)
 
     def draft(self, kind: Draft, lab: Lab | None = None) -> str | None:
         """The last text of a box, for a browser that does not hold its own."""

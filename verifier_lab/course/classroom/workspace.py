@@ -12,11 +12,13 @@ from verifier_lab.agents.player import Player, Scripts
 from verifier_lab.agents.runs import SHUTDOWN_WAIT_S, Run, runs_in_progress
 from verifier_lab.agents.saved_runs import TRACE_FILE
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.course.classroom.saved_work import Limits, SavedWork
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import explain_write_errors
+from verifier_lab.course.classroom.saved_work import Limits, SavedWork
 from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, course_lab
+from verifier_lab.labs import Lab
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.keeping import install_verifier
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring.job import ScoreJob
@@ -85,13 +87,13 @@ class Workspace(SavedWork):
         choice.save(self.folder)
 
     def may_start(self, lab: Lab) -> bool:
-        return not lab.project.starts() or (lab.folder, tuple(lab.project.starts())) in _allowed
+        return not lab.starts() or (lab.folder, tuple(lab.starts())) in _allowed
 
     def allow(self, lab: Lab) -> None:
         """It holds until the app ends, or until the lab would start something else."""
         if self.is_visitor:
             raise LabError("Only the host can allow a lab to start.")
-        _allowed.add((lab.folder, tuple(lab.project.starts())))
+        _allowed.add((lab.folder, tuple(lab.starts())))
 
     def start_score(self, job: ScoreJob) -> None:
         """A room shares one job for each lab, so a visitor scores only the lab's own versions."""
@@ -112,7 +114,7 @@ class Workspace(SavedWork):
     def install(self, verifier: Verifier, lab: Lab | None = None) -> Path | None:
         if self.is_visitor:
             raise LabError("Only the host can install a verifier.")
-        return (lab or course_lab()).versions.install(verifier)
+        return install_verifier((lab or course_lab()).versions, verifier)
 
     def _require_models(self) -> None:
         if self.is_visitor:
@@ -151,7 +153,7 @@ class Workspace(SavedWork):
             return
         image = uploads[name].read_bytes()
         for run in self._runs_in_progress():
-            if image in run.scenario.files.values():  # it will save a copy when it ends
+            if image in run.scenario.workplace.files.values():  # it will save a copy when it ends
                 run.stop()
                 if not run.wait(SHUTDOWN_WAIT_S):
                     raise LabError("A run of this slide is still ending, so nothing was removed. Try again.")

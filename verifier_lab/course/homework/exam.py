@@ -10,18 +10,18 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.definition import read_definition
 from verifier_lab.confining.user_code import UserCode
-from verifier_lab.errors import BadInput, LabError
 from verifier_lab.course.homework.hand_ins import Student, tidy_name
 from verifier_lab.course.homework.rubric import Rubric
-from verifier_lab.labs import course_lab
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring import ScoreJob, Series
 from verifier_lab.tissue.checks import Check
+from verifier_lab.tissue.confined_checks import checks_in
 from verifier_lab.tissue.direct import evidence_for
-from verifier_lab.tissue.extra_checks import checks_in
 from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.scoreboard.cases import RECIPES, Recipe, SlideCase, as_cases, with_slips
-from verifier_lab.tissue.scoreboard.drawn import measured
+from verifier_lab.tissue.scoreboard.measuring import measured
 from verifier_lab.tissue.scoreboard.ways_of_checking import NO_CHECK, WithChecks
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.tissue.verifiers import load_verifier
@@ -84,7 +84,7 @@ class Exam:
 
 def read_verifier(path: Path, student: Student) -> Verifier:
     """Its `checks:` line finds the file although a course site or a browser has changed the name."""
-    definition = course_lab().project.runnable(read_definition(path), path.name)
+    definition = course_lab().runnable(read_definition(path), path.name)
     checks = None
     if definition.checks:
         named = (each.path for each in student.files if each.path.name.lower() == tidy_name(definition.checks).lower())

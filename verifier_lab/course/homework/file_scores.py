@@ -1,8 +1,8 @@
 """The table of `grade -o`: a line for each verifier and each file of checks, with how it differs from v2."""
 
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.exam import Exam, NotRun, read_verifier
 from verifier_lab.course.homework.hand_ins import HandIn, Student
+from verifier_lab.errors import BadInput
 from verifier_lab.tissue.scoreboard.words import KINDS
 from verifier_lab.tissue.verifiers import load_verifier
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from verifier_lab.common.tables import Table, as_cell, as_key, number_in, read_table
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.hand_ins import Student
 from verifier_lab.course.homework.marking import Marks
 from verifier_lab.course.homework.rubric import Rubric
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.verifiers import unused_name
 
 Line = dict[str, str]

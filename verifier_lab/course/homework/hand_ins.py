@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verifier_lab.common.files import read_text, size_in_words, write_atomically
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.entries import Entry, unzip
+from verifier_lab.errors import BadInput
 from verifier_lab.tissue.slides import known_slides
 
 # The names that the assignment asks for. A report is `report_SLIDE.txt`.

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from verifier_lab.backfill.trial import UNSEEN_FAULT, try_gate
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.tables import read_table
-from verifier_lab.errors import BadInput, LabError
 from verifier_lab.course.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
 from verifier_lab.course.homework.hand_ins import FILES, MAX_TEXT_BYTES, Student, slide_named_in, text_of
 from verifier_lab.course.homework.rubric import Rubric
-from verifier_lab.labs import course_lab
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.scoring import Row, totals
 from verifier_lab.scoring.attempts import Attempt
 from verifier_lab.tissue.check_runner import run_checks

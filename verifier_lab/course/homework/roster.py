@@ -6,8 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from verifier_lab.common.tables import as_key, holds_number, read_table
-from verifier_lab.errors import BadInput
 from verifier_lab.course.homework.gradebook import Gradebook, Line
+from verifier_lab.errors import BadInput
 
 NAME_COLUMNS = ("Student", "FirstName", "LastName", "Full name")
 ASSIGNMENT = re.compile(r" \(\d+\)$")  # Canvas adds its number to the title

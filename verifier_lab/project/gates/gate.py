@@ -17,13 +17,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.project.gates.proof import ADVICE, NotShown, run_on_the_work
 from verifier_lab.agents.hooks import is_about, matcher_for, python_hook
-from verifier_lab.confining.process import Finished, run_to_the_end
-from verifier_lab.project.gates.worktrees import folder_of_the_work
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.git import git
+from verifier_lab.confining.process import Finished, run_to_the_end
 from verifier_lab.errors import LabError
+from verifier_lab.project.gates.proof import ADVICE, NotShown, run_on_the_work
+from verifier_lab.project.gates.worktrees import folder_of_the_work
 
 SETTINGS = ".claude/settings.json"
 MODULE = "verifier_lab.agents.gate"

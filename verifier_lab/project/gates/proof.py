@@ -12,10 +12,10 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from verifier_lab.project.gates.opened_files import Watch
 from verifier_lab.confining.process import Finished
-from verifier_lab.project.gates.worktrees import Checkout, checkouts_of
 from verifier_lab.errors import LabError
+from verifier_lab.project.gates.opened_files import Watch
+from verifier_lab.project.gates.worktrees import Checkout, checkouts_of
 
 TEST = re.compile(r"(?<![a-z])(conftest|tests?|specs?)(?![a-z])", re.IGNORECASE)
 SETTINGS_FILE = re.compile(r"(^|/)\.[^/]*$|\.(toml|ini|cfg|json|ya?ml)$")

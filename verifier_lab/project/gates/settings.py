@@ -9,8 +9,6 @@ from typing import Any
 
 from filelock import SoftFileLock, Timeout
 
-from verifier_lab.project.deny_rules import PROJECT_SETTINGS
-from verifier_lab.project.gates.gate import MODULE, SETTINGS, Gate
 from verifier_lab.agents.hooks import words_of
 from verifier_lab.common.files import (
     MAX_SETTINGS_BYTES,
@@ -21,6 +19,8 @@ from verifier_lab.common.files import (
     write_atomically,
 )
 from verifier_lab.errors import BadInput, LabError
+from verifier_lab.project.deny_rules import PROJECT_SETTINGS
+from verifier_lab.project.gates.gate import MODULE, SETTINGS, Gate
 
 LOCK_WAIT_S = 20
 

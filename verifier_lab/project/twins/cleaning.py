@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from verifier_lab.common.files import read_text, write_atomically
 from verifier_lab.project import cases_file
-from verifier_lab.project.patches import without_files
 from verifier_lab.project.folder import PATCHES, Project
+from verifier_lab.project.patches import without_files
 
 
 def clean_twins(project: Project) -> list[str]:

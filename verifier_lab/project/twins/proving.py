@@ -11,12 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from verifier_lab.confining.process import Finished
-from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S, run_confined
 from verifier_lab.confining.confinement import how_to_allow, limit_named_in
+from verifier_lab.confining.process import Finished
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.project.folder import Project
 from verifier_lab.project.repository import apply_work
+from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S, run_confined
 from verifier_lab.project.twins.defects import Defect, defects_in
 from verifier_lab.project.twins.history import TEST, Commit, Edit, patch_of
 

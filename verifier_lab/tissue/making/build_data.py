@@ -9,12 +9,14 @@ from PIL import Image
 
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.classifier import Classifier, fit
+from verifier_lab.tissue.classifier import Classifier
 from verifier_lab.tissue.data_files import GROUND_TRUTH_FILE, MODEL_FILE
 from verifier_lab.tissue.images import to_grey
+from verifier_lab.tissue.making.fitting import fit
 from verifier_lab.tissue.making.generator import make_slide
 from verifier_lab.tissue.making.model_card import MODEL_CARD_FILE, Sample, accuracy, write_card
-from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, find_damage, measure
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
+from verifier_lab.tissue.measuring import find_damage, measure
 from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.slides import KnownSlide, fingerprint
 

@@ -7,24 +7,22 @@ The pool is measured at the default settings. Tests measure a sample again from 
 server. Folds and pen marks lie on healthy tissue, where they do most harm. Blank slides differ only in camera noise.
 """
 
-import io
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from random import Random
+from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec import Struct
-from PIL import Image
 
-from verifier_lab.common.files import write_atomically
 from verifier_lab.labs import Case
 from verifier_lab.tissue.data_files import CASES_FILE, cached_until_the_data_changes, read_data
-from verifier_lab.tissue.images import to_grey
-from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
+from verifier_lab.tissue.measurement import Measurement
 from verifier_lab.tissue.names import LABELS
 from verifier_lab.tissue.scoreboard.slips import Slip, draw_slip
 from verifier_lab.tissue.scoreboard.words import CASES_PER_KIND, FIRST_ANALYST_SLIPS, KINDS, SLIP_RATE
 from verifier_lab.tissue.settings import Truth
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
@@ -63,18 +61,10 @@ class Recipe(Struct, frozen=True):
             self.tissue, f"A slide with a {self.artifact.replace('_', ' ')}." if self.artifact else "A clean slide."
         )
 
-    def draw(self) -> Image.Image:
+    def draw(self) -> "Image.Image":
         from verifier_lab.tissue.making.generator import make_slide  # here, because scoring needs no pixels
 
         return make_slide(self.seed, self.tissue, self.artifact)
-
-    def measure(self) -> Measurement:
-        return measure(to_grey(self.draw()), DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD)
-
-    def file(self) -> bytes:
-        buffer = io.BytesIO()
-        self.draw().convert("L").save(buffer, "PPM")
-        return buffer.getvalue()
 
 
 class StoredSlide(Recipe, frozen=True):
@@ -92,17 +82,6 @@ def recipes() -> list[Recipe]:
         for block, (kind, (tissues, artifacts)) in enumerate(RECIPES.items())
         for n in range(POOL_PER_KIND)
     ]
-
-
-def rebuild(folder: Path, progress: Callable[[int, int], None] | None = None) -> None:
-    """Draw and measure every slide of the pool, then write cases.json in `folder`, which is a `data/` folder."""
-    wanted = recipes()
-    lines = []
-    for done, recipe in enumerate(wanted, start=1):
-        lines.append(msgspec.json.encode(msgspec.structs.asdict(recipe) | {"measurement": recipe.measure()}))
-        if progress:
-            progress(done, len(wanted))
-    write_atomically(folder / Path(CASES_FILE).name, b"[\n" + b",\n".join(lines) + b"\n]\n")
 
 
 @cached_until_the_data_changes

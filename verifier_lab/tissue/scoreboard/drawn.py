@@ -7,41 +7,35 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-import msgspec
-
 from verifier_lab.common.course import PACKAGE, home_folder
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.images import read_image, to_grey
-from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement, measure
-from verifier_lab.tissue.scoreboard.cases import Recipe, StoredSlide
+from verifier_lab.tissue.scoreboard.cases import Recipe
 
 
 def image_of(recipe: Recipe) -> bytes:
-    return _kept(recipe, "pgm", recipe.file)
+    def draw() -> bytes:
+        file = io.BytesIO()
+        recipe.draw().convert("L").save(file, "PPM")
+        return file.getvalue()
+
+    return kept(recipe, "pgm", draw)
 
 
 def as_png(recipe: Recipe) -> bytes:
     """In grey, as a check sees it."""
+    from verifier_lab.tissue.images import read_image  # here, because a score needs no Pillow
+
     file = io.BytesIO()
     read_image(image_of(recipe), recipe.path).save(file, "PNG")
     return file.getvalue()
-
-
-def measured(recipe: Recipe) -> StoredSlide:
-    def make() -> bytes:
-        grey = to_grey(read_image(image_of(recipe), recipe.path))
-        return msgspec.json.encode(measure(grey, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD))
-
-    measurement = msgspec.json.decode(_kept(recipe, "json", make), type=Measurement)
-    return StoredSlide(recipe.kind, recipe.seed, recipe.tissue, recipe.artifact, measurement)
 
 
 def is_drawn(recipe: Recipe) -> bool:
     return _file(recipe, "json").exists()
 
 
-def _kept(recipe: Recipe, suffix: str, make: Callable[[], bytes]) -> bytes:
+def kept(recipe: Recipe, suffix: str, make: Callable[[], bytes]) -> bytes:
     """A file starts with the digest of the rest, so a damaged one is made again."""
     path = _file(recipe, suffix)
     with suppress(OSError):
@@ -63,8 +57,7 @@ def _file(recipe: Recipe, suffix: str) -> Path:
 def _drawing_code() -> str:
     return _digest(
         b"".join(
-            (PACKAGE / f"tissue/{name}.py").read_bytes()
-            for name in ("making/anatomy", "making/generator", "measurement")
+            (PACKAGE / f"tissue/{name}.py").read_bytes() for name in ("making/anatomy", "making/generator", "measuring")
         )
     )
 

@@ -22,6 +22,7 @@ from verifier_lab.privacy.scrubbing import publishable
 from verifier_lab.scoring.attempts import Attempt, Series
 from verifier_lab.scoring.job import ScoreJob
 from verifier_lab.scoring.wording import missed, rejected
+from verifier_lab.tissue.scoreboard.words import RETYPED
 from verifier_lab.trace import read_trace
 
 FORMAT = 1
@@ -30,6 +31,7 @@ MAX_BYTES = 20_000_000
 
 class Measured(Series, frozen=True, kw_only=True):
     casting: Casting
+    hand_over: str
     seed: int
     served_by: str  # the quantisation, the server and the machine, in the words of whoever measured it
     command: str  # that remakes it
@@ -59,11 +61,11 @@ def measured_table() -> list[Measured]:
 def check_publishing(job: ScoreJob) -> None:
     """A measured row took hours, so none is replaced unasked."""
     path = writable_course() / MEASURED_TABLE
-    scenario = job.lab.scenario(job.cases[0], next(iter(job.verifiers.values())), job.hand_over)
+    scenario = job.lab.scenario(job.cases[0], next(iter(job.verifiers.values())))
     casting = job.player.opening(scenario).casting
     assert casting
     for name in job.verifiers:
-        archive = path.with_name(_archive(name, casting, job.hand_over))
+        archive = path.with_name(_archive(name, casting, job.lab.options["hand_over"]))
         if archive.exists():
             raise BadInput(f"The measured table has a row for {name} on this model. To replace it, add --force.")
 
@@ -75,7 +77,13 @@ def publish(job: ScoreJob, served_by: str, command: str) -> Path:
     rows = {row.archive: row for row in earlier}
     for series in job.series():
         prompts = prompts_digest(job.lab, job.verifiers[series.verifier])
-        about = {"seed": job.seed, "served_by": served_by, "command": command, "prompts": prompts}
+        about = {
+            "seed": job.seed,
+            "hand_over": job.lab.options["hand_over"],
+            "served_by": served_by,
+            "command": command,
+            "prompts": prompts,
+        }
         row = Measured(**structs.asdict(series), **about)  # type: ignore[arg-type]
         with replacing(path.with_name(row.archive)) as file, zipfile.ZipFile(file, "w") as archive:
             for attempt in row.attempts:
@@ -94,7 +102,7 @@ def write_table(path: Path, rows: list[Measured]) -> None:
 
 def prompts_digest(lab: Lab, verifier: Verifier) -> str:
     """Changes whenever the instructions or the tool descriptions that the verifier's model reads would."""
-    read = [[verifier.definition.as_played()], lab.project.tools()]
+    read = [[verifier.definition.as_played()], lab.tools()]
     return hashlib.sha256(msgspec.json.encode(read, order="sorted")).hexdigest()[:16]
 
 
@@ -118,4 +126,9 @@ def _read(path: Path) -> list[Measured]:
         raise BadInput(f"{MEASURED_TABLE} is damaged, or is from a newer Verifier Lab: {error}.") from None
     if table.format > FORMAT:
         raise BadInput(f"{MEASURED_TABLE} was saved in format {table.format}: open it with a newer Verifier Lab.")
-    return [row for row in table.rows if row.attempts]
+    rows = [row for row in table.rows if row.attempts]
+    remarks = {"text": RETYPED}
+    return [
+        structs.replace(row, options=(("hand_over", row.hand_over),), remark=remarks.get(row.hand_over, ""))
+        for row in rows
+    ]

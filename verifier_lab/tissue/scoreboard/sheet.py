@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from msgspec import structs
+
 from verifier_lab.agents.definition import AgentDefinition
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
@@ -18,13 +20,12 @@ from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.classifier import Classifier, load_model
 from verifier_lab.tissue.data_files import data_version
 from verifier_lab.tissue.extra_checks import course_checks, example_checks
-from verifier_lab.tissue.names import CHECK, TOOLS
-from verifier_lab.tissue.policies import FLAG_RULE
+from verifier_lab.tissue.names import CHECK, FLAG_RULE, TOOLS
 from verifier_lab.tissue.scoreboard import words
 from verifier_lab.tissue.scoreboard.drawn import as_png
 from verifier_lab.tissue.scoreboard.stored_tools import StoredTools
 from verifier_lab.tissue.scoreboard.ways_of_checking import DESIGNS, Design, WithChecks, on_case
-from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
+from verifier_lab.tissue.scoreboard.words import EXAMPLE, RETYPED, WAYS_OF_CHECKING
 
 WITH_RULE_FILE = "docs/verifier_versions/v1_with_rule.md"
 
@@ -40,7 +41,7 @@ class InMemory:
     verifier: Verifier = field(compare=False)
 
     def __call__(self, case: Case) -> tuple[Scenario, Toolbox]:
-        scenario = on_case(case.truth, self.analyst, self.verifier, pixels=False)
+        scenario = on_case(case, self.analyst, self.verifier, pixels=False)
         return scenario, StoredTools(case.truth.slide, self.classifier, self.checks).toolbox()
 
 
@@ -61,20 +62,28 @@ class TissueSheet(ScoreSheet):
         for name in DESIGNS:
             found[name] = Design(name, "", AgentDefinition(name, WAYS_OF_CHECKING[name], "", tools=()))
         with suppress(BadInput):  # one broken file must not take the others' rows away
-            found["v1_with_rule"] = self.lab.versions.read(course_file(WITH_RULE_FILE))
+            ruled = self.lab.versions.read(course_file(WITH_RULE_FILE))
+            # In a course folder from an earlier release, the file has no `scripted_rule:` line.
+            definition = structs.replace(ruled.definition, scripted_rule=FLAG_RULE)
+            found["v1_with_rule"] = replace(ruled, definition=definition)
         if "v2" in found:
             found[EXAMPLE] = WithChecks(EXAMPLE, found["v2"].text, found["v2"].definition, load=example_checks)
         return {name: found[name] for name in (*WAYS_OF_CHECKING, *found) if name in found}
 
-    def shortcut(self, verifier: Verifier) -> InMemory:
+    def shortcut(self, verifier: Verifier) -> InMemory | None:
+        if self.lab.options["hand_over"] == "file":  # which needs a folder
+            return None
         analyst = self.lab.worker()
         tools = _usual_tools(verifier.definition)
         checks: tuple[Check, ...] = ()
         if CHECK in tools:
             checks = verifier.load() if isinstance(verifier, WithChecks) else course_checks(also=verifier.checks)
         design = verifier.name if isinstance(verifier, Design) else None
-        read = design, tools, FLAG_RULE in verifier.definition.body, _usual_tools(analyst), data_version()
+        read = design, tools, verifier.definition.scripted_rule, _usual_tools(analyst), data_version()
         return InMemory(read, checks, load_model(), analyst, replace(verifier, checks=None))
+
+    def remark(self) -> str:
+        return RETYPED if self.lab.options["hand_over"] == "text" else ""
 
     def about(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
         checks = [check.__name__ for check in course_checks()]

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from verifier_lab.errors import BadInput
 from verifier_lab.scoring.rows import Interval, wilson
+from verifier_lab.tissue.scoreboard.votes import wrong_votes
+from verifier_lab.tissue.scoreboard.words import TRIALS
 
 NOTICEABLE = 0.02  # a smaller change may be the dice
 
@@ -20,10 +22,6 @@ class VoterRow(Struct, frozen=True):
 
 
 def error_by_voters(slip_rate: float) -> list[VoterRow]:
-    # Imported here, so that scoring another lab loads none of the tissue lab.
-    from verifier_lab.tissue.scoreboard.votes import wrong_votes
-    from verifier_lab.tissue.scoreboard.words import TRIALS
-
     if not 0 <= slip_rate <= 1:
         raise BadInput(f"The slip rate must be from 0 to 1, not {slip_rate}.")
     causes: tuple[Cause, ...] = ("slips", "bias")

@@ -41,6 +41,7 @@ WAYS_OF_CHECKING = {
     "referee": "Two analysts work side by side. A referee is called only when they differ.",
     "v2": "A verifier has code compare the report with the analyst's files.",
 }
+RETYPED = "report retyped"  # in a row's title, if the report was not handed over as a file
 EXAMPLE = "v2+dark_band"
 TITLES = {
     "none": "Nobody",
@@ -78,7 +79,7 @@ ASSUMPTIONS = {
     "v2": "v2 passes the report on unchanged and never overrules its tool.",
     "verifiers": (
         "A scripted verifier uses every tool on its list and rejects if any gives cause. "
-        "Of its instructions it can read only the rule of v1_with_rule. The rest counts when a model plays it."
+        "It follows a `scripted_rule:` line, and cannot read instructions. Those count when a model plays it."
     ),
     "voters": (
         f"Each point is {TRIALS:,} simulated votes. Voters slip independently, and all ask the same classifier. "

@@ -5,9 +5,8 @@ import streamlit as st
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.backfill import FAULTS, PLACEMENTS
-from verifier_lab.backfill.lab import TAKES
+from verifier_lab.backfill.lab import TAKES, placed
 from verifier_lab.backfill.outcome import BackfillOutcome, outcome_of, settings_of
-from verifier_lab.backfill.scenario import backfill
 from verifier_lab.ui import links
 from verifier_lab.ui.player_menu import why_not_live
 from verifier_lab.ui.text import say
@@ -52,7 +51,7 @@ def show() -> None:
 
 
 def _scenario(_: Player) -> Scenario:
-    return backfill(st.session_state.placement, st.session_state.fault)
+    return placed(st.session_state.placement, st.session_state.fault)
 
 
 def _closest() -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.board.comparing import compare
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export

@@ -7,7 +7,8 @@ from pathlib import Path
 import streamlit as st
 
 from verifier_lab.errors import LabError
-from verifier_lab.labs import Lab, load_lab
+from verifier_lab.labs import Lab
+from verifier_lab.project.opening import load_lab
 from verifier_lab.ui import links, visitor
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
@@ -91,7 +92,7 @@ def _if_allowed(lab: Lab, show_tab: Callable[[], None]) -> None:
         show_tab()
         return
     say("A lab is code. To run this one, these will be started on this machine:", "lead")
-    for what in lab.project.starts():
+    for what in lab.starts():
         say(what, "lead")
     if workspace().is_visitor:
         say(

@@ -12,13 +12,13 @@ from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.course import course_folder
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.verifiers import INSTALLED
 from verifier_lab.tissue.direct import call_directly
 from verifier_lab.tissue.lab import TAKES
 from verifier_lab.tissue.names import SERVER
 from verifier_lab.tissue.request import ReportStyle
-from verifier_lab.tissue.scenario import verification
+from verifier_lab.tissue.scenario import slide_case
 from verifier_lab.trace.model import short_name
 from verifier_lab.ui import links
 from verifier_lab.ui.pages import run_question
@@ -101,10 +101,8 @@ class PathC(RunPanel):
 
     def scenario(self, player: Player) -> Scenario:
         now = current_choices()
-        verifier = self.verifiers.chosen()
-        style = st.session_state.report
-        hand_over = self.lab.hand_over_for(player)
-        return verification(now.slide, verifier, now.magnification, now.threshold, style, hand_over)
+        case = slide_case(now.slide, now.magnification, now.threshold, st.session_state.report)
+        return self.lab.set_up_for(player).scenario(case, self.verifiers.chosen())
 
     def closest_replay(self, recorded: dict[str, str]) -> str:
         state = st.session_state

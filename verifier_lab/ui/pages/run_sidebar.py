@@ -9,21 +9,21 @@ import streamlit as st
 from PIL import Image
 
 from verifier_lab.board.drawing import data_uri
-from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.common.course import course_folder
 from verifier_lab.common.files import version_of
+from verifier_lab.course.classroom.workspace import Workspace
 from verifier_lab.errors import LabError
-from verifier_lab.tissue.images import MAX_IMAGE_BYTES, read_image
+from verifier_lab.tissue.images import read_image
 from verifier_lab.tissue.measurement import (
     DEFAULT_MAGNIFICATION,
     DEFAULT_THRESHOLD,
     MAGNIFICATIONS,
-    overlay,
     parse_magnification,
     parse_threshold,
 )
+from verifier_lab.tissue.measuring import overlay
 from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
-from verifier_lab.tissue.slides import known_slides
+from verifier_lab.tissue.slides import MAX_IMAGE_BYTES, known_slides
 from verifier_lab.ui import links
 from verifier_lab.ui.text import say
 from verifier_lab.ui.upload_box import upload_box

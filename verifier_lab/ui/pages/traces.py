@@ -11,7 +11,7 @@ from verifier_lab.audit import Audit, audit
 from verifier_lab.board.drawing import draw, only
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.errors import LabError
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.trace import Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.audit_view import show_audit

@@ -4,10 +4,10 @@ import streamlit as st
 
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.labs import course_lab
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.scoring import wording
+from verifier_lab.tissue.scenario import known_slide, slide_case
 from verifier_lab.tissue.scoreboard.measured import Measured, measured_table
-from verifier_lab.tissue.scenario import known_slide, verification
 from verifier_lab.ui import links
 from verifier_lab.ui.navigation import page
 from verifier_lab.ui.pages import workbench_gate, workbench_vote
@@ -40,7 +40,7 @@ class FoldEditor(VerifierEditor):
         run_controls(self.trial, "Run it on the fold", self.scenario)
 
     def scenario(self, player: Player) -> Scenario:
-        return verification(known_slide("fold_artifact"), self.verifier(), hand_over=self.lab.hand_over_for(player))
+        return self.lab.set_up_for(player).scenario(slide_case(known_slide("fold_artifact")), self.verifier())
 
     def offer_comparison(self, run: str) -> None:
         sides = {"left": "v2_fold", "right": run}

@@ -4,11 +4,11 @@ import streamlit as st
 
 from verifier_lab.agents.runs import Run
 from verifier_lab.board.drawing import draw
-from verifier_lab.labs import course_lab
-from verifier_lab.labs.finding import summarize
+from verifier_lab.labs.finding import course_lab
+from verifier_lab.labs.replaying import summarize
 from verifier_lab.scoring.attempts import SCRIPTED_NOTICE
 from verifier_lab.tissue.scoreboard.voters import error_by_voters, what_voters_do
-from verifier_lab.tissue.scoreboard.ways_of_checking import on_the_fold
+from verifier_lab.tissue.scoreboard.ways_of_checking import fold_case
 from verifier_lab.tissue.scoreboard.words import ASSUMPTIONS, SLIP_RATE, WAYS_OF_CHECKING
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
@@ -28,7 +28,7 @@ def show() -> None:
         lab = course_lab()
         stock = lab.score_sheet.stock_verifiers()
         verifier = stock.get(view) or lab.versions.load(view)  # which says why, if it is broken
-        recording = Run(on_the_fold(lab.worker(), verifier, first_slips=slips), save=False).finish()
+        recording = Run(lab.scenario(fold_case(first_slips=slips), verifier), save=False).finish()
         show_view(draw(recording, summarize(recording)), f"panel_{view}")
         return
     picture, controls = st.columns([3, 1], gap="medium")
