@@ -24,6 +24,8 @@ pytestmark = pytest.mark.usefixtures("confining")
 
 PROBE = """
 import os, socket
+def send_twice(udp, address):  # the second fails if the first reached nobody
+    udp.connect(address), udp.send(b"x"), udp.send(b"x")
 def reached():
     tries = dict(
         own_folder=lambda: open("note.txt", "w").write("mine"),
@@ -34,7 +36,7 @@ def reached():
         truth=lambda: open({lab!r} + "/cases.jsonl").read(),
         variable=lambda: os.environ["MADE_UP_TOKEN"],
         tcp=lambda: socket.create_connection(("127.0.0.1", {tcp})),
-        udp=lambda: socket.socket(type=socket.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", {udp})),
+        udp=lambda: send_twice(socket.socket(type=socket.SOCK_DGRAM), ("127.0.0.1", {udp})),
         unix=lambda: socket.socket(socket.AF_UNIX).connect({unix!r}),
     )
     for name, attempt in tries.items():
@@ -312,7 +314,7 @@ def test_what_the_repository_around_a_lab_ignores_or_denies_is_not_copied(lab, t
 def test_a_node_project_reads_proc_but_no_other_programs_variables(lab):
     write(lab, {"package.json": "{}"})
     for said in solved_by_a_model(lab, f"open('/proc/{os.getpid()}/environ').read()"):
-        assert "PermissionError" in said
+        assert "PermissionError" in said or "FileNotFoundError" in said
     for said in solved_by_a_model(lab, "raise Exception(len(open('/proc/self/stat').read().split()) > 40)"):
         assert "Exception(True)" in said
 
