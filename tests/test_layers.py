@@ -86,7 +86,8 @@ from verifier_lab.tissue.scenario import known_slide, slide_case
 lab = course_lab()
 recording = Run(lab.scenario(slide_case(known_slide("fold_artifact")), lab.versions.load("v2"))).finish()
 assert lab.card(recording).verdict.headline == "REJECTED"
-print(json.dumps([module.__file__ for name, module in sys.modules.items() if name.startswith(("verifier_lab", "users_"))]))
+ours = [module for name, module in sys.modules.items() if name.startswith(("verifier_lab", "users_file"))]
+print(json.dumps([module.__file__ for module in ours]))
 """
     printed = subprocess.check_output([sys.executable, "-c", program], env=bare_environment(home))
     files = list(map(Path, json.loads(printed)))
