@@ -28,9 +28,9 @@ def test_its_recordings_are_what_its_files_do_today(name):
     assert work_of(replay(recorded.path).trace)[1:] == work_of(Run(recorded.scenario()).finish().trace)[1:]
 
 
-def test_the_package_names_the_example_only_to_copy_it():
+def test_the_package_names_the_example_only_as_a_folder_that_it_ships():
     naming = [path.name for path in ROOT.glob("verifier_lab/**/*.py") if "all_tests_pass" in path.read_text("utf-8")]
-    assert naming == ["starting.py"]
+    assert sorted(naming) == ["consent.py", "course.py"]
 
 
 def test_the_tissue_lab_ends_as_the_scoreboard_does():

@@ -22,6 +22,7 @@ from typing import NamedTuple
 
 from verifier_lab.common.course import PACKAGE
 from verifier_lab.confining import UNCONFINED, Limits, launcher, toolchain
+from verifier_lab.confining.nurseries import nursery_with
 from verifier_lab.errors import LabError
 
 SCRATCH = ".scratch"  # in the program's folder: its home, and its place for temporary files
@@ -58,23 +59,40 @@ class Confinement:
     limits: Limits = Limits()  # noqa: RUF009 - a tuple
 
     def launch(
-        self, command: Sequence[str], folder: Path, variables: Mapping[str, str] | None = None, *, note: bool = False
+        self,
+        command: Sequence[str],
+        folder: Path,
+        variables: Mapping[str, str] | None = None,
+        *,
+        note: bool = False,
+        imports: str = "",
     ) -> Launch:
         """How to start `command` in `folder`. Where this system cannot confine, it only loses the user's variables.
 
-        With `note`, a limit that it meets is also kept for `limit_noted_in`.
+        With `note`, a limit that it meets is also kept for `limit_noted_in`. For a command of our own Python,
+        `imports` names a slow module that it needs, which is then loaded once for all such commands.
         """
         environment = self._environment(folder) | dict(variables or {})
         way, _ = _way_to_confine()
         if not way:
             return Launch(list(command), environment)
-        return self._launch(way, command, folder, environment, note=note)
+        return self._launch(
+            way, command, folder, environment, note=note, nursery=nursery_with(imports) if imports else ""
+        )
 
     def _launch(
-        self, way: str, command: Sequence[str], folder: Path, environment: Mapping[str, str], *, note: bool = False
+        self,
+        way: str,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        *,
+        note: bool = False,
+        nursery: str = "",
     ) -> Launch:
         rules = {
             "way": way,
+            "nursery": nursery,
             "library": _library(),
             "packages": str(Path(_library() or "").parents[1]),
             "owner": os.getpid(),

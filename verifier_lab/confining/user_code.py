@@ -130,7 +130,8 @@ class UserCode:
             )
             longest_s = self._call_limit_s * self._patience
             command = [sys.executable, "-P", "-u", "-m", user_host.__name__, str(self.path), str(longest_s)]
-            launch = self._confinement.launch(command, folder)
+            is_one_of_many = self._folder is not None and not self._grading  # a judge is started for each run
+            launch = self._confinement.launch(command, folder, imports=user_host.__name__ if is_one_of_many else "")
             process = Process(launch.command, folder, launch.variables, echo=not self._grading)
             self._process = self._running.enter_context(process)
             self._members = []

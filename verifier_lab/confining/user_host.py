@@ -44,7 +44,8 @@ def _as_json(value: Any) -> object:
     return value.item() if is_numpy_scalar else str(value)
 
 
-def _serve(path: Path, call_limit_s: float) -> None:
+def main() -> None:
+    path, call_limit_s = Path(sys.argv[1]), float(sys.argv[2])
     # The pipes move aside, so that print() goes to standard error and input() does not wait.
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -84,4 +85,4 @@ def _serve(path: Path, call_limit_s: float) -> None:
 if __name__ == "__main__":
     from verifier_lab.confining import user_host  # calls name this module, so what they share must live there too
 
-    user_host._serve(Path(sys.argv[1]), float(sys.argv[2]))
+    user_host.main()

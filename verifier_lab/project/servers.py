@@ -23,6 +23,7 @@ from verifier_lab.errors import BadInput
 SERVERS_FILE = ".mcp.json"
 RUN_FOLDER = "${RUN_FOLDER}"
 MAX_BYTES = 1_000_000
+USES_THE_SDK = re.compile(rb"^(from|import) mcp\b", re.MULTILINE)
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
 
@@ -37,14 +38,20 @@ class Server:
 
     def open(self, folder: Path) -> AbstractContextManager[Toolbox]:
         next_step = f"Try `{self}` in the lab's folder. If it starts there: {HOW_TO_WIDEN}"
-        return start_server(self.name, self.entry(folder), folder, next_step)
+        return start_server(self.name, self.entry(folder, self._slow_import(folder)), folder, next_step)
 
-    def entry(self, folder: Path) -> dict[str, Any]:
+    def entry(self, folder: Path, imports: str = "") -> dict[str, Any]:
         command = [word.replace(RUN_FOLDER, str(folder)) for word in self.command]
         variables = {name: value.replace(RUN_FOLDER, str(folder)) for name, value in self.variables.items()}
         variables.setdefault("CLAUDE_PROJECT_DIR", str(folder))
-        command, variables = self.confinement.launch(command, folder, variables, note=True)
+        command, variables = self.confinement.launch(command, folder, variables, note=True, imports=imports)
         return {"command": command[0], "args": command[1:], "env": variables}
+
+    def _slow_import(self, folder: Path) -> str:
+        """The MCP SDK, if this is a Python file that uses it. Importing it takes far longer than a scripted run."""
+        program, *arguments = (word.replace(RUN_FOLDER, str(folder)) for word in self.command)
+        is_a_file = program == sys.executable and arguments and (folder / arguments[0]).is_file()
+        return "mcp.server" if is_a_file and USES_THE_SDK.search((folder / arguments[0]).read_bytes()) else ""
 
     def __str__(self) -> str:
         program = "python" if self.command[0] == sys.executable else self.command[0]

@@ -1,4 +1,4 @@
-"""The three processes of a launch. Each function here is one of them, and none returns."""
+"""The three processes of a launch. `launch` is the first, `_keep` the second and `_become` the third."""
 
 from __future__ import annotations
 
@@ -25,25 +25,30 @@ from verifier_lab.confining.launcher.limits import Limits
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, NoReturn
+    from typing import Any
 
     from verifier_lab.confining.launcher.referee import Referee
 
     Rules = dict[str, Any]
+    Shortcut = Callable[[list[str], dict[str, Any]], None]
 
 LOOK_EVERY_S = 0.05
 NOT_CONFINED, NOT_FOUND = 126, 127  # as a shell has them
 ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
-def launch(rules: Rules, command: list[str]) -> NoReturn:
-    """The keeper holds one end of a pipe. However this process ends, the pipe closes, and the keeper sees that."""
+def launch(rules: Rules, command: list[str], caller: int | None = None, shortcut: Shortcut | None = None) -> int:
+    """The keeper holds one end of a pipe. However this process ends, the pipe closes, and the keeper sees that.
+
+    A nursery gives its connection to the `caller`, and a `shortcut` that may run the command with no new program.
+    """
+    callers = [] if caller is None else [caller]
     parent = os.getppid()
     lifeline, held = os.pipe()
 
     def keep() -> int:
         os.close(held)
-        return _keep(rules, command, lifeline)
+        return _keep(rules, command, lifeline, shortcut)
 
     def wait_for_the_keeper() -> int:
         if rules["way"] != SEATBELT:
@@ -54,7 +59,8 @@ def launch(rules: Rules, command: list[str]) -> NoReturn:
         _leave_the_pipes()
         signals = _signals_as_a_file()
         while not (ended := os.waitpid(keeper, os.WNOHANG))[0]:
-            if _is_told_to_end(signals, [], 4 * LOOK_EVERY_S) or os.getppid() != parent or not _lives(rules["owner"]):
+            is_told = _is_told_to_end(signals, callers, 4 * LOOK_EVERY_S) or any(map(_has_closed, callers))
+            if is_told or os.getppid() != parent or not _lives(rules["owner"]):
                 os.close(held)
                 ended = os.waitpid(keeper, 0)
                 break
@@ -62,10 +68,10 @@ def launch(rules: Rules, command: list[str]) -> NoReturn:
             Family().end()  # in case the keeper was killed
         return _status_of(ended[1])
 
-    _exit_with(wait_for_the_keeper)
+    return _status_after(wait_for_the_keeper)
 
 
-def _keep(rules: Rules, command: list[str], lifeline: int) -> int:
+def _keep(rules: Rules, command: list[str], lifeline: int, shortcut: Shortcut | None) -> int:
     os.setsid()  # so that it is not killed together with the launcher's group
     if rules["way"] == NAMESPACES:
         namespaces.protect_all_but(rules["write"])
@@ -78,7 +84,7 @@ def _keep(rules: Rules, command: list[str], lifeline: int) -> int:
         system.adopt_orphans()
         referee = Referee(rules["write"], family)
     limits = Limits(rules["folder"], *rules["limits"])
-    first = _fork(lambda: _become(rules, command, limits, referee))
+    first = _fork(lambda: _become(rules, command, limits, referee, shortcut))
     try:
         _leave_the_pipes()
         status, met = _watch(first, family, limits, referee, lifeline)
@@ -115,7 +121,9 @@ def _watch(
             referee.answer(questions[0])
 
 
-def _become(rules: Rules, command: list[str], limits: Limits, referee: Referee | None) -> int:
+def _become(
+    rules: Rules, command: list[str], limits: Limits, referee: Referee | None, shortcut: Shortcut | None
+) -> int:
     os.setsid()
     limits.set_in_the_kernel()
     rights.keep_to_the_files_of(rules)
@@ -123,10 +131,13 @@ def _become(rules: Rules, command: list[str], limits: Limits, referee: Referee |
         referee.take_questions_of(rights.socket_filter(rules))
     elif rules["way"] == NAMESPACES:
         rights.socket_filter(rules).install(listening=False)
+    variables = rules["variables"] | {RULES: APPLIED}
+    if shortcut:
+        shortcut(command, variables)
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, rules["variables"] | {RULES: APPLIED})
+        os.execvpe(command[0], command, variables)
     except OSError as error:
         reason = "its program was not found" if isinstance(error, FileNotFoundError) else error.strerror
         print(f"{command[0]}: {reason}", file=sys.stderr, flush=True)
@@ -136,18 +147,19 @@ def _become(rules: Rules, command: list[str], limits: Limits, referee: Referee |
 def _fork(work: Callable[[], int]) -> int:
     child = os.fork()
     if not child:
-        _exit_with(work)
+        try:
+            os._exit(_status_after(work))
+        finally:
+            os._exit(NOT_CONFINED)
     return child
 
 
-def _exit_with(work: Callable[[], int]) -> NoReturn:
-    status = NOT_CONFINED
+def _status_after(work: Callable[[], int]) -> int:
     try:
-        status = work()
+        return work()
     except Exception as error:
         print(f"It could not be confined: {error}", file=sys.stderr, flush=True)
-    finally:
-        os._exit(status)
+        return NOT_CONFINED
 
 
 def _leave_the_pipes() -> None:
