@@ -86,7 +86,7 @@ def search(cli, confining):
     def run(folder, command=TEST_COMMAND):
         if not (folder / "lab.toml").exists():
             start_lab(folder)
-        done = cli("cases", "--", *command, cwd=folder)
+        done = cli("cases", "--", *command, cwd=folder, stdin="y")  # a lab that reaches further asks
         return done.returncode, done.stdout + done.stderr
 
     return run
