@@ -74,6 +74,12 @@ def test_a_lost_file_is_named_and_the_shipped_one_does_not_stand_in(release, cou
         away.rename(course / name)
 
 
+def test_the_lesson_is_not_blamed_for_a_lost_lab_file(course, complaints):
+    (course / "lab.toml").unlink()
+    said = complaints()
+    assert ("lab.toml does not exist" in said, "chapter" in said) == (True, False)
+
+
 def test_the_first_releases_folder_is_lent_only_what_it_never_had(course, complaints):
     make_older(course, 1)
     (course / "labs/mine").mkdir(parents=True)

@@ -239,11 +239,11 @@ def test_the_command_names_a_wrong_page_a_python_that_is_gone_and_a_question_wit
     (course / "lesson/lesson.yaml").write_text("- title: First\n- title: Mine\n  question: Who checked it?\n")
     done = cli("doctor", "--json", cwd=course)
     failed = {name: detail for name, (state, detail) in findings(done).items() if state == "failed"}
-    assert (done.returncode, list(failed)) == (1, ["App", ".mcp.json", "Lesson"])
+    assert (done.returncode, list(failed)) == (1, ["App", "Plain claude", "Lesson"])
     assert "page `trace`" in failed["App"]
-    assert "/gone/python" in failed[".mcp.json"]
+    assert "/gone/python" in failed["Plain claude"]
     assert failed["Lesson"].startswith("lesson/lesson.yaml, line 2: this chapter's `question` needs")
-    assert cli(*failed[".mcp.json"].split("`")[-2].split()[1:], cwd=course).returncode == 0
+    assert cli(*failed["Plain claude"].split("`")[-2].split()[1:], cwd=course).returncode == 0
     assert try_server_entry().startswith("It starts")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from verifier_lab.cli.options import force_option, unconfined_option
-from verifier_lab.common.course import course_folder, home_folder, what_is_missing
+from verifier_lab.common.course import course_folder, home_folder, how_to_restore, missing_parts
 from verifier_lab.common.course_upgrade import upgrade_app
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
@@ -25,11 +25,12 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
     """Open the app. This is the default command."""
     if address and not classroom:
         raise BadInput("--address needs --classroom: with live runs on, the app listens on this machine alone.")
-    missing = what_is_missing()
-    if not (course_folder() / "app.py").exists():
-        raise LabError(missing)
-    # Without any other part the app still opens, since a class can go on with the pages that work.
-    for notice in filter(None, (missing, upgrade_app())):
+    if missing := missing_parts():
+        broken = f"The course in {course_folder()} is broken: it has no {', '.join(missing)}. {how_to_restore()}"
+        if "app.py" in missing:
+            raise LabError(broken)
+        click.echo(printable(broken), err=True)  # a class can go on with the pages that work
+    if notice := upgrade_app():
         click.echo(printable(notice), err=True)
     from verifier_lab.ui.hosting import serve  # here, so that --help does not load Streamlit
 

@@ -137,13 +137,6 @@ def how_to_restore() -> str:
     return f"Mend what is named, or rename it. `{command}` in the course folder brings back only missing files."
 
 
-def what_is_missing() -> str | None:
-    """In words, for someone who opens the app."""
-    if missing := missing_parts():
-        return f"The course in {course_folder()} is broken: it has no {', '.join(missing)}. {how_to_restore()}"
-    return None
-
-
 def writable_course() -> Path:
     if course_folder() == PACKAGED_COURSE:
         raise LabError("This needs a course folder of your own: make one with `verifier-lab init DIR` and start there.")

@@ -52,9 +52,11 @@ def examine(
     if try_app and lab is None:
         yield _app(try_app, restore)
     yield _tried("Agent definitions", lambda: _definitions(lab or course_lab(), lab is None), restore)
-    yield _tried("MCP server", partial(_server, lab), restore)
-    if lab is None and course_folder() != PACKAGED_COURSE:  # nobody starts `claude` there
-        yield _tried(".mcp.json", try_server_entry)
+    server = _tried("MCP server", partial(_server, lab), restore)
+    yield server
+    # Nobody starts `claude` in the installed package.
+    if lab is None and server.state == "ok" and course_folder() != PACKAGED_COURSE:
+        yield _tried("Plain claude", try_server_entry)
     is_gone = not lab and not (course_folder() / CONTENT_FILE).exists()  # a mistake in it comes with its own mend
     lesson = _tried("Lesson", partial(_lesson, lab), restore if is_gone else "")
     warnings = lesson_warnings(lab)
@@ -74,7 +76,8 @@ def _tried(name: str, check: Callable[[], str], next_step: str = "") -> SetupChe
         return SetupCheck(name, "ok", check())
     except Exception as error:  # whatever is broken, the other checks still run
         faults = in_words(error).replace(f"{course_folder()}{os.sep}", "")
-        return SetupCheck(name, "failed", f"{faults}\n{next_step}".strip())
+        lines = dict.fromkeys([*faults.split("\n"), next_step])  # two steps may name one file
+        return SetupCheck(name, "failed", "\n".join(lines).strip())
 
 
 def _app(try_app: Callable[[], list[str]], restore: str) -> SetupCheck:

@@ -103,12 +103,13 @@ def in_words(error: Exception) -> str:
 
 def _main_parts() -> None:
     if missing := missing_parts():
-        raise LabError("\n".join(f"{name} does not exist." for name in missing))
+        raise LabError("\n".join(f"{course_folder() / name} does not exist." for name in missing))
 
 
 def _parse(path: Path, parse: Callable[[str], object]) -> None:
+    text = read_text(path, MAX_BYTES)
     try:
-        parse(read_text(path, MAX_BYTES))
+        parse(text)
     except (ValueError, SyntaxError) as error:
         raise LabError(f"{path} is damaged: {error}.") from None
 

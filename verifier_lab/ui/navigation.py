@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from verifier_lab.board.assets import palette
-from verifier_lab.common.course import what_is_missing
+from verifier_lab.common.course import missing_parts
 from verifier_lab.common.course_upgrade import ADD_LABS
 from verifier_lab.common.loading import load
 from verifier_lab.errors import LabError
@@ -60,8 +60,9 @@ def show(sections: dict[str, list[st.Page]]) -> None:
     st.session_state.has_a_page = True
     if visitor.opening_lab and is_first_view and not chosen.url_path and not st.query_params:
         _go_to_the_lab(sections, chosen)
-    if is_first_view and not visitor.workspace().is_visitor and (missing := what_is_missing()):
-        st.toast(as_label(missing), duration="infinite")  # a banner would push the question off the projector
+    if is_first_view and not visitor.workspace().is_visitor and (missing := missing_parts()):
+        notice = f"This course is broken: it has no {', '.join(missing)}. The setup check says what to do."
+        st.toast(as_label(notice), duration="infinite")  # a banner would push the question off the projector
     chosen.run()
 
 

@@ -19,7 +19,7 @@ from verifier_lab.board.model import Board, Chapter, Item, Lesson, Link, Predict
 from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
 from verifier_lab.common.files import read_text, version_of
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.labs import Lab
+from verifier_lab.labs import Lab, course_lab
 from verifier_lab.labs.finding import summarize
 from verifier_lab.trace import Trace
 from verifier_lab.views.course_runs import is_course_run
@@ -51,6 +51,8 @@ def build_lesson(lab: Lab | None = None, *, with_text: bool = True) -> tuple[Les
     folder, content_file = _place_of(lab)
     has_prose = (folder / content_file).exists()
     sources = _from_recordings(lab) if lab and not has_prose else LessonFile(folder, content_file).chapters
+    if lab is None and any(source.run for source in sources):
+        course_lab()  # the runs get their figures from it, so a fault in it must not be blamed on a chapter
     paths = {name: each.path for name, each in lab.recordings().items()} if lab else {}
     chapters, traces = [], []
     for number, source in enumerate(sources, start=1):
