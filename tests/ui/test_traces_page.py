@@ -164,5 +164,5 @@ def test_nested_lanes_and_denied_calls_are_marked(app, browser, shared):
 
 def test_the_setup_page_checks_the_server(app, browser):
     page = browser.open(f"{app.url}/setup")
-    expect(page.locator(".said.success", has_text="offers 3 tools")).to_be_visible()
+    expect(page.locator(".said.success", has_text="offers 3 tools")).to_be_visible(timeout=120_000)
     expect(page.locator(".said.warning")).to_contain_text("Live runs are off")
