@@ -102,6 +102,6 @@ def test_an_export_names_every_line_on_which_text_is_dropped(course, cli):
         '  - "Tube #4"  # a comment\n'
     )
     done = cli("export", "--lesson", "-o", "lesson.html", cwd=course)
-    assert re.findall(r"lesson.yaml, line (\d)", done.stdout) == ["1", "3", "4", "6"]
+    assert re.findall(r"lesson.yaml, line (\d)", done.stdout) == ["1", "3", "4", "6", "1"]  # last, its question
     assert "the text ends at `#`. Put it in double quotes." in done.stdout
     assert "as its author wrote it" not in done.stdout
