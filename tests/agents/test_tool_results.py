@@ -11,8 +11,9 @@ from verifier_lab.agents.mcp_client import NOT_TEXT
 from verifier_lab.agents.messages import Call, Reply, delegate
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.toolbox import full_tool_name
 from verifier_lab.project.servers import Server
-from verifier_lab.project.workplace import ProjectCopy, copy_project, full_tool_name
+from verifier_lab.project.workplace import ProjectCopy, copy_project
 
 OFFERED = [full_tool_name("all", name) for name in every_result_server.RESULTS]
 

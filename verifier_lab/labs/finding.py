@@ -5,7 +5,6 @@ from pathlib import Path
 from verifier_lab.common.course import (
     course_file,
     course_folder,
-    shipped_course,
 )
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
@@ -21,9 +20,9 @@ def course_lab() -> Lab:
 
 
 def find_labs() -> list[Path]:
-    """The folders in `labs/` of the working directory, of the course and of this release. The first of a name wins."""
+    """The folders in `labs/` of the working directory and of the course. The first of a name wins."""
     found: dict[str, Path] = {}
-    for base in (Path.cwd(), course_folder(), shipped_course()):
+    for base in (Path.cwd(), course_folder(), course_file("labs").parent):  # the first course folders had no labs
         for path in sorted(base.glob(f"labs/*/{FILE}")):
             found.setdefault(path.parent.name, path.parent.resolve())
     return list(found.values())

@@ -7,12 +7,14 @@ from pathlib import Path
 import jinja2
 
 from verifier_lab.common.course import course_file
+from verifier_lab.common.files import read_text
 from verifier_lab.course.homework.gradebook import Gradebook
 from verifier_lab.course.homework.hand_ins import Student, text_of
 from verifier_lab.course.homework.marking import Marks
 from verifier_lab.course.homework.rubric import Rubric
 from verifier_lab.labs.verifiers import unused_name
 
+MAX_GUIDE_BYTES = 1_000_000
 GUIDE = "instructor/marking-guide.md"
 DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".png", ".jpg", ".jpeg")  # the page links to these
 TITLES = {"reports": "1. Misleading reports", "v3": "2. Your v3", "gate": "3. Your gate", "audit": "4. Your audit"}
@@ -56,7 +58,9 @@ def marking_page(marked: Sequence[Marks], book: Gradebook) -> dict[str, bytes]:
     sheets = list(zip(file_names([marks.student for marks in marked]), marked, strict=True))
     files = {f"{name}/{each.path.name}": each.path for name, marks in sheets for each in marks.student.files}
     documents = {name: path.read_bytes() for name, path in files.items() if path.suffix.lower() in DOCUMENTS}
-    guide = [section.strip().split("\n") for section in text_of(course_file(GUIDE)).split("\n## ")[1:]]
+    guide = [
+        section.strip().split("\n") for section in read_text(course_file(GUIDE), MAX_GUIDE_BYTES).split("\n## ")[1:]
+    ]
     template = jinja2.Template(text_of(Path(__file__).with_name("marking.html")), autoescape=True)
     page = template.render(sheets=sheets, book=book, guide=guide, documents=documents, titles=TITLES, text_of=text_of)
     return {"index.html": page.encode(errors="replace"), **documents}
