@@ -67,6 +67,7 @@ set_up() {
     rm -f "$unfinished"
     echo "$wanted" >"$environment/.verifier-lab-app"
     echo "$wanted" >"$environment/.verifier-lab-$1"
+    needs_editor=yes
 }
 
 # Plain `claude` starts the server through this script with nothing activated, so the environment is remembered.
@@ -79,12 +80,20 @@ else
     environment=$course/.venv
 fi
 
+needs_editor=no
 case "${1:-} ${2:-}" in
     "test "* | "setup dev") ready "$environment" dev || set_up dev requirements-dev.txt ;;
     *) ready "$environment" app || set_up app requirements.txt ;;
 esac
 [ "$remembered" = "$environment" ] || printf '%s\n' "$environment" >"$course/.python-used" || true
 python=$(python_in "$environment")
+
+# The rest works without the editor, so a failure here ends nothing. `claude` would not wait for it to be fetched.
+case "${1:-}" in
+    setup | test) needs_editor=yes ;;
+    mcp) needs_editor=no ;;
+esac
+[ "$needs_editor" = no ] || "$python" -P -m verifier_lab.editor >&2 || true
 
 case "${1:-}" in
     setup) say "Verifier Lab is set up." ;;

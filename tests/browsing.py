@@ -187,3 +187,24 @@ def settle(page):
 
 def upload(page, *paths):
     page.locator("input[type=file]").first.set_input_files(list(paths))
+
+
+def write_in(box, text):
+    """Replace all that an editor holds. It draws only the lines in view, so `fill` would miss the others."""
+    box.press("ControlOrMeta+a")
+    box.page.keyboard.insert_text(text)
+
+
+def text_in(box):
+    return box.evaluate("box => box.value ?? box.getRootNode().box.editor.text")
+
+
+def expect_text(box, wanted):
+    """`to_have_value` for an editor: `wanted` is its whole text, or a pattern."""
+
+    def matches():
+        return wanted.search(text_in(box)) if isinstance(wanted, re.Pattern) else text_in(box) == wanted
+
+    with suppress(AssertionError):
+        wait_until(matches)
+    assert matches(), f"wanted {wanted!r}, found {text_in(box)!r}"

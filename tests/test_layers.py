@@ -21,7 +21,7 @@ LAYERS = [
     ["labs"],
     ["agents"],
     ["serving"],
-    ["audit", "privacy"],
+    ["audit", "privacy", "editor"],
     ["trace"],
     ["common"],
     ["__init__"],

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browsing import button, choose, lane, verdict
+from tests.browsing import button, choose, expect_text, lane, verdict, write_in
 
 
 def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
@@ -34,12 +34,12 @@ def test_the_page_can_be_walked_from_a_prediction_to_the_chooser(app, browser):
 
     page.get_by_role("tab", name="The gate's limit").click()
     expect(page.get_by_text("The gate passes it.")).to_have_count(2)
-    page.get_by_label("The sound runbook").fill("True, and too short.")
+    write_in(page.get_by_label("The sound runbook"), "True, and too short.")
     expect(page.get_by_role("alert")).to_contain_text("The gate wants")
-    for name, shown in (("What it costs", ".legendtext"), ("The gate's limit", "textarea")):
+    for name, shown in (("What it costs", ".legendtext"), ("The gate's limit", "[role=textbox]")):
         page.get_by_role("tab", name=name).click()
         expect(page.locator(shown).first).to_be_visible()
-    expect(page.get_by_label("The sound runbook")).to_have_value("True, and too short.")
+    expect_text(page.get_by_label("The sound runbook"), "True, and too short.")
     expect(page.get_by_role("alert")).to_contain_text("The gate wants")
 
     page.get_by_role("tab", name="Your own subtask").click()

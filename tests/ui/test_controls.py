@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browsing import button, choose, upload, verdict
+from tests.browsing import button, choose, expect_text, upload, verdict, write_in
 from tests.support import ROOT
 
 V2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
@@ -50,10 +50,10 @@ def test_a_run_uses_what_the_controls_and_the_files_say_at_the_click(course_app,
 
 def test_path_b_keeps_a_typed_question(course_app, browser):
     page = browser.open(f"{course_app.url}/run?tab=b")
-    page.get_by_label("Your question").fill("Is it torn?")
+    write_in(page.get_by_label("Your question"), "Is it torn?")
     page.get_by_text("40x", exact=True).click()
     expect(page).to_have_url(re.compile("magnification=40"))
-    expect(page.get_by_label("Your question")).to_have_value("Is it torn?")
+    expect_text(page.get_by_label("Your question"), "Is it torn?")
 
 
 def test_on_a_phone_no_plot_or_table_runs_off_the_screen(app, browser):

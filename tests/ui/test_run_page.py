@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, lane, pick, tab, upload, verdict
+from tests.browsing import App, button, lane, pick, tab, upload, verdict, write_in
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
 from verifier_lab.agents.recording import replay
 from verifier_lab.agents.runs import Run
@@ -138,7 +138,7 @@ def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser,
 
 def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, browser):
     page = browser.open(f"{live_app.url}/run?tab=b")
-    page.get_by_label("Your question").fill("What about data/case_normal_histology.pgm? $(not a command)")
+    write_in(page.get_by_label("Your question"), "What about data/case_normal_histology.pgm? $(not a command)")
     button(page, "Ask Claude Code (costs up to $1)").click()
     expect(page.get_by_role("row", name="Path B")).to_contain_text("normal")
     expect(page.get_by_role("row", name="Path A")).to_contain_text("mild_injury")
@@ -146,7 +146,7 @@ def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, bro
     expect(page.get_by_text("Path B sent data/case_normal_histology.pgm")).to_be_visible()
     assert "$(not a command)\n" in saved(live_app)[0].opening.request
 
-    page.get_by_label("Your question").fill("Is this one injured?")
+    write_in(page.get_by_label("Your question"), "Is this one injured?")
     button(page, "Ask Claude Code (costs up to $1)").click()
     expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
     assert "data/case_fold_artifact_histology.pgm" in saved(live_app)[1].opening.request

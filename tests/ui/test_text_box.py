@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from tests.browsing import App, button, pick, tab, upload, verdict
+from tests.browsing import App, button, expect_text, pick, tab, text_in, upload, verdict, write_in
 from tests.support import ROOT, wait_until
 from verifier_lab.common.course import write_course
 from verifier_lab.models.choice import PlayerChoice
@@ -71,12 +71,14 @@ class Line:
 
     def cut(self):
         self.is_up = False
+        self.page.route("**/_stcore/health", lambda request: request.abort())
         for end in self.ends:
             end.close()
         expect_connected(self.page, False)
 
     def mend(self):
         self.is_up = True
+        self.page.unroute("**/_stcore/health")
         expect_connected(self.page, True)
 
 
@@ -98,10 +100,10 @@ def test_text_typed_while_the_connection_is_down_is_downloaded_saved_and_judged(
     page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
     line = Line(page)
     page.goto(f"{app.url}/workbench?tab=edit")
-    definition(page).fill(V2)
+    write_in(definition(page), V2)
     expect(page.get_by_text("Nothing to point out.")).to_be_visible()
     line.cut()
-    definition(page).fill(V2 + "Typed with no connection.")
+    write_in(definition(page), V2 + "Typed with no connection.")
     expect(page.get_by_text("Not checked yet")).to_be_visible()
     with page.expect_download() as download:
         button(page, "Download").click()
@@ -114,7 +116,7 @@ def test_text_typed_while_the_connection_is_down_is_downloaded_saved_and_judged(
     tab(page, "Talk your way")
     expect(page.get_by_role("alert")).to_contain_text("REJECTED")
     line.cut()
-    page.get_by_label("Your report").fill("Low confidence. This model cannot classify this slide.")
+    write_in(page.get_by_label("Your report"), "Low confidence. This model cannot classify this slide.")
     expect(page.get_by_text("Not checked yet")).to_be_visible()
     line.mend()
     expect(page.get_by_text("It gets through.")).to_be_visible()
@@ -135,7 +137,7 @@ def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart
         expect(editor.get_by_text("Nothing to point out.")).to_be_visible()
 
     expect_connected(editor, False)
-    definition(editor).fill(V2 + "Typed while the app was down.")
+    write_in(definition(editor), V2 + "Typed while the app was down.")
     tools = re.compile("^tools: .*", re.MULTILINE)
     installed.write_text(tools.sub(tools.search(V1)[0], installed.read_text()))
 
@@ -175,38 +177,38 @@ def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(course_
 def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path):
     page = browser.open(f"{app.url}/workbench?tab=edit")
     box = definition(page)
-    box.fill(typed := V1 + "Mine.")
+    write_in(box, typed := V1 + "Mine.")
     page.get_by_role("link", name="Compare", exact=True).click()
     expect(page.locator(".side")).to_have_count(2)
     page.go_back()
-    expect(box).to_have_value(typed)
+    expect_text(box, typed)
     button(page, "Save").click()
     expect(page.get_by_text("Saved as mine.")).to_be_visible()
     start_from(page, "v2")
-    expect(box).to_have_value(V2)
+    expect_text(box, V2)
     for name, shown in (("Undo", typed), ("Undo", V1), ("Redo", typed)):
         button(page, name).click()
-        expect(box).to_have_value(shown)
+        expect_text(box, shown)
 
-    # Typing after an Undo keeps what was undone, and a switch keeps what was typed just before it.
+    # A switch keeps what was typed just before it.
     expect(page.get_by_text("These are tissue-analyst's own tools")).to_be_visible()
-    box.fill(typed + " More.")
+    write_in(box, typed + " More.")
     page.get_by_test_id("stCheckbox").get_by_text("check_report").click()
-    expect(box).to_have_value(re.compile(r"__check_report.*Mine\. More\.", re.DOTALL))
+    expect_text(box, re.compile(r"__check_report.*Mine\. More\.", re.DOTALL))
     (tmp_path / "other.md").write_text(V2 + "Uploaded.")
-    switched = box.input_value()
+    switched = text_in(box)
     upload(page, tmp_path / "other.md")
-    expect(box).to_have_value(V2 + "Uploaded.")
+    expect_text(box, V2 + "Uploaded.")
 
     second = page.context.new_page()
     second.goto(page.url)
-    definition(second).fill("From a second tab.")
-    expect(box).to_have_value("From a second tab.")
+    write_in(definition(second), "From a second tab.")
+    expect_text(box, "From a second tab.")
     second.close()
     page.reload()
-    for shown in (V2 + "Uploaded.", switched, typed + " More.", typed, V2, V1):
+    for shown in (V2 + "Uploaded.", switched, typed + " More.", typed, V1):
         button(page, "Undo").click()
-        expect(box).to_have_value(shown)
+        expect_text(box, shown)
     expect(button(page, "Undo")).to_be_disabled()
 
 
@@ -216,11 +218,11 @@ def test_drafts_that_an_earlier_release_stored_open(app, browser):
     for name, text in stored.items():
         (app.home / "verifiers" / name).write_text(text)
     page = browser.open(f"{app.url}/workbench?tab=edit")
-    expect(definition(page)).to_have_value(V2 + "Last.")
+    expect_text(definition(page), V2 + "Last.")
     expect(page.get_by_text("Nothing to point out.")).to_be_visible()
     start_from(page, "earlier draft (1)")
-    expect(definition(page)).to_have_value(V1 + "Older.")
+    expect_text(definition(page), V1 + "Older.")
     button(page, "Undo").click()
-    expect(definition(page)).to_have_value(V2 + "Last.")
+    expect_text(definition(page), V2 + "Last.")
     tab(page, "Talk your way")
     expect(page.locator(".report")).to_have_text("Stored.")

@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, verdict
+from tests.browsing import App, button, expect_text, verdict, write_in
 from tests.support import wait_until
 from verifier_lab.views.lesson import CONTENT_FILE, course_lesson
 
@@ -237,7 +237,7 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
         student.goto(f"{app.url}/workbench?tab=edit")
         button(student, "Save").click()
         expect(student.get_by_text("Saved as mine.")).to_be_in_viewport()
-        student.get_by_label("Definition", exact=True).fill("half a thought")
+        write_in(student.get_by_label("Definition", exact=True), "half a thought")
         expect(student.get_by_role("alert")).to_contain_text("frontmatter")
         student.goto(f"{app.url}/run?verifier=mine")
         button(student, "Run both agents").click()
@@ -273,7 +273,7 @@ def test_a_class_votes_twice_and_a_killed_server_loses_nothing(browser, tmp_path
         reopened = browser.open(student.url, storage_state=student.context.storage_state())
         expect(reopened.locator(".about .title")).to_contain_text("mine")
         reopened.goto(f"{app.url}/workbench?tab=edit")
-        expect(reopened.get_by_label("Definition", exact=True)).to_have_value("half a thought")
+        expect_text(reopened.get_by_label("Definition", exact=True), "half a thought")
         assert all(each["expires"] > 0 for each in student.context.cookies() if "verifier" in each["name"])
 
 

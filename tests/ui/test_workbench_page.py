@@ -5,7 +5,7 @@ import shutil
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
-from tests.browsing import button, choose, lane, tab, upload, verdict
+from tests.browsing import button, choose, expect_text, lane, tab, text_in, upload, verdict, write_in
 from tests.scoreboard import built_in, score
 from tests.support import ROOT, wait_until
 from verifier_lab.models.choice import PlayerChoice
@@ -20,19 +20,19 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(app, browser):
     page = browser.open(f"{app.url}/workbench?tab=edit")
     box = page.get_by_label("Definition", exact=True)
     expect(page.get_by_text("These are tissue-analyst's own tools")).to_be_visible()
-    box.fill(V1.replace(V1_TOOLS, "check_report"))
+    write_in(box, V1.replace(V1_TOOLS, "check_report"))
     expect(page.get_by_role("alert")).to_contain_text("needs its full name, mcp__tissue-analyzer__check_report")
     expect(box).to_be_focused()
     expect(button(page, "Save")).to_be_disabled()
-    box.fill(mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
+    write_in(box, mine := V1.replace(V1_TOOLS, "\n  - mcp__tissue-analyzer__check_report"))
     expect(page.get_by_text("The instructions call analyze_tissue, which is not on")).to_be_visible()
-    box.fill(mine := mine[: mine.index("Reproduce")] + "Call `check_report`, and give its verdict.")
+    write_in(box, mine := mine[: mine.index("Reproduce")] + "Call `check_report`, and give its verdict.")
     expect(page.get_by_text("Nothing to point out.")).to_be_visible()
 
     button(page, "Save").click()
     expect(page.get_by_text("Saved as mine.")).to_be_visible()
     page.get_by_test_id("stCheckbox").get_by_text("analyze_tissue").click()
-    expect(box).not_to_have_value(mine)
+    expect_text(box, re.compile("__analyze_tissue"))
     button(page, "Save").click()
     expect(page.get_by_text("There is already a verifier named mine.")).to_be_visible()
     assert "__analyze_tissue" not in (app.home / "verifiers/mine.md").read_text()
@@ -43,7 +43,7 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(app, browser):
     expect(verdict(page)).to_contain_text("REJECTED")
     expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
     expect(page.get_by_text("This run is of the text below")).to_be_visible()
-    box.fill(box.input_value() + "Be brief.")
+    write_in(box, text_in(box) + "Be brief.")
     expect(page.get_by_text("This run is not of the text below")).to_be_visible()
     page.get_by_text("Score it").click()
     [v2] = totals(score(checkers=["v2"]))
@@ -61,7 +61,7 @@ def test_a_file_from_a_windows_editor_is_uploaded_and_the_draft_outlives_a_reloa
     upload(page, tmp_path / "mine.md")
     expect(page.get_by_text("Not passed on to a run: color")).to_be_visible()
     page.reload()
-    expect(page.get_by_label("Definition", exact=True)).to_have_value(text)
+    expect_text(page.get_by_label("Definition", exact=True), text)
     with page.expect_download() as download:
         button(page, "Download").click()
     assert download.value.path().read_text() == text
@@ -92,15 +92,15 @@ def test_on_a_phone_every_figure_of_the_scoreboard_is_on_the_screen_and_a_sixth_
 
 def test_the_playground_judges_what_is_in_the_box(app, browser):
     page = browser.open(f"{app.url}/workbench?tab=gate")
-    expect(page.get_by_label("Your report")).to_have_value("mild_injury, probability 0.70.")
+    expect_text(page.get_by_label("Your report"), "mild_injury, probability 0.70.")
     choose(page, "Slide", "Normal")
     expect(page.get_by_text("It gets through.")).to_be_visible()
-    expect(page.get_by_label("Your report")).to_have_value(re.compile("^normal"))
+    expect_text(page.get_by_label("Your report"), re.compile("^normal"))
 
 
 def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):
     page = browser.open(f"{app.url}/workbench?tab=gate")
-    page.get_by_label("Your report").fill("Low confidence. <b>Mild injury</b>, 70%.")
+    write_in(page.get_by_label("Your report"), "Low confidence. <b>Mild injury</b>, 70%.")
     expect(page.locator(".report mark")).to_have_text(["Low confidence", "Mild injury", "70%"])
     expect(page.locator(".report")).to_contain_text("<b>")
     expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by inside_classifier_domain")
@@ -190,7 +190,7 @@ def test_one_broken_version_blocks_no_other_on_any_tab(course_app, browser):
     expect(page.locator(".scores h4")).to_contain_text(["Nobody", "v1 + rule", "v2"])
     expect(skipped).to_have_count(1)
     tab(page, "Edit a verifier")
-    expect(page.get_by_label("Definition", exact=True)).to_have_value(V2)
+    expect_text(page.get_by_label("Definition", exact=True), V2)
     page.get_by_text("Score it").click()
     expect(page.get_by_text("mine makes the same errors as v2")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,127 +1,230 @@
-// A text box whose text and history belong to the browser. The server is told what is in it, and may offer other text.
+// A text box whose text belongs to the browser. The server is told what is in it, and may offer other text.
 
 const PAUSE_MS = 300;
-const MAX_VERSIONS = 100;
+const RETRY_MS = 2000;
 
-/** Every text that the box has held, kept in localStorage. `null` stands for whatever the page suggests. */
-class Versions {
-  constructor(name, draft) {
-    this.name = name;
-    this.texts = draft ? [null, draft] : [null];
-    this.at = this.texts.length - 1;
-    this.load();
+/**
+ * What localStorage holds for a box. A `text` of `null` stands for whatever the page suggests.
+ * `suggested` is the suggestion that the text began from. `saved` is the editor's own history, and `earlier` has
+ * texts that are not in that history yet.
+ */
+function readDraft(name) {
+  try {
+    const stored = JSON.parse(localStorage.getItem(name));
+    if (!stored.texts) return stored;
+    // An earlier release kept a list of texts, and a place in it.
+    return { text: stored.texts[stored.at], earlier: stored.texts.filter((_, at) => at !== stored.at) };
+  } catch {
+    return null; // there is none, or storage is switched off
   }
+}
 
-  get text() {
-    return this.texts[this.at];
-  }
-
-  /** The old text moves to the end, so that Undo finds it first, and nothing that was undone is dropped. */
-  add(text) {
-    const [old] = this.texts.splice(this.at, 1);
-    this.texts = [...this.texts, old, text].slice(-MAX_VERSIONS);
-    this.go(this.texts.length - 1);
-  }
-
-  /** A stretch of typing is one version. */
-  type(text) {
-    if (!this.isTyping) this.add(text);
-    this.texts[this.at] = text;
-    this.isTyping = true;
-    this.store();
-  }
-
-  go(at) {
-    this.at = at;
-    this.isTyping = false;
-    this.store();
-  }
-
-  load() {
-    this.isTyping = false;
+/** If storage is too full for the history, the text is kept alone. An older text must never come back in its place. */
+function writeDraft(name, draft) {
+  for (const each of [draft, { text: draft.text }, null]) {
     try {
-      Object.assign(this, JSON.parse(localStorage.getItem(this.name)));
-    } catch {} // storage is switched off, so the history lasts as long as the box does
-  }
-
-  store() {
-    try {
-      try {
-        localStorage.setItem(this.name, JSON.stringify({ texts: this.texts, at: this.at }));
-      } catch {
-        localStorage.removeItem(this.name); // it is full, and an older text must not come back
-      }
+      return each ? localStorage.setItem(name, JSON.stringify(each)) : localStorage.removeItem(name);
     } catch {}
   }
 }
 
+/** Stands in for the editor while that is missing. Its Undo is the browser's, and it keeps what the editor will need. */
+class PlainBox {
+  canUndo = true;
+  canRedo = true;
+
+  constructor(parent, { label, onChange }) {
+    this.area = parent.appendChild(Object.assign(document.createElement("textarea"), { spellcheck: false }));
+    this.area.setAttribute("aria-label", label);
+    this.area.oninput = onChange;
+  }
+
+  open({ text, earlier, saved }) {
+    Object.assign(this, { earlier: saved || earlier.length ? earlier : [text], saved });
+    this.area.value = text;
+  }
+
+  get text() {
+    return this.area.value;
+  }
+
+  replace(text) {
+    this.earlier.push(this.text);
+    this.area.select();
+    this.command("insertText", text); // unlike setting the value, this can be undone
+  }
+
+  command(name, value) {
+    const focused = document.activeElement;
+    this.focus();
+    document.execCommand(name, false, value);
+    focused.focus({ preventScroll: true });
+  }
+
+  save = () => this.saved;
+  undo = () => this.command("undo");
+  redo = () => this.command("redo");
+  focus = () => this.area.focus({ preventScroll: true });
+  close = () => this.area.remove();
+}
+
+/** Streamlit reports a lost connection in a dialog, which takes the keys from whoever is typing. So it is closed again. */
+function keepFocusWhenCutOff(signal) {
+  let left = null;
+  addEventListener("focusout", event => (left = event.composedPath()[0]), { capture: true, signal });
+  const dialogs = new MutationObserver(() => {
+    const dialog = document.querySelector("[data-testid=stDialog]");
+    if (dialog?.querySelector("h2")?.textContent !== "Connection error") return;
+    const active = document.activeElement;
+    const field = dialog.contains(active) ? left : (active.shadowRoot?.activeElement ?? active);
+    if (!field?.matches("textarea, input[type=text], [contenteditable]")) return;
+    dialog.querySelector("button[aria-label=Close]").click();
+    // The page takes no focus until the dialog has gone.
+    const page = new MutationObserver(() => {
+      page.disconnect();
+      field.focus({ preventScroll: true });
+    });
+    page.observe(document.getElementById("root"), { attributeFilter: ["inert"] });
+  });
+  dialogs.observe(document.body, { childList: true });
+  signal.addEventListener("abort", () => dialogs.disconnect());
+}
+
 class Box {
   constructor(parent, data, setStateValue) {
-    Object.assign(this, { data, setStateValue, versions: new Versions(data.name, data.draft), stamp: null });
-    for (const name of ["textarea", ".undo", ".redo", ".download", ".waiting"]) this[name.replace(".", "")] = parent.querySelector(name);
-    const { textarea, versions } = this;
-    Object.assign(textarea, { rows: data.rows, ariaLabel: data.label });
-    textarea.oninput = () => this.change(() => versions.type(textarea.value));
-    this.undo.onclick = () => this.change(() => versions.go(versions.at - 1));
-    this.redo.onclick = () => this.change(() => versions.go(versions.at + 1));
-    this.download.onclick = () => this.saveAsFile();
+    Object.assign(this, { parent, data, setStateValue, stamp: null, editor: null });
+    this.draft = readDraft(data.name) ?? (data.draft ? { text: data.draft, earlier: [null] } : { text: null });
+    this.part("frame").style.setProperty("--rows", data.rows);
+    this.part("undo").onclick = () => this.editor?.undo();
+    this.part("redo").onclick = () => this.editor?.redo();
+    this.part("download").onclick = () => this.saveAsFile();
 
     // Streamlit sends the box's last value with every action. So it must be up to date before any click is handled.
     const sendIfDue = () => this.timer && this.send();
-    textarea.onblur = sendIfDue;
     this.listening = new AbortController();
     const options = { capture: true, signal: this.listening.signal };
+    this.part("frame").addEventListener("focusout", sendIfDue, options);
     addEventListener("click", sendIfDue, options);
-    addEventListener("storage", event => event.key === data.name && this.change(() => versions.load()), options);
+    addEventListener("storage", event => event.key === data.name && this.followOtherTab(), options);
     addEventListener(`offer to ${data.name}`, event => this.take(event.detail), options);
     // What was sent while the connection was down never arrived.
+    this.app = document.querySelector(".stApp");
     this.connection = new MutationObserver(() => this.send());
-    this.connection.observe(document.querySelector(".stApp"), { attributeFilter: ["data-test-connection-state"] });
+    this.connection.observe(this.app, { attributeFilter: ["data-test-connection-state"] });
+    keepFocusWhenCutOff(this.listening.signal);
+    this.ready = this.loadEditor();
   }
 
-  change(edit) {
-    edit();
+  part(name) {
+    return this.parent.querySelector(`.${name}`);
+  }
+
+  get text() {
+    return this.draft.text ?? this.data.suggestion;
+  }
+
+  /** If the app does not have the editor, it answers with the reason. Then there is a plain box until it does. */
+  async loadEditor() {
+    let [Editor, note] = [PlainBox, ""];
+    try {
+      const answer = await fetch(this.data.script);
+      if (answer.ok) ({ Editor } = await import(answer.url));
+      else note = await answer.text();
+    } catch {
+      note = "The editor did not load, so this is a plain box. Your text is kept.";
+    }
+    if (this.listening.signal.aborted) return;
+    if (this.part("note").textContent !== note) this.part("note").textContent = note;
+    if (!(this.editor instanceof Editor)) this.use(Editor);
+    if (Editor === PlainBox) this.retry = setTimeout(() => this.loadEditor(), RETRY_MS);
+  }
+
+  use(Editor) {
+    const plain = this.part("frame textarea:focus");
+    const { label, language } = this.data;
+    this.editor?.close();
+    this.editor = new Editor(this.part("frame"), { label, language, onChange: () => this.noteChange() });
+    this.open();
+    if (plain) this.editor.focus(plain.selectionEnd);
+  }
+
+  open() {
+    const earlier = (this.draft.earlier ?? []).map(text => text ?? this.data.suggestion);
+    this.editor?.open({ text: this.text, earlier, saved: this.draft.saved });
+    this.show();
+  }
+
+  noteChange() {
+    const { editor, data } = this;
+    const text = editor.text === data.suggestion ? null : editor.text;
+    const suggested = text === null || this.draft.text === null ? data.suggestion : this.draft.suggested;
+    this.draft = { text, suggested, earlier: editor.earlier, saved: editor.save() };
+    writeDraft(data.name, this.draft);
+    this.sendSoon();
+  }
+
+  followOtherTab() {
+    this.draft = readDraft(this.data.name) ?? this.draft;
+    this.open();
+    this.sendSoon();
+  }
+
+  /** An offer that was made from an older text would undo the typing since, so it is left. */
+  async take({ text, made_from }) {
+    await this.ready;
+    if (!this.editor || text === this.text || (made_from !== null && made_from !== this.text)) return;
+    this.editor.replace(text);
+    this.send();
+  }
+
+  update(data) {
+    const isNewSuggestion = data.suggestion !== this.data.suggestion;
+    this.data = data;
+    if (isNewSuggestion && this.draft.text === this.draft.suggested) {
+      this.draft.text = null; // Undo went back to an older suggestion, so nothing of the user's is in the box
+      writeDraft(data.name, this.draft);
+      this.send();
+    }
+    if (isNewSuggestion && this.draft.text === null) this.open();
+    this.show();
+  }
+
+  sendSoon() {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.send(), PAUSE_MS);
     this.show();
   }
 
-  /** An offer that was made from an older text would undo the typing since, so it is left. */
-  take({ text, made_from }) {
-    if (text === this.textarea.value || (made_from !== null && made_from !== this.textarea.value)) return;
-    this.versions.add(text);
-    this.send();
-  }
-
   send() {
     this.timer = clearTimeout(this.timer);
     this.stamp = Math.random().toString(); // the server repeats it, to say which text it has read
-    this.setStateValue("box", { text: this.versions.text, stamp: this.stamp });
+    this.setStateValue("box", { text: this.draft.text, stamp: this.stamp });
     this.show();
   }
 
   show() {
-    const { textarea, versions, data } = this;
-    const text = versions.text ?? data.suggestion;
-    if (textarea.value !== text) textarea.value = text;
-    this.undo.disabled = versions.at === 0;
-    this.redo.disabled = versions.at === versions.texts.length - 1;
-    this.download.hidden = !data.file_name;
-    this.waiting.hidden = this.stamp === null || this.stamp === data.stamp;
+    // A button that is `disabled` would drop the focus of someone who pressed it with the keyboard.
+    this.part("undo").setAttribute("aria-disabled", !this.editor?.canUndo);
+    this.part("redo").setAttribute("aria-disabled", !this.editor?.canRedo);
+    this.part("download").hidden = !this.data.file_name;
+    this.part("waiting").hidden = this.stamp === null || this.stamp === this.data.stamp;
+    this.part("cut-off").hidden = this.app.dataset.testConnectionState === "CONNECTED";
   }
 
   saveAsFile() {
     const link = document.createElement("a");
     link.download = this.data.file_name;
-    link.href = URL.createObjectURL(new Blob([this.textarea.value]));
+    link.href = URL.createObjectURL(new Blob([this.text]));
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
   }
 
   close() {
     clearTimeout(this.timer);
+    clearTimeout(this.retry);
     this.listening.abort();
     this.connection.disconnect();
+    this.editor?.close();
   }
 }
 
@@ -129,10 +232,9 @@ export default function ({ data, parentElement, setStateValue }) {
   data = JSON.parse(new TextDecoder().decode(data));
   const isNew = !parentElement.box;
   const box = (parentElement.box ??= new Box(parentElement, data, setStateValue));
-  box.data = data;
+  box.update(data);
   const serverHasText = data.stamp !== null;
-  const browserHasText = box.versions.text !== null;
+  const browserHasText = box.draft.text !== null;
   if (isNew ? serverHasText || browserHasText : !serverHasText && browserHasText) box.send();
-  box.show();
   return () => box.close();
 }

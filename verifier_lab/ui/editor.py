@@ -1,10 +1,11 @@
-"""A text box that belongs to the browser, which keeps its text and history, and sends the text with every action."""
+"""The editor as a Streamlit widget. The browser keeps the text, and sends it with every action."""
 
 import hashlib
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import streamlit as st
@@ -13,11 +14,13 @@ from verifier_lab.classroom.saved_work import Draft
 from verifier_lab.common.files import encodable
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
+from verifier_lab.ui.editor_route import ADDRESS
 from verifier_lab.ui.visitor import workspace
 
 HTML = """<header><button class="undo">Undo</button><button class="redo">Redo</button>
-<button class="download">Download</button><b class="waiting" hidden>Not checked yet</b></header>
-<textarea spellcheck="false"></textarea>"""
+<button class="download">Download</button>
+<span role="status"><b class="waiting" hidden>Not checked yet<span class="cut-off">: no connection</span></b></span>
+</header><div class="frame"></div><p class="note" role="status"></p>"""
 OFFER = """
 export default function ({ data, parentElement }) {
   const detail = JSON.parse(new TextDecoder().decode(data));
@@ -43,10 +46,12 @@ class TextBox:
         typed = self._heard().get("text")
         return encodable(typed) if isinstance(typed, str) else self.suggestion
 
-    def show(self, label: str, rows: int, file_name: str | None = None) -> str:
+    def show(
+        self, label: str, rows: int, file_name: str | None = None, language: Literal["text", "agent"] = "text"
+    ) -> str:
         kept = workspace().draft(self.draft, self.lab) if self.draft else None
         data = {"name": self._name, "suggestion": self.suggestion, "draft": kept, "stamp": self._heard().get("stamp")}
-        look = {"label": label, "rows": rows, "file_name": file_name}
+        look = {"label": label, "rows": rows, "file_name": file_name, "language": language, "script": ADDRESS}
         _box(key=self._name, data=msgspec.json.encode(data | look), on_box_change=lambda: None)
         if self.draft and self._heard().get("text") is not None and self.text != kept:
             with suppress(LabError):  # the browser still has it

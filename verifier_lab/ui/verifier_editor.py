@@ -16,6 +16,7 @@ from verifier_lab.agents.definition import (
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import short_name
+from verifier_lab.agents.tools_entry import with_tools
 from verifier_lab.common.files import decode_text, size_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
@@ -33,13 +34,18 @@ ORIGIN = "This verifier"
 MAX_SWITCHES = 20
 
 
-def _switch(label: str, key: str, *, in_text: bool) -> bool:
-    """It differs from the text only after a click. Each change of the text makes a new one, so no old click returns."""
+def _switch(label: str, key: str, *, in_text: bool, disabled: bool) -> bool:
+    """It differs from the text only after a click.
+
+    If the text changes by other means, there is a new switch, so that no old click returns. After its own click it
+    stays the same switch, and so keeps the keyboard's focus.
+    """
     was_in_text, changes = st.session_state.get(key, (in_text, 0))
-    if in_text != was_in_text:
+    if in_text not in (was_in_text, st.session_state.get(f"{key}_{changes}")):
         changes += 1
     st.session_state[key] = in_text, changes
-    return st.checkbox(as_label(label), in_text, key=f"{key}_{in_text}_{changes}")
+    why = "`disallowedTools` takes it away." if disabled else None
+    return st.checkbox(as_label(label), in_text, key=f"{key}_{changes}", disabled=disabled, help=why)
 
 
 class VerifierEditor:
@@ -96,7 +102,7 @@ class VerifierEditor:
         """The box, and beside it what is wrong with its text. Returns whether that can run."""
         writing, checking = st.columns([2, 1], gap="medium")
         with writing:
-            self._box.show("Definition", rows=22, file_name="verifier.md")
+            self._box.show("Definition", rows=22, file_name="verifier.md", language="agent")
         with checking.container(gap="xsmall"):
             saving = st.container(gap="xsmall")  # above the remarks, so that it stays still as they change
             runnable = self._review()
@@ -159,7 +165,7 @@ class VerifierEditor:
         if not remarks:
             say("Nothing to point out.", "success")
         runnable = all(remark.level != "error" for remark in remarks)
-        if runnable and not definition.dropped_keys:
+        if runnable:
             self._tool_switches(definition)
         say("A scripted verifier follows its tools. For its prose to count, let a model play it.", "quiet")
         return runnable
@@ -168,14 +174,18 @@ class VerifierEditor:
         tools = self.lab.project.tool_names()
         if len(tools) > MAX_SWITCHES:
             return
-        listed = with_full_names(definition, tools).tools
-        has = wanted = set(tools if listed is None else listed)
+        listed = with_full_names(replace(definition, disallowed=()), tools).tools
+        allowed = with_full_names(replace(definition, tools=("*",)), tools).tools or ()
+        has = list(tools if listed is None else listed)
+        wanted = has.copy()
         for tool in tools:
-            if _switch(short_name(tool), f"switch_{self.lab.name}_{tool}", in_text=tool in has) != (tool in has):
-                wanted = wanted ^ {tool}
+            in_text = tool in has and tool in allowed
+            key = f"switch_{self.lab.name}_{tool}"
+            if _switch(short_name(tool), key, in_text=in_text, disabled=tool not in allowed) != in_text:
+                wanted = [other for other in wanted if other != tool] if in_text else [*wanted, tool]
         if wanted != has:
-            switched = replace(definition, tools=tuple(tool for tool in tools if tool in wanted))
-            self._box.offer(switched.to_markdown(), made_from=self._box.text)
+            with explaining():
+                self._box.offer(with_tools(self._box.text, wanted), made_from=self._box.text)
 
     def _show_saving(self, *, runnable: bool) -> None:
         with st.container(horizontal=True, gap="xsmall"):
