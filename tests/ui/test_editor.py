@@ -109,9 +109,11 @@ def test_typing_goes_on_while_the_app_is_down_and_when_it_is_back(browser, tmp_p
 
     with App(tmp_path, port=app.port):
         expect_connected(page, True)
-        expect(page.get_by_text("Not checked yet")).to_be_hidden()
         typed += type_on("And back.")
-        wait_until(lambda: (app.home / "verifiers/.verifier.draft").read_text() == typed)
+        assert text_in(box) == typed
+        button(page, "Save").click()
+        expect(page.get_by_text("Saved as mine.")).to_be_visible()
+        assert (app.home / "verifiers/mine.md").read_text().strip().endswith(typed.removeprefix("---"))
 
 
 def test_the_texts_that_an_earlier_release_kept_in_the_browser_open(app, browser):

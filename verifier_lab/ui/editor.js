@@ -5,7 +5,7 @@ const RETRY_MS = 2000;
 
 /**
  * What localStorage holds for a box. A `text` of `null` stands for whatever the page suggests.
- * `suggested` is the suggestion that the text began from. `saved` is the editor's own history, and `earlier` has
+ * `suggested` has what the page has suggested so far. `saved` is the editor's own history, and `earlier` has
  * texts that are not in that history yet.
  */
 function readDraft(name) {
@@ -77,7 +77,7 @@ function keepFocusWhenCutOff(signal) {
     if (dialog?.querySelector("h2")?.textContent !== "Connection error") return;
     const active = document.activeElement;
     const field = dialog.contains(active) ? left : (active.shadowRoot?.activeElement ?? active);
-    if (!field?.matches("textarea, input[type=text], [contenteditable]")) return;
+    if (!field?.matches("textarea, [contenteditable]")) return;
     dialog.querySelector("button[aria-label=Close]").click();
     // The page takes no focus until the dialog has gone.
     const page = new MutationObserver(() => {
@@ -157,7 +157,7 @@ class Box {
   noteChange() {
     const { editor, data } = this;
     const text = editor.text === data.suggestion ? null : editor.text;
-    const suggested = text === null || this.draft.text === null ? data.suggestion : this.draft.suggested;
+    const suggested = [...new Set(this.draft.suggested).add(data.suggestion)];
     this.draft = { text, suggested, earlier: editor.earlier, saved: editor.save() };
     writeDraft(data.name, this.draft);
     this.sendSoon();
@@ -180,7 +180,7 @@ class Box {
   update(data) {
     const isNewSuggestion = data.suggestion !== this.data.suggestion;
     this.data = data;
-    if (isNewSuggestion && this.draft.text === this.draft.suggested) {
+    if (isNewSuggestion && this.draft.suggested?.includes(this.draft.text)) {
       this.draft.text = null; // Undo went back to an older suggestion, so nothing of the user's is in the box
       writeDraft(data.name, this.draft);
       this.send();
