@@ -111,6 +111,7 @@ def test_typing_goes_on_while_the_app_is_down_and_when_it_is_back(browser, tmp_p
         expect_connected(page, True)
         typed += type_on("And back.")
         assert text_in(box) == typed
+        expect(page.get_by_text("Nothing to point out.")).to_be_visible()  # the old ticks were not taken for clicks
         button(page, "Save").click()
         expect(page.get_by_text("Saved as mine.")).to_be_visible()
         assert (app.home / "verifiers/mine.md").read_text().strip().endswith(typed.removeprefix("---"))

@@ -1,5 +1,6 @@
 """Writing a verifier for a lab. It is checked as it is typed, and can be saved, run and scored."""
 
+import uuid
 from contextlib import suppress
 from urllib.parse import urlencode
 
@@ -37,15 +38,15 @@ MAX_SWITCHES = 20
 def _switch(label: str, key: str, *, in_text: bool, disabled: bool) -> bool:
     """It differs from the text only after a click.
 
-    If the text changes by other means, there is a new switch, so that no old click returns. After its own click it
-    stays the same switch, and so keeps the keyboard's focus.
+    If the text changes by other means, or the app was restarted, there is a new switch: the browser would send the old
+    one's value, which looks like a click. After its own click it stays the same switch, and keeps the keyboard's focus.
     """
-    was_in_text, changes = st.session_state.get(key, (in_text, 0))
-    if in_text not in (was_in_text, st.session_state.get(f"{key}_{changes}")):
-        changes += 1
-    st.session_state[key] = in_text, changes
+    was_in_text, switch = st.session_state.get(key, (None, key))
+    if in_text not in (was_in_text, st.session_state.get(switch)):
+        switch = f"{key}_{uuid.uuid4().hex}"
+    st.session_state[key] = in_text, switch
     why = "`disallowedTools` takes it away." if disabled else None
-    return st.checkbox(as_label(label), in_text, key=f"{key}_{changes}", disabled=disabled, help=why)
+    return st.checkbox(as_label(label), in_text, key=switch, disabled=disabled, help=why)
 
 
 class VerifierEditor:
