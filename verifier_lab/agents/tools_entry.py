@@ -42,10 +42,12 @@ def _entries(head: str) -> list[tuple[yaml.Node, yaml.Node]]:
     """Each key and value, with its place. What only Claude Code reads is first covered, letter for letter."""
     head = head.replace("\xa0", " ")
     try:
-        return list(yaml.compose(head, yaml.BaseLoader).value)
+        mapping = yaml.compose(head, yaml.BaseLoader)
     except yaml.YAMLError:
         covered = BARE_VALUE.sub(lambda line: line[0].removesuffix(line[2]) + re.sub(r"[^\s#]", "x", line[2]), head)
-        return list(yaml.compose(covered, yaml.BaseLoader).value)
+        mapping = yaml.compose(covered, yaml.BaseLoader)
+    assert isinstance(mapping, yaml.MappingNode)  # the file has been parsed already
+    return list(mapping.value)
 
 
 def _change_value(head: str, key: yaml.Node, value: yaml.Node, tools: Sequence[str]) -> str:
