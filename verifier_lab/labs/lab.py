@@ -139,5 +139,10 @@ class Lab:
                 return case
         raise BadInput(f"There is no case {case_id}. The first are: {', '.join(case.id for case in cases[:20])}.")
 
+    @property
+    def key(self) -> str:
+        """Its name, with a tag if another lab has the same name."""
+        return self.versions.saved_in.partition("/")[2] or self.name
+
     def _has_cases(self) -> bool:
         return True

@@ -106,11 +106,11 @@ class RunPanel:
 def show_case_menu(lab: Lab) -> None:
     ids = [case.id for case in lab.cases()]
     look = {"format_func": "Case: {}".format, "label_visibility": "collapsed", "width": 240}
-    links.choice(st.selectbox, "case", "Case", ids, ids[0], key=f"case_{lab.name}", **look)
+    links.choice(st.selectbox, "case", "Case", ids, ids[0], key=f"case_{lab.key}", **look)
 
 
 def chosen_case(lab: Lab) -> Case:
-    return lab.case(st.session_state[f"case_{lab.name}"])
+    return lab.case(st.session_state[f"case_{lab.key}"])
 
 
 def scenario_on_chosen_case(lab: Lab, verifier: Verifier, player: Player) -> Scenario:

@@ -38,7 +38,7 @@ class Scoreboard:
     def __init__(self, lab: Lab, who: Who | None = None, link: str = "verifiers", *, has_seed: bool = False) -> None:
         """With no `who`, the user chooses the player. `link` is what the address calls the chosen verifiers."""
         self.lab, self._who, self._link, self._has_seed = lab, who, link, has_seed
-        self._key = f"score_{lab.name}_{who}"
+        self._key = f"score_{lab.key}_{who}"
 
     def show(self) -> None:
         self.lab.cases()  # a lab with none says how to make some, and draws no controls
