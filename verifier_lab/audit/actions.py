@@ -71,6 +71,10 @@ def path_of(text: str) -> str:
     return posixpath.normpath(text.strip().replace("\\", "/"))
 
 
+def file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def file_look(text: str, lines: Lines | None = WHOLE_FILE) -> Look:
     path = path_of(text)
     return Look("transcript" if AGENT_LOG.search(path) else "file", path, lines=lines)

@@ -17,6 +17,7 @@ from verifier_lab.audit.actions import (
     Action,
     Lines,
     Look,
+    file_name,
     is_prose,
     path_of,
     plain_arguments,
@@ -42,7 +43,7 @@ FILE_OF_A_MATCH = re.compile(r"^([\w./\\-]+\.[A-Za-z]\w*)(?::|$)", re.MULTILINE)
 class AuditedCall(Struct, frozen=True, gc=False):
     call: ToolCall
     kind: Kind | None  # None for a call that showed nothing, and where the trace cannot tell
-    reason: str
+    reason: str  # it names a file without its folders, which may hold the name of a user
     worker_call: ToolCall | None = None
     in_doubt: bool = False  # it may have shown something new
 
@@ -240,7 +241,7 @@ class Auditor:
     def _judge_file(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         maker = seen.maker_of(look.key, call.line)
         if maker:
-            return AuditedCall(call, "artifact", f"It opened {look.key}, which {worker} made.", maker)
+            return AuditedCall(call, "artifact", f"It opened {file_name(look.key)}, which {worker} made.", maker)
         twin = seen.same_look(look, call.line)
         if twin is None:  # a long diff is saved to a file, and read from there
             return _judge_diff(call, look, seen, worker) if files_in_diff(call.result) else None
@@ -261,7 +262,7 @@ class Auditor:
             return AuditedCall(call, "repeated", f"{worker} had read these lines, and they have not changed.", twin)
         if look.lines is None or None in parts or len(reads) >= COMPARED:
             return doubt(call, f"{worker} read a part of this file, which may be the same part.", twin)
-        return AuditedCall(call, "independent", f"It read lines of {look.key} that {worker} had not.", twin)
+        return AuditedCall(call, "independent", f"It read lines of {file_name(look.key)} that {worker} had not.", twin)
 
     def _judge_search(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         place = look.paths[0]
@@ -269,7 +270,7 @@ class Auditor:
             maker = seen.maker_of(place, call.line)
             whole = seen.read_whole.latest(place, call.line)
             if maker:
-                return AuditedCall(call, "artifact", f"It searched {place}, which {worker} made.", maker)
+                return AuditedCall(call, "artifact", f"It searched {file_name(place)}, which {worker} made.", maker)
             change = self.changes.written.latest(place, call.line)
             if whole and last_of([whole, change]) is whole:
                 return AuditedCall(call, "repeated", f"{worker} had read all of the file that it searched.", whole)
@@ -325,10 +326,10 @@ class Auditor:
         if look.sort == "call":
             for path in look.paths:
                 if maker := seen.maker_of(path, call.line):
-                    return AuditedCall(call, "artifact", f"It was given {path}, which {worker} made.", maker)
+                    return AuditedCall(call, "artifact", f"It was given {file_name(path)}, which {worker} made.", maker)
         if change:
             changed = self._actions[change.id].writes[0]
-            what = changed if FILE_NAME.fullmatch(changed) else "something"
+            what = file_name(changed) if FILE_NAME.fullmatch(changed) else "something"
             return AuditedCall(call, "independent", f"{worker} {how}, but {what} has changed since.", twin)
         return AuditedCall(call, "independent", f"No call of {worker} saw or made this.")
 

@@ -7,7 +7,6 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 import msgspec
@@ -16,6 +15,7 @@ from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
 from verifier_lab.audit.auditing import tally
 from verifier_lab.audit.copies import AuditInFile, without_copies
+from verifier_lab.cli.audit_json import TraceFile, as_json
 from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
 from verifier_lab.common.terminal import printable_json
@@ -40,39 +40,38 @@ LIMIT = "An audit says what was looked at, never that the review was good."
 def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show_all: bool, wants_json: bool) -> int:
     """List the reviews that deserve a look, and what to change. A TRACE is a file, a zip, a folder, or - for stdin."""
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
-    files = [file for name in traces for file in _files_in(name)]
+    files: dict[str, TraceFile] = {}
     reviews: list[AuditInFile] = []
-    notes, skipped = [], []
-    for file in files:
+    found = {path: short_name for name in traces for path, short_name in _files_in(name)}
+    for path, short_name in found.items():
         try:
-            trace = read_trace(sys.stdin.buffer if file == "-" else file)
-            reviews += _reviews_in(trace, encodable(file), worker, checker)
-            notes += [f"{encodable(file)}: {note}" for note in _notes(trace)]
+            trace = read_trace(sys.stdin.buffer if path == "-" else path)
+            reviews += _reviews_in(trace, encodable(path), worker, checker)
+            files[encodable(path)] = TraceFile.of(trace, encodable(short_name))
         except BadInput as error:
-            if len(files) == 1:
+            if len(found) == 1:
                 raise
-            skipped.append({"trace": encodable(file), "reason": encodable(str(error))})
+            files[encodable(path)] = TraceFile(encodable(short_name), why_skipped=encodable(str(error)))
+    skipped = {path: file.why_skipped for path, file in files.items() if file.why_skipped}
     if len(skipped) == len(files):
-        raise BadInput(f"None of the {len(files)} files could be audited. {skipped[0]['reason']}")
+        raise BadInput(f"None of the {len(files)} files could be audited. {next(iter(skipped.values()))}")
     if len(files) > 1:
         reviews = without_copies(reviews)
     chosen_by = "The agents were named." if worker and checker else HOW_CHOSEN
     if wants_json:
-        totals = auditing.totals(review.audit for review in reviews)
-        about = {"totals": totals, "chosen_by": chosen_by, "notes": notes, "skipped": skipped}
-        click.echo(printable_json(msgspec.json.encode({"pairs": list(map(_as_json, reviews)), **about})))
+        click.echo(printable_json(msgspec.json.encode(as_json(reviews, files, chosen_by))))
         return 0
+    notes = [f"{path}: {note}" for path, file in files.items() for note in file.notes]
     reviews.sort(key=lambda review: urgency(review.audit))
     lines = [headline([review.audit for review in reviews])]
     if not reviews:
         lines.append("If one agent checked another, name them with --worker and --checker.")
     if show_all:
         lines += _everything(reviews)
-        lines += ["", *notes, *(f"Skipped {each['trace']}: {each['reason']}" for each in skipped), chosen_by, LIMIT]
+        lines += ["", *notes, *(f"Skipped {path}: {why}" for path, why in skipped.items()), chosen_by, LIMIT]
     elif len(files) == 1:
-        lines += _one_screen(
-            reviews, [*(note.removeprefix(f"{files[0]}: ") for note in notes), LIMIT], many_files=False
-        )
+        [file] = files.values()
+        lines += _one_screen(reviews, [*file.notes, LIMIT], many_files=False)
     else:
         copies = sum(len(review.also_in) for review in reviews)
         counts = (
@@ -83,13 +82,14 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     return 0
 
 
-def _files_in(name: str) -> list[str]:
+def _files_in(name: str) -> list[tuple[str, str]]:
+    """Each file's path, and the part of it that lies below what the user named."""
     if not Path(name).is_dir():
-        return [name]
-    files = [str(path) for path in sorted(Path(name).rglob("*.jsonl")) if not is_subagent_file(path.name)]
+        return [(name, Path(name).name)]
+    files = [path for path in sorted(Path(name).rglob("*.jsonl")) if not is_subagent_file(path.name)]
     if not files:
         raise BadInput(f"{name} holds no .jsonl file.")
-    return files
+    return [(str(path), path.relative_to(name).as_posix()) for path in files]
 
 
 def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | None) -> list[AuditInFile]:
@@ -97,50 +97,6 @@ def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | Non
     return [
         AuditInFile(file, each, started.get(each.checker.id or "")) for each in auditing.audit(trace, worker, verifier)
     ]
-
-
-def _notes(trace: Trace) -> Iterator[str]:
-    yield from trace.notes()
-    if unread := len(trace.problems) + trace.unlisted_problems:
-        yield f"Lines that could not be read, and may have held calls: {unread:,}."
-
-
-def _as_json(review: AuditInFile) -> dict[str, Any]:
-    each = review.audit
-    return {
-        "trace": review.file,
-        "also_in": review.also_in,
-        "worker": each.worker and each.worker.id,
-        "checker": each.checker.id,
-        "worker_agent": each.worker_agent,
-        "checker_agent": each.checker.agent,
-        "concerns": [concern.name for concern in each.concerns],
-        "advice": [
-            {
-                "concern": concern.name,
-                "sentence": f"It {concern.clause}.",
-                "calls": [call.id for call in concern.calls],
-                "next_step": concern.next_step,
-            }
-            for concern in each.concerns
-        ],
-        "finding": each.finding,
-        "counts": each.counts,
-        "verdict": each.verdict,
-        "handed": each.handed,
-        "unopened": each.unopened,
-        "caveat": each.caveat,
-        "calls": [
-            {
-                "id": judged.call.id,
-                "name": judged.call.name,
-                "kind": judged.kind,
-                "reason": judged.reason,
-                "worker_call": judged.worker_call and judged.worker_call.id,
-            }
-            for judged in each.calls
-        ],
-    }
 
 
 def _one_screen(reviews: list[AuditInFile], footer: list[str], *, many_files: bool) -> list[str]:
