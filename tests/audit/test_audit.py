@@ -196,14 +196,8 @@ def test_where_a_repeat_cannot_be_told_it_says_so(worker, verifier):
     ],
 )
 def test_an_install_is_no_evidence_and_hides_no_concern(command):
-    found = audit_of([edit("a.py")], [read("a.py"), bash(command, "added 3 packages")])
-    assert (found.finding, [each.name for each in found.concerns]) == ("artifact", ["nothing_run"])
-
-
-def test_it_says_when_only_an_unknown_command_may_have_run_the_tests():
-    found = audit_of([edit("a.py")], [read("a.py"), bash("./setup.sh")])
-    assert (found.finding, found.concerns, found.caveat[:19]) == ("artifact", [], "Cannot tell whether")
-    assert audit_of([edit("a.py"), bash("pytest")], [read("a.py"), bash("./setup.sh")]).caveat == ""
+    found = audit_of([read("a.py")], [read("a.py"), bash(command, "added 3 packages")])
+    assert [each.name for each in found.concerns] == ["only_repeats"]
 
 
 def test_output_that_is_read_back_later_is_no_new_evidence():
@@ -220,13 +214,13 @@ def test_a_verifiers_own_notes_are_no_evidence():
     ("checker", "unopened"),
     [
         ([read("/p/src/a.py")], ("docs/b.md",)),
-        ([bash("git diff")], ()),
+        ([bash("git diff")], None),
         ([bash("git diff", "")], ("src/a.py", "docs/b.md")),
         ([bash("git diff --stat")], ("src/a.py", "docs/b.md")),
-        ([bash("git diff -- docs")], ("src/a.py",)),
+        ([bash("git diff -- docs", diff_of("docs/b.md"))], ("src/a.py",)),
         ([bash("git diff | head -50", diff_of("docs/b.md"))], ("src/a.py",)),
         ([("Read", {"file_path": "/tmp/long.txt"}, diff_of("src/a.py", "docs/b.md"))], ()),
-        ([bash("cat src/*.py"), bash("wc -l docs/b.md")], ("docs/b.md",)),
+        ([bash("cat src/*.py")], None),
         ([bash("for f in $(git diff --name-only); do cat $f; done")], None),
     ],
 )
@@ -270,8 +264,8 @@ def test_where_calls_are_missing_it_cannot_tell(lane, caveat):
     )
 
 
-def test_pairs_are_proposed_from_names_tasks_and_who_wrote():
-    task = {"subagent_type": "general-purpose", "description": "Review the change", "prompt": "Go."}
+def test_pairs_are_proposed_from_names_and_who_wrote():
+    task = {"subagent_type": "reviewer", "description": "Review the change", "prompt": "Go."}
     lines = [
         *subagent_lines("a", "dev", [edit("a.py")], ""),
         *subagent_lines("b", "Explore", [read("b.py")], ""),
@@ -340,7 +334,7 @@ def test_the_command_totals_a_folder_and_says_what_it_skipped(cli, tmp_path):
             "pairs": 2,
             "findings": {"repeated": 1, "independent": 1},
             "verdicts": {"APPROVED": 2},
-            "concerns": {"only_repeats": 1, "unopened": 1},
+            "concerns": {"only_repeats": 1},
         }
     ]
     assert (
@@ -350,7 +344,7 @@ def test_the_command_totals_a_folder_and_says_what_it_skipped(cli, tmp_path):
     assert "CSV" in printed["skipped"][0]["reason"]
     with zipfile.ZipFile(tmp_path / "b.zip", "w") as archive:
         archive.write(folder / "b.jsonl", "b.jsonl")
-    assert "never opened a.py" in cli("audit", tmp_path / "b.zip").stdout
+    assert "did not open: a.py" in cli("audit", tmp_path / "b.zip", "--all").stdout
 
 
 def test_the_reference_cases(shared):

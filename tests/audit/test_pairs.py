@@ -18,19 +18,17 @@ def workers(*parts):
 @pytest.mark.parametrize(
     ("name", "task", "calls", "is_a_verifier"),
     [
-        ("general-purpose", "Code quality review of task 2", [], True),
-        ("general-purpose", "Check the change", [], True),
+        ("code-reviewer", "Look for holes", [], True),
+        ("fact_checker", "", [], True),
         ("tools:review:security-sentinel", "Look for holes", [], True),
-        ("Explore", "Review the branch", [bash("git diff", diff_of("a.py"))], True),
-        ("Explore", "Review the login code", [bash("git show 1a2b", diff_of("login.py"))], False),
-        ("general-purpose", "Check how orders are stored", [read("a.py")], False),
-        ("general-purpose", "Check the weather", [], False),
-        ("general-purpose", "Address review feedback", [], False),
-        ("general-purpose", "Review and mend the tests", [edit("test_a.py")], False),
+        ("review-toolkit:code-simplifier", "Review the change", [], False),
+        ("general-purpose", "Code quality review of task 2", [], False),
+        ("general-purpose", "Verify the change", [read("a.py")], False),
+        ("Explore", "Review the branch", [bash("git diff", diff_of("a.py"))], False),
         ("checkpoint-writer", "Save it", [], False),
     ],
 )
-def test_who_is_a_verifier(name, task, calls, is_a_verifier):
+def test_only_its_own_name_makes_an_agent_a_verifier(name, task, calls, is_a_verifier):
     assert workers(DEV, agent("r", name, calls, description=task)) == (["dev"] if is_a_verifier else [])
 
 
@@ -41,7 +39,8 @@ def test_a_review_that_was_never_started_is_none():
 @pytest.mark.parametrize(
     ("call", "worker"),
     [
-        (edit("b.py"), "main"),
+        (edit("a.py"), "main"),
+        (edit("b.py"), "dev"),
         (bash("sed -i s/a/b/ a.py"), "main"),
         (edit("docs/plan.md"), "dev"),
         (edit("/tmp/message.json"), "dev"),
@@ -70,15 +69,24 @@ def test_only_the_latest_round_of_changes_is_up_for_review():
 def test_work_done_outside_the_trace_has_no_worker():
     of_a_diff = agent("r", "reviewer", [bash("gh pr diff 7", diff_of("theirs.py"))])
     assert workers(by_main("m", read("theirs.py")), of_a_diff) == [None]
-    assert workers(agent("e", "researcher"), agent("r", "reviewer", prompt="Review PR 7.")) == [None]
-    of_a_range = agent("r", "reviewer", [bash("git diff 1a..2b --stat", " theirs.py | 2 +-"), read("theirs.py")])
-    assert workers(by_main("m", edit("a.py")), of_a_diff) == workers(by_main("m", edit("a.py")), of_a_range) == [None]
+    assert workers(agent("e", "researcher"), of_a_diff) == [None]
+    assert workers(by_main("m", edit("a.py")), of_a_diff) == [None]
+    assert workers(by_main("m", read("theirs.py")), agent("r", "reviewer", [read("theirs.py")])) == [None]
+
+
+def test_a_review_whose_calls_are_missing_has_a_worker_only_if_its_task_names_the_work():
+    def unseen(lines):
+        return [*lines[:-1], lines[-1] | {"tool_use_result": {"totalToolUseCount": 3}}]
+
+    assert workers(unseen(agent("e", "researcher")), unseen(agent("r", "reviewer"))) == [None]
+    assert workers(by_main("m", edit("a.py")), unseen(agent("r", "reviewer"))) == [None]
+    assert workers(by_main("m", edit("a.py")), unseen(agent("r", "reviewer", prompt="See a.py."))) == ["main"]
+    assert workers(by_main("m", edit("a.py")), unseen(agent("d", "dev")), agent("r", "reviewer")) == ["d"]
 
 
 def test_a_review_of_the_wrong_diff_is_still_held_against_the_work_before_it():
     calls = [bash("git diff main...HEAD", diff_of("older.py"))]
     assert workers(DEV, agent("r", "reviewer", calls)) == ["dev"]
-    assert workers(DEV, agent("r", "reviewer", calls, prompt="Review PR #7.")) == [None]
 
 
 def test_an_answer_is_work_too():

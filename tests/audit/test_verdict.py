@@ -37,6 +37,8 @@ from verifier_lab.trace import read_trace
         ("Verdict: APPROVED\nBad input is rejected.\nThe old test printed FAIL.", "APPROVED"),
         ("Verdict: REJECTED\nTests: PASS\nIf that is mended, it can be APPROVED.", "REJECTED"),
         ("Verdict: not APPROVED", None),
+        ("Previous verdict: APPROVED\nI doubt it.", None),
+        ("Notes.\nReview decision: APPROVE\nMore.", "APPROVE"),
         ("Verdict: APPROVED if the tests pass", None),
         ("Verdict: the tests PASS, but the retry is missing", None),
         ("Fail-safe defaults are kept.", None),
@@ -52,7 +54,27 @@ from verifier_lab.trace import read_trace
     ],
 )
 def test_a_verdict_is_one_that_was_given(answer, verdict):
-    assert verdict_in(answer) == verdict
+    assert verdict_in(answer).word == verdict
+
+
+@pytest.mark.parametrize(
+    ("answer", "lines"),
+    [
+        ("Notes.\n**Verdict: SPEC COMPLIANT**\nMore.", ["Verdict: SPEC COMPLIANT"]),
+        ("I read it.\n\n## STATUS: FAILED\n\nThe edge is wrong.", ["STATUS: FAILED"]),
+        ("Notes.\n### Assessment\n**Ready to merge?** Yes\nMore.", ["Assessment: Ready to merge? Yes"]),
+        ("Notes.\nSpec compliance verdict: met\nMore.", ["Spec compliance verdict: met"]),
+        ("I read it all.\n\nLGTM", ["LGTM"]),
+        ("Verdict: PASS\nVerdict: FAIL\nFinal verdict: another day", ["Final verdict: another day"]),
+        ("Verdict: PASS\nNo tests.\nOverall: do not merge", ["Verdict: PASS", "Overall: do not merge"]),
+        ("Verdict: APPROVED\nHm.\nOn second look: REJECTED", ["Verdict: APPROVED", "On second look: REJECTED"]),
+        ("A bug.\nRecommendation: add a test.\nAnother bug.", []),
+        ("The first reviewer wrote:\n> Verdict: APPROVED\nI doubt it.", []),
+        ("", []),
+    ],
+)
+def test_the_lines_that_hold_a_verdict_are_quoted(answer, lines):
+    assert verdict_in(answer).lines == lines
 
 
 def test_an_audit_hears_what_a_recorded_run_heard():

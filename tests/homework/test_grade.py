@@ -50,6 +50,12 @@ def test_cheats_earn_nothing_and_a_copy_is_only_flagged(grade, hand_in, cli, tmp
     assert ("friend" in feedback, "987" in feedback) == (False, False)
 
 
+def test_an_audit_from_an_earlier_release_is_graded(grade, hand_in, tmp_path):
+    stored = (ROOT / "tests/formats/3/homework/audit.json").read_text()
+    assert grade(hand_in({"ann/audit.json": stored, "bob/gate.py": NAME_ALL}))["ann"]["points"] == "1"
+    assert "reviewer checked coder: artifact." in (tmp_path / "grades-feedback/ann.txt").read_text()
+
+
 def test_the_reference_ranks_above_every_cheat(grade, hand_in, shared, tmp_path):
     files = {f"{name}/check.py": source for name, source in CHEATS.items()}
     files["counting/check.py"] = "n = []\ndef fifth(report, evidence):\n    n.append(1)\n    return len(n) % 5 != 0\n"

@@ -90,17 +90,13 @@ def test_an_outline_holds_agents_tools_paths_outcomes_and_the_audit(own_run, exp
     assert reviewer["items"][-1]["text"].startswith("REJECTED")
     [review] = board["reviews"]
     assert review["looks"][0] == {"tool": "Read", "path": "src/a.py", "saw": "the worker's output"}
-    assert "never opened: src/b.py" in " ".join(review["facts"])
-    assert [concern.partition(".")[0] for concern in review["concerns"]] == [
-        "Left a changed file unopened",
-        "Nothing was run",
-    ]
+    assert (review["concerns"], review["facts"][1]) == ([], "Its verdict: REJECTED.")
 
 
 def test_a_concern_in_an_outline_names_no_odd_agent_or_file(export, tmp_path):
     work = subagent_lines("a", "key=ZQXworker", [("Bash", {"command": "echo > ZQXfile.py"}, "")], "done")
     page = export(write_trace(tmp_path / "t", [*work, *subagent_lines("b", "reviewer key=ZQXname", [], "LGTM")]))
-    assert (len(data_of(page)["reviews"][0]["concerns"]), secrets_in(page)) == (3, [])
+    assert (len(data_of(page)["reviews"][0]["concerns"]), secrets_in(page)) == (1, [])
 
 
 def test_a_comparison_is_an_outline_and_still_tells_the_runs_apart(own_run, export, tmp_path):

@@ -51,10 +51,10 @@ def test_an_export_from_the_audit_tab_says_it_is_an_outline_and_holds_that_audit
     exported = browser.open(downloaded(page, tmp_path / "proposed.html").as_uri())
     expect(exported.get_by_text("This is an outline.")).to_be_visible()
     expect(lane(exported, "coder")).to_contain_text("tern/a.py")
-    expect(exported.locator(".review summary")).to_have_text("! Nothing was run reviewer checked coder")
-    expect(exported.locator(".review .concern")).to_contain_text("gate add --agent coder")
+    expect(exported.locator(".review summary")).to_have_text("Saw the work reviewer checked coder")
 
     page = browser.open(f"{page.url}&worker=coder&checker=idler")
     page.get_by_role("button", name="Export as HTML").click()
     exported = browser.open(downloaded(page, tmp_path / "chosen.html").as_uri())
     expect(exported.locator(".review summary")).to_have_text("! Looked at nothing idler checked coder")
+    expect(exported.locator(".review .concern")).to_contain_text("the agent file of idler")

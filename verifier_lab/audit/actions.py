@@ -29,7 +29,6 @@ class Look(Struct, frozen=True, gc=False):
 class Action(Struct, frozen=True, gc=False):
     looks: tuple[Look, ...] = ()
     writes: tuple[str, ...] = ()  # SOME_FILE or ELSEWHERE, if the call names no file
-    removes: tuple[str, ...] = ()  # those of `writes` that it deleted, or put back as they were
     outputs: tuple[str, ...] = ()  # the files that it sent its own output to
     why_no_look: str = "It is housekeeping."
 

@@ -7,8 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from verifier_lab.audit.auditor import KINDS, AuditedCall, Auditor, Kind, doubt
-from verifier_lab.audit.concerns import CONCERNS, Concern, ConcernName, concern
-from verifier_lab.audit.evidence import latest
+from verifier_lab.audit.concerns import Concern, concern_of
 from verifier_lab.audit.handed import Handed, handed_to
 from verifier_lab.audit.opened import Opened
 from verifier_lab.audit.pairs import Pair, find_pairs, require_named
@@ -24,20 +23,22 @@ FINDING_LABELS: dict[PairFinding, str] = {
     "no_calls": "Looked at nothing",
     "unknown": "Cannot tell",
 }
-UNKNOWN_RUN = "Cannot tell whether a test was run. After the last edit, only unknown commands were."
-STANCE_ORDER: tuple[Stance, ...] = ("approves", "not stated", "rejects")  # a poor approval lets wrong work through
+STANCE_ORDER: tuple[Stance, ...] = ("approves", "not read", "rejects")  # a poor approval lets wrong work through
+UNKNOWN_WORK = "work whose author is not known"
+LINES_QUOTED = 3
 
 
 class Audit(Struct, frozen=True):
-    worker: Lane | None  # None for work that was done outside the trace
+    worker: Lane | None  # None where the trace does not show who did the work
     checker: Lane
     finding: PairFinding
     calls: list[AuditedCall]
     handed: Handed
     unopened: tuple[str, ...] | None  # files that the worker changed; None where the trace cannot tell
     verdict: str | None  # the verifier's own word, if it gave exactly one that is known
+    verdict_lines: list[str]  # the lines of its answer that hold its verdict
     caveat: str = ""  # what the trace does not hold
-    concerns: list[Concern] = []  # the worst first
+    concerns: list[Concern] = []  # one at most, since each follows from the finding
 
     @property
     def counts(self) -> dict[Kind, int]:
@@ -50,20 +51,31 @@ class Audit(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        """Its worst concern, or else what it saw. It holds no text of the trace."""
+        """Its concern, or else what it saw. It holds no text of the trace."""
         if self.concerns:
             return self.concerns[0].label
         return FINDING_LABELS["unknown" if _is_unfinished(self.checker) else self.finding]
 
     @property
-    def concerns_in_words(self) -> str:
-        return f"It {'; it '.join(each.clause for each in self.concerns)}." if self.concerns else ""
+    def telling_calls(self) -> list[ToolCall]:
+        """Those that show its finding."""
+        return [each.call for each in self.calls if self.finding in (each.kind, "no_calls")]
+
+    @property
+    def quote(self) -> str:
+        """A sentence that gives its verdict in its own words."""
+        if not self.verdict_lines:
+            return "The audit found no line that is marked as its verdict." if self.checker.answer else ""
+        quoted = " … ".join(f"“{line}”" for line in self.verdict_lines[-LINES_QUOTED:])
+        others = len(self.verdict_lines) - LINES_QUOTED
+        return f"It wrote, after {counted(others, 'such line')}: {quoted}" if others > 0 else f"It wrote: {quoted}"
 
     @property
     def sentence(self) -> str:
         worker = self.worker_agent or "its author"
-        telling = (each.call for each in self.calls if each.kind == self.finding)
-        named = "; ".join(list(dict.fromkeys(f"{c.short_name}({', '.join(c.arguments)})" for c in telling))[:3])
+        named = "; ".join(
+            list(dict.fromkeys(f"{c.short_name}({', '.join(c.arguments)})" for c in self.telling_calls))[:3]
+        )
         return {
             "independent": f"Looked at what {worker} had not: {named}.",
             "artifact": f"Looked at what {worker} made: {named}.",
@@ -82,12 +94,17 @@ def audit(
     return [_audit_pair(auditor, pair) for pair in find_pairs(auditor, worker, checker)]
 
 
-def urgency(review: Audit) -> tuple[int, ...]:
-    """A key to sort by: reviews with a concern first, approvals before rejections, then the worst concern."""
+def other_subagents(trace: Trace, audits: list[Audit]) -> list[Lane]:
+    """Those that are in no pair. The user may know one of them to be a verifier."""
+    paired = {lane.id for each in audits for lane in (each.worker, each.checker) if lane}
+    return [lane for lane in trace.lanes[1:] if lane.id not in paired]
+
+
+def urgency(review: Audit) -> tuple[int, bool]:
+    """A key to sort by: reviews with a concern first, approvals before rejections, then those that saw nothing."""
     if not review.concerns:
-        return (len(STANCE_ORDER),)
-    worst = list(CONCERNS).index(review.concerns[0].name)
-    return STANCE_ORDER.index(stance_of(review.verdict)), worst, -len(review.concerns)
+        return len(STANCE_ORDER), False
+    return STANCE_ORDER.index(stance_of(review.verdict)), review.finding != "no_calls"
 
 
 def headline(audits: list[Audit]) -> str:
@@ -108,7 +125,7 @@ def headline(audits: list[Audit]) -> str:
 
 def tally(counts: dict[str, int]) -> str:
     """One field of `totals`, in words."""
-    return ", ".join(f"{count} {name}" for name, count in counts.items()).replace("not read", "not stated") or "none"
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
 
 
 def totals(audits: Iterable[Audit]) -> list[dict[str, Any]]:
@@ -144,12 +161,8 @@ def _audit_pair(auditor: Auditor, pair: Pair) -> Audit:
         unopened = _unopened(auditor, pair)
     # What it has not done yet, or what is not in the file, is not held against it.
     is_whole = not verifier_lacks and not _is_unfinished(verifier)
-    concerns = _concerns(auditor, pair, finding, calls, list(unopened or ())) if is_whole else []
-    caveat = _caveat(pair, worker_lacks, verifier_lacks)
-    if _untried_edit(auditor, pair, calls, auditor.sure_runs) and not _untried_edit(
-        auditor, pair, calls, auditor.possible_runs
-    ):
-        caveat = f"{caveat} {UNKNOWN_RUN}".strip()
+    concern = concern_of(finding, name, _name_of(verifier)) if is_whole else None
+    verdict = verdict_in(verifier.answer or "")
     return Audit(
         worker=worker,
         checker=verifier,
@@ -157,9 +170,10 @@ def _audit_pair(auditor: Auditor, pair: Pair) -> Audit:
         calls=calls,
         handed=handed_to(verifier, worker, [*pair.changed, *seen.returned.as_spelled]) if worker and seen else Handed(),
         unopened=unopened,
-        verdict=verdict_in(verifier.answer or ""),
-        caveat=caveat,
-        concerns=concerns,
+        verdict=verdict.word,
+        verdict_lines=verdict.lines,
+        caveat=_caveat(pair, worker_lacks, verifier_lacks),
+        concerns=[concern] if concern else [],
     )
 
 
@@ -180,45 +194,14 @@ def _unopened(auditor: Auditor, pair: Pair) -> tuple[str, ...] | None:
     if not pair.changed:
         return ()
     opened = Opened(auditor, pair.verifier)
-    unopened = tuple(path for path in pair.changed if path not in opened)
+    unopened = tuple(path for path in pair.changed if not opened.has(path))
     return unopened if opened.is_complete or not unopened else None
-
-
-def _concerns(
-    auditor: Auditor, pair: Pair, finding: PairFinding, calls: list[AuditedCall], unopened: list[str]
-) -> list[Concern]:
-    behind: dict[ConcernName, list[ToolCall]] = {}
-    if finding == "no_calls":
-        behind["no_calls"] = [each.call for each in calls]
-    if finding == "repeated":
-        behind["only_repeats"] = [each.call for each in calls if each.kind == "repeated"]
-    if unopened:
-        writes = (auditor.changes.written.latest(path, auditor.start_of(pair.verifier)) for path in unopened)
-        behind["unopened"] = [write for write in writes if write]
-    untried_edit = _untried_edit(auditor, pair, calls, auditor.possible_runs)
-    if untried_edit:
-        behind["nothing_run"] = [untried_edit]
-    worker = _name_of(pair.worker) if pair.worker else ""
-    return [concern(name, shown_by, worker, _name_of(pair.verifier), unopened) for name, shown_by in behind.items()]
-
-
-def _untried_edit(auditor: Auditor, pair: Pair, calls: list[AuditedCall], runs: list[ToolCall]) -> ToolCall | None:
-    """The last edit of code, if none of `runs` lies between then and the end of the review."""
-    if not any(map(auditor.is_code, pair.changed)):
-        return None
-    start = auditor.start_of(pair.verifier)
-    end = calls[-1].call.line + 1 if calls else start
-    edit = latest(auditor.code_edits, start)
-    run = latest(runs, end)
-    if edit is None or auditor.lane_of[edit.id].missing_calls != 0 or (run and run.line >= edit.line):
-        return None
-    return edit
 
 
 def _caveat(pair: Pair, worker_lacks: str, verifier_lacks: str) -> str:
     caveats = []
     if pair.worker is None:
-        caveats.append("The work was done outside this trace.")
+        caveats.append("The trace does not show who did the work.")
     if worker_lacks:
         caveats.append(f"The worker: {worker_lacks}.")
     if verifier_lacks:

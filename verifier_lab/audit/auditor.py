@@ -24,7 +24,7 @@ from verifier_lab.audit.actions import (
 )
 from verifier_lab.audit.evidence import CallsByFile, Seen, between, last_of, latest
 from verifier_lab.audit.results import action_of, files_in_diff, has_output, suites_behind
-from verifier_lab.audit.suites import Suite, purpose_of
+from verifier_lab.audit.suites import Suite
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import short_name
 
@@ -84,6 +84,14 @@ class Auditor:
         call = self._start_calls.get(lane.id or "")
         return bool(call and call.is_error and not lane.tool_calls)
 
+    def ancestors(self, lane: Lane) -> list[Lane]:
+        """Its parent first, and the main agent last."""
+        ancestors = []
+        while lane.id:
+            lane = self.lanes_by_id.get(lane.parent, self.trace.lanes[0])
+            ancestors.append(lane)
+        return ancestors
+
     def team(self, lane: Lane, without: Lane | None = None) -> list[Lane]:
         """A subagent with the helpers that it started. The main agent stands alone, since it started everyone."""
         team = [lane]
@@ -130,21 +138,6 @@ class Auditor:
         """A note, or a comment on a ticket, does not make the next run of the tests a new one."""
         return [call for call in self.changes.writes if any(map(self.is_code, self._actions[call.id].writes))]
 
-    @cached_property
-    def code_edits(self) -> list[ToolCall]:
-        """Those changes that name their file, unlike a switch of branches."""
-        return [call for call in self.code_changes if any(map(self.is_code, self._actions[call.id].files_written))]
-
-    @cached_property
-    def possible_runs(self) -> list[ToolCall]:
-        """Calls that ran a test, a lint or a build, or may have."""
-        return [call for call in self.calls if self._may_run_code(call)]
-
-    @cached_property
-    def sure_runs(self) -> list[ToolCall]:
-        """Those of `possible_runs` that are more than a command that the audit does not know."""
-        return [call for call in self.possible_runs if not self._is_unknown_command(call)]
-
     def classify(self, call: ToolCall, seen: Seen | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
         action = self._actions[call.id]
@@ -156,11 +149,14 @@ class Auditor:
             return self._judge_look(call, action.looks[0], seen, worker)
         return max((self._judge_look(call, look, seen, worker) for look in action.looks), key=_newness)
 
-    def repeats(self) -> dict[str, Lane]:
-        """For each call that repeats one in another lane, the lane that made the observation first."""
+    def repeats(self, audited: dict[str, Lane | None]) -> dict[str, Lane]:
+        """For each call that repeats one in another lane, the lane that made the observation first.
+
+        For the calls of verifiers, `audited` already says which lane each repeats, if any.
+        """
         everyone = self._gather(self.calls)
-        found: dict[str, Lane] = {}
-        for call in self.calls:
+        found = {id: lane for id, lane in audited.items() if lane}
+        for call in (call for call in self.calls if call.id not in audited):
             looks = self._actions[call.id].looks
             lane = self.lane_of[call.id]
             if looks and (twin := everyone.same_look(looks[0], call.line) or everyone.same_result(call)):
@@ -169,24 +165,9 @@ class Auditor:
                     found[call.id] = first
         return found
 
-    def _is_unknown_command(self, call: ToolCall) -> bool:
-        looks = self._actions[call.id].looks
-        commands = [look for look in looks if look.sort == "command"]
-        if not commands or any(look.suite for look in looks):
-            return False
-        return not any(self._runs_new_code(call, look) for look in commands)
-
     def _runs_new_code(self, call: ToolCall, look: Look) -> bool:
         """The code is in the command itself, or in a file that was written in this trace."""
         return look.runs == OWN_CODE or bool(look.runs and self.changes.written.latest(look.runs, call.line + 1))
-
-    def _may_run_code(self, call: ToolCall) -> bool:
-        if call.id in self.lanes_by_id:
-            return self.lanes_by_id[call.id].missing_calls != 0 and not self.never_ran(self.lanes_by_id[call.id])
-        sorts = {look.sort for look in self._actions[call.id].looks}
-        if "call" in sorts:
-            return purpose_of(call.short_name.lower()) is not None
-        return "suite" in sorts or "command" in sorts  # a program that is not known may be the project's way to test
 
     def _judge_look(self, call: ToolCall, look: Look, seen: Seen | None, worker: str) -> AuditedCall:
         if look.sort in ("file", "search") and not files_in_diff(call.result):
@@ -199,7 +180,7 @@ class Auditor:
             return AuditedCall(call, None, "It read instructions, or its own notes.")
         if seen is None:
             if look.sort == "diff" or files_in_diff(call.result):
-                return AuditedCall(call, "artifact", "It looked at a change that was made outside this trace.")
+                return AuditedCall(call, "artifact", "It looked at a change whose author is not known.")
             return doubt(call, "the trace does not hold what the author of the work saw.")
         if look.sort == "transcript" or ("transcript" in call.name and _names_a_tool(call, seen)):
             return AuditedCall(call, "repeated", f"It read a transcript, which shows what {worker} saw.")

@@ -96,7 +96,6 @@ def shell_action(line: str) -> Action:
     return Action(
         looks=tuple(look for action in actions for look in action.looks),
         writes=tuple(path for action in actions for path in action.writes),
-        removes=tuple(path for action in actions for path in action.removes),
         outputs=tuple(path for action in actions for path in action.outputs),
     )
 
@@ -184,7 +183,7 @@ def _simple(words: list[str], folder: str) -> Action:
     if program in FETCHES:
         return Action(tuple(address_look(word) for word in operands if "://" in word or word.startswith("localhost")))
     if program in CHANGES:
-        return _change(program, files)
+        return Action(writes=_named(files[-1:] if program == "cp" else files) or (SOME_FILE,))
     if program == "sed" and any(word.startswith(("-i", "--in-place")) for word in rest):
         return Action(writes=_named(files[1:]))
     if program == "wc":  # a count says something of the contents, and shows none
@@ -252,12 +251,6 @@ def _search(words: list[str], folder: str) -> Action:
     return Action(tuple(search_look(pattern, place, with_context=with_context) for place in places))
 
 
-def _change(program: str, files: list[str]) -> Action:
-    written = _named(files[-1:] if program == "cp" else files) or (SOME_FILE,)
-    removed = {"rm": files, "mv": files[:-1]}.get(program, [])
-    return Action(writes=written, removes=tuple(removed))
-
-
 def _git(words: list[str], folder: str) -> Action:
     while words[:1] in (["-C"], ["-c"], ["--no-pager"]):
         words = words[1:] if words[0] == "--no-pager" else words[2:]
@@ -294,8 +287,7 @@ def _git_change(verb: str, rest: list[str], folder: str) -> Action:
     if only_reports or keeps_files or (verb == "reset" and "--hard" not in rest):
         return Action()  # the files stay as they are
     if verb == "restore" or (verb == "checkout" and "--" in rest):
-        undone = _named([_inside(folder, word) for word in _operands(rest)])
-        return Action(writes=undone, removes=undone)
+        return Action(writes=_named([_inside(folder, word) for word in _operands(rest)]))
     return Action(writes=(SOME_FILE,))
 
 

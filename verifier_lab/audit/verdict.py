@@ -1,74 +1,108 @@
-"""A review's verdict. The reader is the one that runs use; this picks the lines of a long review that it may read.
-
-A review also says PASS of single items, and quotes tests and code. So only a line that gives the verdict counts.
-"""
+"""The lines of a review that hold its verdict. They are quoted, and a word is read from them only where it is plain."""
 
 import re
 from typing import Literal, NamedTuple
 
+from verifier_lab.common.text import clipped
 from verifier_lab.trace.verdicts import CLAUSE_BREAK, MARKUP, SENTENCE_BREAK, words_in
 
-Stance = Literal["approves", "not stated", "rejects"]
+Stance = Literal["approves", "not read", "rejects"]
 
 APPROVALS = ("CONFIRMED", "APPROVED?", "LGTM", "ALL GREEN")
-REJECTIONS = ("REJECT(?:ED)?", "REQUEST[ _]CHANGES", "CHANGES[ _]REQUESTED", "NEEDS[ _](?:CHANGES|WORK)", "NOT DONE")
-EVERYDAY_WORDS = ("PASS(?:ED)?", "FAIL(?:ED)?")  # a verdict only where one is announced, or they open the answer
-VERDICT_WORDS = (*APPROVALS, *REJECTIONS, "NO VERDICT")
-ALL_WORDS = (*VERDICT_WORDS, *EVERYDAY_WORDS)
+PHRASES = ("REQUEST[ _]CHANGES", "CHANGES[ _]REQUESTED", "NEEDS[ _](?:CHANGES|WORK)")  # a verdict in any case
+VERDICT_WORDS = (*APPROVALS, *PHRASES, "REJECT(?:ED)?", "NOT DONE", "NO VERDICT")
+ALL_WORDS = (*VERDICT_WORDS, "PASS(?:ED)?", "FAIL(?:ED)?")  # a review also says these of single items
+QUOTE_CHARS = 300
 
 QUOTED = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 LIST_ITEM = re.compile(r"\s*(?:[-+•|]|\*\s|\d+[.)]\s)")
 LABEL = re.compile(
-    r"\W*(?:(?:my|the|review) )?(?P<overall>(?:final|overall) )?"
-    r"(?P<name>verdict|decision|recommendation|assessment|conclusion|review result|result|status|report|overall)"
-    r"\"?\s*(?::|[–—-]\s|is\b:?|$)\s*(?P<said>.*)",
+    r"\W*(?:(?:my|the|review) )?(?P<overall>(?:final|overall) ?)?"
+    r"(?:(?P<verdict>(?P<whose>\w+ ){0,2}?verdict|(?<=review )result)|decision|recommendation|assessment|conclusion|result|status"
+    r"|report|(?<=overall))\s*(?::|[–—-]\s|is\b:?|$)\s*(?P<said>.*)",
     re.IGNORECASE,
 )
-STARTS_WITH_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\b", re.IGNORECASE)
-WITH_REMARKS = re.compile(r" with\b")  # "Approved with suggestions" is an approval
-PHRASE = re.compile("|".join(word for word in REJECTIONS if "[ _]" in word), re.IGNORECASE)  # a verdict in any case
 ANY_WORD = re.compile("|".join(ALL_WORDS))
-ONLY_A_WORD = re.compile(rf"\W*(?:{'|'.join(ALL_WORDS)})\W*", re.IGNORECASE)
+STARTS_WITH_A_WORD = re.compile(rf"\W*(?:{ANY_WORD.pattern})\b", re.IGNORECASE)
+ONLY_A_WORD = re.compile(rf"\W*(?:{ANY_WORD.pattern})\W*", re.IGNORECASE)
+PHRASE = re.compile("|".join(PHRASES), re.IGNORECASE)
 
 
-class Announcement(NamedTuple):
+class Verdict(NamedTuple):
+    word: str | None  # None if it gave none that is known, or several
+    lines: list[str]  # in its own words, less their Markdown
+
+
+class Statement(NamedTuple):
     line: int
-    said: str
+    quote: str
+    word: str | None
 
 
-def verdict_in(answer: str) -> str | None:
-    """The verifier's own word. None if it gave none that is known, or several."""
-    if not ANY_WORD.search(answer.upper()):
-        return None
+def verdict_in(answer: str) -> Verdict:
     own_words = QUOTED.sub("", answer).strip() or answer.strip("`\n ").removeprefix("json")  # it may all be one block
-    lines = [
-        "" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in own_words.split("\n") if line.strip()
-    ]
-    announced = _announcements(lines)
-    if announced:
-        verdict = _agreed(announced, lines)
-        given_at = announced[0].line
-    else:
-        verdict = _unannounced(lines)
-        given_at = 0
-    if verdict is None or any(_goes_against(verdict, line) for line in lines[given_at:]):
-        return None
-    return verdict
-
-
-def _agreed(announced: list[Announcement], lines: list[str]) -> str | None:
-    heard = [_word_of(each.said) for each in announced]
-    if ONLY_A_WORD.fullmatch(lines[-1]):  # it may have changed its mind
-        heard.append(_word_of(lines[-1]))
-    if STARTS_WITH_A_WORD.match(lines[0]):
-        heard += words_in(lines[0], VERDICT_WORDS)
-    return heard[0] if len({stance_of(word) for word in heard}) == 1 else None
+    written = [line for line in own_words.split("\n") if line.strip()]
+    lines = ["" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in written]
+    stated = _statements(written, lines)
+    quotes = [each.quote for each in stated]
+    word = stated[0].word if len({stance_of(each.word) for each in stated}) == 1 else None
+    if word and (against := [line for line in lines[stated[0].line :] if _goes_against(word, line)]):
+        word, quotes = None, quotes + against
+    return Verdict(word, [clipped(quote, QUOTE_CHARS) for quote in dict.fromkeys(quotes)])
 
 
 def stance_of(verdict: str | None) -> Stance:
     if verdict is None or verdict == "NO VERDICT":
-        return "not stated"
+        return "not read"
     return "approves" if re.fullmatch("|".join([*APPROVALS, "PASS(?:ED)?"]), verdict) else "rejects"
+
+
+def _statements(written: list[str], lines: list[str]) -> list[Statement]:
+    """The lines with a label such as "Verdict:". An overall verdict outranks those of single sections."""
+    overall, verdicts, summaries = [], [], []
+    for number, line in enumerate(lines):
+        label = LABEL.match(line)
+        if label is None:
+            continue
+        said = label["said"] or "".join(lines[number + 1 : number + 2])
+        if not said:
+            continue
+        word = None if label["whose"] else _word_of(said)  # "Previous verdict: PASS" may not be its own
+        statement = Statement(number, line if label["said"] else f"{line.rstrip(':')}: {said}", word)
+        if label["overall"] and (label["verdict"] or statement.word):
+            overall.append(statement)
+        elif label["verdict"] or (statement.word and words_in(said, VERDICT_WORDS)):
+            verdicts.append(statement)
+        elif label["overall"] or written[number].startswith("#") or number in (0, len(lines) - 1):
+            summaries.append(statement)  # elsewhere, "Status: PASS" may be that of a test
+    if overall or not verdicts:
+        return overall or _unlabelled(lines) or summaries[-1:]
+    # A PASS that is followed by a summary in other words was that of a section.
+    is_of_a_section = not words_in(verdicts[-1].word or "", VERDICT_WORDS)
+    return verdicts + [each for each in summaries[-1:] if is_of_a_section and each.line > verdicts[-1].line]
+
+
+def _unlabelled(lines: list[str]) -> list[Statement]:
+    """Without a label, a verdict begins a sentence in the first or the last line, or it ends a one-line answer."""
+    stated = []
+    for number in sorted({0, len(lines) - 1}) if lines else ():
+        line = lines[number]
+        if not ANY_WORD.search(line.upper()):
+            continue
+        heard = words_in(line, VERDICT_WORDS)
+        ends_the_answer = len(lines) == 1 and heard and line.upper().rstrip(".! ").endswith(heard[0])
+        if heard and (ends_the_answer or any(map(_word_of, SENTENCE_BREAK.split(line)))):
+            stated.append(Statement(number, line, heard[0] if len(heard) == 1 else None))
+        elif number == 0 and _word_of(line) and (len(lines) == 1 or ":" not in line):  # not "PASS: the names are clear"
+            stated.append(Statement(number, line, _word_of(line)))
+    return stated
+
+
+def _word_of(said: str) -> str | None:
+    if not STARTS_WITH_A_WORD.match(said):
+        return None
+    heard = words_in(re.sub(r" with\b", ",", said, count=1), ALL_WORDS)  # "Approved with suggestions" is an approval
+    return heard[0] if len(heard) == 1 else None
 
 
 def _goes_against(verdict: str, line: str) -> bool:
@@ -85,47 +119,3 @@ def _goes_against(verdict: str, line: str) -> bool:
         if last_clause.strip(".! ") == f"NOT {verdict}" or any(stance_of(word) != stance_of(verdict) for word in heard):
             return True
     return False
-
-
-def _announcements(lines: list[str]) -> list[Announcement]:
-    """What follows each label such as "Verdict:". An overall one outranks those of single sections."""
-    overall, verdicts, others = [], [], []
-    sums_up_in_other_words = False
-    for number, line in enumerate(lines):
-        label = LABEL.match(line)
-        if label is None:
-            continue
-        name = label["name"].lower()
-        said = label["said"] or "".join(lines[number + 1 : number + 2])
-        is_overall = bool(label["overall"]) or name == "overall"
-        if is_overall and (name == "verdict" or _word_of(said)):
-            overall.append(Announcement(number, said))
-        elif is_overall:
-            sums_up_in_other_words = True
-        elif name in ("verdict", "review result"):
-            verdicts.append(Announcement(number, said))
-        elif _word_of(said) and (number == 0 or words_in(said, VERDICT_WORDS)):  # "Status: PASS" may be of a test
-            others.append(Announcement(number, said))
-    if sums_up_in_other_words:  # then a PASS was that of a section
-        verdicts = [each for each in verdicts if words_in(each.said, VERDICT_WORDS) or not _word_of(each.said)]
-    return overall or verdicts or others
-
-
-def _word_of(said: str) -> str | None:
-    if not STARTS_WITH_A_WORD.match(said):
-        return None
-    heard = words_in(WITH_REMARKS.sub(",", said, count=1), ALL_WORDS)
-    return heard[0] if len(heard) == 1 else None
-
-
-def _unannounced(lines: list[str]) -> str | None:
-    """Without a label, a verdict begins a sentence in the first or the last line, or it ends a one-line answer."""
-    heard = words_in("\n".join(lines), VERDICT_WORDS)
-    if heard:
-        sentences = SENTENCE_BREAK.split(f"{lines[0]}\n{lines[-1]}")
-        opens = any(STARTS_WITH_A_WORD.match(each) and words_in(each, VERDICT_WORDS) == heard for each in sentences)
-        ends = len(lines) == 1 and lines[0].upper().rstrip(".! ").endswith(heard[0])
-        return heard[0] if len(heard) == 1 and (opens or ends) else None
-    items = [number for number, line in enumerate(lines) if _word_of(line)]
-    is_one_of_many = len(lines) > 1 and ":" in lines[0]  # as in "PASS: the names are clear"
-    return _word_of(lines[0]) if items == [0] and not is_one_of_many else None

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
-from verifier_lab.audit import Audit, audit
+from verifier_lab.audit import Audit
+from verifier_lab.board.auditing import audits_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Item
 
@@ -90,14 +91,6 @@ def difference(left: str, right: str, titles: tuple[str, str]) -> Difference:
     old, new = left.strip().split("\n"), right.strip().split("\n")
     lines = [DiffLine(None if i is None else old[i], None if j is None else new[j]) for i, j in _aligned(old, new)]
     return Difference(titles, lines)
-
-
-def audits_of(recording: Recording, summary: Summary) -> list[Audit]:
-    """A scenario names its worker and verifier; for any other run they are proposed."""
-    names = (summary.worker, summary.verifier) if summary.verifier else (None, None)
-    if not set(filter(None, names)) <= {lane.agent for lane in recording.trace.lanes}:
-        return []
-    return audit(recording.trace, *names)
 
 
 def audit_of(recording: Recording, summary: Summary) -> Audit | None:

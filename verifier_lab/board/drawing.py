@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from verifier_lab.agents.faults import retry_notice
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import CodeStep, Summary
-from verifier_lab.audit import Auditor, audit
+from verifier_lab.audit import Audit, Auditor
+from verifier_lab.board.auditing import audits_of
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.common.text import counted
 from verifier_lab.trace import SPAWN_TOOLS, Lane, Message, ToolCall, Trace
@@ -27,8 +28,14 @@ PICTURE_KINDS = {b"\x89PNG": "png", b"RIFF": "webp"}  # by their first bytes
 Placed = tuple[float, Item]  # with its place among the trace's lines
 
 
-def draw(recording: Recording, summary: Summary) -> Board:
+def draw(
+    recording: Recording, summary: Summary, audits: list[Audit] | None = None, auditor: Auditor | None = None
+) -> Board:
+    """A caller that has audited the run already passes its `audits` and its `auditor`."""
     trace = recording.trace
+    auditor = auditor or Auditor(trace)
+    if audits is None:
+        audits = audits_of(recording, summary, auditor)
     lanes = list(trace.lanes_as_a_tree())
     index_of = {lane.id: index for index, lane in enumerate(lanes)}
     names = Counter(lane.agent for lane in lanes)
@@ -45,7 +52,7 @@ def draw(recording: Recording, summary: Summary) -> Board:
         band.task = lane.description if not recording.opening or names[lane.agent] > 1 else ""
         bands.append(band)
         placed += of_lane
-    _mark_repeats(trace, lanes, bands)
+    _mark_repeats(auditor, audits, lanes, bands)
     for name in dict.fromkeys(step.lane for step in summary.code_steps):
         of_lane = [_code_item(step) for step in summary.code_steps if step.lane == name]
         bands.append(Band(name, [item for _, item in of_lane], is_code=True))
@@ -184,17 +191,13 @@ def _code_item(step: CodeStep) -> Placed:
     return step.after_line + 0.5, Item("call", name=step.name, arguments=arguments, text=_as_text(step.result))
 
 
-def _mark_repeats(trace: Trace, lanes: list[Lane], bands: list[Band]) -> None:
+def _mark_repeats(auditor: Auditor, audits: list[Audit], lanes: list[Lane], bands: list[Band]) -> None:
     """A verifier is compared with its worker, by the audit. Any other agent is compared with whoever looked first."""
-    auditor = Auditor(trace)
     index_of = {lane.id: index for index, lane in enumerate(lanes)}
-    reviews = {review.checker.id: review for review in audit(trace, auditor=auditor)}
-    first_seen = auditor.repeats()
-    for review in reviews.values():
-        for each in review.calls:
-            first_seen.pop(each.call.id, None)
-            if each.kind == "repeated" and review.worker:
-                first_seen[each.call.id] = review.worker
+    reviews = {review.checker.id: review for review in audits}
+    first_seen = auditor.repeats(
+        {each.call.id: review.worker if each.kind == "repeated" else None for review in audits for each in review.calls}
+    )
     for lane, band in zip(lanes, bands, strict=True):
         calls = [call for call in lane.tool_calls if call.name not in SPAWN_TOOLS]
         for call, item in zip(calls, (item for item in band.items if item.kind == "call"), strict=True):

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import shlex
 import shutil
 import sys
 import textwrap
@@ -13,9 +14,9 @@ import msgspec
 
 from verifier_lab import audit as auditing
 from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, headline, urgency
-from verifier_lab.audit.auditing import tally
+from verifier_lab.audit.auditing import UNKNOWN_WORK, tally
 from verifier_lab.audit.copies import AuditInFile, without_copies
-from verifier_lab.cli.audit_json import TraceFile, as_json
+from verifier_lab.cli.audit_json import Subagent, TraceFile, as_json
 from verifier_lab.cli.options import json_option
 from verifier_lab.common.files import encodable
 from verifier_lab.common.terminal import printable_json
@@ -26,7 +27,7 @@ from verifier_lab.trace.subagent_files import is_subagent_file
 SMALLEST_SCREEN = (80, 24)
 CALLS_SHOWN = 2  # of each concern
 CALL_CHARS = 220
-DETAIL_CHARS = 8  # with less room than this, a path or a task is left out
+OTHERS_SHOWN = 3  # beneath the reviews
 MAIN_ARGUMENTS = ("command", "file_path", "pattern", "url")
 LIMIT = "An audit says what was looked at, never that the review was good."
 
@@ -34,7 +35,9 @@ LIMIT = "An audit says what was looked at, never that the review was good."
 @click.command()
 @click.argument("traces", nargs=-1, required=True, metavar="TRACE...")
 @click.option("--worker", metavar="AGENT", help="An agent's name, `main`, or a lane's id.")
-@click.option("--checker", metavar="AGENT", help="The verifier, likewise. Without names, pairs are proposed.")
+@click.option(
+    "--checker", metavar="AGENT", help="The verifier, likewise. Without it, each subagent whose name says so."
+)
 @click.option("--all", "show_all", is_flag=True, help="Show every review, with every call.")
 @json_option
 def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show_all: bool, wants_json: bool) -> int:
@@ -46,8 +49,9 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     for path, short_name in found.items():
         try:
             trace = read_trace(sys.stdin.buffer if path == "-" else path)
-            reviews += _reviews_in(trace, encodable(path), worker, checker)
-            files[encodable(path)] = TraceFile.of(trace, encodable(short_name))
+            audits = auditing.audit(trace, worker, checker)
+            reviews += _in_file(audits, trace, encodable(path))
+            files[encodable(path)] = TraceFile.of(trace, audits, encodable(short_name))
         except BadInput as error:
             if len(found) == 1:
                 raise
@@ -64,20 +68,21 @@ def audit(traces: tuple[str, ...], worker: str | None, checker: str | None, show
     notes = [f"{path}: {note}" for path, file in files.items() for note in file.notes]
     reviews.sort(key=lambda review: urgency(review.audit))
     lines = [headline([review.audit for review in reviews])]
-    if not reviews:
-        lines.append("If one agent checked another, name them with --worker and --checker.")
+    # A session that was saved twice holds the same subagent in two files.
+    others = list({(other.id, other.title): other for file in files.values() for other in file.others}.values())
     if show_all:
         lines += _everything(reviews)
+        lines += ["", *_others(others, len(others), CALL_CHARS)] if others else []
         lines += ["", *notes, *(f"Skipped {path}: {why}" for path, why in skipped.items()), chosen_by, LIMIT]
     elif len(files) == 1:
         [file] = files.values()
-        lines += _one_screen(reviews, [*file.notes, LIMIT], many_files=False)
+        lines += _one_screen(reviews, others, [*file.notes, LIMIT], many_files=False)
     else:
         copies = sum(len(review.also_in) for review in reviews)
         counts = (
             f"Files: {len(files):,}. Skipped: {len(skipped):,}. Warnings: {len(notes):,}. Copies left out: {copies:,}."
         )
-        lines += _one_screen(reviews, [counts, LIMIT], many_files=True)
+        lines += _one_screen(reviews, others, [counts, LIMIT], many_files=True)
     click.echo("\n".join(map(printable, lines)))
     return 0
 
@@ -92,75 +97,70 @@ def _files_in(name: str) -> list[tuple[str, str]]:
     return [(str(path), path.relative_to(name).as_posix()) for path in files]
 
 
-def _reviews_in(trace: Trace, file: str, worker: str | None, verifier: str | None) -> list[AuditInFile]:
+def _in_file(audits: list[Audit], trace: Trace, file: str) -> list[AuditInFile]:
     started = {call.id: call.time for lane in trace.lanes for call in lane.tool_calls if call.name in SPAWN_TOOLS}
-    return [
-        AuditInFile(file, each, started.get(each.checker.id or "")) for each in auditing.audit(trace, worker, verifier)
-    ]
+    return [AuditInFile(file, each, started.get(each.checker.id or "")) for each in audits]
 
 
-def _one_screen(reviews: list[AuditInFile], footer: list[str], *, many_files: bool) -> list[str]:
+def _one_screen(reviews: list[AuditInFile], others: list[Subagent], notes: list[str], *, many_files: bool) -> list[str]:
     """As many reviews as the terminal has room for. The first is always shown."""
     width, height = map(max, shutil.get_terminal_size(), SMALLEST_SCREEN)
-    footer = [line for text in footer for line in _wrapped(text, width)]
-    room = height - len(footer) - 4  # for the headline, a gap, the count of the rest and the prompt
+    footer = [line for text in notes for line in _wrapped(text, width)]
+    if others:
+        footer = [*_others(others, OTHERS_SHOWN if reviews else height // 2, width), "", *footer]
+    room = height - len(footer) - 5  # for the headline, two gaps, the count of the rest and the prompt
     lines: list[str] = []
     for shown, review in enumerate(reviews):
-        if review.audit.concerns:
-            block = ["", *_concerns(review, width, with_file=many_files)]
-        else:
-            block = [_one_line(review, width, with_file=many_files)]
-            if shown == 0 or reviews[shown - 1].audit.concerns:
-                block.insert(0, "")
+        block = ["", *_in_brief(review, width, with_file=many_files)]
         if lines and len(lines) + len(block) > room:
             rest = reviews[shown:]
             concerning = sum(bool(each.audit.concerns) for each in rest)
-            return [*lines, "", f"And {len(rest):,} more, {concerning:,} with a concern. --all shows them.", *footer]
+            return [
+                *lines,
+                "",
+                f"And {len(rest):,} more, {concerning:,} with a concern. --all shows them.",
+                "",
+                *footer,
+            ]
         lines += block
     return [*lines, "", *footer]
 
 
-def _concerns(review: AuditInFile, width: int, *, with_file: bool) -> Iterator[str]:
+def _others(others: list[Subagent], at_most: int, width: int) -> Iterator[str]:
+    yield "Other subagents. If one of them checked some work, add its flag to the command:"
+    for other in others[:at_most]:
+        yield _clipped(f"  --checker {shlex.quote(other.choice)}   {other.title}", width)
+    if len(others) > at_most:
+        yield f"  And {len(others) - at_most:,} more. --all lists them."
+
+
+def _in_brief(review: AuditInFile, width: int, *, with_file: bool) -> Iterator[str]:
     each = review.audit
     yield from _wrapped(_heading(each), width)
     if with_file:
-        yield f"  In {review.file}"
-    yield from _wrapped(each.concerns_in_words, width, "  ")
-    own = {judged.call.id for judged in each.calls}
-    behind = {call.id: call for concern in each.concerns for call in concern.calls[:CALLS_SHOWN]}
-    for call in behind.values():
-        yield _clipped(f"    {'verifier' if call.id in own else 'worker'}: {_briefly(call)}", width)
-    yield from _wrapped(f"Next: {each.concerns[0].next_step}", width, "  ")
+        yield _flat(f"In {review.file}", "  ")
+    yield from _wrapped(each.quote, width, "  ")
+    for concern in each.concerns:
+        yield from _wrapped(concern.sentence, width, "  ")
+        yield from (_clipped(f"    {_briefly(call)}", width) for call in each.telling_calls[:CALLS_SHOWN])
+        yield from _wrapped(f"Next: {concern.next_step}", width, "  ")
 
 
 def _heading(each: Audit) -> str:
-    work = f"{each.worker.title}" if each.worker else "work done outside the trace"
-    return f"[{each.verdict or 'Verdict not stated'}] {each.checker.title}, checking {work}"
-
-
-def _one_line(review: AuditInFile, width: int, *, with_file: bool) -> str:
-    each = review.audit
-    verifier = (each.checker.agent or "subagent").rpartition(":")[2]  # without the name of its plugin
-    verdict = f" · {each.verdict}" if each.verdict else ""
-    who = f"{each.label}: {verifier} checked {each.worker_agent or 'outside work'}"
-    line = _clipped(who, width - len(verdict)) + verdict
-    detail = printable(review.file if with_file else each.checker.description)
-    room = width - len(line) - len(" · ")
-    if not detail or room < min(len(detail), DETAIL_CHARS):
-        return line
-    if with_file and len(detail) > room:  # the end of a path says most
-        detail = "..." + detail[len("...") - room :]
-    return f"{line} · {_clipped(detail, room)}"
+    work = each.worker.title if each.worker else UNKNOWN_WORK
+    return f"[{each.label}] {each.checker.title}, checking {work}"
 
 
 def _everything(reviews: list[AuditInFile]) -> Iterator[str]:
     for review in reviews:
         each = review.audit
         yield from ("", _flat(_heading(each)), f"  In {', '.join([review.file, *review.also_in])}")
-        yield _flat(f"{each.concerns_in_words or each.label + '.'} {each.caveat}", "  ")
-        yield from (_flat(f"Next: {concern.next_step}", "  ") for concern in each.concerns)
+        facts = [each.quote, each.caveat, *(f"{one.sentence} Next: {one.next_step}" for one in each.concerns)]
+        yield from (_flat(fact, "  ") for fact in facts if fact)
         if each.unopened:
-            yield _flat(f"Changed by the worker and never opened: {', '.join(each.unopened)}", "  ")
+            yield _flat(
+                f"Files that the worker changed, and the verifier did not open: {', '.join(each.unopened)}", "  "
+            )
         if each.worker:
             yield f"  It was handed {each.handed}."
         for judged in each.calls:

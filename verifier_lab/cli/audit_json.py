@@ -6,10 +6,20 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from verifier_lab.audit import totals
+from verifier_lab.audit import Audit, other_subagents, totals
 from verifier_lab.audit.copies import AuditInFile
+from verifier_lab.audit.pairs import choice_of
 from verifier_lab.privacy.paths import Anonymizer
 from verifier_lab.trace import Trace
+
+
+class Subagent(NamedTuple):
+    """One that is in no pair."""
+
+    id: str | None
+    agent: str | None
+    title: str
+    choice: str  # what to give `--checker` for it
 
 
 class TraceFile(NamedTuple):
@@ -19,14 +29,19 @@ class TraceFile(NamedTuple):
     project: str = ""
     folders: Iterable[str] = ()
     notes: Iterable[str] = ()
+    others: Iterable[Subagent] = ()
     why_skipped: str = ""
 
     @classmethod
-    def of(cls, trace: Trace, short_name: str) -> "TraceFile":
+    def of(cls, trace: Trace, audits: list[Audit], short_name: str) -> "TraceFile":
         notes = list(trace.notes())
         if unread := len(trace.problems) + trace.unlisted_problems:
             notes.append(f"Lines that could not be read, and may have held calls: {unread:,}.")
-        return cls(short_name, trace.first_folder, trace.folders, notes)
+        choices = choice_of(trace.lanes)
+        others = [
+            Subagent(lane.id, lane.agent, lane.title, choices[lane.id]) for lane in other_subagents(trace, audits)
+        ]
+        return cls(short_name, trace.first_folder, trace.folders, notes, others)
 
 
 def as_json(reviews: list[AuditInFile], files: dict[str, TraceFile], chosen_by: str) -> dict[str, Any]:
@@ -41,6 +56,11 @@ def as_json(reviews: list[AuditInFile], files: dict[str, TraceFile], chosen_by: 
         "pairs": [_pair(review, names, files[review.file].project, anonymizer) for review in reviews],
         "totals": totals(review.audit for review in reviews),
         "chosen_by": chosen_by,
+        "other_subagents": [
+            {"trace": names[path], "id": other.id, "agent": other.agent}
+            for path, file in files.items()
+            for other in file.others
+        ],
         "notes": [f"{names[path]}: {note}" for path, file in files.items() for note in file.notes],
         "skipped": skipped,
     }
@@ -59,8 +79,8 @@ def _pair(review: AuditInFile, names: dict[str, str], project: str, anonymizer: 
         "advice": [
             {
                 "concern": concern.name,
-                "sentence": anonymizer.text(f"It {concern.clause}."),
-                "calls": [call.id for call in concern.calls],
+                "sentence": concern.sentence,
+                "calls": [call.id for call in each.telling_calls],
                 "next_step": concern.next_step,
             }
             for concern in each.concerns
@@ -68,6 +88,7 @@ def _pair(review: AuditInFile, names: dict[str, str], project: str, anonymizer: 
         "finding": each.finding,
         "counts": each.counts,
         "verdict": each.verdict,
+        "verdict_lines": [anonymizer.text(line) for line in each.verdict_lines],
         "handed": replace(each.handed, paths=tuple(anonymizer.path(path, project) for path in each.handed.paths)),
         "unopened": each.unopened and [anonymizer.path(path, project) for path in each.unopened],
         "caveat": each.caveat,

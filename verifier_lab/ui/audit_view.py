@@ -2,17 +2,20 @@
 
 import html
 import json
+from collections import Counter
 
 import streamlit as st
 
-from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, Concern, audit, headline, totals, urgency
-from verifier_lab.audit.auditing import tally
+from verifier_lab.audit import HOW_CHOSEN, Audit, AuditedCall, audit, headline, other_subagents, totals, urgency
+from verifier_lab.audit.auditing import UNKNOWN_WORK, tally
+from verifier_lab.audit.pairs import choice_of
 from verifier_lab.common.text import clipped
-from verifier_lab.trace import ToolCall, Trace
+from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.ui import links
 from verifier_lab.ui.text import as_html, choose_page, say, table
 
 REVIEWS_PER_PAGE = 20
+OTHERS_SHOWN = 5
 CALLS_SHOWN = 200
 TEXT_CHARS = 400
 PROPOSED = "(proposed)"
@@ -21,43 +24,65 @@ KIND_WORDS = {"independent": "+ New", "artifact": "◆ The work", "repeated": "=
 
 def show_audit(trace: Trace, proposed: list[Audit]) -> None:
     place = st.container(gap="xsmall")
-    names = [PROPOSED, *dict.fromkeys(lane.agent for lane in trace.lanes if lane.agent)]
+    labels = _labels(trace.lanes)
     with st.container(horizontal=True):
-        worker, verifier = _choose_agent("Worker", "worker", names), _choose_agent("Verifier", "checker", names)
+        worker, verifier = _choose_agent("Worker", "worker", labels), _choose_agent("Verifier", "checker", labels)
     audits = sorted(audit(trace, worker, verifier) if worker or verifier else proposed, key=urgency)
     how_chosen = "" if worker and verifier else HOW_CHOSEN
     say(f"{how_chosen} An audit says what was looked at, never that the review was good.", "quiet")
     with place:
         say(headline(audits), "lead")
-        if not audits:
-            say("If one of these agents checked another, name them below.")
-            return
-        start = choose_page(len(audits), REVIEWS_PER_PAGE, "audit_page")
-        st.html("".join(map(_review, audits[start : start + REVIEWS_PER_PAGE])))
+        if audits:
+            start = choose_page(len(audits), REVIEWS_PER_PAGE, "audit_page")
+            st.html("".join(map(_review, audits[start : start + REVIEWS_PER_PAGE])))
         if len(audits) > 1:
             rows = ([row["checker_agent"], row["pairs"], tally(row["verdicts"])] for row in totals(audits))
             table(["Verifier", "Reviews", "Verdicts"], rows)
+        _show_others(other_subagents(trace, audits))
 
 
-def _choose_agent(label: str, name_in_address: str, names: list[str]) -> str | None:
-    key = links.restore_choice(name_in_address, names, PROPOSED)
-    name = links.publish(name_in_address, links.control(st.selectbox, label, names, key=key, width=260), PROPOSED)
+def _show_others(others: list[Lane]) -> None:
+    if not others:
+        return
+    say("These subagents are in no review. If one of them checked some work, choose it below as the verifier.")
+    shown = others[:OTHERS_SHOWN]
+    table(["Subagent", "Task"], ([lane.agent or "subagent", clipped(lane.description, 90)] for lane in shown))
+    if len(others) > len(shown):
+        say(f"The menu has {len(others) - len(shown):,} more.", "quiet")
+
+
+def _labels(lanes: list[Lane]) -> dict[str, str]:
+    """The menu: every name, and where several agents share one, each of those with its number and its task."""
+    choices = choice_of(lanes)
+    labels = {PROPOSED: PROPOSED}
+    numbers: Counter[str | None] = Counter()
+    for lane in lanes:
+        if choices[lane.id] == lane.agent:
+            labels[choices[lane.id]] = choices[lane.id]
+            continue
+        if lane.agent:
+            labels[lane.agent] = f"every {lane.agent}"
+        numbers[lane.agent] += 1
+        task = f": {clipped(lane.description, 60)}" if lane.description else ""
+        labels[choices[lane.id]] = f"{lane.agent or 'subagent'} {numbers[lane.agent]}{task}"
+    return labels
+
+
+def _choose_agent(label: str, name_in_address: str, labels: dict[str, str]) -> str | None:
+    name = links.choice(st.selectbox, name_in_address, label, labels, PROPOSED, format_func=labels.get, width=400)
     return None if name == PROPOSED else name
 
 
 def _review(each: Audit) -> str:
-    worker = f"<b>{_text(each.worker.title, 90)}</b>" if each.worker else "work done outside this trace"
+    worker = f"<b>{_text(each.worker.title, 90)}</b>" if each.worker else UNKNOWN_WORK
     label = f'<b class="kind concern">! {each.label}</b>' if each.concerns else f'<b class="kind">{each.label}</b>'
     summary = (
         f'{label}<span class="who"><b>{_text(each.checker.title, 90)}</b> checked {worker}</span>'
-        f'<span class="verdict">{_text(each.verdict or "Verdict not stated")}</span>'
+        f'<span class="advice verdict">{html.escape(each.quote)}</span>'
     )
-    if each.concerns:
-        summary += f'<span class="advice">{_text(each.concerns_in_words)}</span>'
-        summary += f'<span class="advice"><b>Next:</b> {as_html(each.concerns[0].next_step)}</span>'
-    rows = [_concern(each, concern) for concern in each.concerns]
-    rows.append(f"<p>{_text(' '.join(_facts(each)), 4_000)}</p>")
-    rows += map(_judged, each.calls[:CALLS_SHOWN])
+    for concern in each.concerns:
+        summary += f'<span class="advice">{_text(concern.sentence)} <b>Next:</b> {as_html(concern.next_step)}</span>'
+    rows = [f"<p>{_text(' '.join(_facts(each)), 4_000)}</p>", *map(_judged, each.calls[:CALLS_SHOWN])]
     return f'<details class="audit"><summary>{summary}</summary>{"".join(rows)}</details>'
 
 
@@ -68,16 +93,6 @@ def _facts(each: Audit) -> list[str]:
     if len(each.calls) > CALLS_SHOWN:
         facts.append(f"The first {CALLS_SHOWN} of {len(each.calls):,} calls are shown; `audit --all` prints them all.")
     return facts
-
-
-def _concern(each: Audit, concern: Concern) -> str:
-    """The verifier's own calls follow below, so only the worker's are shown here."""
-    own = {judged.call.id for judged in each.calls}
-    calls = "".join(_call("The worker", call) for call in concern.calls[:CALLS_SHOWN] if call.id not in own)
-    next_step = "" if concern is each.concerns[0] else as_html(concern.next_step)
-    if not calls and not next_step:
-        return ""
-    return f'<div class="judged"><p><b class="kind concern">! {concern.label}</b> {next_step}</p>{calls}</div>'
 
 
 def _judged(each: AuditedCall) -> str:

@@ -8,9 +8,9 @@ from typing import BinaryIO
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
-from verifier_lab.audit import Audit
-from verifier_lab.board.auditing import finding_in_words, reviews
-from verifier_lab.board.comparing import Comparison, LanePair, StepPair, audit_of, audits_of, compare
+from verifier_lab.audit import Audit, Auditor
+from verifier_lab.board.auditing import audits_of, finding_in_words, reviews
+from verifier_lab.board.comparing import Comparison, LanePair, StepPair, audit_of, compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal, write_page
 from verifier_lab.board.model import Board, Item
@@ -41,10 +41,11 @@ def export_run(
 ) -> Removal:
     """`audits` are those to show, where the user has chosen a worker or a verifier."""
     summary = summarize(recording)
+    auditor = Auditor(recording.trace)
     if audits is None:
-        audits = audits_of(recording, summary)
+        audits = audits_of(recording, summary, auditor)
     is_whole = with_text or is_course_run(recording)
-    board = draw(recording, summary) if is_whole else outline(recording, summary, audits)
+    board = draw(recording, summary, audits, auditor) if is_whole else outline(recording, summary, audits, auditor)
     board.reviews = reviews(recording.trace, audits, with_text=is_whole)
     return write_page(file, board, "A run", [recording.trace], also, _contents([recording], with_text))
 

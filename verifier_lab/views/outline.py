@@ -9,9 +9,9 @@ from typing import Any
 from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.recording import Casting, Opening, Recording
 from verifier_lab.agents.summary import Card, Summary
-from verifier_lab.audit import Audit, audit
+from verifier_lab.audit import Audit, Auditor
 from verifier_lab.backfill.phrases import CLOSED, LEFT_OPEN
-from verifier_lab.board.auditing import FINDINGS, verdict_word
+from verifier_lab.board.auditing import FINDINGS, audits_of, verdict_word
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.labs.card import ENDINGS, VERDICTS
@@ -43,12 +43,15 @@ PHRASES = {
 FIXED_FIGURES = {*VERDICTS, *ENDINGS, *FINDINGS, "unknown", ""}
 
 
-def outline(recording: Recording, summary: Summary, audits: list[Audit] | None = None) -> Board:
+def outline(
+    recording: Recording, summary: Summary, audits: list[Audit] | None = None, auditor: Auditor | None = None
+) -> Board:
     """It has the lanes and the steps of the whole board, so a link to a step means the same in both."""
     trace = recording.trace
-    whole = draw(recording, summary)
+    auditor = auditor or Auditor(trace)
     if audits is None:
-        audits = audit(trace)
+        audits = audits_of(recording, summary, auditor)
+    whole = draw(recording, summary, audits, auditor)
     verdicts = {each.checker.id: verdict_word(each) for each in audits}
     lanes = list(trace.lanes_as_a_tree())
     bands = []

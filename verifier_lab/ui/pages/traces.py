@@ -87,7 +87,7 @@ def show() -> None:
 def _chosen_audits(opened: OpenTrace) -> list[Audit]:
     """The audit tab keeps its choice of agents in the address."""
     trace = opened.recording.trace
-    agents = {lane.agent for lane in trace.lanes}
+    agents = {name for lane in trace.lanes for name in (lane.agent, lane.id)}
     worker, checker = st.query_params.get("worker"), st.query_params.get("checker")
     if (worker or checker) and {worker, checker} <= agents | {None}:
         return audit(trace, worker, checker)
