@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from big_trace import write_big_trace
-from lanes import BARE_LOOP, LINES
+from lanes import BARE_LOOP, LINES, WITH_TEXT
 from measuring import Command, measure_in_turns, report_targets
 
 AUDIT = [sys.executable, "-m", "verifier_lab", "audit", "--json"]
@@ -60,6 +60,7 @@ def main() -> int:
         write_big_trace(many, LINES)
         commands: dict[str, Command] = {
             "json.loads loop": [sys.executable, "-c", BARE_LOOP, many],
+            "reading alone": [sys.executable, "-c", WITH_TEXT, many],
             "audit, 1,000 pairs": [*AUDIT, many],
         }
         for kind, call_of in (("files", reads_a_file), ("commands", repeats_a_command)):
@@ -69,7 +70,7 @@ def main() -> int:
         results = measure_in_turns(commands, REPEATS)
     cpu = {label: result.cpu_s for label, result in results.items()}
     targets: list[tuple[str, float, float]] = [
-        ("CPU time against the loop", cpu["audit, 1,000 pairs"] / cpu["json.loads loop"], 3),
+        ("CPU time against the loop", cpu["audit, 1,000 pairs"] / cpu["json.loads loop"], 2),
         ("CPU time for ten times the files read", cpu["one pair, files"] / cpu["a tenth, files"], 12),
         ("CPU time for ten times the repeated commands", cpu["one pair, commands"] / cpu["a tenth, commands"], 12),
     ]

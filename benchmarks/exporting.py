@@ -70,9 +70,12 @@ def main() -> int:
             "claude-replay": [options.peer, trace, "-o", Path(name) / "peer.html"],
         }
         ours, peer = measure_in_turns(commands, options.repeats).values()
-        print(f"export: {ours.wall_s:.2f} s, {ours.peak_mb:.0f} MB")
-        print(f"claude-replay: {peer.wall_s:.2f} s, {peer.peak_mb:.0f} MB")
-        print(f"ratios: {ours.wall_s / peer.wall_s:.2f} in time, {ours.peak_mb / peer.peak_mb:.2f} in memory")
+        for label, result in (("export", ours), ("claude-replay", peer)):
+            print(f"{label}: {result.wall_s:.2f} s, {result.cpu_s:.2f} s of processor, {result.peak_mb:.0f} MB")
+        print(
+            f"ratios: {ours.wall_s / peer.wall_s:.2f} in time, {ours.cpu_s / peer.cpu_s:.2f} in processor time, "
+            f"{ours.peak_mb / peer.peak_mb:.2f} in memory"
+        )
         subprocess.run([*EXPORT, "--lesson", "-o", lesson], check=True, stdout=subprocess.DEVNULL)
         with chromium() as browser:
             lesson_ms = step_through(browser, lesson, "ArrowRight", 60)

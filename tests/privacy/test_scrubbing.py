@@ -8,6 +8,19 @@ from verifier_lab.privacy.scrubbing import Scrubber, publishable
 from verifier_lab.trace import read_trace
 
 FILLER = "a1B2" * 10  # joined to each prefix here, so that no scanner takes this file for a leak
+KEY_PREFIXES = (
+    "sk-ant-",
+    "xoxb-",
+    "glpat-",
+    "pypi-",
+    "sk_live_",
+    "rk_test_",
+    "ghp_",
+    "github_pat_",
+    "hf_",
+    "npm_",
+    "AIza",
+)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +41,7 @@ FILLER = "a1B2" * 10  # joined to each prefix here, so that no scanner takes thi
             "password   = [key removed]; db --password [key removed]",
         ),
         (f"authorization: bearer {FILLER}", "authorization: bearer [key removed]"),
-        *((f"use {prefix}{FILLER}.", "use [key removed].") for prefix in ("sk-ant-", "ghp_", "xoxb-", "AIza", "hf_")),
+        *((f"use {prefix}{FILLER * 2}.", "use [key removed].") for prefix in KEY_PREFIXES),
         ("AKIA" + "ABCD1234" * 2, "[key removed]"),
         (f"Authorization: Bearer {FILLER}", "Authorization: Bearer [key removed]"),
         ("postgres://ada:hunter2@db/x", "postgres://ada:[key removed]@db/x"),

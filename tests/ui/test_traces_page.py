@@ -4,6 +4,7 @@ import shutil
 
 from playwright.sync_api import expect
 
+from tests.audit.reviews import agent, bash, edit
 from tests.browsing import App, button, choose, lane, upload
 from tests.support import call_line, result_line, subagent_lines, write_trace
 from tests.trace.test_uploads import SUBAGENT, TRANSCRIPT
@@ -46,6 +47,21 @@ def test_an_upload_survives_a_reload_back_and_a_second_tab(app, browser, tmp_pat
     expect(page.get_by_role("button", name=listed)).to_be_visible()
     page.go_back()
     expect(page.locator("details.audit summary")).to_contain_text("reviewer checked coder")
+
+
+def test_one_of_several_subagents_of_one_name_can_be_chosen_as_the_verifier(app, browser, tmp_path):
+    lines = [
+        *agent("w", "general-purpose", [edit("a.py"), bash("pytest")], description="Mend the sum"),
+        *agent("c", "general-purpose", [bash("pytest")], "Verdict: <b SPEC COMPLIANT", description="Review the sum"),
+    ]
+    page = open_upload(app, browser, write_trace(tmp_path / "t", lines), tab="Audit")
+    expect(page.get_by_text("No review was found.")).to_be_visible()
+    expect(page.get_by_role("cell", name="Review the sum")).to_be_visible()
+    page.get_by_role("combobox", name="Verifier").click()
+    page.get_by_role("option", name="general-purpose 2: Review the sum").click()
+    expect(page.locator("details.audit summary")).to_contain_text("Only repeated the worker")
+    page.reload()
+    expect(page.locator("details.audit summary")).to_contain_text("It wrote: “Verdict: <b SPEC COMPLIANT”")
 
 
 def test_own_sessions_are_listed_only_when_asked_for_and_never_to_a_visitor(browser, tmp_path):

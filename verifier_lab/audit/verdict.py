@@ -18,8 +18,9 @@ QUOTED = re.compile(r"^ {0,3}```.*?(?:^ {0,3}```|\Z)|^>[^\n]*", re.DOTALL | re.M
 LIST_ITEM = re.compile(r"\s*(?:[-+•|]|\*\s|\d+[.)]\s)")
 LABEL = re.compile(
     r"\W*(?:(?:my|the|review) )?(?P<overall>(?:final|overall) ?)?"
-    r"(?:(?P<verdict>(?P<whose>\w+ ){0,2}?verdict|(?<=review )result)|decision|recommendation|assessment|conclusion|result|status"
-    r"|report|(?<=overall))\s*(?::|[–—-]\s|is\b:?|$)\s*(?P<said>.*)",
+    r"(?:(?P<verdict>(?P<whose>\w+ ){0,2}?verdict|(?<=review )result)"
+    r"|decision|recommendation|assessment|conclusion|result|status|report|(?<=overall))"
+    r"\s*(?::|[–—-]\s|is\b:?|$)\s*(?P<said>.*)",
     re.IGNORECASE,
 )
 ANY_WORD = re.compile("|".join(ALL_WORDS))

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, Literal
 
 import msgspec
@@ -61,7 +61,7 @@ def draw(
     for step, item in enumerate(in_order, start=1):
         item.step = step
     for band in bands:
-        band.items.sort(key=lambda item: item.step)
+        band.items.sort(key=attrgetter("step"))
     if summary.worker:
         _mark_files(in_order)
     notices = [retry_notice(trace) if recording.running else None, _problems_notice(trace), *trace.notes()]
@@ -111,7 +111,7 @@ def data_uri(image: bytes) -> str:
 def _items(
     lane: Lane, spawn: ToolCall | None, index_of: dict[str | None, int], *, unfinished: bool
 ) -> Iterator[Placed]:
-    events: list[ToolCall | Message] = sorted([*lane.messages, *lane.tool_calls], key=_place)
+    events: list[ToolCall | Message] = sorted([*lane.messages, *lane.tool_calls], key=attrgetter("line"))
     words: list[Message] = []  # what the agent has said since its last item
     for event in events:
         if isinstance(event, ToolCall):
@@ -166,19 +166,16 @@ def _played_by(lane: Lane, recording: Recording) -> str:
     return "model" if lane.agent in casting.played else "scripted"
 
 
-def _place(event: ToolCall | Message) -> int:
-    return event.line
-
-
 def _call_item(call: ToolCall, said: str, starts_lane: int | None) -> Item:
     is_handoff = call.name in SPAWN_TOOLS
     # A subagent's answer is drawn in its own lane, not again in its parent's.
     result = None if is_handoff and not call.is_error else call.result
+    name = call.short_name
     return Item(
         "handoff" if is_handoff else "call",
-        name=call.short_name,
-        full_name=call.name if call.name != call.short_name else "",
-        arguments={name: _as_text(value) for name, value in call.arguments.items()},
+        name=name,
+        full_name=call.name if call.name != name else "",
+        arguments={key: _as_text(value) for key, value in call.arguments.items()},
         text=None if result is None else _clipped(result),
         said=said,
         trouble=call.trouble,
@@ -257,7 +254,7 @@ def _problems_notice(trace: Trace) -> str | None:
 
 
 def _joined(words: list[Message]) -> str:
-    return _clipped("\n".join(message.text for message in words)) if words else ""
+    return _clipped("\n".join([message.text for message in words]))
 
 
 def _as_text(value: Any) -> str:

@@ -7,6 +7,7 @@ Every repeat in these patterns is bounded or cannot backtrack, so no trace can m
 import keyword
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 KEY = "[key removed]"
@@ -20,6 +21,13 @@ class Rule(NamedTuple):
     pattern: re.Pattern[str]
     replacement: str
     applies: Callable[[re.Match[str]], bool] | None = None
+
+
+_compiled = cache(re.compile)
+
+
+def has_a_clue(lowered: str, clues: tuple[str, ...]) -> bool:
+    return any(_compiled(clue).search(lowered) for clue in clues)
 
 
 # Home paths
@@ -46,7 +54,10 @@ EMAIL = re.compile(
 )
 NAME_SOURCES = (
     (HOME_CLUES, HOME_PATH),
-    (("author: ", "commit: "), re.compile(r"(?:Author|Commit): +(?P<name>[^<>\n\\]{3,60}?) <")),  # git log
+    (
+        (": (?:(?<=author: )|(?<=commit: ))",),
+        re.compile(r"(?:Author|Commit): +(?P<name>[^<>\n\\]{3,60}?) <"),
+    ),  # git log
     (("-r",), re.compile(r"[-dl][-r][-w][-xs][-rwxst]{6}[@+.]? +\d+ +(?P<name>[\w.-]{1,32}) ")),  # ls -l
     (
         ("@",),
@@ -67,7 +78,7 @@ COMMON_ACCOUNTS = {
 def names_in(text: str) -> Iterator[str]:
     lowered = text.lower()
     for clues, pattern in NAME_SOURCES:
-        if any(re.search(clue, lowered) for clue in clues):
+        if has_a_clue(lowered, clues):
             found = (name.strip(".") for match in pattern.finditer(text) for name in match.groups() if name)
             yield from (
                 name for name in found if len(name) >= 3 and name.lower() not in COMMON_ACCOUNTS and name[0].isalpha()
@@ -76,12 +87,18 @@ def names_in(text: str) -> Iterator[str]:
 
 # Keys
 
-KEY_SHAPES = (
-    *(r"sk-[\w-]{16,}", r"sk_(?:live|test)_\w{10,}", r"rk_(?:live|test)_\w{10,}", r"xox[a-z]-[\w-]{10,}"),
-    *(r"gh[pousr]_\w{30,}", r"github_pat_\w{20,}", r"glpat-[\w-]{16,}"),
-    *(r"AKIA[A-Z0-9]{16}", r"ASIA[A-Z0-9]{16}", r"AIza[\w-]{30,}"),
-    *(r"hf_[A-Za-z0-9]{30,}", r"npm_[A-Za-z0-9]{30,}", r"pypi-[\w-]{40,}", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+"),
-)
+# Most keys are a short word, a sign and the rest. A clue costs a pass over the text, so keys with one sign share one.
+KEYS_BY_SIGN = {
+    "-": {"sk": r"[\w-]{16,}", "xox[a-z]": r"[\w-]{10,}", "glpat": r"[\w-]{16,}", "pypi": r"[\w-]{40,}"},
+    "_": {
+        "[sr]k": r"(?:live|test)_\w{10,}",
+        "gh[pousr]": r"\w{30,}",
+        "github": r"pat_\w{20,}",
+        "hf": "[A-Za-z0-9]{30,}",
+        "npm": "[A-Za-z0-9]{30,}",
+    },
+}
+OTHER_KEYS = (r"A(?:[KS]IA[A-Z0-9]{16}|Iza[\w-]{30,})", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+")
 PASSWORD = r"pass(?:word|wd|phrase)|(?<![a-z])pwd|(?<=_)pass"
 KEY_NAME = (
     r"(?:api|access|secret|account|private|auth|licen[cs]e|signing|encryption|master)[_-]?key(?:_base)?"
@@ -123,6 +140,12 @@ def _key(clues: tuple[str, ...], pattern: str) -> Rule:
     return Rule("key", clues, re.compile(pattern), KEY, lambda match: not match[0].endswith(("[key", KEY)))
 
 
+def _keys_with(sign: str, shapes: dict[str, str]) -> Rule:
+    clue = "|".join(f"(?<={word}{sign}){rest}" for word, rest in shapes.items())
+    pattern = "|".join(f"{word}{sign}{rest}" for word, rest in shapes.items())
+    return _key((f"{sign}(?:{clue})",), f"{STARTS_A_WORD}(?:{pattern})")
+
+
 RULES = (
     Rule(
         "set-up note",  # Claude Code lists the user's skills, connectors and memory files in these
@@ -134,14 +157,15 @@ RULES = (
         "",
     ),
     _key(("-----begin",), r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:KEY-----|\Z)"),
-    *(_key((shape.lower(),), STARTS_A_WORD + shape) for shape in KEY_SHAPES),
+    *(_keys_with(sign, shapes) for sign, shapes in KEYS_BY_SIGN.items()),
+    *(_key((shape.lower(),), STARTS_A_WORD + shape) for shape in OTHER_KEYS),
     _key(
         ("authorization",), r"(?i)authorization\\?[\"']?: *\\?[\"']?(?:bearer|basic|token) (?P<private>[\w.~+/=-]{8,}+)"
     ),
     _key(("bearer ",), r"(?i)\bbearer (?=[\w.~+/=-]{0,200}\d)(?P<private>[\w.~+/=-]{12,}+)"),
     _key(("cookie: ",), r"(?i)\bcookie: (?P<private>[\w.-]{1,99}=[^\"'\n\\]++)"),
-    _key(("://",), r"://[^\s:/@]{0,99}:(?P<private>[^\s/@]{1,199})(?=@)"),
-    _key(("://",), r"://(?P<private>[\w-]{20,199})(?=@)"),
+    _key(("@",), r"://[^\s:/@]{0,99}:(?P<private>[^\s/@]{1,199})(?=@)"),
+    _key(("@",), r"://(?P<private>[\w-]{20,199})(?=@)"),
     Rule(
         "key",
         tuple(

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from verifier_lab.privacy.patterns import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, names_in
+from verifier_lab.privacy.patterns import HOME_PATH, KEY, RULES, SECRET_FIELD, STARTS_A_WORD, Rule, has_a_clue, names_in
 
 MAX_NAMES = 200
 LONG_TEXT_CHARS = 12  # too long to be a part of another word by chance
@@ -133,7 +133,7 @@ def _word_rules(
 
 def _suspects(text: str, rules: Sequence[Rule]) -> list[Rule]:
     lowered = text.lower()
-    return [rule for rule in rules if any(re.search(clue, lowered) for clue in rule.clues)]
+    return [rule for rule in rules if has_a_clue(lowered, rule.clues)]
 
 
 def publishable(output: bytes) -> bytes:
