@@ -70,6 +70,7 @@ def test_a_verdict_is_one_that_was_given(answer, verdict):
         ("Verdict: APPROVED\nHm.\nOn second look: REJECTED", ["Verdict: APPROVED", "On second look: REJECTED"]),
         ("A bug.\nRecommendation: add a test.\nAnother bug.", []),
         ("The first reviewer wrote:\n> Verdict: APPROVED\nI doubt it.", []),
+        ("The plan is too large.", ["The plan is too large."]),
         ("", []),
     ],
 )

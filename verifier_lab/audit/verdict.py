@@ -45,7 +45,7 @@ def verdict_in(answer: str) -> Verdict:
     written = [line for line in own_words.split("\n") if line.strip()]
     lines = ["" if LIST_ITEM.match(line) else MARKUP.sub("", line).strip() for line in written]
     stated = _statements(written, lines)
-    quotes = [each.quote for each in stated]
+    quotes = [each.quote for each in stated] or (lines if len(lines) == 1 and lines[0] else [])  # one line says it all
     word = stated[0].word if len({stance_of(each.word) for each in stated}) == 1 else None
     if word and (against := [line for line in lines[stated[0].line :] if _goes_against(word, line)]):
         word, quotes = None, quotes + against

@@ -44,7 +44,7 @@ def show_audit(trace: Trace, proposed: list[Audit]) -> None:
 def _show_others(others: list[Lane]) -> None:
     if not others:
         return
-    say("These subagents are in no review. If one of them checked some work, choose it below as the verifier.")
+    say("The run has these other subagents. If one of them checked some work, choose it below as the verifier.")
     shown = others[:OTHERS_SHOWN]
     table(["Subagent", "Task"], ([lane.agent or "subagent", clipped(lane.description, 90)] for lane in shown))
     if len(others) > len(shown):
