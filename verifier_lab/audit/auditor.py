@@ -17,13 +17,14 @@ from verifier_lab.audit.actions import (
     Action,
     Lines,
     Look,
+    file_name,
     is_prose,
     path_of,
     plain_arguments,
 )
 from verifier_lab.audit.evidence import CallsByFile, Seen, between, last_of, latest
 from verifier_lab.audit.results import action_of, files_in_diff, has_output, suites_behind
-from verifier_lab.audit.suites import Suite, purpose_of
+from verifier_lab.audit.suites import Suite
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import short_name
 
@@ -42,7 +43,7 @@ FILE_OF_A_MATCH = re.compile(r"^([\w./\\-]+\.[A-Za-z]\w*)(?::|$)", re.MULTILINE)
 class AuditedCall(Struct, frozen=True, gc=False):
     call: ToolCall
     kind: Kind | None  # None for a call that showed nothing, and where the trace cannot tell
-    reason: str
+    reason: str  # it names a file without its folders, which may hold the name of a user
     worker_call: ToolCall | None = None
     in_doubt: bool = False  # it may have shown something new
 
@@ -82,6 +83,14 @@ class Auditor:
         """The call that should have started it was refused, or failed."""
         call = self._start_calls.get(lane.id or "")
         return bool(call and call.is_error and not lane.tool_calls)
+
+    def ancestors(self, lane: Lane) -> list[Lane]:
+        """Its parent first, and the main agent last."""
+        ancestors = []
+        while lane.id:
+            lane = self.lanes_by_id.get(lane.parent, self.trace.lanes[0])
+            ancestors.append(lane)
+        return ancestors
 
     def team(self, lane: Lane, without: Lane | None = None) -> list[Lane]:
         """A subagent with the helpers that it started. The main agent stands alone, since it started everyone."""
@@ -129,21 +138,6 @@ class Auditor:
         """A note, or a comment on a ticket, does not make the next run of the tests a new one."""
         return [call for call in self.changes.writes if any(map(self.is_code, self._actions[call.id].writes))]
 
-    @cached_property
-    def code_edits(self) -> list[ToolCall]:
-        """Those changes that name their file, unlike a switch of branches."""
-        return [call for call in self.code_changes if any(map(self.is_code, self._actions[call.id].files_written))]
-
-    @cached_property
-    def possible_runs(self) -> list[ToolCall]:
-        """Calls that ran a test, a lint or a build, or may have."""
-        return [call for call in self.calls if self._may_run_code(call)]
-
-    @cached_property
-    def sure_runs(self) -> list[ToolCall]:
-        """Those of `possible_runs` that are more than a command that the audit does not know."""
-        return [call for call in self.possible_runs if not self._is_unknown_command(call)]
-
     def classify(self, call: ToolCall, seen: Seen | None, worker: str) -> AuditedCall:
         """Of all that a call looked at, the newest thing decides. `seen` is None if there is no worker."""
         action = self._actions[call.id]
@@ -155,11 +149,14 @@ class Auditor:
             return self._judge_look(call, action.looks[0], seen, worker)
         return max((self._judge_look(call, look, seen, worker) for look in action.looks), key=_newness)
 
-    def repeats(self) -> dict[str, Lane]:
-        """For each call that repeats one in another lane, the lane that made the observation first."""
+    def repeats(self, audited: dict[str, Lane | None]) -> dict[str, Lane]:
+        """For each call that repeats one in another lane, the lane that made the observation first.
+
+        For the calls of verifiers, `audited` already says which lane each repeats, if any.
+        """
         everyone = self._gather(self.calls)
-        found: dict[str, Lane] = {}
-        for call in self.calls:
+        found = {id: lane for id, lane in audited.items() if lane}
+        for call in (call for call in self.calls if call.id not in audited):
             looks = self._actions[call.id].looks
             lane = self.lane_of[call.id]
             if looks and (twin := everyone.same_look(looks[0], call.line) or everyone.same_result(call)):
@@ -168,24 +165,9 @@ class Auditor:
                     found[call.id] = first
         return found
 
-    def _is_unknown_command(self, call: ToolCall) -> bool:
-        looks = self._actions[call.id].looks
-        commands = [look for look in looks if look.sort == "command"]
-        if not commands or any(look.suite for look in looks):
-            return False
-        return not any(self._runs_new_code(call, look) for look in commands)
-
     def _runs_new_code(self, call: ToolCall, look: Look) -> bool:
         """The code is in the command itself, or in a file that was written in this trace."""
         return look.runs == OWN_CODE or bool(look.runs and self.changes.written.latest(look.runs, call.line + 1))
-
-    def _may_run_code(self, call: ToolCall) -> bool:
-        if call.id in self.lanes_by_id:
-            return self.lanes_by_id[call.id].missing_calls != 0 and not self.never_ran(self.lanes_by_id[call.id])
-        sorts = {look.sort for look in self._actions[call.id].looks}
-        if "call" in sorts:
-            return purpose_of(call.short_name.lower()) is not None
-        return "suite" in sorts or "command" in sorts  # a program that is not known may be the project's way to test
 
     def _judge_look(self, call: ToolCall, look: Look, seen: Seen | None, worker: str) -> AuditedCall:
         if look.sort in ("file", "search") and not files_in_diff(call.result):
@@ -198,7 +180,7 @@ class Auditor:
             return AuditedCall(call, None, "It read instructions, or its own notes.")
         if seen is None:
             if look.sort == "diff" or files_in_diff(call.result):
-                return AuditedCall(call, "artifact", "It looked at a change that was made outside this trace.")
+                return AuditedCall(call, "artifact", "It looked at a change whose author is not known.")
             return doubt(call, "the trace does not hold what the author of the work saw.")
         if look.sort == "transcript" or ("transcript" in call.name and _names_a_tool(call, seen)):
             return AuditedCall(call, "repeated", f"It read a transcript, which shows what {worker} saw.")
@@ -240,7 +222,7 @@ class Auditor:
     def _judge_file(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         maker = seen.maker_of(look.key, call.line)
         if maker:
-            return AuditedCall(call, "artifact", f"It opened {look.key}, which {worker} made.", maker)
+            return AuditedCall(call, "artifact", f"It opened {file_name(look.key)}, which {worker} made.", maker)
         twin = seen.same_look(look, call.line)
         if twin is None:  # a long diff is saved to a file, and read from there
             return _judge_diff(call, look, seen, worker) if files_in_diff(call.result) else None
@@ -261,7 +243,7 @@ class Auditor:
             return AuditedCall(call, "repeated", f"{worker} had read these lines, and they have not changed.", twin)
         if look.lines is None or None in parts or len(reads) >= COMPARED:
             return doubt(call, f"{worker} read a part of this file, which may be the same part.", twin)
-        return AuditedCall(call, "independent", f"It read lines of {look.key} that {worker} had not.", twin)
+        return AuditedCall(call, "independent", f"It read lines of {file_name(look.key)} that {worker} had not.", twin)
 
     def _judge_search(self, call: ToolCall, look: Look, seen: Seen, worker: str) -> AuditedCall | None:
         place = look.paths[0]
@@ -269,7 +251,7 @@ class Auditor:
             maker = seen.maker_of(place, call.line)
             whole = seen.read_whole.latest(place, call.line)
             if maker:
-                return AuditedCall(call, "artifact", f"It searched {place}, which {worker} made.", maker)
+                return AuditedCall(call, "artifact", f"It searched {file_name(place)}, which {worker} made.", maker)
             change = self.changes.written.latest(place, call.line)
             if whole and last_of([whole, change]) is whole:
                 return AuditedCall(call, "repeated", f"{worker} had read all of the file that it searched.", whole)
@@ -325,10 +307,10 @@ class Auditor:
         if look.sort == "call":
             for path in look.paths:
                 if maker := seen.maker_of(path, call.line):
-                    return AuditedCall(call, "artifact", f"It was given {path}, which {worker} made.", maker)
+                    return AuditedCall(call, "artifact", f"It was given {file_name(path)}, which {worker} made.", maker)
         if change:
             changed = self._actions[change.id].writes[0]
-            what = changed if FILE_NAME.fullmatch(changed) else "something"
+            what = file_name(changed) if FILE_NAME.fullmatch(changed) else "something"
             return AuditedCall(call, "independent", f"{worker} {how}, but {what} has changed since.", twin)
         return AuditedCall(call, "independent", f"No call of {worker} saw or made this.")
 
