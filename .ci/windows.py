@@ -67,6 +67,11 @@ def test_this_is_windows_and_a_clone_without_git(student):
     assert (student.clone / ".git").is_dir()
 
 
+def test_plain_claude_is_told_which_python_starts_the_server(student):
+    [server] = json.loads((student.clone / ".mcp.json").read_bytes())["mcpServers"].values()
+    assert server["command"] == r"C:\Álvaro\Übung 3 (é)\.venv\Scripts\python.exe"
+
+
 @pytest.mark.parametrize(("verifier", "expected"), [("v1", "confirmed"), ("v2", "rejected")])
 def test_the_fold(verifier, expected, student, on_linux):
     command = f"run {FOLD} --verifier {verifier} --json"
