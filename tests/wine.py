@@ -19,11 +19,7 @@ COMPILER = "x86_64-w64-mingw32-gcc"
 PROGRAMS = {"wine": "Debian", "wineserver": "Debian", COMPILER: "Debian", "micromamba": "conda-forge"}
 PYTHON = r"C:\Python311\python.exe"
 ENCODING = "cp1252"  # what an English Windows writes to a pipe
-<<<<<<< HEAD
-TIMEOUT_S = 900
-=======
 TIMEOUT_S = 1800  # on a very busy machine, pip has taken 11 minutes
->>>>>>> wt_windows
 
 # Packages written in Rust get random bytes from a function that Wine 8 has only under an older name.
 RANDOM_BYTES_DLL = """
