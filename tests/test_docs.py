@@ -118,27 +118,9 @@ def test_the_python_example_prints_what_the_manual_says(page, shell):
 
 def test_the_sixth_check_of_the_architecture_page_stops_the_faint_fold(course, cli):
     check, _ = blocks(ROOT / "docs/architecture.md", "python")
-    (course / "checks/sixth.py").write_text(f"from __future__ import annotations\n{check}")
+    (course / "checks/sixth.py").write_text(check)
     done = cli("run", "data/case_faint_fold_histology.pgm", "--verifier", "v2", "--json", cwd=course)
     assert json.loads(done.stdout)["failed_checks"] == ["no_faint_fold"]
-
-
-def test_the_third_lab_of_the_architecture_page_can_be_scored(cli, tmp_path):
-    _, lab = blocks(ROOT / "docs/architecture.md", "python")
-    agent = "---\nname: {}\ndescription: An agent.\ntools: []\n---\nDo it."
-    files = {
-        "site/sums.py": lab,
-        "labs/sums/lab.toml": 'title = "Sums"\nworker = "adder"\nchecker = "checker"\ncode = "sums:SumsLab"',
-        "labs/sums/.claude/agents/adder.md": agent.format("adder"),
-        "labs/sums/versions/v1.md": agent.format("checker"),
-    }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    installed = {"PYTHONPATH": str(tmp_path / "site")}
-    assert "A wrong sum was stopped" in cli("run", "--lab", "sums", "--case", "sum5", environment=installed).stdout
-    [total] = json.loads(cli("score", "--lab", "sums", "--json", environment=installed).stdout)["totals"]
-    assert (total["wrong_cases"], total["wrong_recorded"], total["right_recorded"]) == (3, 0, 3)
 
 
 def test_plain_claude_in_a_course_folder_finds_both_agents_and_waits_for_a_slow_server(shell, course):

@@ -29,6 +29,9 @@ class PythonServer:
     name: str
     file: Path
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "file", Path(self.file).absolute())  # it is started in another folder
+
     def open(self, folder: Path) -> AbstractContextManager[Toolbox]:
         """In this process, where it starts in milliseconds."""
         return connect(server_builder(self.file)(folder))

@@ -80,10 +80,11 @@ def check_line(row: CheckRow) -> str:
 
 def _call_in_brief(call: ToolCall) -> str:
     """For a tool such as Bash, the name alone says little."""
+    failed = " (failed)" if call.is_error else ""
     for name in ("command", "file_path", "pattern"):
         if call.name == call.short_name and name in call.arguments:
-            return f"{call.name} `{textwrap.shorten(str(call.arguments[name]), 60)}`"
-    return call.short_name
+            return f"{call.name} `{textwrap.shorten(str(call.arguments[name]), 60)}`{failed}"
+    return call.short_name + failed
 
 
 def show(lines: Iterable[str]) -> None:

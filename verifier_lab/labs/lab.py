@@ -13,12 +13,13 @@ from typing import ClassVar, Self
 from msgspec.structs import replace
 
 from verifier_lab.agents.definition import AgentDefinition, read_definition, require_runnable
+from verifier_lab.agents.mcp_client import PythonServer
 from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.summary import Summary
-from verifier_lab.common.files import encodable
+from verifier_lab.common.files import digest_of, encodable
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 from verifier_lab.labs.manifest import Manifest, Take
@@ -129,7 +130,9 @@ class Lab:
 
     def fingerprint(self, case: Case) -> object:
         """All that could change a run of this case, apart from the verifier and the player."""
-        return case, self.worker(), Path(inspect.getfile(type(self))).read_text("utf-8")
+        workplace = self.scenario(case, self.versions.load()).workplace
+        code = {server.name: server.file for server in workplace.servers if isinstance(server, PythonServer)}
+        return case, self.worker(), dict(workplace.files), digest_of(code | {"": Path(inspect.getfile(type(self)))})
 
     def case(self, case_id: str | None, seed: int = DEFAULT_SEED) -> Case:
         """With no id, the first."""
