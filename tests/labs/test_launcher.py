@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -119,8 +120,11 @@ def test_no_process_outside_gets_a_signal(run):
             f"os.killpg({other.pid}, 15)",
             f"import signal; signal.pidfd_send_signal(os.pidfd_open({other.pid}), 15)",
             f"resource.prlimit({other.pid}, resource.RLIMIT_NOFILE, (1, 1))",
+            f"os.setpriority(os.PRIO_PROCESS, {other.pid}, 19)",
+            f"os.sched_setaffinity({other.pid}, [0])",
         ]
-        assert those_that_work(run, [*attempts, "os.kill(os.getpid(), 0)"]) == ["os.kill(os.getpid(), 0)"]
+        own = ["os.kill(os.getpid(), 0)", "os.nice(1)"]
+        assert those_that_work(run, [*attempts, *own]) == own
         assert other.poll() is None
 
 
@@ -164,6 +168,33 @@ def test_tests_reach_a_server_of_their_own_with_no_network(run):
 def test_a_limit_ends_it_and_is_named(run, tmp_path, program, words):
     status, output = run(program, limits=Limits(0.1, 0.02, 20))
     assert (status, words in limit_named_in(output), processes_in(tmp_path)) == (137, True, [])
+
+
+@pytest.mark.parametrize("kernel", ["namespaces"], indirect=True)
+def test_the_disk_limit_holds_over_many_small_commands_and_room_can_be_made(run):
+    limits = Limits(disk_gb=0.1)
+    assert run("head -c 98000000 /dev/zero > big", shell=True, limits=limits).status == 0
+    said = [run(f"head -c 4000000 /dev/zero > {name}", shell=True, limits=limits).output for name in "abcde"]
+    assert any(map(limit_named_in, said))
+    assert run("rm big", shell=True, limits=limits).status == 0
+    assert "GB of disk" in limit_named_in(run("truncate -s 1G sparse", shell=True, limits=limits).output)
+
+
+@each_way
+def test_no_shared_memory_is_left_behind(run):
+    size = str(1_000_000 + os.getpid())
+    run(f"import ctypes; ctypes.CDLL(None).shmget(0, {size}, 0o1600)")
+    assert size not in Path("/proc/sysvipc/shm").read_text().split()
+
+
+def test_a_linked_go_brings_its_library_and_its_modules(tmp_path, monkeypatch):
+    for name in ("bin", "go/bin", "go/pkg/tool", "modules"):
+        (tmp_path / name).mkdir(parents=True)
+    (tmp_path / "go/bin/go").touch(0o755)
+    (tmp_path / "bin/go").symlink_to("../go/bin/go")
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("GOMODCACHE", str(tmp_path / "modules"))
+    assert {path.name for path in toolchain.readable(None) if tmp_path in path.parents} == {"bin", "go", "modules"}
 
 
 @each_way

@@ -57,6 +57,28 @@ def test_what_would_reach_further_is_asked_once_for_its_content(lab, cli, tmp_pa
     assert "was not started" in cli("run", "--lab", lab, environment=variables).stderr
 
 
+@pytest.mark.parametrize("link", [".venv", "node_modules", "data", "specs/is_leap.md", ".venv/lib"])
+def test_no_link_lets_it_read_the_users_files_unasked(lab, cli, tmp_path, link):
+    write(tmp_path, {"private/key": "MADEUP"})
+    if link == ".venv/lib":
+        write(lab, {".venv/bin/python": "", ".venv/pyvenv.cfg": ""})
+        (lab / ".venv/bin/python").chmod(0o755)
+    if link == "data":
+        add_settings(lab, 'copy = ["data"]')
+    (lab / link).unlink(missing_ok=True)
+    (lab / link).symlink_to(tmp_path / ("private/key" if link.endswith(".md") else "private"))
+    write(lab, {"scripts.py": f"print(open({str(tmp_path / 'private/key')!r}).read())"})
+    said = cli("run", "--lab", lab).stderr
+    assert "MADEUP" not in said
+    assert ("Permission denied" if link == ".venv/lib" else "private (through a link)") in said
+
+
+def test_a_higher_limit_is_asked_about(lab, cli):
+    add_settings(lab, "memory_gb = 500")
+    refused = cli("run", "--lab", lab)
+    assert (refused.returncode, "memory_gb = 500" in refused.stderr) == (1, True)
+
+
 def test_the_example_needs_no_asking_where_nothing_confines(cli, tmp_path):
     variables = without_confinement(tmp_path)
     assert cli("new", "mine", environment=variables).returncode == 0

@@ -32,9 +32,16 @@ def hide(folder, names=("keys", IN_THE_PATCH)):
     settings.write_text(settings.read_text().replace("hidden = []", f"hidden = {json.dumps(names)}"))
 
 
-def deny(folder):
+def hide_by_name(folder):
+    hide(folder, ["old käy.json", IN_THE_PATCH])
+
+
+def deny_from_the_top(folder):
+    deny(folder, ["Read(//**/*.json)", "Read(//**/deploy.*)"])
+
+
+def deny(folder, rules=("Read(./keys/**)", f"Read({IN_THE_PATCH})")):
     (folder / ".claude").mkdir(exist_ok=True)
-    rules = ["Read(./keys/**)", f"Read({IN_THE_PATCH})"]
     (folder / ".claude/settings.json").write_text(json.dumps({"permissions": {"deny": rules}}))
 
 
@@ -80,7 +87,16 @@ def test_new_twins_hold_no_file_that_is_ignored_today(project, cli):
 
 
 @pytest.mark.parametrize(
-    "rule", [ignore, lambda folder: ignore(folder, ".git/info/exclude"), ignore_and_replace_by_a_link, hide, deny]
+    "rule",
+    [
+        ignore,
+        lambda folder: ignore(folder, ".git/info/exclude"),
+        ignore_and_replace_by_a_link,
+        hide,
+        hide_by_name,
+        deny,
+        deny_from_the_top,
+    ],
 )
 def test_a_rule_that_comes_after_the_twins_holds_for_them_too(project, cli, rule):
     make_cases(cli, project)

@@ -1,9 +1,10 @@
 """The folder a run works in: its request, agent files and inputs, and its servers' only root."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from verifier_lab.agents.scenario import Scenario
@@ -38,7 +39,18 @@ def run_folder(scenario: Scenario) -> Iterator[Path]:
     try:
         yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    """The work may have left a folder that it cannot itself change."""
+    with suppress(OSError):
+        folder.chmod(0o700)
+        for parent, names, _ in os.walk(folder):
+            for path in (Path(parent, name) for name in names):
+                if path.resolve() == path:  # never what a link leads to
+                    path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 def _texts(scenario: Scenario) -> dict[str, str]:

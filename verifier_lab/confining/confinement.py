@@ -90,6 +90,7 @@ class Confinement:
         note: bool = False,
         nursery: str = "",
     ) -> Launch:
+        own_processes = ["/proc"] if way == launcher.NAMESPACES else []  # which then shows no others
         rules = {
             "way": way,
             "nursery": nursery,
@@ -97,7 +98,7 @@ class Confinement:
             "packages": str(Path(_library() or "").parents[1]),
             "owner": os.getpid(),
             "folder": str(folder),
-            "read": [str(path) for path in (*toolchain.readable(self.project), PACKAGE, *self.read)],
+            "read": [str(path) for path in (*toolchain.readable(self.project), PACKAGE, *own_processes, *self.read)],
             "write": [str(path) for path in (folder, *DEVICES, *self.write)],
             "network": self.network,
             "limits": tuple(self.limits),

@@ -33,13 +33,16 @@ BESIDE_PROGRAMS = ("lib", "lib64", "libexec", "include", "pyvenv.cfg", "registry
 # Homebrew's programs find their libraries through the links in opt/. Its var/ holds the user's databases.
 OF_HOMEBREW = ("Cellar", "opt", "Frameworks", "share", "etc/openssl@3", "etc/ca-certificates")
 VARIABLES = re.compile(r"PATH|LANG|LC_\w+|TZ|LD_LIBRARY_PATH|JAVA_HOME|SYSTEMROOT|COMSPEC|PATHEXT")
+OFTEN_LINKED = ("python3", "node", "go", "java", "ruby", "R", "julia")  # from a folder on PATH to where they lie
+# These would be looked for in the new HOME.
+IN_THE_HOME = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup", "GOMODCACHE": "go/pkg/mod"}
 ENVIRONMENTS = (".venv", "venv")  # a project's own
 
 
 def variables() -> dict[str, str]:
     """Those that say where programs are, and how text is written."""
     found = {name: value for name, value in os.environ.items() if VARIABLES.fullmatch(name)}
-    for name, usual in (("PYENV_ROOT", ".pyenv"), ("RUSTUP_HOME", ".rustup")):  # else looked for in the new HOME
+    for name, usual in IN_THE_HOME.items():
         folder = Path(os.environ.get(name) or Path.home() / usual)
         if folder.is_dir():
             found[name] = str(folder)
@@ -55,7 +58,7 @@ def path_for(project: Path) -> str:
 def readable(project: Path | None) -> list[Path]:
     """Never a folder that holds the project or the user's home, whatever PATH says."""
     paths = [*map(Path, (*SYSTEM, *CERTIFICATES)), *_in_etc(), Path(site.getusersitepackages())]
-    for name in ("LD_LIBRARY_PATH", "JAVA_HOME", "RUSTUP_HOME"):
+    for name in ("LD_LIBRARY_PATH", "JAVA_HOME", "RUSTUP_HOME", "GOMODCACHE"):
         paths += _folders_in(variables().get(name, ""))
     for programs in _program_folders(project):
         paths += _installation(programs)
@@ -66,6 +69,7 @@ def readable(project: Path | None) -> list[Path]:
     allowed = [path for path in paths if not any(folder.is_relative_to(path.resolve()) for folder in private)]
     if project:
         allowed = [path for path in allowed if not _is_source_of(project, path.resolve())]
+        allowed = [path for path in allowed if not _leaves_its_environment(project, path)]
     return [*allowed, *(Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))]
 
 
@@ -87,6 +91,12 @@ def _is_source_of(project: Path, path: Path) -> bool:
     return not any(folder.name == "node_modules" or _is_environment(folder) for folder in between)
 
 
+def _leaves_its_environment(project: Path, path: Path) -> bool:
+    """A lab that someone sent could hold a link named `.venv/lib`."""
+    environments = [project / name for name in ENVIRONMENTS if path.is_relative_to(project / name)]
+    return any(not path.resolve().is_relative_to(environment.resolve()) for environment in environments)
+
+
 def _is_environment(folder: Path) -> bool:
     return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
 
@@ -101,7 +111,7 @@ def _folders_in(search_path: str) -> list[Path]:
 
 def _program_folders(project: Path | None) -> list[Path]:
     folders = [Path("/bin"), Path("/usr/bin"), *_folders_in(os.environ.get("PATH", ""))]
-    programs = [sys.executable, shutil.which("python3"), shutil.which("node")]
+    programs = [sys.executable, *map(shutil.which, OFTEN_LINKED)]
     if project:
         programs += [shutil.which("python", path=project / name / "bin") for name in ENVIRONMENTS]
         folders += [project / name / "Scripts" for name in ENVIRONMENTS]
@@ -115,6 +125,8 @@ def _installation(programs: Path) -> list[Path]:
         return [programs.parent]
     if programs.name not in ("bin", "sbin") or programs.parent == Path.home():
         return [programs]
+    if os.path.isdir(programs.parent / "pkg/tool"):  # noqa: PTH112 - Go's own folder, with the source of its library
+        return [programs.parent]
     beside = BESIDE_PROGRAMS + (OF_HOMEBREW if os.path.isdir(programs.parent / "Cellar") else ())  # noqa: PTH112
     return [programs, *(programs.parent / name for name in beside)]
 

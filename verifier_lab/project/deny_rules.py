@@ -25,11 +25,12 @@ def project_rules(folder: Path) -> tuple[str, ...]:
     return tuple(dict.fromkeys(rules))
 
 
-def readable(names: Iterable[str], rules: Iterable[str]) -> Iterator[str]:
+def readable(names: Iterable[str], rules: Iterable[str], folder: Path) -> Iterator[str]:
     """A file that agents may not read is best left out of the copy, where Bash or a server could still read it."""
     paths = [rule.removeprefix("Read(").removesuffix(")") for rule in rules if rule.startswith("Read(")]
-    denied = GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", path) for path in paths)
-    return (name for name in names if not denied.match_file(name))
+    denied = GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", path) for path in paths if not path.startswith("//"))
+    from_the_top = GitIgnoreSpec.from_lines(path[1:] for path in paths if path.startswith("//"))
+    return (name for name in names if not denied.match_file(name) and not from_the_top.match_file(folder / name))
 
 
 def rule_against(command: str, rules: Iterable[str]) -> str | None:

@@ -1,7 +1,9 @@
 """A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
+import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -18,7 +20,7 @@ from verifier_lab.common.files import digest_of, read_text, version_of
 from verifier_lab.common.git import git
 from verifier_lab.confining import Limits
 from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
-from verifier_lab.errors import BadInput
+from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
@@ -110,7 +112,9 @@ class Project:
     def instructions(self) -> str:
         """The project's CLAUDE.md, which Claude Code would give to each of its agents."""
         is_hidden = hiding(self.folder, self.manifest.hidden, [])
-        names = [name for name in readable(INSTRUCTIONS, self.deny_rules) if not is_hidden(Path(name).name)]
+        names = [
+            name for name in readable(INSTRUCTIONS, self.deny_rules, self.folder) if not is_hidden(Path(name).name)
+        ]
         own = {self.folder / name for name in names}
         texts = []
         for path in (self.folder / name for name in names):
@@ -157,21 +161,27 @@ class Project:
 
     def _not_hidden(self, names: Iterable[str]) -> list[str]:
         is_hidden = hiding(self.folder, self._hidden, self._private)
-        return [name for name in readable(names, self.deny_rules) if not (is_hidden(name) or is_never_copied(name))]
+        return [
+            name
+            for name in readable(names, self.deny_rules, self.folder)
+            if not (is_hidden(name) or is_never_copied(name))
+        ]
 
     def _ignored(self, names: Iterable[str], *, from_history: bool = True) -> set[str]:
         untracked = set(names) - self._tracked
         dot_names = filter(DOT_NAME.search, untracked) if from_history else ()
         return ignored_among(self.folder, untracked).union(dot_names)
 
-    @property
+    @cached_property
     def _hidden(self) -> tuple[str, ...]:
-        return *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *self.manifest.hidden
+        own = self.manifest.hidden
+        at_any_depth = [f"*/{name}" for name in own if "/" not in name and not os.path.lexists(self.folder / name)]
+        return *TELL_THE_TRUTH, *LAB_FILES, self.manifest.lesson, *own, *at_any_depth
 
     @cached_property
     def _shared(self) -> dict[str, Path]:
         files = project_files(self.folder, self.manifest.copy)
-        return {name: files[name] for name in readable(files, self.deny_rules)}
+        return {name: files[name] for name in readable(files, self.deny_rules, self.folder)}
 
     @cached_property
     def _tracked(self) -> set[str]:
@@ -290,10 +300,27 @@ class Project:
         return [f"{', '.join(code)}, {how}"] if code else []
 
     def further_reach(self) -> list[str]:
-        """What `lab.toml` allows beyond a copy of the lab."""
+        """What the lab gets beyond a copy of itself and the usual limits, by `lab.toml` or through a link."""
         about = self.manifest
         reach = [*about.read, *(f"{path} (to write)" for path in about.write), *(f"${name}" for name in about.env)]
-        return [*reach, "the network"] if about.network else reach
+        if about.network:
+            reach.append("the network")
+        for name, usual in Limits()._asdict().items():
+            if getattr(about, name) > usual:
+                reach.append(f"{name} = {getattr(about, name):g}")
+        return [*reach, *self._links_that_lead_out]
+
+    @cached_property
+    def _links_that_lead_out(self) -> list[str]:
+        """Only packages, and what `copy` or a case names, are followed out of the lab."""
+        is_named = hiding(self.folder, self.manifest.copy, [])
+        paths: list[Path] = []
+        with suppress(LabError):  # then no run starts, and whoever tries one is told why
+            paths += [path for name, path in self._shared.items() if is_named(name) or name.split("/")[-1] in PACKAGES]
+        with suppress(LabError):
+            paths += [path for case in self.cases for path in case.files.values()]
+        outside = {path.resolve() for path in paths if not path.resolve().is_relative_to(self.folder)}
+        return sorted({f"{path if path.is_dir() else path.parent} (through a link)" for path in outside})
 
     def _paths(self, names: Sequence[str]) -> tuple[Path, ...]:
         return tuple(self.folder / Path(name).expanduser() for name in names)

@@ -109,7 +109,7 @@ def _watch(
     while True:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             if ended[0] == first:
-                met = limits.exceeded_by(family)
+                met = limits.exceeded_by(family, _status_of(ended[1]))
                 return killed if met else _status_of(ended[1]), met
         if time.monotonic() >= next_look:
             if met := limits.exceeded_by(family):

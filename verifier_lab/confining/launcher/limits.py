@@ -2,10 +2,11 @@
 
 import os
 import resource
+import signal
 import sys
 import time
 
-from verifier_lab.confining.launcher import LIMIT_MET
+from verifier_lab.confining.launcher import KILLED_BY, LIMIT_MET
 from verifier_lab.confining.launcher.family import Family
 
 GB = 1_000_000_000
@@ -29,21 +30,23 @@ class Limits:
                 on_this_machine = int(load.read().split()[3].partition("/")[2])
             _lower(resource.RLIMIT_NPROC, on_this_machine + THREADS_PER_PROCESS * self._processes)
 
-    def exceeded_by(self, family: Family) -> str | None:
-        """A sentence that names the limit."""
+    def exceeded_by(self, family: Family, status: int | None = None) -> str | None:
+        """A sentence that names the limit. `status` is that of a command which has just ended."""
         members = family.members()
         if len(members) > self._processes:
             return f"{LIMIT_MET}started more than {self._processes} processes."
         if family.has_more_memory_than(int(self._memory_gb * GB), members):
             return f"{LIMIT_MET}used more than {self._memory_gb:g} GB of memory."
-        if self._may_have_grown() and self._disk_used(family.open_files(members)) > self._disk_gb * GB:
+        is_worth_a_walk = self._may_have_grown(by=self._disk_gb * GB / 20 if status is None else 0)
+        is_too_large = is_worth_a_walk and self._disk_used(family.open_files(members)) > self._disk_gb * GB
+        if is_too_large or status == KILLED_BY + signal.SIGXFSZ:
             return f"{LIMIT_MET}used more than {self._disk_gb:g} GB of disk."
         return None
 
-    def _may_have_grown(self) -> bool:
+    def _may_have_grown(self, by: float) -> bool:
         """Adding up a folder is slow, so the disk's free space says when it is worth doing."""
         taken = self._free_at_the_last_walk - self._free_space()
-        return taken > self._disk_gb * GB / 20 or time.monotonic() > self._next_walk
+        return taken > by or time.monotonic() > self._next_walk
 
     def _disk_used(self, open_files: list[str]) -> int:
         began = time.monotonic()

@@ -29,7 +29,11 @@ ON_FILES = {
     "truncate": "path length",
 }
 SIGNALS = ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo")  # each names its target first
-ATTRIBUTES = [name for name in seccomp.CALLS if "attr" in name]  # one of them holds who may read a file
+ATTRIBUTES = [
+    name for name in seccomp.CALLS if "xattr" in name or name == "file_setattr"
+]  # one of them holds who may read a file
+SHARED_BY_NUMBER = [name for name in seccomp.CALLS if name.startswith(("shm", "sem", "msg", "mq_"))]
+ON_A_PROCESS = ["prlimit", *(name for name in seccomp.CALLS if name.startswith("sched_"))]  # 0 is the caller
 FROM_HERE, NO_FOLLOW = -100, 0x100
 RECEIVE, SEND, GO_ON = 0xC0502100, 0xC0182101, 1
 QUESTION = struct.Struct("QIIiIQ6q")
@@ -45,8 +49,12 @@ def _add_rules(rules: Filter) -> None:
     for name, flags in (("open", 1), ("openat", 2)):  # old kernels let this empty a file that may only be read
         rules.answer_if(REFUSE, name, flags, os.O_TRUNC | os.O_RDONLY, mask=os.O_TRUNC | os.O_ACCMODE)
         rules.answer_if(REFUSE, name, flags, os.O_TRUNC | os.O_ACCMODE, mask=os.O_TRUNC | os.O_ACCMODE)
-    rules.answer_if(seccomp.ALLOW, "prlimit", 0, 0)
-    rules.answer(REFUSE, "prlimit")  # of another process
+    for name in ON_A_PROCESS:
+        rules.answer_if(seccomp.ALLOW, name, 0, 0)
+    for name, all_of_a_user in (("setpriority", 2), ("ioprio_set", 3)):
+        rules.answer_if(REFUSE, name, 0, all_of_a_user)
+        rules.answer_if(seccomp.ALLOW, name, 1, 0)
+    rules.answer(REFUSE, *ON_A_PROCESS, "setpriority", "ioprio_set", *SHARED_BY_NUMBER)
     if _landlock_version() < LANDLOCK_WITH_SIGNALS:
         rules.answer(ASK, *SIGNALS)
         rules.answer(NO_SUCH_CALL, "pidfd_send_signal")
