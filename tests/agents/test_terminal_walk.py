@@ -62,7 +62,7 @@ def test_the_request_as_typed_runs_both_agents_in_the_foreground(verifier, verdi
         type_until("\x1b", "shortcuts")
         type_until(REQUEST, "finding")
         type_until("\r", "ecorded")
-        [transcript] = Path(api.environment["HOME"]).glob(".claude/projects/*/*.jsonl")
+        [transcript] = wait_until(lambda: list(Path(api.environment["HOME"]).glob(".claude/projects/*/*.jsonl")))
         wait_until(lambda: read_outcome(read_trace(transcript)).verdict == verdict)
 
 

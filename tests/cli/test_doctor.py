@@ -11,7 +11,7 @@ import pytest
 from verifier_lab import doctor
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.common import course as course_module
-from verifier_lab.confining.confinement import why_it_cannot_confine
+from verifier_lab.confining.confinement import DENIAL, why_it_cannot_confine
 from verifier_lab.course.classroom.room import Classroom
 from verifier_lab.doctor import examine
 from verifier_lab.doctor.server_entry import try_server_entry
@@ -113,7 +113,7 @@ def test_a_check_that_does_not_load_is_named_with_its_line(check, course):
 @pytest.mark.skipif(bool(why_it_cannot_confine()), reason="this system cannot confine")
 def test_a_check_is_loaded_confined(check, course):
     (course / "checks/mine.py").write_text(f"open({str(course / 'left')!r}, 'w')")
-    assert "PermissionError" in check("Checks").detail
+    assert DENIAL.search(check("Checks").detail)
     assert not (course / "left").exists()
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.cli import main
-from verifier_lab.common import course as course_module
+from verifier_lab.common import course_writing as course_module
 from verifier_lab.tissue.making import build_data
 from verifier_lab.tissue.scoreboard import cases
 

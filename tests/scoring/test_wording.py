@@ -18,7 +18,7 @@ def series(name, letters, repeats=1):
         for repeat in range(1, repeats + 1)
         for number, letter in enumerate(letters)
     ]
-    return Series(name, None, "text", tuple(attempts), "live")
+    return Series(name, None, tuple(attempts), "live")
 
 
 def test_each_count_has_its_own_whole_and_interval():

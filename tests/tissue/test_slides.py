@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from verifier_lab.common.course import shipped_course
+from verifier_lab.errors import BadInput
 from verifier_lab.tissue.slides import identify, known_slides
 
 FOLD = shipped_course() / "data/case_fold_artifact_histology.pgm"
@@ -40,7 +41,8 @@ def test_other_pixels_have_no_known_truth(pixels):
     assert identify(saved(pixels.reshape(256, 1024), "PPM")) is None
     pixels[0, 0] ^= 1
     assert identify(saved(pixels, "PPM")) is None
-    assert identify(b"not an image") is None
+    with pytest.raises(BadInput, match="is not a PGM"):
+        identify(b"not an image")
 
 
 def test_listing_the_slides_does_not_load_numpy():

@@ -8,7 +8,7 @@ import pytest
 from tests.support import ROOT
 from verifier_lab.common.course import shipped_course
 from verifier_lab.errors import BadInput, LabError
-from verifier_lab.tissue import tools as tools_module
+from verifier_lab.tissue import measuring
 from verifier_lab.tissue.measuring import measurer
 from verifier_lab.tissue.tools import TissueTools
 
@@ -117,18 +117,18 @@ def test_result_files_state_their_format_and_hold_no_absolute_path(tools, root):
 
 def test_a_class_at_once_measures_once_and_leaves_one_file(tools, root, monkeypatch):
     calls = []
-    monkeypatch.setattr(tools_module, "_recent", {})
-    monkeypatch.setattr(tools_module, "measurer", lambda *arguments: calls.append(1) or measurer(*arguments))
+    monkeypatch.setattr(measuring, "_recent", {})
+    monkeypatch.setattr(measuring, "measurer", lambda *arguments: calls.append(1) or measurer(*arguments))
     with ThreadPoolExecutor(8) as pool:
         files = {result["measurement_file"] for result in pool.map(tools.analyze_tissue, [FOLD] * 24)}
     assert len(calls) == len(files) == len(list((root / "results").iterdir())) == 1
 
 
 def test_the_cache_forgets_old_measurements(tools, monkeypatch):
-    monkeypatch.setattr(tools_module, "_recent", {})
-    monkeypatch.setattr(tools_module, "_MAX_RECENT", 2)
-    measured, measurer = [], tools_module.measurer
-    monkeypatch.setattr(tools_module, "measurer", lambda grey, at: measured.append(at) or measurer(grey, at))
+    monkeypatch.setattr(measuring, "_recent", {})
+    monkeypatch.setattr(measuring, "_MAX_RECENT", 2)
+    measured, measurer = [], measuring.measurer
+    monkeypatch.setattr(measuring, "measurer", lambda grey, at: measured.append(at) or measurer(grey, at))
     for magnification in (10, 20, 40, 40, 10):
         tools.analyze_tissue(FOLD, magnification)
     assert measured == [10, 20, 40, 10]

@@ -113,7 +113,7 @@ def score(
         player = scoring_player(player, lab, chosen[0])
     options = options_of(job_options.pop("hand_over"))
     job = ScoreJob(chosen, player, lab=lab, options=options, **job_options)
-    own_names = [name for name, each in job.verifiers.items() if any(each.definition is v.definition for v in own)]
+    own_names = [name for name, each in job.verifiers.items() if any(each.definition == v.definition for v in own)]
 
     slides = Outputs("score --mistakes", force)
     if mistakes_folder:

@@ -27,9 +27,9 @@ def keep_to_the_files_of(rules: dict[str, Any]) -> None:
     for paths, mode in ((rules["read"], nono.AccessMode.READ), (rules["write"], nono.AccessMode.READ_WRITE)):
         for path in paths:
             if os.path.isdir(path):
-                allowed.allow_path(path, mode)
+                allowed.allow_path(_as_text(path), mode)
             elif os.path.exists(path):
-                allowed.allow_file(path, mode)
+                allowed.allow_file(_as_text(path), mode)
     if rules["way"] == SEATBELT:
         allowed.block_network()
         for rule in INTERNET_ON_A_MAC if rules["network"] else ():
@@ -50,6 +50,12 @@ def socket_filter(rules: dict[str, Any]) -> seccomp.Filter:
     calls.answer(seccomp.REFUSE, "socket", "socketpair")
     calls.answer(seccomp.NO_SUCH_CALL, "io_uring_setup")  # it makes calls that no filter sees
     return calls
+
+
+def _as_text(path: str) -> str:
+    """nono takes only names in UTF-8. On Linux a name may be any bytes, so such a file is named by its number."""
+    is_utf_8 = path.encode(errors="replace").decode() == path
+    return path if is_utf_8 else f"/proc/self/fd/{os.open(path, os.O_PATH)}"
 
 
 def _load(library: str) -> Any:

@@ -57,7 +57,9 @@ class Exam:
         """With no seed it is a student's practice. `python_s` is the time for a file of checks, if Python may run."""
         self.rubric, self.cases, self.seed, self.python_s = rubric, cases, seed, python_s
         # Without the pixels, which the five checks do not read and which cannot go to another process.
-        self.evidence = {each.kind: replace(evidence_for(known_slide(each.kind))) for each in known_slides()}
+        self.evidence = {
+            each.kind: replace(evidence_for(known_slide(each.kind)), read_pixels=None) for each in known_slides()
+        }
         self.v2 = self.score(load_verifier("v2"), None)
 
     def allowed(self, path: Path) -> Path:
