@@ -14,8 +14,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -56,7 +56,9 @@ class Confinement:
     env: tuple[str, ...] = ()  # the names of the user's variables that it gets
     network: bool = False
     project: Path | None = None  # the real folder, if the program works in a copy of one
-    limits: Limits = Limits()  # noqa: RUF009 - a tuple
+    limits: Limits = field(default_factory=Limits)
+    # Finding the toolchains takes longer than a launch, so it is done once, and kept by a copy made with `replace`.
+    _found: dict[str, list[Path]] = field(default_factory=dict, compare=False, repr=False)
 
     def launch(
         self,
@@ -70,7 +72,7 @@ class Confinement:
         """How to start `command` in `folder`. Where this system cannot confine, it only loses the user's variables.
 
         With `note`, a limit that it meets is also kept for `limit_noted_in`. For a command of our own Python,
-        `imports` names a slow module that it needs, which is then loaded once for all such commands.
+        `imports` names slow modules that it needs, which are then loaded once for all such commands.
         """
         environment = self._environment(folder) | dict(variables or {})
         way, _ = _way_to_confine()
@@ -98,7 +100,7 @@ class Confinement:
             "packages": str(Path(_library() or "").parents[1]),
             "owner": os.getpid(),
             "folder": str(folder),
-            "read": [str(path) for path in (*toolchain.readable(self.project), PACKAGE, *own_processes, *self.read)],
+            "read": [str(path) for path in (*self._once(toolchain.readable), PACKAGE, *own_processes, *self.read)],
             "write": [str(path) for path in (folder, *DEVICES, *self.write)],
             "network": self.network,
             "limits": tuple(self.limits),
@@ -108,13 +110,18 @@ class Confinement:
         in_digits = marshal.dumps(rules).hex()  # also because Claude Code would expand a `${NAME}`
         return Launch([*BARE_PYTHON, str(LAUNCHER / "__main__.py"), *command], {launcher.RULES: in_digits})
 
+    def _once(self, find: Callable[[Path | None], list[Path]]) -> list[Path]:
+        if find.__name__ not in self._found:
+            self._found[find.__name__] = find(self.project)
+        return self._found[find.__name__]
+
     def _environment(self, folder: Path) -> dict[str, str]:
         scratch = _make_scratch(folder)
         imports = [scratch / "python"]
         inherited = toolchain.variables()
         if self.project:
             inherited["PATH"] = toolchain.path_for(self.project)
-            imports += [folder / name for name in toolchain.import_roots(self.project)]
+            imports += [folder / name for name in self._once(toolchain.import_roots)]
         return {
             **inherited,
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch)),

@@ -13,17 +13,17 @@ _running: dict[str, tuple[subprocess.Popen[bytes], str]] = {}
 _starting = threading.Lock()
 
 
-def nursery_with(module: str) -> str:
+def nursery_with(modules: str) -> str:
     """Its address. There is none on macOS, where the system's own libraries do not survive a fork."""
     if sys.platform != "linux":
         return ""
     with _starting:
-        if module not in _running or _running[module][0].poll() is not None:
-            _running[module] = _start(module)
-        return _running[module][1]
+        if modules not in _running or _running[modules][0].poll() is not None:
+            _running[modules] = _start(modules)
+        return _running[modules][1]
 
 
-def _start(module: str) -> tuple[subprocess.Popen[bytes], str]:
+def _start(modules: str) -> tuple[subprocess.Popen[bytes], str]:
     address = f"\0verifier-lab-{uuid.uuid4().hex}"  # a socket with no file, so none is left behind
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
@@ -36,7 +36,7 @@ def _start(module: str) -> tuple[subprocess.Popen[bytes], str]:
                 "-m",
                 "verifier_lab.confining.launcher.nursery",
                 str(listener.fileno()),
-                module,
+                modules,
             ],
             cwd="/",
             env=toolchain.variables(),

@@ -73,8 +73,10 @@ def readable(project: Path | None) -> list[Path]:
     return [*allowed, *(Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))]
 
 
-def import_roots(project: Path) -> list[Path]:
+def import_roots(project: Path | None) -> list[Path]:
     """Where Python must look first, relative to the project, so that it meets a copy's code and not the installed."""
+    if project is None:
+        return []
     roots: list[Path] = []
     for programs in _program_folders(project):
         for pattern in ("lib/python*/site-packages", "Lib/site-packages"):

@@ -23,6 +23,7 @@ from verifier_lab.errors import BadInput
 SERVERS_FILE = ".mcp.json"
 RUN_FOLDER = "${RUN_FOLDER}"
 MAX_BYTES = 1_000_000
+THE_SDK = "mcp.server anyio._backends._asyncio"  # the second is loaded when a server starts
 USES_THE_SDK = re.compile(rb"^(from|import) mcp\b", re.MULTILINE)
 VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 
@@ -51,7 +52,7 @@ class Server:
         """The MCP SDK, if this is a Python file that uses it. Importing it takes far longer than a scripted run."""
         program, *arguments = (word.replace(RUN_FOLDER, str(folder)) for word in self.command)
         is_a_file = program == sys.executable and arguments and (folder / arguments[0]).is_file()
-        return "mcp.server" if is_a_file and USES_THE_SDK.search((folder / arguments[0]).read_bytes()) else ""
+        return THE_SDK if is_a_file and USES_THE_SDK.search((folder / arguments[0]).read_bytes()) else ""
 
     def __str__(self) -> str:
         program = "python" if self.command[0] == sys.executable else self.command[0]

@@ -1,6 +1,6 @@
 """A Python that has done a slow import once, and forks for each launch. A score starts the same server many times.
 
-`python -m ...nursery LISTENER MODULE` serves until its input ends. It has none of the user's variables, and reads a
+`python -m ...nursery LISTENER MODULES` serves until its input ends. It has none of the user's variables, and reads a
 launch only after it has forked, so no program finds a trace of another.
 """
 
@@ -23,9 +23,10 @@ from typing import Any, NoReturn
 from verifier_lab.confining.launcher import keeper
 
 
-def serve(listener: socket.socket, module: str) -> None:
+def serve(listener: socket.socket, modules: str) -> None:
     gc.disable()
-    importlib.import_module(module)
+    for module in (*modules.split(), "pkgutil"):  # runpy needs that one
+        importlib.import_module(module)
     gc.freeze()
     gc.enable()
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
