@@ -1,7 +1,7 @@
 #!/bin/sh
 # ./run.sh          set up what is missing, then open the app
 # ./run.sh setup    only set up (`setup dev` adds the tools for development)
-# ./run.sh test     set up, then run every test
+# ./run.sh test     set up, then run every test (`test --quick` takes under two minutes)
 # ./run.sh ARGS     run `verifier-lab ARGS`; see ./run.sh --help
 # Set-up speaks on stderr alone: stdout may be JSON, a path, or the MCP protocol.
 set -eu

@@ -12,6 +12,7 @@ from grading import write_class
 from measuring import Command, measure, measure_in_turns, report_targets
 
 STUDENTS = 8
+SDK = "import mcp.server"  # which each of a score's runs would do, if its server were started anew
 
 
 def main() -> int:
@@ -23,11 +24,16 @@ def main() -> int:
         run = [*program, "run", "--lab", "all_tests_pass"]
         grade: Command = [*program, "grade", write_class(Path(name, "class"), STUDENTS), "--seed", "1", "--yes"]
         grade = [*grade, "--unconfined", "--gradebook", f"{name}/book.csv"]
+        os.environ["VERIFIER_LAB_UNCONFINED"] = "1"
         loose = ["env", f"PYTHONPATH={hidden.parent}"]
         measure(grade)  # draws the slides
         results = measure_in_turns({"run": run, "run, unconfined": [*loose, *run]}, 7)
         results |= measure_in_turns({"grade": grade, "grade, unconfined": [*loose, *grade]}, 3)
+        score = [*program, "score", "--lab", "all_tests_pass"]
+        results |= measure_in_turns({"score, 28 runs": score, "import of the SDK": [sys.executable, "-c", SDK]}, 3)
+    imports = results["score, 28 runs"].cpu_s / results["import of the SDK"].cpu_s
     targets = [
+        ("scoring the example lab, in imports of the SDK", imports, 10),
         ("seconds added to a run", results["run"].wall_s - results["run, unconfined"].wall_s, 0.2),
         ("grading against unconfined", results["grade"].wall_s / results["grade, unconfined"].wall_s, 1.1),
     ]

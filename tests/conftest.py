@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.browsing import App, Browser
 from tests.chromium import launch
+from tests.quick import is_quick
 from tests.support import ROOT, bare_environment, missing
 from tests.warm import run_command, warm_entry
 from verifier_lab.agents.claude_code import ClaudeCode, bundled_claude
@@ -29,8 +30,15 @@ def pytest_xdist_auto_num_workers():
     return min((os.cpu_count() or 1) + 1, 5)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="Only the fast tests, and one of each slow kind.")
+
+
+def pytest_collection_modifyitems(config, items):
     """Files that use a browser are the slow ones. They go first, so that the workers end together."""
+    if config.getoption("--quick"):
+        config.hook.pytest_deselected(items=[item for item in items if not is_quick(item)])
+        items[:] = filter(is_quick, items)
     slow_files = {item.path for item in items if "chromium" in item.fixturenames}
     items.sort(key=lambda item: item.path not in slow_files)
 
