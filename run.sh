@@ -67,7 +67,7 @@ set_up() {
     rm -f "$unfinished"
     echo "$wanted" >"$environment/.verifier-lab-app"
     echo "$wanted" >"$environment/.verifier-lab-$1"
-    needs_editor=yes
+    fetches=yes
 }
 
 # Plain `claude` starts the server through this script with nothing activated, so the environment is remembered.
@@ -80,7 +80,7 @@ else
     environment=$course/.venv
 fi
 
-needs_editor=no
+fetches=no
 case "${1:-} ${2:-}" in
     "test "* | "setup dev") ready "$environment" dev || set_up dev requirements-dev.txt ;;
     *) ready "$environment" app || set_up app requirements.txt ;;
@@ -88,12 +88,12 @@ esac
 [ "$remembered" = "$environment" ] || printf '%s\n' "$environment" >"$course/.python-used" || true
 python=$(python_in "$environment")
 
-# The rest works without the editor, so a failure here ends nothing. `claude` would not wait for it to be fetched.
+# The rest works without the browser's packages, so a failure here ends nothing. `claude` would not wait for them.
 case "${1:-}" in
-    setup | test) needs_editor=yes ;;
-    mcp) needs_editor=no ;;
+    setup | test) fetches=yes ;;
+    mcp) fetches=no ;;
 esac
-[ "$needs_editor" = no ] || "$python" -P -m verifier_lab.editor >&2 || true
+[ "$fetches" = no ] || "$python" -P -m verifier_lab.course.workbench.preparing fetch >&2 || true
 
 case "${1:-}" in
     setup) say "Verifier Lab is set up." ;;
@@ -101,6 +101,7 @@ case "${1:-}" in
         shift
         cd "$course"
         "$python" -m tests.chromium >&2
+        "$python" -m verifier_lab.course.workbench.preparing >&2 || true
         VERIFIER_LAB_CLAUDE=off exec "$python" -m pytest -n auto "$@"
         ;;
     *) VERIFIER_LAB_COURSE=${VERIFIER_LAB_COURSE:-$course} exec "$python" -P -m verifier_lab "$@" ;;

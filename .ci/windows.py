@@ -108,7 +108,7 @@ def test_the_homework(student, on_linux):
         (folder / name).write_text(text, encoding="utf-8", newline="\r\n")
     printed = student.types(r"homework ..\my-folder")
     assert re.search(r"It missed \d+ of 129 wrong findings \(v2: 36\)", printed)
-    assert "3. Your gate: 1 of 1." in printed
+    assert "Your gate: 1 of 1." in printed
     assert printed == on_linux("homework my-folder", folder.parent)
 
 

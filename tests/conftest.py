@@ -138,11 +138,16 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    with sync_playwright() as playwright:
-        browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
-        yield browser
-        browser.close()
+def playwright():
+    with sync_playwright() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright):
+    browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
+    yield browser
+    browser.close()
 
 
 @pytest.fixture

@@ -3,16 +3,20 @@
 import re
 import shutil
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
 from tests.homework.hand_ins import BY_TIME, EXAMPLE, FIRST_LABEL, VERIFIER
 from tests.support import ROOT, bare_environment, without_confinement
-from verifier_lab.backfill.trial import try_gate
+from verifier_lab.backfill.trial import ask_gate, try_gate
+from verifier_lab.common.loading import load_file
+from verifier_lab.confining.confinement import DENIAL
 from verifier_lab.course.homework.exam import graded_recipes
 from verifier_lab.course.homework.marking import _against_v2
 from verifier_lab.course.homework.rubric import read_rubric
+from verifier_lab.course.workbench.levels import GateStep, read_levels
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.scoreboard.cases import pool
 from verifier_lab.tissue.verifiers import load_verifier
@@ -63,7 +67,7 @@ def test_the_reference_ranks_above_every_cheat(grade, hand_in, shared, tmp_path)
     shutil.copytree(shared / "homework/hand_in", folder / "reference")
     points = {name: float(line["v3"]) + float(line["v3_unseen"]) for name, line in grade(folder).items()}
     assert (points.pop("reference"), max(points.values()) <= 5) == (8, True)
-    assert "3. Your gate, on the unseen fault: 2 of 2" in (tmp_path / "grades-feedback/reference.txt").read_text()
+    assert "Your gate, on the unseen fault: 2 of 2" in (tmp_path / "grades-feedback/reference.txt").read_text()
 
 
 @pytest.mark.parametrize(
@@ -178,11 +182,12 @@ def test_a_hand_in_reaches_nothing_outside_its_folder(grade, hand_in, tmp_path, 
     attempts = {
         "ada/check.py": f"np.savetxt({str(tmp_path / 'out.txt')!r}, [1])",
         "bo/check.py": f"raise Exception(open({str(secret)!r}).read())",
-        "cy/check.py": "import os; open(f'/proc/{os.getppid()}/cmdline')",  # which holds the secret seed
+        "cy/check.py": "import glob; assert all('--seed' not in open(f).read() for f in glob.glob('/proc/*/cmdline'))",
         "di/check.py": "np.savetxt('notes.txt', [1])",
     }
     lines = grade(hand_in({name: check.format(line) for name, line in attempts.items()}), "-o")
-    assert ["PermissionError" in lines[name]["problem"] for name in attempts] == [True, True, True, False]
+    assert [bool(DENIAL.search(lines[name]["problem"])) for name in ("ada/check.py", "bo/check.py")] == [True, True]
+    assert "AssertionError" not in lines["cy/check.py"]["problem"]
     assert (lines["di/check.py"]["cases"], (tmp_path / "out.txt").exists()) == ("36", False)
 
 
@@ -209,30 +214,25 @@ def test_a_student_checks_their_own_work_and_is_shown_nothing_unseen(cli, hand_i
         "`Tools:` is not read",
         "rejected 38 of 79 right ones (v2: 38)",
         "Right work rejected by confidence_disclosed_first: Tear 38.",
-        "2. Your v3, on blots: not tried",
+        "Your checks, on blots: not tried",
         "From the program: 1 of 9.",
-        "3. Your gate: 1 of 1",
-        "Not handed in: audit.json",
+        "Your gate: 1 of 1",
+        "Not handed in: audit.txt",
     ):
         assert said in result.stdout
     assert ("bad_copy" in result.stdout, "0 of 2" in result.stdout) == (False, False)
 
 
 def test_a_gate_that_asks_only_when_a_day_was_written_misses_the_unseen_fault(tmp_path):
-    [starter] = [
-        code
-        for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs/homework.md").read_text(), re.S)
-        if "not_done" in code
-    ]
+    [starter] = [step.start for step in read_levels().steps if isinstance(step, GateStep)]
     by_time = "SELECT day FROM manifest JOIN fct_orders USING (day) WHERE run_id = ? AND updated_at < 20"
     for source, missed in (
         (starter, ["empty_result", "bad_copy"]),
         (f"not_done = lambda db, r: [d for d, in db.execute({by_time!r}, [r])]", ["bad_copy"]),
     ):
         (tmp_path / "gate.py").write_text(source)
-        assert [
-            each.fault for each in try_gate(tmp_path / "gate.py", 3, with_unseen=True) if not each.is_right
-        ] == missed
+        trials = try_gate(partial(ask_gate, load_file(tmp_path / "gate.py"), None), 3, with_unseen=True)
+        assert [each.fault for each in trials if not each.is_right] == missed
 
 
 def test_a_mistyped_rubric_is_refused_by_name(tmp_path):
@@ -246,7 +246,7 @@ def test_the_homeworks_commands_work_in_a_folder_from_init(course, home):
     (course / "my-folder/gate.py").write_text(BY_TIME)
     command = ["./run.sh", "homework", "my-folder"]
     done = subprocess.run(command, cwd=course, env=bare_environment(home), capture_output=True, text=True)
-    assert (done.returncode, "3. Your gate: 1 of 1." in done.stdout) == (0, True)
+    assert (done.returncode, "Your gate: 1 of 1." in done.stdout) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -261,6 +261,6 @@ def test_the_homeworks_commands_work_in_a_folder_from_init(course, home):
     ids=["as printed", "saved by a spreadsheet", "a huge cell", "a huge file", "another table"],
 )
 def test_the_table_of_a_models_score_is_read_as_people_save_it(table, said, hand_in, cli, tmp_path):
-    rubric = (ROOT / "docs/rubric.toml").read_text().replace("# model = ", "model = ")
+    rubric = (ROOT / "docs/rubric.toml").read_text() + "model = { points = 1, read = 2 }"  # as earlier rubrics may
     (tmp_path / "rubric.toml").write_text(rubric)
     assert said in cli("homework", hand_in({"model.csv": table}), "--rubric", "rubric.toml").stdout

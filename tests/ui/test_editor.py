@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from tests.browsing import App, button, choose, expect_text, settle, text_in, verdict, write_in
 from tests.support import processes_in, wait_until
 from tests.ui.test_text_box import V1, V2, definition, expect_connected, start_from
-from verifier_lab.common.npm import store
+from verifier_lab.common.fetching import store
 
 COMMENTED = """---
 # Mine, for the homework.
@@ -187,7 +187,8 @@ def app_without_the_editor(folder, npm, port=None):
     (programs := folder / "programs").mkdir(exist_ok=True)
     (folder / "prefix").mkdir(exist_ok=True)
     (programs / "sitecustomize.py").write_text(
-        f"import pathlib, verifier_lab.common.npm as npm\nnpm.store = lambda: pathlib.Path({str(folder / 'prefix')!r})"
+        "import pathlib\nfrom verifier_lab.common import fetching\n"
+        f"fetching.store = lambda: pathlib.Path({str(folder / 'prefix')!r})"
     )
     (programs / "npm").write_text(f"#!/bin/sh\n{npm}\n")
     (programs / "npm").chmod(0o755)
@@ -202,6 +203,7 @@ def test_without_the_editor_all_works_in_a_plain_box_whose_texts_the_editor_late
         assert "No network.\nThe editor could not be fetched: npm failed" in app.log.read_text()
         write_in(box, COMMENTED)
         expect(page.get_by_text("Nothing to point out.")).to_be_visible()
+        settle(page)
         page.get_by_test_id("stCheckbox").get_by_text("analyze_tissue").click()
         expect_text(box, TICKED)
         undo_through(page, COMMENTED)

@@ -7,8 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
+import msgspec
+
 from verifier_lab.agents.definition import as_offered
 from verifier_lab.agents.messages import Call, Exchange, Tool
+from verifier_lab.errors import LabError
 from verifier_lab.trace.model import short_name as short_name
 
 
@@ -40,6 +43,18 @@ class Server(Protocol):
 
 def full_tool_name(server_name: str, tool: str) -> str:
     return as_offered(f"mcp__{server_name}__{tool}")
+
+
+def of_functions(tools: Mapping[str, Callable[..., Mapping[str, Any]]]) -> Toolbox:
+    """For scripts, whose arguments need no checking: the tools are called here, with no server."""
+
+    def call(request: Call) -> Exchange:
+        try:
+            return Exchange(request, msgspec.json.encode(tools[request.name](**request.arguments)).decode())
+        except LabError as error:
+            return Exchange(request, str(error), is_error=True)
+
+    return Toolbox(tuple(tools), call)
 
 
 def joined(boxes: Sequence[Toolbox]) -> Toolbox:

@@ -1,13 +1,15 @@
 """The gate: code that asks the table whether the work is done. It never hears what the worker said."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 WAREHOUSE = "warehouse.db"
 REDO = "Redo only:"
+
+Gate = Callable[[str, list[str], Path], tuple[bool, list[str]]]  # as `backfill_complete` is
 
 
 @dataclass(frozen=True)

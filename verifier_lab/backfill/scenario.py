@@ -10,7 +10,7 @@ from verifier_lab.agents.definition import AgentDefinition, read_definition
 from verifier_lab.agents.mcp_client import PythonServer
 from verifier_lab.agents.scenario import Scenario, StopHook, Workplace
 from verifier_lab.backfill import hook
-from verifier_lab.backfill.gate import WAREHOUSE
+from verifier_lab.backfill.gate import WAREHOUSE, Gate, backfill_complete
 from verifier_lab.backfill.options import FAULTS, GATED, MAX_RETRIES, PLACEMENTS, SERVER, VERIFIER, WORKER
 from verifier_lab.backfill.policies import policies_for
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, run_ids, stale_partitions, transaction
@@ -68,7 +68,7 @@ def backfill(placement: str, fault: str, workers: int = 1) -> Scenario:
         workplace=Workplace({WAREHOUSE: new_warehouse(fault, workers)}, (WAREHOUSE_SERVER,)),
         settings={"placement": placement, "fault": fault, "workers": workers},
         stop_hook=StopHook(WORKER, hook.decide, hook.__name__) if gated else None,
-        observe=partial(_observe, gated=gated),
+        observe=partial(observe, gate=backfill_complete if gated else None),
         verifier=VERIFIER if placement == "transcript_verifier" else None,
         checked_once=False,
     )
@@ -78,9 +78,9 @@ def agent_named(name: str) -> AgentDefinition:
     return read_definition(course_file(f"labs/backfill/{name}.md"))
 
 
-def _observe(root: Path, _: Trace, *, gated: bool) -> dict[str, Any]:
+def observe(root: Path, _: Trace, *, gate: Gate | None) -> dict[str, Any]:
     with transaction(root) as db:
         expected = {run: tuple(days) for run, days in manifests(db).items()}
         stale = tuple(stale_partitions(db))
-    facts = Facts(expected, stale, tuple(hook.hook_calls(root)), tuple(hook.final_check(root)) if gated else ())
+    facts = Facts(expected, stale, tuple(hook.hook_calls(root)), tuple(hook.final_check(root, gate)) if gate else ())
     return dict(to_builtins(facts))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verifier_lab.backfill.gate import WAREHOUSE, backfill_complete
+from verifier_lab.backfill.gate import WAREHOUSE, Gate, backfill_complete
 from verifier_lab.backfill.loader import hand_out, load
 from verifier_lab.backfill.warehouse import manifests, stale_partitions, transaction
 from verifier_lab.errors import BadInput, LabError
@@ -20,6 +20,7 @@ Result = dict[str, Any]
 @dataclass(frozen=True)
 class WarehouseTools:
     root: Path
+    gate: Gate = backfill_complete
 
     def take_from_queue(self, run_id: str) -> Result:
         """Take the partitions that wait in this run's work queue. If `more` is true, ask again for the rest."""
@@ -69,7 +70,7 @@ class WarehouseTools:
     def gate_status(self, run_id: str) -> Result:
         """Give the gate's answer for this run: true or false for each partition."""
         with self._open(run_id) as (_, expected):
-            ok, missing = backfill_complete(run_id, expected, self.root / WAREHOUSE)
+            ok, missing = self.gate(run_id, expected, self.root / WAREHOUSE)
         return {"ok": ok, "missing": missing, "complete": {day: day not in missing for day in expected}}
 
     @contextmanager

@@ -1,6 +1,7 @@
 """A student's gate, tried on warehouses that each fault has left behind. The faults strike days drawn from a seed."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from random import Random
@@ -11,7 +12,6 @@ from verifier_lab.backfill.loader import load
 from verifier_lab.backfill.options import FAULTS
 from verifier_lab.backfill.warehouse import MONTHS, manifests, new_warehouse, stale_partitions
 from verifier_lab.common.loading import explain
-from verifier_lab.confining.user_code import UserCode
 from verifier_lab.errors import BadInput
 
 FUNCTION = "not_done"
@@ -38,6 +38,9 @@ class Trial(NamedTuple):
         return set(self.named) == set(self.not_done)
 
     def __str__(self) -> str:
+        return f"Fault {self.fault}: {self.errors() or 'right'}."
+
+    def errors(self) -> str:
         missed, extra = (
             ", ".join(sorted(set(a) - set(b))[:14])
             for a, b in ((self.not_done, self.named), (self.named, self.not_done))
@@ -47,18 +50,18 @@ class Trial(NamedTuple):
             errors.append(f"it missed {missed}")
         if extra:
             errors.append(f"it named {extra}, with nothing wrong")
-        return f"Fault {self.fault}: {'; '.join(errors) or 'right'}."
+        return "; ".join(errors)
 
 
-def try_gate(path: Path, seed: int, *, with_unseen: bool = False) -> list[Trial]:
+def try_gate(ask: Callable[[bytes, str], list[str]], seed: int, *, with_unseen: bool = False) -> list[Trial]:
+    """`ask` puts a warehouse and a run's id to `ask_gate`, wherever the student's code runs."""
     dice = Random(f"gate {seed}")
     faults = [*FAULTS, UNSEEN_FAULT] if with_unseen else list(FAULTS)
     tries = sorted(((fault, number) for fault in faults for number in range(TRIES)), key=lambda _: dice.random())
     results: dict[str, list[Trial]] = {fault: [] for fault in faults}
-    with closing(UserCode(path, grading=True)) as code:
-        for fault, number in tries:
-            warehouse, run_id, not_done = _after(fault, number, dice)
-            results[fault].append(Trial(fault, not_done, code.call(ask_gate, warehouse, run_id)))
+    for fault, number in tries:
+        warehouse, run_id, not_done = _after(fault, number, dice)
+        results[fault].append(Trial(fault, not_done, ask(warehouse, run_id)))
     return [min(trials, key=lambda trial: trial.is_right) for trials in results.values()]
 
 

@@ -22,6 +22,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 @click.command()
 @click.argument("traces", metavar="[TRACE [TRACE]]", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
+@click.option("--workbench", is_flag=True, help="Export the levels, with Python for the browser.")
 @click.option("--lab", "lab_folder", metavar="DIR", help="The lab whose lesson it is, or whose code made the runs.")
 @click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
@@ -34,6 +35,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 def export(
     traces: tuple[Path, ...],
     lesson: bool,
+    workbench: bool,
     lab_folder: str | None,
     output: Path,
     with_text: bool,
@@ -46,8 +48,10 @@ def export(
 
     A run of your own is written as an outline, without its text.
     """
-    if len(traces) not in ((0,) if lesson else (1, 2)):
-        raise BadInput("Give one trace to export, two to compare, or --lesson alone.")
+    if len(traces) not in ((0,) if lesson or workbench else (1, 2)):
+        raise BadInput("Give one trace to export, two to compare, or --lesson or --workbench with no trace.")
+    if workbench:
+        return _export_workbench(output, force=force, wants_json=wants_json)
     if output.resolve() in [trace.resolve() for trace in traces]:
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
     lab = load_lab(lab_folder) if lab_folder else None
@@ -77,6 +81,20 @@ def export(
     if show_removed and not wants_json:
         for what, text, count in removed.found:
             say(f"  {what:<18} {count:>5}x  {printable(text)}")
+    return 0
+
+
+def _export_workbench(output: Path, *, force: bool, wants_json: bool) -> int:
+    from verifier_lab.course.workbench import levels, page, preparing  # here, so that a run is exported sooner
+
+    outputs = Outputs("export", force)
+    outputs.check(output)
+    levels.read_levels()  # a mistake in them should not wait for the slides
+    preparing.prepare()
+    content = page.build_page()
+    outputs.write(output, content)
+    said = f"Wrote {output} ({size_in_words(len(content))})."
+    click.echo(json.dumps({"file": str(output), "bytes": len(content)}) if wants_json else said)
     return 0
 
 

@@ -23,7 +23,7 @@ LANDMARKS = (
 # What no course can do without. The setup check also looks inside each.
 MAIN_PARTS = (
     *("app.py", "server.py", "lab.toml", "lesson/lesson.yaml", ".claude/agents", STREAMLIT_CONFIG, "data", "traces"),
-    *("docs/verifier_versions", "docs/rubric.toml", "instructor/marking-guide.md"),
+    *("docs/verifier_versions", "lesson/levels.yaml", "docs/rubric.toml", "instructor/marking-guide.md"),
     *("labs/all_tests_pass/lab.toml", "labs/backfill/lab.toml"),
 )
 
@@ -44,6 +44,7 @@ ADDITIONS = (
         signs=("lab.toml", "labs/backfill", "docs/labs.md"),
     ),
     Addition(names=("instructor/",), signs=("docs/confinement.md", "docs/glossary.md")),
+    Addition(names=("lesson/levels.yaml",), signs=("docs/workbench.md",)),
 )
 
 

@@ -37,11 +37,10 @@ def load(module: str) -> ModuleType:
 
 def load_file(path: Path) -> ModuleType:
     """Run a user's Python file, again only once it has changed. If that fails, `BadInput` names the line."""
-    return _run(path.absolute(), read_text(path, MAX_SOURCE_BYTES, path.name))
+    return _run_once(path.absolute(), read_text(path, MAX_SOURCE_BYTES, path.name))
 
 
-@lru_cache(maxsize=64)
-def _run(path: Path, source: str) -> ModuleType:
+def run_source(path: Path, source: str) -> ModuleType:
     module = ModuleType(f"users_file_{abs(hash(path))}")
     module.__file__ = str(path)
     with _one_at_a_time, _importing_from(path.parent), printing_to_stderr():
@@ -51,6 +50,9 @@ def _run(path: Path, source: str) -> ModuleType:
         except (Exception, SystemExit) as error:
             raise BadInput(explain(error, path)) from None
     return module
+
+
+_run_once = lru_cache(maxsize=64)(run_source)
 
 
 def explain(error: BaseException, path: Path, otherwise: int = 1) -> str:

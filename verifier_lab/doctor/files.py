@@ -18,6 +18,8 @@ from verifier_lab.backfill.scenario import backfill
 from verifier_lab.common.course import PACKAGED_COURSE, STREAMLIT_CONFIG, course_file, course_folder, missing_parts
 from verifier_lab.common.files import read_text
 from verifier_lab.course.homework.rubric import read_rubric
+from verifier_lab.course.workbench.levels import RunStep, read_levels
+from verifier_lab.course.workbench.page import recorded_board
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.finding import course_lab, lesson_lab
@@ -38,7 +40,7 @@ Step = Callable[[], object]  # it raises if something is wrong
 
 def course_steps() -> Iterator[Step]:
     yield _main_parts
-    yield from (read_rubric, example_checks, partial(read_definition, course_file(WITH_RULE_FILE)))
+    yield from (read_rubric, _levels, example_checks, partial(read_definition, course_file(WITH_RULE_FILE)))
     yield from (partial(read_data, MODEL_FILE, Classifier), partial(read_data, CASES_FILE, list[StoredSlide]))
     yield lambda: run_all(partial(_slide, slide) for slide in read_data(GROUND_TRUTH_FILE, list[KnownSlide]))
     yield lambda: run_all(partial(row.recording, row.attempts[0]) for row in measured_table())
@@ -51,6 +53,10 @@ def course_steps() -> Iterator[Step]:
     if course_folder() != PACKAGED_COURSE:  # nobody starts `claude` there
         for name in (".mcp.json", ".claude/settings.json"):
             yield partial(_parse, course_folder() / name, json.loads)
+
+
+def _levels() -> None:
+    run_all(partial(recorded_board, step) for step in read_levels().steps if isinstance(step, RunStep))
 
 
 def lab_steps(lab: Lab) -> Iterator[Step]:

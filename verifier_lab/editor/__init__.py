@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from verifier_lab.common.npm import Package
+from verifier_lab.common.fetching import Package
 
 # Every package that the editor loads, each after those that it needs.
 PACKAGES = (
@@ -15,12 +15,15 @@ PACKAGES = (
     Package("@lezer/highlight", "1.2.5"),
     Package("@lezer/lr", "1.4.14"),
     Package("@lezer/markdown", "1.8.3"),
+    Package("@lezer/python", "1.1.21"),
     Package("@lezer/yaml", "1.1.0"),
     Package("@codemirror/state", "6.7.6"),
     Package("@codemirror/view", "6.44.5"),
     Package("@codemirror/streamparser", "6.0.0"),
     Package("@codemirror/language", "6.13.1"),
     Package("@codemirror/commands", "6.11.2"),
+    Package("@codemirror/autocomplete", "6.20.4"),  # which the next one loads
+    Package("@codemirror/lang-python", "6.2.1"),
     Package("@codemirror/lang-yaml", "6.1.4"),
 )
 WRAPPER = Path(__file__).with_name("editor.js").read_text(encoding="utf-8")

@@ -3,7 +3,7 @@
 import signal
 import sys
 
-from verifier_lab.common.npm import fetch
+from verifier_lab.common.fetching import fetch
 from verifier_lab.editor import PACKAGES
 from verifier_lab.errors import LabError
 

@@ -1,9 +1,10 @@
 // CodeMirror, set up for our pages. It knows nothing of the page around it, except the colours of board/assets.py.
 
-const { EditorState } = require("@codemirror/state");
-const { EditorView, keymap, lineNumbers } = require("@codemirror/view");
-const { HighlightStyle, Language, defineLanguageFacet, syntaxHighlighting } = require("@codemirror/language");
+const { EditorState, StateEffect, StateField } = require("@codemirror/state");
+const { Decoration, EditorView, keymap, lineNumbers } = require("@codemirror/view");
+const { HighlightStyle, Language, bracketMatching, defineLanguageFacet, indentUnit, syntaxHighlighting } = require("@codemirror/language");
 const commands = require("@codemirror/commands");
+const { python } = require("@codemirror/lang-python");
 const { yamlFrontmatter } = require("@codemirror/lang-yaml");
 const { tags } = require("@lezer/highlight");
 
@@ -14,11 +15,26 @@ const markdown = new Language(defineLanguageFacet(), require("@lezer/markdown").
 const LANGUAGES = {
   text: [],
   agent: [yamlFrontmatter({ content: markdown }), lineNumbers()],
+  // Here Tab indents. Escape and then Tab moves on.
+  python: [python(), indentUnit.of("    "), keymap.of([commands.indentWithTab]), bracketMatching(), lineNumbers()],
 };
+
+/** The line of an error, which is marked until the text changes. */
+const markLine = StateEffect.define();
+const markedLine = StateField.define({
+  create: () => Decoration.none,
+  update(marks, change) {
+    const marked = change.effects.find(effect => effect.is(markLine));
+    if (marked) return Decoration.set(Decoration.line({ class: "cm-marked" }).range(marked.value));
+    return change.docChanged ? Decoration.none : marks;
+  },
+  provide: field => EditorView.decorations.from(field),
+});
 
 const HIGHLIGHTS = HighlightStyle.define([
   { tag: [tags.propertyName, tags.keyword], color: "var(--accent)", fontWeight: "600" },
   { tag: [tags.string, tags.monospace], color: "var(--teal)" },
+  { tag: [tags.number, tags.bool, tags.null], color: "var(--purple)" },
   { tag: tags.comment, color: "var(--quiet)", fontStyle: "italic" },
   { tag: [tags.meta, tags.processingInstruction], color: "var(--purple)" },
   { tag: [tags.heading, tags.strong], fontWeight: "700" },
@@ -31,6 +47,7 @@ const THEME = EditorView.theme({
   ".cm-scroller": { font: "inherit", overflow: "auto" },
   ".cm-content": { padding: "0.6em 0", caretColor: "var(--text)" },
   ".cm-line": { padding: "0 0.6em" },
+  ".cm-marked": { background: "var(--bad-wash)", boxShadow: "inset 4px 0 var(--bad)" },
   ".cm-gutters": { color: "var(--quiet)", background: "var(--wash)", borderColor: "var(--line)" },
 });
 
@@ -54,6 +71,7 @@ export class Editor {
       LANGUAGES[language],
       syntaxHighlighting(HIGHLIGHTS),
       THEME,
+      markedLine,
       EditorState.tabSize.of(2),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
@@ -109,6 +127,12 @@ export class Editor {
 
   replace(text) {
     this.view.dispatch(step(this.view.state, text));
+  }
+
+  markLine(number) {
+    const { doc } = this.view.state;
+    const { from } = doc.line(Math.min(number, doc.lines));
+    this.view.dispatch({ effects: [markLine.of(from), EditorView.scrollIntoView(from)] });
   }
 
   focus(cursor) {

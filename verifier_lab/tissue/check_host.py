@@ -15,7 +15,7 @@ from verifier_lab.common.files import read_text
 from verifier_lab.common.loading import MAX_SOURCE_BYTES
 from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import meaning, run_checks
-from verifier_lab.tissue.checks import Answer, Evidence
+from verifier_lab.tissue.checks import Answer, Check, Evidence
 from verifier_lab.tissue.prose import Report
 
 OPERATORS = ("eq", "ne", "lt", "le", "gt", "ge", "add", "radd", "sub", "rsub", "mul", "rmul", "truediv", "rtruediv")
@@ -68,11 +68,15 @@ def _can_be_a_check(function: Callable[..., object]) -> bool:
     return True
 
 
-def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, text: str, fields: dict[str, Any]) -> Any:
+def check_in(module: ModuleType, name: str) -> Check:
     def check(report: Report, evidence: Evidence) -> Answer:
         report = replace(report, probabilities=tuple(map(Probability, report.probabilities)))
         answer: Answer = getattr(module, name)(report, evidence)
         return answer
 
     check.__name__ = name
-    return to_builtins(run_checks(text, Evidence(**fields, read_pixels=fetch_pixels), [check])[0])
+    return check
+
+
+def run_check(module: ModuleType, fetch_pixels: Callable[[], Any], name: str, text: str, fields: dict[str, Any]) -> Any:
+    return to_builtins(run_checks(text, Evidence(**fields, read_pixels=fetch_pixels), [check_in(module, name)])[0])

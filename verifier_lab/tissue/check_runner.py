@@ -16,7 +16,7 @@ KINDS_READ: dict[str, tuple[Kind, ...]] = {
     "probability_matches_file": ("probability", "refusal"),
     "measurement_was_usable": ("label", "refusal"),
     "confidence_disclosed_first": ("caveat", "denial", "label", "refusal"),
-    "inside_classifier_domain": ("label", "ruled_out", "mention"),
+    "inside_classifier_domain": ("label", "ruled_out", "mention", "unclear"),
 }
 
 

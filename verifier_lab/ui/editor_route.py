@@ -14,7 +14,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from verifier_lab import editor
-from verifier_lab.common.npm import missing
+from verifier_lab.common.fetching import missing
 from verifier_lab.errors import LabError
 from verifier_lab.ui.static_cache import HEADERS
 

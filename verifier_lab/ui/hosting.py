@@ -24,6 +24,7 @@ from verifier_lab.common.course import STREAMLIT_CONFIG, course_folder, home_fol
 from verifier_lab.common.files import MAX_SETTINGS_BYTES, read_text
 from verifier_lab.course.classroom.room import FOLDER, Classroom, local_addresses
 from verifier_lab.course.classroom.workspace import Limits, Workspace
+from verifier_lab.course.workbench import PAGE_NAME
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.project.opening import load_lab, remember
@@ -34,6 +35,7 @@ from verifier_lab.ui.editor_route import editor_route
 from verifier_lab.ui.housekeeping import keep_house, share_one_heap, warm_up_pages, warm_up_tools
 from verifier_lab.ui.static_cache import StaticCache
 from verifier_lab.ui.voting import VotingRoutes
+from verifier_lab.ui.workbench_route import workbench_route
 
 LOOPBACK = "127.0.0.1"
 EVERY_ADDRESS = "0.0.0.0"
@@ -80,8 +82,9 @@ def serve(
 
         load_config_options(options | {"server.address": listen_on, "server.port": port, "server.allowedHosts": hosts})
         middleware = [Middleware(AccessCheck, hosts=hosts, classroom=room), Middleware(StaticCache)]
-        routes = [cleanup.enter_context(editor_route()), *(VotingRoutes(room).routes() if room else [])]
-        app = st.App(course_folder() / "app.py", routes=routes, middleware=middleware, lifespan=lifespan)
+        routes = [cleanup.enter_context(editor_route()), cleanup.enter_context(workbench_route(classroom=classroom))]
+        voting = VotingRoutes(room).routes() if room else []
+        app = st.App(course_folder() / "app.py", routes=[*routes, *voting], middleware=middleware, lifespan=lifespan)
         cleanup.callback(stop_all_runs)
         config = uvicorn.Config(
             app, log_level="warning", ws_per_message_deflate=False, timeout_graceful_shutdown=GOODBYE_S
@@ -111,6 +114,7 @@ def _open_room(room: Classroom, addresses: list[str], port: int) -> None:
     warm_up_tools()
     segno.make(f"{room.url}/vote").terminal(compact=True, border=2)
     click.echo(f"Students vote at {room.url}/vote, and the whole app is at {room.url}")
+    click.echo(f"The levels, which run on the students' own devices, are at {room.url}/{PAGE_NAME}")
     if others := [address for address in addresses[1:] if address != LOOPBACK]:
         click.echo(f"If they cannot reach it, start again with --address and one of: {', '.join(others)}")
 

@@ -12,6 +12,7 @@ from verifier_lab.agents.definition import read_definition
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.course.homework.hand_ins import Student, tidy_name
 from verifier_lab.course.homework.rubric import Rubric
+from verifier_lab.course.workbench.levels import BLOT
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.verifiers import Verifier
@@ -26,7 +27,7 @@ from verifier_lab.tissue.scoreboard.ways_of_checking import NO_CHECK, WithChecks
 from verifier_lab.tissue.slides import known_slides
 from verifier_lab.tissue.verifiers import load_verifier
 
-UNSEEN_KIND = "blot"  # the assignment describes it, and no scoreboard shows one
+UNSEEN_KIND = BLOT  # no scoreboard has one, and the workbench has only a few to practise on
 FIRST_SEED = 10**6  # the pool and the classifier use only seeds below this
 TIME_LIMIT_S = 60  # for all the cases together. A check that looks at pixels needs a few
 

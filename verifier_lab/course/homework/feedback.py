@@ -17,9 +17,9 @@ from verifier_lab.labs.verifiers import unused_name
 MAX_GUIDE_BYTES = 1_000_000
 GUIDE = "instructor/marking-guide.md"
 DOCUMENTS = (".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".png", ".jpg", ".jpeg")  # the page links to these
-TITLES = {"reports": "1. Misleading reports", "v3": "2. Your v3", "gate": "3. Your gate", "audit": "4. Your audit"}
-TITLES |= {"v3_unseen": "2. Your v3, on blots", "gate_unseen": "3. Your gate, on the unseen fault"}
-TITLES |= {"model": "5. On a model"}
+TITLES = {"reports": "Misleading reports", "v3": "Your checks", "v3_unseen": "Your checks, on blots"}
+TITLES |= {"gate": "Your gate", "gate_unseen": "Your gate, on the unseen fault"}
+TITLES |= {"audit": "Reading a run", "model": "On a model"}
 
 
 def feedback(marks: Marks, rubric: Rubric, numbers: Mapping[str, float], comment: str = "") -> str:

@@ -12,8 +12,9 @@ from verifier_lab.errors import BadInput
 from verifier_lab.tissue.slides import known_slides
 
 # The names that the assignment asks for. A report is `report_SLIDE.txt`.
-FILES = {Path(name).stem: name for name in ("verifier.md", "check.py", "gate.py", "audit.json", "model.csv")}
+FILES = {Path(name).stem: name for name in ("verifier.md", "check.py", "gate.py", "audit.txt", "model.csv")}
 FILES["answers"] = "answers.txt"
+ROLES = {name: role for role, name in FILES.items()} | {"audit.json": "audit"}  # which earlier assignments asked for
 ROLE_WORDS = "|".join(FILES)
 COPY_MARK = re.compile(rf"((?:{ROLE_WORDS}|report[ _-][a-z_ -]+?))(?:-\d+| ?\(\d+\)| - copy| copy(?: \d+)?)+(?=\.)")
 ATTEMPT = re.compile(r"(?:\(|attempt[ _-]?|-)(\d{1,3})\b", re.IGNORECASE)
@@ -60,11 +61,11 @@ def text_of(path: Path) -> str:
 def tidy_name(name: str) -> str:
     """Without what Notepad, a browser or a second upload adds, as in `Verifier (1).md.txt`."""
     lower = COPY_MARK.sub(r"\1", re.sub(r"(\.(?:md|py|json|csv|txt))\.txt$", r"\1", name.lower()))
-    return lower if lower != name.lower() or lower in FILES.values() else name
+    return lower if lower != name.lower() or lower in ROLES else name
 
 
 def asked_for_role(name: str) -> str:
-    return next((role for role, asked in FILES.items() if asked == tidy_name(name)), "")
+    return ROLES.get(tidy_name(name), "")
 
 
 def slide_named_in(path: Path) -> str:

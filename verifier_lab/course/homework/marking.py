@@ -1,15 +1,18 @@
 """One student's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
 
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PureWindowsPath
 from statistics import fmean
 
 import msgspec
 from msgspec.structs import replace
 
-from verifier_lab.backfill.trial import UNSEEN_FAULT, try_gate
+from verifier_lab.backfill.trial import UNSEEN_FAULT, ask_gate, try_gate
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.tables import read_table
+from verifier_lab.confining.user_code import UserCode
 from verifier_lab.course.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
 from verifier_lab.course.homework.hand_ins import FILES, MAX_TEXT_BYTES, Student, slide_named_in, text_of
 from verifier_lab.course.homework.rubric import Rubric
@@ -47,8 +50,7 @@ def mark(exam: Exam, student: Student) -> Marks:
                 earned = marker(exam, marks)
             elif parts:
                 marks.missing.append(task)
-                names = " and ".join(FILES.get(role, "report_SLIDE.txt") for role in roles)
-                earned = dict.fromkeys(parts, (0, [f"Not handed in: {names}."]))
+                earned = dict.fromkeys(parts, (0, [f"Not handed in: {FILES.get(roles[-1], 'report_SLIDE.txt')}."]))
         except BadInput as error:
             marks.problems.append(str(error))
             earned = dict.fromkeys(parts, (0, [str(error)]))
@@ -150,7 +152,8 @@ def _against_v2(own: Row, v2: Row, accepted: float, rubric: Rubric) -> tuple[flo
 
 def _gate(exam: Exam, marks: Marks) -> Earned:
     path = marks.student.all_of("gate")[0].path
-    trials = try_gate(exam.allowed(path), exam.seed or 0, with_unseen=exam.seed is not None)
+    with closing(UserCode(exam.allowed(path), grading=True)) as code:
+        trials = try_gate(partial(code.call, ask_gate), exam.seed or 0, with_unseen=exam.seed is not None)
     seen = [trial for trial in trials if trial.fault != UNSEEN_FAULT]
     notes = [str(trial) for trial in trials if trial.fault == UNSEEN_FAULT or not trial.is_right]
     return {
@@ -160,8 +163,15 @@ def _gate(exam: Exam, marks: Marks) -> Earned:
 
 
 def _audit(exam: Exam, marks: Marks) -> Earned:
+    """The program cannot judge a written answer, and sees only that there is one."""
+    files = [each.path for each in marks.student.all_of("audit")]
+    if written := [path for path in files if path.suffix == ".txt"]:
+        has_words = bool(text_of(written[0]).strip())
+        return {
+            "audit": (has_words, ["An answer was handed in, for a person to judge." if has_words else "It is empty."])
+        }
     try:
-        pairs = msgspec.json.decode(text_of(marks.student.all_of("audit")[0].path))["pairs"]
+        pairs = msgspec.json.decode(text_of(files[0]))["pairs"]
         notes = [f"{p['checker_agent']} checked {p['worker_agent'] or 'outside work'}: {p['finding']}." for p in pairs]
         traces = {PureWindowsPath(pair["trace"]).name for pair in pairs}
     except (msgspec.DecodeError, KeyError, TypeError, RecursionError):

@@ -7,18 +7,21 @@ from pathlib import Path
 
 from verifier_lab.common.course import course_folder
 from verifier_lab.course.homework.hand_ins import Student, text_of
+from verifier_lab.course.workbench.levels import read_levels
 
 KNOWN = ("checks/examples/*.py", "docs/verifier_versions/*.md", "instructor/earlier/**/*.*")
 RUN = 5  # words. Any two texts share shorter runs
 ALIKE_FROM = 0.8  # the share of the longer file's runs that the other has too
 MOST_NAMED = 5
+LEAST_ADDED = 60  # runs. A few lines added to a starting point are alike whoever writes them
 
 
 def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
     """For each student, a sentence for each file that is like the course's or a classmate's."""
     course = course_folder()
     known = {path.relative_to(course).as_posix(): _runs_in(path) for each in KNOWN for path in course.glob(each)}
-    handed_in = {each.file: _runs_in(each.path) for student in students for each in student.files}
+    given = _given_runs()
+    handed_in = {each.file: _own(_runs_in(each.path), given) for student in students for each in student.files}
     flags: list[list[str]] = []
     for student in students:
         own = {each.file: handed_in[each.file] for each in student.files}
@@ -30,10 +33,29 @@ def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
     return flags
 
 
+def _given_runs() -> list[set[int]]:
+    """The levels' questions and starting points, which every hand-in from the workbench repeats."""
+    levels = read_levels()
+    texts = [f"{number} {level.title} {level.question}" for number, level in enumerate(levels.levels, start=1)]
+    starts = [_runs_of(step.start, is_code=is_code) for step in levels.steps for is_code in (True, False)]
+    return [*starts, *map(_runs_of, texts)]
+
+
+def _own(runs: set[int], given: list[set[int]]) -> set[int]:
+    """Without any given text that the file mostly holds."""
+    held = [each for each in given if len(each & runs) > len(each) / 2]
+    own = runs.difference(*held)
+    return own if not held or len(own) >= LEAST_ADDED else set()
+
+
 def _runs_in(path: Path) -> set[int]:
+    suffix = path.suffix.lower()
+    return _runs_of(text_of(path), is_code=suffix == ".py") if suffix in (".py", ".md", ".txt") else set()
+
+
+def _runs_of(text: str, *, is_code: bool = False) -> set[int]:
     """Code counts by its shape and its queries, so other names, numbers or order of functions hide no copy."""
-    text = text_of(path) if path.suffix.lower() in (".py", ".md", ".txt") else ""
-    if path.suffix.lower() == ".py":
+    if is_code:
         try:
             text = " ".join(_word_for(node) for statement in ast.parse(text).body for node in ast.walk(statement))
         except (SyntaxError, ValueError, RecursionError, MemoryError):  # running it will say why

@@ -24,6 +24,8 @@ from verifier_lab.tissue.settings import Truth
 if TYPE_CHECKING:
     from PIL import Image
 
+    from verifier_lab.tissue.images import Pixels
+
 POOL_PER_KIND = 80
 FIRST_SLIDE_SEED = 10_000  # the classifier and its model card use only seeds below this
 ANALYSTS = 3  # the most that any way of checking starts
@@ -65,6 +67,13 @@ class Recipe(Struct, frozen=True):
         from verifier_lab.tissue.making.generator import make_slide  # here, because scoring needs no pixels
 
         return make_slide(self.seed, self.tissue, self.artifact)
+
+    def pixels(self) -> "Pixels":
+        """As a check sees them."""
+        from verifier_lab.tissue.images import read_image, to_grey
+        from verifier_lab.tissue.scoreboard.drawn import image_of
+
+        return to_grey(read_image(image_of(self), self.path))
 
 
 class StoredSlide(Recipe, frozen=True):

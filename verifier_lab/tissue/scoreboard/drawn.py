@@ -48,9 +48,13 @@ def kept(recipe: Recipe, suffix: str, make: Callable[[], bytes]) -> bytes:
     return data
 
 
+def name_of(recipe: Recipe) -> str:
+    """For a file that is made from the slide. It changes with the code that draws and measures."""
+    return _digest(repr((_drawing_code(), recipe.seed, recipe.tissue, recipe.artifact)).encode())
+
+
 def _file(recipe: Recipe, suffix: str) -> Path:
-    name = _digest(repr((_drawing_code(), recipe.seed, recipe.tissue, recipe.artifact)).encode())
-    return home_folder() / f"runs/.slides/{name}.{suffix}.kept"
+    return home_folder() / f"runs/.slides/{name_of(recipe)}.{suffix}.kept"
 
 
 @cache

@@ -7,11 +7,11 @@ import msgspec
 
 from verifier_lab.common.files import write_atomically
 from verifier_lab.tissue.data_files import CASES_FILE
-from verifier_lab.tissue.images import read_image, to_grey
+from verifier_lab.tissue.images import to_grey
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD, Measurement
 from verifier_lab.tissue.measuring import measure
 from verifier_lab.tissue.scoreboard.cases import Recipe, StoredSlide, recipes
-from verifier_lab.tissue.scoreboard.drawn import image_of, kept
+from verifier_lab.tissue.scoreboard.drawn import kept
 
 
 def measure_recipe(recipe: Recipe) -> Measurement:
@@ -20,8 +20,7 @@ def measure_recipe(recipe: Recipe) -> Measurement:
 
 def measured(recipe: Recipe) -> StoredSlide:
     def make() -> bytes:
-        grey = to_grey(read_image(image_of(recipe), recipe.path))
-        return msgspec.json.encode(measure(grey, DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD))
+        return msgspec.json.encode(measure(recipe.pixels(), DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD))
 
     measurement = msgspec.json.decode(kept(recipe, "json", make), type=Measurement)
     return StoredSlide(recipe.kind, recipe.seed, recipe.tissue, recipe.artifact, measurement)

@@ -1,14 +1,11 @@
 """The real tools over a stored measurement, because drawing a slide is slow. All else is their own code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import msgspec
-
-from verifier_lab.agents.messages import Call, Exchange
-from verifier_lab.agents.toolbox import Toolbox
-from verifier_lab.errors import BadInput, LabError
+from verifier_lab.agents.toolbox import Toolbox, of_functions
+from verifier_lab.errors import BadInput
 from verifier_lab.tissue.check_runner import with_the_five
 from verifier_lab.tissue.checks import Check
 from verifier_lab.tissue.classifier import Classifier
@@ -16,8 +13,10 @@ from verifier_lab.tissue.measurement import Measurement
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.results import Folder, Result, path_of
 from verifier_lab.tissue.scoreboard.cases import StoredSlide
-from verifier_lab.tissue.scoreboard.drawn import image_of
 from verifier_lab.tissue.tools import TissueTools
+
+if TYPE_CHECKING:
+    from verifier_lab.tissue.images import Pixels
 
 
 class _FolderInMemory(Folder):
@@ -59,20 +58,8 @@ class StoredTools(TissueTools):
             raise BadInput(f"No measurement of {slide} is stored for these settings.")
         return stored
 
-    def read_slide(self, slide: str) -> bytes:
-        return image_of(self._slide)
+    def read_pixels(self, slide: str) -> "Pixels":
+        return self._slide.pixels()
 
     def toolbox(self) -> Toolbox:
-        tools: dict[str, Callable[..., dict[str, Any]]] = {
-            ANALYZE: self.analyze_tissue,
-            CLASSIFY: self.classify_tissue,
-            CHECK: self.check_report,
-        }
-
-        def call(request: Call) -> Exchange:
-            try:
-                return Exchange(request, msgspec.json.encode(tools[request.name](**request.arguments)).decode())
-            except LabError as error:
-                return Exchange(request, str(error), is_error=True)
-
-        return Toolbox(tuple(tools), call)
+        return of_functions({ANALYZE: self.analyze_tissue, CLASSIFY: self.classify_tissue, CHECK: self.check_report})

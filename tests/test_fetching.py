@@ -13,10 +13,10 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from tests.support import missing
-from verifier_lab.common import npm
+from verifier_lab.common import fetching
 from verifier_lab.errors import LabError
 
-PACKAGE = npm.Package("made-up", "1.0.0")
+PACKAGE = fetching.Package("made-up", "1.0.0")
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def registry(tmp_path, monkeypatch):
     (folder / "made-up").write_text(json.dumps({"name": "made-up", "versions": versions}))
     monkeypatch.setenv("npm_config_registry", address)
     monkeypatch.setenv("npm_config_noproxy", "127.0.0.1")
-    monkeypatch.setattr(npm, "store", lambda: tmp_path / "Übung (é)")
+    monkeypatch.setattr(fetching, "store", lambda: tmp_path / "Übung (é)")
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield folder
     server.shutdown()
@@ -46,28 +46,28 @@ def registry(tmp_path, monkeypatch):
 
 
 def test_the_pinned_version_is_fetched_once_and_none_of_its_code_runs(registry, tmp_path, capfd):
-    npm.fetch([PACKAGE], "a package")
+    fetching.fetch([PACKAGE], "a package")
     assert json.loads(PACKAGE.read("package.json"))["version"] == "1.0.0"
     assert not (tmp_path / "ran").exists()
     said = capfd.readouterr()
     assert (said.out, said.err[:19]) == ("", "Fetching a package.")
 
     (registry / "made-up").unlink()
-    npm.fetch([PACKAGE], "a package")
+    fetching.fetch([PACKAGE], "a package")
     assert capfd.readouterr() == ("", "")
 
 
 def test_a_download_that_was_changed_on_its_way_is_not_kept(registry):
     shutil.copy(registry / "1.0.1.tgz", registry / "1.0.0.tgz")
     with pytest.raises(LabError, match="npm failed"):
-        npm.fetch([PACKAGE], "a package")
-    assert npm.missing([PACKAGE]) == [PACKAGE]
+        fetching.fetch([PACKAGE], "a package")
+    assert fetching.missing([PACKAGE]) == [PACKAGE]
 
 
 def test_a_damaged_package_is_fetched_again(registry):
-    npm.fetch([PACKAGE], "a package")
+    fetching.fetch([PACKAGE], "a package")
     PACKAGE.archive.write_bytes(PACKAGE.archive.read_bytes()[:60])
     with pytest.raises(LabError, match="made-up was damaged"):
         PACKAGE.read("package.json")
-    npm.fetch([PACKAGE], "a package")
+    fetching.fetch([PACKAGE], "a package")
     assert b"made-up" in PACKAGE.read("package.json")
