@@ -39,7 +39,8 @@ def measure_in_turns(commands: Mapping[str, Command], repeats: int) -> dict[str,
 
 def report_targets(results: Mapping[str, Measurement], targets: Sequence[tuple[str, float, float]]) -> int:
     """Print the measurements, and each target's name, value and limit. Returns the exit status."""
-    print(f"\n{'':24}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
+    if results:
+        print(f"\n{'':24}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for name, result in results.items():
         print(f"{name:24}{result.wall_s:8.3f}{result.cpu_s:8.3f}{result.peak_mb:9.0f}")
     print()

@@ -138,16 +138,11 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def chromium(playwright):
-    browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
-    yield browser
-    browser.close()
+def chromium():
+    with sync_playwright() as playwright:
+        browser = launch(playwright) or missing("there is no Chromium; ./run.sh test fetches one")
+        yield browser
+        browser.close()
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """What `./run.sh test --quick` runs: every test that starts nothing slow, and one test of each slow kind."""
 
-SLOW_FIXTURES = {"playwright", "bench", "app", "claude_binary", "confining", "cli"}
+SLOW_FIXTURES = {"chromium", "firefox", "prepared", "app", "claude_binary", "confining", "cli"}
 # These start processes or draw slides themselves.
 SLOW_FILES = (
     *(

@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browsing import button, lane
-from tests.support import ROOT, missing
+from tests.support import ROOT
 from tests.workbench.playing import code_box, code_in, go_to, outcome, play_through, run, solve, wait_for_python
 from tests.workbench.plays import SOLUTIONS, STEPS, band, edited
 
@@ -140,17 +140,3 @@ def test_the_levels_without_code_are_played_on_a_phone(open_file):
     for level in range(1, 8):
         go_to(page, level)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
-
-
-def test_the_levels_are_played_in_firefox(playwright, workbench_file):
-    program = shutil.which("firefox-esr") or shutil.which("firefox") or missing("there is no Firefox")
-    offline = {"network.proxy.type": 0, "network.dns.disabled": True}
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=program, firefox_user_prefs=offline)
-    try:
-        page = firefox.new_page(color_scheme="null", reduced_motion="null", forced_colors="null", contrast="null")
-        page.goto(workbench_file.as_uri())
-        play_through(page)
-        page.reload()
-        expect(page.get_by_role("cell", name="✓ Solved")).to_have_count(7)
-    finally:
-        firefox.close()
