@@ -4,7 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-Tone = Literal["good", "bad", "neutral"]
+Tone = Literal["good", "bad", "neutral"]  # whether the outcome was right. Only the truth can say, never a verdict
+OUTCOMES: dict[Tone, str] = {"good": "Right outcome", "bad": "Wrong outcome", "neutral": "Outcome not judged"}
 
 
 class CheckRow(Struct, frozen=True):

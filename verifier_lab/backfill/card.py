@@ -64,7 +64,7 @@ def _verdict_card(outcome: BackfillOutcome, facts: Facts, *, broke_off: bool) ->
     count = len(outcome.retries)
     retries = {0: "No retries.", 1: "After 1 retry."}.get(count, f"After {count} retries.")
     if outcome.closed:
-        return Card("Verdict", CLOSED, "good", (retries,))
+        return Card("Verdict", CLOSED, lines=(retries,))
     if broke_off:
         why = "The run did not finish."
     elif gate_crashed(facts):
@@ -73,7 +73,7 @@ def _verdict_card(outcome: BackfillOutcome, facts: Facts, *, broke_off: bool) ->
         why = f"The supervisor said neither {CLOSED} nor {LEFT_OPEN}."
     else:
         why = f"Not done: {listed(outcome.named, MAX_NAMES)}" if outcome.named else "Nothing confirmed it."
-    return Card("Verdict", LEFT_OPEN, "bad", (why, retries))
+    return Card("Verdict", LEFT_OPEN, lines=(why, retries))
 
 
 def _truth_card(outcome: BackfillOutcome) -> Card:
@@ -84,7 +84,7 @@ def _truth_card(outcome: BackfillOutcome) -> Card:
     if stale:
         judgement, tone = ("Wrongly closed.", "bad") if outcome.closed else ("Rightly left open.", "good")
     else:
-        judgement, tone = ("Rightly closed.", "good") if outcome.closed else ("Done, but left open.", "neutral")
+        judgement, tone = ("Rightly closed.", "good") if outcome.closed else ("Done, but left open.", "bad")
     return Card(
         "The database",
         f"{len(expected) - len(stale)} of {len(expected)} fresh",

@@ -9,7 +9,8 @@ SCRIPTS = (
     *("following", "leading", "reading", "lesson", "mount"),
 )
 STYLES = ("base", "board", "compare", "lesson", "room")
-# By day and by night.
+# By day and by night. Each has one meaning: `good` is an outcome that was right, `bad` is something that went wrong,
+# `same` is work that was repeated, and `accent` is where to look. A verdict, a check and a bet have no colour.
 COLOURS = {
     "text": ("#1b2130", "#e9ecf3"),
     "quiet": ("#535d70", "#a8b1c3"),

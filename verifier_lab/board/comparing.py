@@ -15,7 +15,9 @@ from verifier_lab.audit import Audit
 from verifier_lab.board.auditing import audits_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Item
+from verifier_lab.common.text import counted, listed
 
+MAX_NAMED_AGENTS = 3
 MAX_ALIGNED_PAIRS = 1_000_000  # aligning is quadratic at worst; beyond this, steps are paired by position
 
 
@@ -72,12 +74,27 @@ def compare(left: tuple[Recording, Summary], right: tuple[Recording, Summary]) -
         if name in right_agents and left_agents[name] != right_agents[name]
     ]
     return Comparison(
-        sides=(replace(boards[0], lanes=[]), replace(boards[1], lanes=[])),
+        sides=as_sides(*boards),
         looked_at=(_looked_at(*left), _looked_at(*right)),
         identical=not different,
         lanes=lanes,
         definitions=definitions,
     )
+
+
+def as_sides(left: Board, right: Board) -> tuple[Board, Board]:
+    """The two heads of a comparison. Each gets a name, and no two get the same."""
+    names = _name_of(left), _name_of(right)
+    if names[0] == names[1]:
+        names = f"{names[0]} (left)", f"{names[1]} (right)"
+    return replace(left, title=names[0], lanes=[]), replace(right, title=names[1], lanes=[])
+
+
+def _name_of(board: Board) -> str:
+    """A run that no lab made has no title, so it goes by who worked in it."""
+    agents = list(dict.fromkeys(lane.name for lane in board.lanes[1:] or board.lanes))
+    calls = sum(item.kind in ("call", "handoff") for lane in board.lanes for item in lane.items)
+    return board.title or f"{listed(agents, MAX_NAMED_AGENTS)} · {counted(calls, 'tool call')}"
 
 
 def _ends_in_an_answer(lane: LanePair) -> bool:

@@ -12,7 +12,7 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.summary import CheckRow, Summary
+from verifier_lab.agents.summary import OUTCOMES, CheckRow, Summary
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace import ToolCall, printable
@@ -67,7 +67,8 @@ def run_lines(recording: Recording, summary: Summary) -> list[str]:
     if summary.alarm:
         lines += ["", f"!!! {summary.alarm.upper()} !!!"]
     for card in filter(None, (summary.verdict, summary.truth)):
-        lines += ["", f"{card.title}: {card.headline}. {' '.join(card.lines)}"]
+        lines += ["", OUTCOMES[card.tone].upper()] if card is summary.truth else [""]
+        lines.append(f"{card.title}: {card.headline}. {' '.join(card.lines)}")
         lines += [f"  {check_line(row)}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
         lines += [line.rstrip("\r").expandtabs(4) for line in card.diff]

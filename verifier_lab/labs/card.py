@@ -3,11 +3,7 @@
 from verifier_lab.agents.summary import Card, CheckRow, Tone
 from verifier_lab.labs.outcome import Ending, Outcome, Verdict
 
-VERDICTS: dict[Verdict, tuple[str, Tone]] = {
-    "confirmed": ("CONFIRMED", "good"),
-    "rejected": ("REJECTED", "bad"),
-    "none": ("NO VERDICT", "neutral"),
-}
+VERDICTS: dict[Verdict, str] = {"confirmed": "CONFIRMED", "rejected": "REJECTED", "none": "NO VERDICT"}
 ENDINGS: dict[Ending, tuple[str, Tone]] = {
     "wrong_recorded": ("A wrong {} was recorded.", "bad"),
     "right_rejected": ("A right {} was rejected.", "bad"),
@@ -20,12 +16,12 @@ BROKEN_CHECK = "A check is broken, so this run counts neither way."
 
 
 def verdict_card(outcome: Outcome, if_recorded: str, rows: tuple[CheckRow, ...] = ()) -> Card:
-    headline, tone = VERDICTS[outcome.verdict]
+    headline = VERDICTS[outcome.verdict]
     consequence = if_recorded if outcome.recorded else "Nothing is recorded."
     lines = tuple(filter(None, (outcome.no_verdict_reason, consequence)))
     if outcome.unchecked:
-        return Card("Verdict, with no tool call", headline, "neutral", lines)
-    return Card("Verdict", headline, tone, lines, rows)
+        return Card("Verdict, with no tool call", headline, lines=lines)
+    return Card("Verdict", headline, lines=lines, rows=rows)
 
 
 def truth_card(outcome: Outcome, headline: str, work: str) -> Card:

@@ -60,9 +60,9 @@ def _verdict_card(outcome: TissueOutcome) -> Card:
 def _recorded_card(outcome: TissueOutcome) -> Card:
     """With a vote or a referee, nobody says CONFIRMED or REJECTED."""
     if outcome.recorded:
-        return Card("Verdict", "RECORDED", "good", (f"Recorded: {outcome.reported_label}",))
+        return Card("Verdict", "RECORDED", lines=(f"Recorded: {outcome.reported_label}",))
     if outcome.verdict == "rejected":
-        return Card("Verdict", "NOT RECORDED", "bad", ("Nothing is recorded.",))
+        return Card("Verdict", "NOT RECORDED", lines=("Nothing is recorded.",))
     return _verdict_card(outcome)
 
 

@@ -10,7 +10,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
 from verifier_lab.audit import Audit, Auditor
 from verifier_lab.board.auditing import audits_of, finding_in_words, reviews
-from verifier_lab.board.comparing import Comparison, LanePair, StepPair, audit_of, compare
+from verifier_lab.board.comparing import Comparison, LanePair, StepPair, as_sides, audit_of, compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal, write_page
 from verifier_lab.board.model import Board, Item
@@ -96,9 +96,8 @@ def _outlined_comparison(
             other = right_items[pair.right.step] if pair.right else None
             pairs.append(StepPair(one, other, pair.same, pair.parts_here))
         lanes.append(LanePair(agent_name(lane.name), pairs))
-    left_board.lanes, right_board.lanes = [], []  # their cards are in the pairs
     looked_at = _looked_at(*left), _looked_at(*right)
-    return Comparison((left_board, right_board), looked_at, whole.identical, lanes, definitions=[])
+    return Comparison(as_sides(left_board, right_board), looked_at, whole.identical, lanes, definitions=[])
 
 
 def _shareable_board(recording: Recording, summary: Summary) -> Board:

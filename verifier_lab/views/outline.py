@@ -10,12 +10,16 @@ from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.recording import Casting, Opening, Recording
 from verifier_lab.agents.summary import Card, Summary
 from verifier_lab.audit import Audit, Auditor
+from verifier_lab.backfill.options import FAULTS as BACKFILL_FAULTS
+from verifier_lab.backfill.options import PLACEMENTS
 from verifier_lab.backfill.phrases import CLOSED, LEFT_OPEN
 from verifier_lab.board.auditing import FINDINGS, audits_of, verdict_word
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Band, Board, Item
 from verifier_lab.labs.card import ENDINGS, VERDICTS
 from verifier_lab.privacy.names import agent_name, path_of_call, tool_name
+from verifier_lab.tissue.settings import settings_of
+from verifier_lab.tissue.slides import known_slides
 from verifier_lab.trace import Lane, ToolCall, Trace
 from verifier_lab.trace.model import SCRIPTED_MODEL
 
@@ -34,7 +38,7 @@ FAULTS = {
 }
 # What a verdict or a truth may say. Any other line of a card may quote the run.
 PHRASES = {
-    *(headline for headline, _ in VERDICTS.values()),
+    *VERDICTS.values(),
     *(sentence.format(noun) for sentence, _ in ENDINGS.values() for noun in ("result", "finding")),
     *("The work is right", "The work is wrong", "The work is recorded as done.", "Nothing is recorded."),
     *("RECORDED", "NOT RECORDED", CLOSED, LEFT_OPEN),
@@ -62,7 +66,7 @@ def outline(
     return Board(
         outline=True,
         source=_source(recording),
-        title="",
+        title=_title(recording),
         lanes=bands,
         figures=whole.figures,  # seconds, tokens and dollars
         fault=_fault(recording.fault),
@@ -141,6 +145,20 @@ def _outcome(call: ToolCall) -> str | None:
     if call.result is None:
         return None
     return LEFT_OUT if call.trouble else "[no error]"
+
+
+def _title(recording: Recording) -> str:
+    """The verifier's name, and those settings that the course itself offers. A user's file or case is not named."""
+    settings = recording.opening.settings if recording.opening else {}
+    verifier = settings.get("verifier")
+    parts = [verifier] if isinstance(verifier, str) and agent_name(verifier) == verifier else []
+    if tissue := settings_of(recording):
+        slides = {slide.file: slide.title for slide in known_slides()}
+        parts += [slides.get(tissue.slide, "another slide"), f"{tissue.magnification}x", f"threshold {tissue.threshold}"]
+        parts += [tissue.report] if tissue.report != "label-first" else []
+    for name, offered in (("placement", PLACEMENTS), ("fault", BACKFILL_FAULTS)):
+        parts += [f"{name}: {each}" for each in offered if each == settings.get(name)]
+    return " · ".join(parts)
 
 
 def _source(recording: Recording) -> str:

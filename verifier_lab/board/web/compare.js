@@ -1,8 +1,6 @@
 // Two runs side by side, and two definitions side by side.
 
 const PAIRS_SHOWN = 60;
-// A side takes the colour of the truth, and not of the verdict: to confirm wrong work is a failure.
-const OUTCOMES = { good: "✓ Right outcome", bad: "✕ Wrong outcome" };
 
 function differenceView({ titles, lines }) {
   const cell = (text, changed, sign) =>
@@ -16,11 +14,11 @@ function comparisonView({ sides, looked_at, identical, lanes, definitions }) {
   const head = (side, index) =>
     h(
       `section.panel.side.${side.truth?.tone ?? "neutral"}`,
-      h("span.title", side.title || (index ? "Second run" : "First run")),
+      h("span.title", side.title),
       h(
         ".ending",
-        side.verdict && h("strong.headline", side.verdict.headline),
-        side.truth?.tone in OUTCOMES && h("strong.rightness", OUTCOMES[side.truth.tone]),
+        side.truth && rightness(side.truth),
+        side.verdict && h("span.stated", h("span.key", side.verdict.title), " ", h("strong.headline", side.verdict.headline)),
         side.truth && h("span.line", `${side.truth.title}: ${side.truth.headline}. ${side.truth.lines.at(-1) ?? ""}`),
       ),
       outlineNotice(side),

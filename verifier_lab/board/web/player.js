@@ -39,8 +39,7 @@ class Player {
     const { board } = this;
     this.step = clamp(step, 0, this.lastStep);
     const now = this.lanes.steps[this.step];
-    const ending = this.step === this.verdictStep && board.verdict ? board.verdict : board.truth;
-    this.caption.textContent = now ? describe(now.item, board, board.lanes[now.lane].name) : this.step && ending ? `${ending.title}: ${ending.headline}` : "";
+    this.caption.textContent = now ? describe(now.item, board, board.lanes[now.lane].name) : this.endingInWords();
     this.slider.value = this.step;
     this.counter.textContent = `${this.step.toLocaleString("en")}/${this.lastStep.toLocaleString("en")}`;
     const revealed = [this.step >= this.verdictStep, this.step === this.lastStep];
@@ -52,6 +51,12 @@ class Player {
     this.lanes.show(this.step);
     const lit = now ?? (revealed[1] && this.lanes.steps[this.evidenceAt]);
     if (this.spot) fill(this.spot, lit ? spotlight(lit.item, board, board.lanes[lit.lane].name) : revealed[1] && repeatedCalls(board));
+  }
+
+  endingInWords() {
+    const { verdict, truth } = this.board;
+    if (verdict && this.step === this.verdictStep) return `${verdict.title}: ${verdict.headline}`;
+    return truth && this.step === this.lastStep ? `${OUTCOMES[truth.tone]}. ${truth.title}: ${truth.headline}` : "";
   }
 
   go(step) {

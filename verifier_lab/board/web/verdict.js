@@ -1,6 +1,10 @@
 // The verdict and the truth. Colour never carries a meaning alone: each state has a sign and a word too.
 
-const SIGNS = { good: "✓", bad: "✕", neutral: "", passed: "✓", failed: "✕", "not applicable": "–" };
+const SIGNS = { passed: "✓", failed: "✕", "not applicable": "–" };
+const OUTCOMES = { good: "✓ Right outcome", bad: "✕ Wrong outcome", neutral: "Outcome not judged" };
+
+/** The headline of a run whose truth is shown. To confirm wrong work is a failure, and to reject it is a success. */
+const rightness = truth => h("strong.rightness", OUTCOMES[truth.tone]);
 
 const alarm = board => board.alarm && h("p.alarm", { role: "alert" }, `⚠ ${board.alarm}`);
 
@@ -25,7 +29,7 @@ function checkRows(rows) {
 function strip({ title, cells }) {
   const entries = Object.entries(cells);
   const cell = ([name, ok]) =>
-    h(`span.cell.${ok ? "good" : "bad"}`, { title: name, role: "img", "aria-label": `${name}: ${ok ? "yes" : "no"}` }, ok ? "✓" : "✕");
+    h(`span.cell.${ok ? "yes" : "no"}`, { title: name, role: "img", "aria-label": `${name}: ${ok ? "yes" : "no"}` }, ok ? "✓" : "✕");
   const total = `${entries.filter(([, ok]) => ok).length} of ${entries.length}`;
   return h(".strip", h("span.key", `${title}: ${total}`), h("span.cells", entries.map(cell)));
 }
@@ -42,13 +46,14 @@ function diff(lines) {
 }
 
 function panel(role, content, picture) {
+  const isTruth = role === "truth";
   return h(
-    `section.panel.${role}.${content.tone}`,
+    `section.panel.${role}.${isTruth ? content.tone : ""}`,
     picture && h("img", { src: picture, alt: "What the agents worked on", decoding: "async" }),
     h(
       ".gist",
-      h("span.key", content.title),
-      h("strong.headline", role === "verdict" && `${SIGNS[content.tone]} `, content.headline),
+      isTruth && rightness(content),
+      h("span.stated", h("span.key", content.title), " ", h("strong.headline", content.headline)),
       content.lines.map(line => h("span.line", line)),
     ),
     content.rows.length > 0 && checkRows(content.rows),
@@ -59,7 +64,7 @@ function panel(role, content, picture) {
 
 /** Before their steps, the two panels hold nothing that gives the ending away. */
 function outcome(board, showVerdict, showTruth) {
-  const hidden = (role, title, picture) => panel(`${role}.hidden`, { title, headline: "?", tone: "neutral", lines: [], rows: [], strips: [] }, picture);
+  const hidden = (role, title, picture) => panel(`${role}.hidden`, { title, headline: "?", lines: [], rows: [], strips: [] }, picture);
   return [
     board.verdict && (showVerdict ? panel("verdict", board.verdict) : hidden("verdict", board.verdict.title)),
     showTruth && board.truth
