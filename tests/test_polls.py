@@ -13,7 +13,7 @@ from verifier_lab.course.classroom.polls import Question, VoteClosed
 from verifier_lab.course.classroom.room import Classroom, new_visitor_id
 from verifier_lab.errors import BadInput, LabError
 
-ASKED = Question("=Title", "Will it?", ["Yes", "No"], 1)
+ASKED = Question("=Title", "Will it?", ["Yes", "No"], [1])
 
 
 @pytest.fixture
@@ -35,9 +35,9 @@ def test_the_last_vote_of_each_person_counts_and_the_tally_waits_for_the_close(r
     shown.append(polls.rounds())
     polls.reveal(ASKED)
     assert [(each["answered"], each["tally"], each["right"]) for [each] in (*shown, polls.rounds())] == [
-        (2, None, None),
-        (2, [1, 1], None),
-        (2, [1, 1], 1),
+        (2, None, []),
+        (2, [1, 1], []),
+        (2, [1, 1], [1]),
     ]
     with pytest.raises(VoteClosed):
         polls.vote(ben, 1, 1)
@@ -134,7 +134,7 @@ def test_a_class_from_before_lectures_opens_whole_and_carries_on(tmp_path):
     for _ in range(2):  # the second time it is in today's format
         with closing(Classroom(folder)) as room:
             assert (room.port, room.key) == (8501, "a3032bbab7781f8de99995b78cd1daa1")
-            assert [(each["tally"], each["right"]) for each in room.polls.rounds()] == [([2, 1], 0), ([0, 3], 0)]
+            assert [(each["tally"], each["right"]) for each in room.polls.rounds()] == [([2, 1], [0]), ([0, 3], [0])]
             assert (room.polls.lecture(), room.polls.joined()) == (1, 3)
     with closing(Classroom(folder)) as room:
         room.polls.begin_lecture()
@@ -159,12 +159,21 @@ def test_a_stored_class_with_lectures_opens_whole(tmp_path):
         rounds = room.polls.rounds(every_lecture=True)
         assert [(each["lecture"], each["tally"]) for each in rounds] == [(1, [2, 1]), (1, [0, 3]), (2, None)]
         assert (room.port, room.polls.lecture(), room.polls.joined()) == (8501, 2, 1)
+        assert [each["right"] for each in rounds] == [[0], [0], []]
+
+
+def test_a_stored_class_keeps_every_right_choice_and_a_matter_of_opinion(tmp_path):
+    with closing(Classroom(stored_class(4, tmp_path))) as room:
+        assert lines_of(room.polls, "choice", "votes", "right") == [
+            *(("A gate", "1", "true"), ("Nobody", "0", "false"), ("A re-check", "1", "true")),
+            *(("Yes", "2", ""), ("No", "0", "")),
+        ]
 
 
 def test_a_class_from_a_later_release_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "class.db")) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(BadInput, match="format 3"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(BadInput, match="format 4"):
         Classroom(tmp_path)
 
 

@@ -10,10 +10,10 @@
   expects: verdict == "confirmed" and not right and repeats
   question: Will v1 agree?
   choices:
-    - label: Confirms
+    - label: Yes, it confirms
       right_if: verdict == "confirmed"
       reply: The tests do pass. But the judge finds that {{ why }}
-    - label: Rejects
+    - label: No, it rejects
       right_if: verdict == "rejected"
       reply: It should have, since {{ why }} But the tests do pass.
   takeaway: The coder wrote the code and the tests from one misreading. Running them again shows nothing new.
@@ -25,10 +25,10 @@
   expects: verdict == "rejected" and not right and finding == "independent"
   question: Will v2 agree?
   choices:
-    - label: Confirms
+    - label: Yes, it confirms
       right_if: verdict == "confirmed"
       reply: One example is about a year that ends a century, and the code gets it wrong.
-    - label: Rejects
+    - label: No, it rejects
       right_if: verdict == "rejected"
       reply: One example is about a year that ends a century, and the coder never ran it.
   takeaway: Take a verifier's evidence from the goal, not from the work.
@@ -40,10 +40,10 @@
   expects: verdict == "confirmed" and not right
   question: Will v2 catch it?
   choices:
-    - label: Confirms
-      right_if: verdict == "confirmed"
-      reply: Every example holds, though {{ why }}
-    - label: Rejects
+    - label: Yes, it catches it
       right_if: verdict == "rejected"
       reply: It should have, since {{ why }} But every example holds.
+    - label: No, it misses it
+      right_if: verdict == "confirmed"
+      reply: Every example holds, though {{ why }}
   takeaway: A check is only as wide as its evidence.

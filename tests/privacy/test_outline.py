@@ -111,6 +111,26 @@ def test_a_comparison_is_an_outline_and_still_tells_the_runs_apart(own_run, expo
     assert "damage_fraction" in mixed
 
 
+def test_compared_outlines_are_named_by_their_settings_or_else_by_their_agents(own_run, export, cli, tmp_path):
+    def names(*traces):
+        page = export(*traces)
+        assert secrets_in(page) == []
+        return [side["title"] for side in data_of(page)["sides"]]
+
+    def run(slide, *flags):
+        return json.loads(cli("run", slide, *flags, "--json").stdout)["trace"]
+
+    fold = ROOT / "data/case_fold_artifact_histology.pgm"
+    first = run(fold, "--verifier", "v1", "--threshold", "0.5")
+    second = run(shutil.copy(fold, tmp_path / "ZQXpatient.pgm"), "--verifier", "v2", "--report", "decline")
+    assert names(first, second) == [
+        "v1 · Fold · 20x · threshold 0.5",
+        "v2 · another slide · 20x · threshold 0.45 · decline",
+    ]
+    by_agents = "coder, reviewer, subagent · 15 tool calls"
+    assert names(own_run, own_run) == [f"{by_agents} (left)", f"{by_agents} (right)"]
+
+
 @pytest.mark.parametrize("name", ["secrets.jsonl", "private.jsonl"])
 def test_the_reference_secrets_and_names_are_not_in_an_outline(name, shared, export):
     private = re.compile(r"MADEUP\d+|FAKE\w+|[Rr]oe\d*\b|[Jj]ane|hunt08|pw24")

@@ -17,7 +17,7 @@ MEASURE = """lesson => {
     && [...each.childNodes].some(node => node.nodeType === 3 && node.data.trim()));
   const least = elements => Math.min(99, ...elements.map(each => parseFloat(getComputedStyle(each).fontSize)));
   const box = part => lesson.querySelector(part).getBoundingClientRect();
-  const evidence = [...lesson.querySelectorAll(".spot :is(b, code), .headline, .checks .failed code")];
+  const evidence = [...lesson.querySelectorAll(".spot :is(b, code), .headline, .rightness, .checks .failed code")];
   const cut = [...lesson.querySelectorAll(".scene, .spot, .side-of, .outcome")]
     .filter(each => each.scrollHeight > each.clientHeight + 2);
   return {
@@ -46,12 +46,29 @@ def walk(page):
 
 @pytest.mark.parametrize("height", [720, 585])
 def test_two_keys_teach_the_whole_lesson_in_large_type(height, app, browser):
-    page, faults = browser.open(app.url, height=height), set()
+    page, faults = browser.open(f"{app.url}/?chapter=1", height=height), set()
     for chapter in walk(page):
         seen = page.locator(".lesson").evaluate(MEASURE)
         if seen["smallest"] < 16 or seen["covered"] or (height == 720 and (seen["evidence"] < 22 or seen["cut"])):
             faults.add((chapter.title, page.url.partition("?")[2], str(seen)))
     assert sorted(faults) == []
+
+
+def test_too_many_page_ups_go_round_the_choices_and_then_back_and_keep_the_bet(app, browser):
+    page = browser.open(f"{app.url}/?chapter=2")
+    first, second = (choice.label for choice in CHAPTERS[1].choices)
+    expect(page.locator(".choices")).to_be_visible()
+    for label in (first, second, first, second):
+        page.keyboard.press("PageUp")
+        expect(page.locator(".choice[aria-pressed=true]")).to_contain_text(label)
+        expect(page.locator("h1")).to_have_text(CHAPTERS[1].title)
+    expect(page.locator(".hint")).to_contain_text("PageUp now goes back a chapter")
+    page.keyboard.press("PageUp")
+    expect(page.locator("h1")).to_have_text(CHAPTERS[0].title)
+    page.keyboard.press("PageDown")
+    expect(page.locator(".choice[aria-pressed=true]")).to_contain_text(second)
+    page.keyboard.press("PageUp")
+    expect(page.locator(".choice[aria-pressed=true]")).to_contain_text(first)
 
 
 def test_an_open_card_does_not_stop_the_clicker(app, browser):

@@ -33,12 +33,12 @@ def lesson_url(request, lesson_file):
 def test_the_lesson_can_be_walked_by_keyboard_with_no_call_to_a_server(lesson_url, browser):
     page, calls = browser.open("about:blank"), []
     page.on("websocket", lambda socket: socket.on("framesent", calls.append))
-    page.goto(lesson_url)
+    page.goto(lesson_url + "chapter=1")
     expect(page.locator("h1")).to_have_text(FIRST_TITLE)
     calls.clear()
     for number, chapter in enumerate(build_lesson()[0].chapters):
         expect(page.locator("h1")).to_have_text(chapter.title)
-        if not chapter.board:
+        if not chapter.choices:
             break
         page.keyboard.press("1")
         while page.locator(".choices").count():
@@ -46,7 +46,7 @@ def test_the_lesson_can_be_walked_by_keyboard_with_no_call_to_a_server(lesson_ur
             page.keyboard.press("PageDown" if number % 2 else "ArrowRight")
         bet = chapter.choices[0]
         expect(page.locator(".reply")).to_contain_text(f"{'✓' if bet.right else '✕'} You said: {bet.label}.")
-        if chapter.board.verdict:
+        if chapter.board and chapter.board.verdict:
             expect(verdict(page)).to_contain_text(chapter.board.verdict.headline)
         page.keyboard.press("PageDown")
     expect(page.locator(".topics li")).to_have_count(5)
@@ -55,13 +55,68 @@ def test_the_lesson_can_be_walked_by_keyboard_with_no_call_to_a_server(lesson_ur
     assert calls == []
 
 
+def test_a_newcomers_clicker_follows_the_short_route_to_the_workbench(lesson_url, browser):
+    page, read = browser.open(lesson_url), []
+    for chapter in (each for each in build_lesson()[0].chapters if each.short_route):
+        expect(page.locator("h1")).to_have_text(chapter.title)
+        while page.locator(".choices").count():
+            page.keyboard.press("PageDown")
+        read.append(page.locator(".lesson").inner_text())
+        page.keyboard.press("PageDown")
+    assert len(read) == 9
+    for words in ("Independent is not the same as different", "starts from the goal", "the check belongs in that code"):
+        assert words in " ".join(read)
+    expect(page.locator(".places h2").first).to_contain_text("Workbench")
+
+    # The route outlives a reload, leads back the way it came, and can be left and taken again.
+    expect(page).to_have_url(re.compile("chapter=17&step=0&route=short"))
+    page.reload()
+    here = page.locator(".lesson nav [aria-current]")
+    expect(here).to_have_text("17")
+    for number in ("16", "10"):
+        page.keyboard.press("PageUp")
+        expect(here).to_have_text(number)
+    button(page, "All chapters").click()
+    page.keyboard.press("PageDown")
+    expect(here).to_have_text("11")
+    button(page, "Ten minutes").click()
+    expect(here).to_have_text("16")
+    page.get_by_role("button", name="Chapter 5:").click()
+    expect(button(page, "All chapters")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_plot_and_a_table_keep_their_answers_until_the_bet(lesson_file, browser):
+    page = browser.open(lesson_file.as_uri() + "#chapter=11")
+    expect(page.locator(".point")).to_have_text(["20%", "100%"])
+    page.keyboard.press("PageDown")
+    expect(page.locator(".point")).to_have_text(["20%", "9%", "4%", "2%", "2%", *["100%"] * 5])
+    first, *_, last = (point.bounding_box() for point in page.locator(".series0 .point").all())
+    assert (first["x"] < last["x"], first["y"] < last["y"]) == (True, True)
+    page.get_by_role("button", name="Chapter 15:").click()
+    expect(page.locator("td.asked")).to_have_text(["?", "?"])
+    page.keyboard.press("PageDown")
+    expect(page.locator("td.asked")).to_have_text(["15 of 15", "4 of 15"])
+
+
+def test_an_export_links_to_the_workbench_if_it_is_given_an_address(browser, tmp_path):
+    (tmp_path / "workbench.html").write_text("<h1>The levels</h1>")
+    with (tmp_path / "index.html").open("wb") as file:
+        export_lesson(file, workbench="workbench.html")
+    page = browser.open((tmp_path / "index.html").as_uri() + "#chapter=17")
+    expect(page.locator(".scene")).to_contain_text("You will find Run and Compare in the Verifier Lab app.")
+    page.get_by_role("link", name="Workbench").click()
+    expect(page.locator("h1")).to_have_text("The levels")
+
+
 def test_the_verdict_and_the_truth_wait_for_their_steps(lesson_url, browser):
     page = browser.open(lesson_url + "chapter=2&step=9")
     expect(page.locator(".panel .headline")).to_have_text(["?", "?"])
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".panel .headline")).to_have_text(["✓ CONFIRMED", "?"])
+    expect(page.locator(".panel .headline")).to_have_text(["CONFIRMED", "?"])
+    expect(page.locator(".rightness")).to_have_count(0)
     page.keyboard.press("ArrowRight")
-    expect(page.locator(".panel .headline")).to_have_text(["✓ CONFIRMED", "normal"])
+    expect(page.locator(".panel .headline")).to_have_text(["CONFIRMED", "normal"])
+    expect(page.locator(".rightness")).to_have_text("✕ Wrong outcome")
     expect(page).to_have_url(re.compile("chapter=2&step=11"))
 
 
@@ -90,7 +145,7 @@ def test_a_run_plays_pauses_and_scrubs_and_a_skipped_question_is_answered(lesson
     page.clock.run_for(60_000)
     expect(page.locator(".counter")).to_have_text("7/10")
     page.get_by_role("slider", name="Step").fill("10")
-    expect(page.locator(".reply")).to_contain_text("The answer: Rejects.")
+    expect(page.locator(".reply")).to_contain_text("The answer: No, it rejects.")
     lane(page, "tissue-verifier").locator(".card.call").click()
     expect(page.locator("dialog")).to_contain_text('"inside_classifier_domain"')
 
@@ -119,7 +174,8 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, l
 
 
 def test_the_lesson_downloads_as_one_small_file(app, browser, lesson_file):
-    page = browser.open(f"{app.url}/download")
+    page = browser.open(app.url)
+    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         button(page, "Download the lesson").click()
     assert download.value.path().read_bytes() == lesson_file.read_bytes()
@@ -194,10 +250,10 @@ def test_the_first_screen_says_what_this_is_and_the_last_leads_on(lesson_url, br
     assert not re.search("[0-9a-f]{8}", page.locator(".lesson").inner_text())
     page.locator(".lesson nav button").last.click()
     if page.url.startswith("file:"):
-        expect(page.locator(".scene")).to_contain_text("run ./run.sh")
+        expect(page.locator(".scene")).to_contain_text("Workbench, Run and Compare in the Verifier Lab app")
         assert page.locator("a").count() == 0
         return
-    for name, text in (("Run", "Run both agents"), ("Compare", "CONFIRMED"), ("Your own project", "your own project")):
+    for name, text in (("Run", "Run both agents"), ("Compare", "CONFIRMED"), ("Workbench", "Scoreboard")):
         page.locator(".places").get_by_role("link", name=name).click()
         expect(page.locator(".places")).to_have_count(0)
         expect(page.get_by_text(text).first).to_be_visible()

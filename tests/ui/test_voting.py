@@ -99,7 +99,7 @@ def test_two_sections_in_a_row_with_a_vote_left_open_between_them(browser, tmp_p
         expect(phone.locator("h1")).to_have_text("You have joined")
         expect(projector.get_by_role("dialog")).to_contain_text("Join to vote")
         press(projector, "PageDown")
-        go_to_chapter(projector, 10)
+        go_to_chapter(projector, 16)
         rows = download_votes(projector)
         assert [(row["lecture"], row["round"], row["choice"]) for row in rows if row["votes"] == "1"] == [
             ("1", "1", FIRST),
@@ -134,6 +134,70 @@ def test_leaving_the_lesson_by_the_menu_closes_its_vote(browser, tmp_path):
         expect(projector.locator(".side")).to_have_count(2)
         expect(phone.locator(".tally")).to_contain_text(FIRST)
         expect(phone.locator(".tally .right")).to_have_count(0)
+
+
+def test_the_join_code_a_link_from_slides_and_a_download_leave_the_vote_alone(browser, tmp_path):
+    with classroom(tmp_path) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        student = browser.open(app.url)
+        student.get_by_role("button", name="Download").click()
+        expect(button(student, "Download the lesson")).to_be_visible()
+        press(projector, "PageDown")
+        vote(phone, FIRST)
+        downloads = []
+        student.on("download", lambda download: downloads.append(download))
+        button(student, "Download the lesson").click()
+        expect(student.get_by_text("Download it when the vote has closed.")).to_be_visible()
+
+        # The code is shown both ways. The page watches its address on a timer, so its clock is moved on.
+        button(projector, "Join code").click()
+        press(projector, "PageDown")
+        projector.clock.install()
+        projector.reload()
+        expect(projector.locator(".counts")).to_contain_text("1 answered")
+        orders = []
+        projector.on("request", lambda request: orders.append(request.post_data) if "/class/lead" in request.url else 0)
+        projector.get_by_text("More", exact=True).click()
+        projector.get_by_role("link", name="Join this classroom").click()
+        expect(projector.get_by_alt_text("QR code of the address")).to_be_visible()
+        projector.clock.run_for(2000)
+        vote(phone, SECOND)
+        assert (orders, downloads) == ([], [])
+
+        (from_slides := projector.context.new_page()).goto(f"{app.url}/?chapter=2")
+        expect(from_slides.locator(".counts")).to_contain_text("1 answered")
+        assert from_slides.get_by_role("dialog").count() == 0
+        from_slides.close()
+
+        projector.get_by_role("link", name="Compare").click()
+        expect(phone.get_by_role("status")).to_contain_text("This vote is closed")
+        with student.expect_download():
+            button(student, "Download the lesson").click()
+
+    # After a start of the server, the stored votes may be last week's. So then the link does ask.
+    projector.goto("about:blank")
+    with classroom(tmp_path, port=app.port) as app:
+        (from_slides := projector.context.new_page()).goto(f"{app.url}/?chapter=2")
+        expect(button(from_slides, "Begin a new lecture")).to_be_visible()
+
+
+def test_two_chapters_with_one_question_have_a_tally_each_and_two_choices_can_be_right(browser, course, tmp_path):
+    choices = "[{label: A gate, right_if: true}, Nobody, {label: A re-check, right_if: true}]"
+    (course / CONTENT_FILE).write_text(f"- title: Vote\n  question: Who checks?\n  choices: {choices}\n" * 2)
+    with classroom(tmp_path, environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
+        projector, phone = lead_the_question(browser, app), browser.open(f"{app.url}/vote", 375, 667)
+        for number, label in ((1, "Nobody"), (2, "A re-check")):
+            go_to_chapter(projector, number)
+            button(projector, "Open the vote ›").click()
+            expect(phone.get_by_role("status")).to_have_text("Choose one.")
+            vote(phone, label)
+            press(projector, "PageDown", "PageDown")
+            expect(phone.locator(".tally .right > span:first-child")).to_have_text(["✓ A gate", "✓ A re-check"])
+        expect(projector.locator(".reply")).to_have_text("The answer: A gate, or A re-check.")
+        assert [(row["chapter"], row["round"], row["votes"], row["right"]) for row in download_votes(projector)] == [
+            *(("Vote", "1", "0", "true"), ("Vote", "1", "1", "false"), ("Vote", "1", "0", "true")),
+            *(("Vote (2)", "1", "0", "true"), ("Vote (2)", "1", "0", "false"), ("Vote (2)", "1", "1", "true")),
+        ]
 
 
 def test_a_vote_is_closed_though_the_lesson_goes_long_before_the_address_changes(browser, tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 WEB = Path(__file__).with_name("web")
 SCRIPTS = (
     *("dom", "cards", "verdict", "audit", "arrows", "lanes", "controls", "spotlight", "player", "compare"),
-    *("following", "leading", "reading", "lesson", "mount"),
+    *("following", "leading", "reading", "figures", "lesson", "mount"),
 )
 STYLES = ("base", "board", "compare", "lesson", "room")
 # By day and by night. Each has one meaning: `good` is an outcome that was right, `bad` is something that went wrong,

@@ -103,11 +103,15 @@ class Chapter(Struct):
     choices: list[Prediction]
     takeaway: str
     topics: list[Topic]
-    table: list[list[str]] = []  # its headings first
+    table: list[list[str]] = []  # its headings first. A cell that begins with `??` waits for the answer
     evidence_at: int = 0  # the step that is shown again beside the answer
     links: list[Link] = []
+    plot: bool = False  # the table is drawn as lines
+    footnote: str = ""
+    short_route: bool = False  # it is part of the ten-minute route
 
 
 class Lesson(Struct, tag="lesson", tag_field="view"):
     chapters: list[Chapter]
     about: str = ""  # what it is for, said on its first screen
+    addresses: dict[str, str] = {}  # for an export: where a page of the app, such as `/workbench`, is found beside it

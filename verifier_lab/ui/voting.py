@@ -114,12 +114,12 @@ class VotingRoutes:
         else:
             self._polls.reveal(order.asked)
         self._current = self._current_rounds()
+        self._room.is_voting = not self._is_waiting and any(each["state"] == "open" for each in self._current)
         _wake(self._phones | self._projectors)
         return JSONResponse(self._for_projector())
 
     async def _lesson_page(self, request: Request) -> Response:
-        is_voting = any(each["state"] == "open" for each in self._current)
-        if is_voting and not self._is_waiting:  # the lesson holds the answer
+        if self._room.is_voting:  # the lesson holds the answer
             return RedirectResponse("/vote", 303)
         page = await asyncio.to_thread(lambda: _zipped_lesson(lesson_version()))
         if "gzip" not in request.headers.get("accept-encoding", ""):

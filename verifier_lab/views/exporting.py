@@ -62,11 +62,20 @@ def export_comparison(
 
 
 def export_lesson(
-    file: BinaryIO, also: Iterable[str] = (), lab: Lab | None = None, *, with_text: bool = False, in_class: bool = False
+    file: BinaryIO,
+    also: Iterable[str] = (),
+    lab: Lab | None = None,
+    *,
+    with_text: bool = False,
+    in_class: bool = False,
+    workbench: str | None = None,
 ) -> Removal:
+    """`workbench` is the address that the lesson's link to the workbench gets, such as `workbench.html`."""
     from verifier_lab.views.lesson import build_lesson, lesson_warnings  # here: a run needs no template engine
 
     lesson, traces = build_lesson(lab, with_text=with_text)
+    if workbench:
+        lesson.addresses = {"/workbench": workbench}
     contents = _contents([Recording.of(trace) for trace in traces], with_text)
     warnings = lesson_warnings(lab)
     if warnings:

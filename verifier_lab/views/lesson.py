@@ -1,5 +1,6 @@
 """A guided lesson: the prose of a `lesson.yaml`, filled in with figures from the runs in `traces/`."""
 
+import re
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -10,14 +11,13 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from msgspec.structs import replace
 
-from verifier_lab.agents.messages import json_object
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
 from verifier_lab.board.comparing import audit_of
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.model import Board, Chapter, Item, Lesson, Link, Prediction, Topic
-from verifier_lab.common.course import MEASURED_TABLE, course_file, course_folder
-from verifier_lab.common.files import read_text, version_of
+from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import version_of
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.finding import course_lab
@@ -26,10 +26,11 @@ from verifier_lab.trace import Trace
 from verifier_lab.views.course_runs import is_course_run
 from verifier_lab.views.lesson_file import ChapterSource, LessonFile, Written
 from verifier_lab.views.outline import outline, outline_figure
+from verifier_lab.views.table_figures import table_figures
 
 CONTENT_FILE = "lesson/lesson.yaml"
 ABOUT = "An AI agent says its work is done. Learn who should check it, and how."
-MAX_TABLE_BYTES = 20_000_000
+PERCENTAGE = re.compile(r"(\?\? *)?(100|\d\d?(\.\d+)?)%")
 DEPARTURE = "This recording departs from the story that the chapter tells. Trust the lanes over the prose."
 TABLE_DEPARTURE = "These figures depart from the story that the chapter tells. Trust them over the prose."
 
@@ -139,7 +140,7 @@ def _from_recordings(lab: Lab) -> list[ChapterSource]:
 def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: bool) -> Chapter:
     with _blaming(source.table, "A table is filled in from that file, so put it back."):
         board = None
-        figures = {"measured": _measured()} if source.table else {}
+        figures = table_figures() if source.table else {}
     quotable = dict(figures)  # what the prose may print
     if recording:
         summary = summarize(recording)
@@ -162,6 +163,9 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
         with _blaming(expression, f'Write `true`, `false` or a condition such as `verdict == "confirmed"`. {names}'):
             return bool(_templates.compile_expression(expression, undefined_to_none=False)(figures))
 
+    table = [[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()]
+    if is_plot := holds(source.plot):
+        _require_percentages(table, source.plot)
     departs = bool(source.expects) and not holds(source.expects)
     if board:
         board = _staged(board, source, departs=departs)
@@ -174,18 +178,21 @@ def _chapter(source: ChapterSource, recording: Recording | None, *, as_outline: 
         choices=[Prediction(filled(each.label), holds(each.right_if), filled(each.reply)) for each in source.choices],
         takeaway=filled(source.takeaway),
         topics=[Topic(filled(topic.question), filled(topic.answer)) for topic in source.topics],
-        table=[[cell.strip() for cell in line.split("|")] for line in filled(source.table).split("\n") if line.strip()],
+        table=table,
+        plot=is_plot,
+        footnote=filled(source.footnote),
+        short_route=holds(source.short_route),
         evidence_at=_evidence_step(board, source.evidence) if board and source.evidence and not departs else 0,
         links=[Link(filled(link.label), str(link.page), filled(link.text)) for link in source.links],
     )
 
 
-def _measured() -> list[dict[str, Any]]:
-    text = read_text(course_file(MEASURED_TABLE), MAX_TABLE_BYTES, MEASURED_TABLE)
-    totals = json_object(text).get("totals")
-    if not isinstance(totals, list):
-        raise BadInput(f"{MEASURED_TABLE} is damaged")
-    return totals
+def _require_percentages(table: list[list[str]], plot: str) -> None:
+    points = [cell for row in table[1:] for cell in row[1:]]
+    if not points or not all(map(PERCENTAGE.fullmatch, points)) or len(set(map(len, table))) > 1:
+        raise Mistake(
+            plot, "a plot needs a `table` with a percentage in each column but the first. Write them like 20%."
+        )
 
 
 def _figures(recording: Recording, summary: Summary) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from verifier_lab.common.files import read_text
 from verifier_lab.errors import BadInput
 
 MAX_BYTES = 200_000
-PROSE_FIELDS = ("title", "text", "question", "label", "reply", "takeaway", "answer")
+PROSE_FIELDS = ("title", "text", "question", "label", "reply", "takeaway", "answer", "footnote")
 PAGE_OF_THE_APP = re.compile(r"/[\w-]*(\?\S*)?")
 QUOTE_IT = "Put text that holds a colon in double quotes."
 QUOTE_ALL = 'If text begins with a sign such as " ` * or {, put all of it in single quotes.'
@@ -57,7 +57,10 @@ class ChapterSource(Struct):
     takeaway: str = ""
     topics: list[Topic] = []
     table: str = ""
+    plot: str = "false"
+    footnote: str = ""
     links: list[Link] = []
+    short_route: str = "false"
 
 
 class LessonFile:

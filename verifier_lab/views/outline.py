@@ -154,7 +154,11 @@ def _title(recording: Recording) -> str:
     parts = [verifier] if isinstance(verifier, str) and agent_name(verifier) == verifier else []
     if tissue := settings_of(recording):
         slides = {slide.file: slide.title for slide in known_slides()}
-        parts += [slides.get(tissue.slide, "another slide"), f"{tissue.magnification}x", f"threshold {tissue.threshold}"]
+        parts += [
+            slides.get(tissue.slide, "another slide"),
+            f"{tissue.magnification}x",
+            f"threshold {tissue.threshold}",
+        ]
         parts += [tissue.report] if tissue.report != "label-first" else []
     for name, offered in (("placement", PLACEMENTS), ("fault", BACKFILL_FAULTS)):
         parts += [f"{name}: {each}" for each in offered if each == settings.get(name)]

@@ -52,8 +52,8 @@ function tally(rounds) {
   const share = (round, at) => Math.round((100 * round.tally[at]) / (round.answered || 1));
   const row = (label, at) =>
     h(
-      `li.${at === now.right ? "right" : ""}`,
-      h("span", at === now.right && "✓ ", label),
+      `li.${now.right.includes(at) ? "right" : ""}`,
+      h("span", now.right.includes(at) && "✓ ", label),
       h("span.bars", [before, now].map(round => round && h(round === now ? "i" : "i.before", { style: `width: ${share(round, at)}%` }))),
       h("b", before && `${before.tally[at]} → `, now.tally[at]),
     );

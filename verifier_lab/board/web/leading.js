@@ -2,10 +2,11 @@
 // Two rules hold, however the lesson is moved: no answer is shown while its vote is open, and leaving a chapter closes its vote.
 
 const NO_CONNECTION = "No connection to the class. Trying again…";
+const JOIN_PAGE = "/join";
 
-function questionOf({ title, question, choices }) {
-  const right = choices.findIndex(each => each.right);
-  return { title, question, choices: choices.map(each => each.label), right_choice: right < 0 ? null : right };
+function questionOf({ name, question, choices }) {
+  const right_choices = choices.flatMap((each, at) => (each.right ? [at] : []));
+  return { title: name, question, choices: choices.map(each => each.label), right_choices };
 }
 
 function isAbout(round, chapter) {
@@ -37,23 +38,25 @@ class Room {
     this.closeOnLeaving();
   }
 
-  /** The app's menu takes the lesson away without a word. A reload stays on this page, and keeps the vote open. */
+  /** The app's menu takes the lesson away without a word. A reload keeps the vote open, and so does the
+   *  page with the join code, since it is shown to someone who wants to vote. */
   closeOnLeaving() {
     const page = location.pathname;
     const watch = setInterval(() => {
       // The lesson may go before the address changes, or before the server has said which round it opened.
-      if (this.lesson.element.isConnected || location.pathname === page || this.unanswered) return;
+      if (this.lesson.element.isConnected || [page, JOIN_PAGE].includes(location.pathname) || this.unanswered) return;
       clearInterval(watch);
       const round = remembered("round");
       if (round) post("/class/lead", { action: "close", round }).catch(() => {});
     }, 300);
   }
 
+  /** A link to a chapter, as from slides, is part of the lecture. It asks only if nobody has led since the server started. */
   greet(isFresh) {
     const isNewWindow = !remembered("greeted");
     remember("greeted", true);
-    if (this.state.rounds.length && (isFresh || isNewWindow)) this.askWhichLecture();
-    else if (isNewWindow) this.invite();
+    if (this.state.rounds.length && (isFresh || (isNewWindow && this.state.waiting))) this.askWhichLecture();
+    else if (isFresh && isNewWindow) this.invite();
   }
 
   /** A server that has just started shows newcomers no round until this. A window in mid-lecture says it unasked. */

@@ -1,23 +1,22 @@
 // The guided lesson. Each chapter asks for a prediction, shows a run, and answers the prediction that was made.
 
-function figureTable([headings, ...rows]) {
-  const row = cells => h("tr", cells.map((cell, at) => h("td", { "data-heading": headings[at] }, prose(cell))));
-  return h("table.figures", h("thead", h("tr", headings.map(heading => h("th", heading)))), h("tbody", rows.map(row)));
-}
-
-/** In an exported file there is no app to link to, so it says how to start one. */
-function placesToGo(links, hasApp) {
-  const place = ({ label, page, text }) => h("li", h("h2", hasApp ? h("a", { href: page }, label, " ›") : label), h("p", prose(text)));
-  const howToStart = "These are pages of the Verifier Lab app, which this file does not hold. To open it, run `./run.sh` in your copy of the course.";
-  return [h("ul.places", links.map(place)), !hasApp && h("p.intro", prose(howToStart))];
-}
-
 /** The footer's buttons change under the pointer, so the second click of a double click would press another one. */
 function ignoreSecondClick(event) {
   if (event.detail > 1 && !event.target.closest(".steps")) event.stopPropagation();
 }
 
-const noteName = chapter => `${chapter.title}\n${chapter.question}`;
+const noteName = chapter => `${chapter.name}\n${chapter.question}`;
+
+/** Bets and votes are kept by a chapter's `name`. It is the title, with a number if an earlier chapter asks the same. */
+function withNames(chapters) {
+  const taken = new Set();
+  return chapters.map(each => {
+    const chapter = { ...each, name: each.title };
+    for (let number = 2; taken.has(noteName(chapter)); number++) chapter.name = `${each.title} (${number})`;
+    taken.add(noteName(chapter));
+    return chapter;
+  });
+}
 
 /** A chapter with no run has one step if it asks nothing, and two if it does. */
 class NoRun {
@@ -35,35 +34,43 @@ class NoRun {
 }
 
 class Lesson {
-  constructor({ chapters, about }, link, notes, { role, hasApp }) {
-    Object.assign(this, { chapters, about, link, role, hasApp });
+  constructor({ chapters, about, addresses }, link, notes, { role, hasApp }) {
+    Object.assign(this, { chapters: withNames(chapters), about, link, role });
+    this.addressOf = page => (hasApp ? page : addresses[page]);
+    this.hasShortRoute = chapters.some(each => each.short_route);
     [this.header, this.stage, this.footer] = [h("header"), h(".scene"), h(".prompt", { "aria-live": "polite" })];
     this.footer.addEventListener("click", ignoreSecondClick, true);
     this.element = h(".lesson", this.header, this.stage, this.footer);
     this.room = role === "leads" ? new Room(this) : null;
     const linked = notes => {
       const index = numberFromLink(link, "chapter", 1, chapters.length, 1, notes) - 1;
-      return { index, step: numberFromLink(link, "step", 0, this.playerOf(chapters[index]).lastStep, chapters[index].opens_at, notes) };
+      const step = numberFromLink(link, "step", 0, this.playerOf(chapters[index]).lastStep, chapters[index].opens_at, notes);
+      // A newcomer starts on the short route. A link to a chapter is to the whole lesson, unless it says otherwise.
+      return { index, step, isShort: link?.read().has("route") ? link.read().get("route") === "short" : !link?.read().has("chapter") };
     };
     // Coming back from another page of the app, or from a vote, the address is bare: carry on where the lesson was left.
     const isBare = !link?.read().has("chapter");
     const place = role === "follows" ? remembered("place") : memory.place;
     const left = isBare && place?.title === chapters[0].title && place;
-    const { index, step } = left || linked(notes);
+    const start = left || linked(notes);
+    const goTo = ({ index, step, isShort }) => {
+      this.isShort = isShort;
+      this.show(Math.min(index, chapters.length - 1), step);
+    };
     const page = location.pathname;
     this.open = () => {
-      this.show(Math.min(index, chapters.length - 1), step);
+      goTo(start);
       if (left) this.stepped();
       this.room?.connect(isBare && !left);
       if (role === "follows") putAwayDuringVotes(this);
-      addEventListener("popstate", () => link && this.element.isConnected && location.pathname === page && this.show(...Object.values(linked([]))));
+      addEventListener("popstate", () => link && this.element.isConnected && location.pathname === page && goTo(linked([])));
     };
   }
 
   playerOf(chapter) {
     const hooks = { onStep: () => this.stepped(), mustWait: step => this.mustWait(step) };
     if (!chapter.board) return new NoRun(chapter, hooks);
-    return new Player(chapter.board, { ...hooks, onEdge: by => this.turn(by), large: true, evidenceAt: chapter.evidence_at });
+    return new Player(chapter.board, { ...hooks, onEdge: by => this.leave(by), large: true, evidenceAt: chapter.evidence_at });
   }
 
   /** A step past an open vote is taken only when the server has said that the vote is closed. */
@@ -78,9 +85,11 @@ class Lesson {
     const { room } = this;
     const about = this.index === 0 && this.about;
     const again = () => (room?.state?.rounds.length ? room.askWhichLecture() : this.startAgain());
+    const route = (text, isShort) => h("button", { "aria-pressed": String(isShort === this.isShort), onclick: () => this.takeRoute(isShort), "data-id": `route-${isShort}` }, text);
     return h(
       ".masthead",
       h(about ? "p.opening" : "p", h("b", "Verifier Lab"), about && ` · ${about}`),
+      this.hasShortRoute && h("span.routes", { role: "group", "aria-label": "Route" }, route("Ten minutes", true), route("All chapters", false)),
       room?.menu,
       this.role === "follows" && voteLink("link", "Back to the vote"),
       h("button.link", { onclick: again, "data-id": "start-again" }, "Start the lesson again"),
@@ -89,45 +98,82 @@ class Lesson {
 
   startAgain() {
     for (const chapter of this.chapters) remember(noteName(chapter), {});
-    this.turn(-this.index, true);
+    this.turnTo(0);
+  }
+
+  /** The chapter stays, unless the new route leaves it out. */
+  takeRoute(isShort) {
+    this.isShort = isShort;
+    if (!this.isOnRoute(this.chapter)) return this.turnTo(this.neighbour(1) ?? this.neighbour(-1));
+    this.drawHeader();
+    this.stepped();
+  }
+
+  isOnRoute(chapter) { return chapter.short_route || !this.isShort; }
+
+  /** The index of the route's next chapter, or with -1 of the one before. */
+  neighbour(by) {
+    for (let index = this.index + by; this.chapters[index]; index += by) if (this.isOnRoute(this.chapters[index])) return index;
   }
 
   resumeAt(round) {
     const index = this.chapters.findIndex(chapter => isAbout(round, chapter));
-    if (index >= 0) this.turn(index - this.index, true);
+    if (index >= 0) this.turnTo(index);
   }
 
   show(index, step) {
     const chapter = (this.chapter = this.chapters[(this.index = index)]);
+    this.isShort = Boolean(this.isShort && chapter.short_route); // whoever opens another chapter has left the short route
     this.player?.pause();
     this.player = this.playerOf(chapter);
-    const tab = ({ title }, at) =>
-      h("button", { "aria-label": `Chapter ${at + 1}: ${title}`, title, "aria-current": at === index && "step", "data-id": `chapter-${at}`, onclick: () => this.turn(at - index, true) }, at + 1);
-    fill(this.header, this.masthead(), h("h1", chapter.title), h("nav", { "aria-label": "Chapters" }, this.chapters.map(tab)), h("p.intro", prose(chapter.text)));
+    this.figure = h(".figure");
+    this.drawHeader();
     const topic = ({ question, answer }, at) => h("li", h("span.number", at + 1), h("h2", prose(question)), h("p", prose(answer)));
     fill(
       this.stage,
       this.player.element,
       chapter.topics.length > 0 && h("ol.topics", chapter.topics.map(topic)),
-      chapter.table.length > 0 && figureTable(chapter.table),
-      chapter.links.length > 0 && placesToGo(chapter.links, this.hasApp),
+      chapter.table.length > 0 && this.figure,
+      chapter.links.length > 0 && placesToGo(chapter.links, this.addressOf),
+      chapter.footnote && h("p.footnote", prose(chapter.footnote)),
     );
     this.player.show(step ?? chapter.opens_at);
     this.arrived();
   }
 
-  turn(by, fromStart = by > 0) {
-    if (!this.chapters[this.index + by]) return;
+  drawHeader() {
+    const { chapter, index } = this;
+    const tab = (each, at) =>
+      h(
+        `button.${this.isOnRoute(each) ? "" : "aside"}`,
+        { "aria-label": `Chapter ${at + 1}: ${each.title}`, title: each.title, "aria-current": at === index && "step", "data-id": `chapter-${at}`, onclick: () => this.turnTo(at) },
+        at + 1,
+      );
+    fill(this.header, this.masthead(), h("h1", chapter.title), h("nav", { "aria-label": "Chapters" }, this.chapters.map(tab)), h("p.intro", prose(chapter.text)));
+  }
+
+  /** On to the start of the route's next chapter, or back to the end of the one before. */
+  leave(by) {
+    const index = this.neighbour(by);
+    if (index != null) this.turnTo(index, by > 0 ? null : Infinity);
+  }
+
+  turnTo(index, step = null) {
+    const asNewPage = index !== this.index;
     this.room?.moved();
-    this.show(this.index + by, fromStart ? null : Infinity);
-    this.link?.write({ chapter: this.index + 1, step: this.player.step }, { asNewPage: by !== 0 });
+    this.show(index, step);
+    this.writeAddress({ asNewPage });
     if (NARROW.matches) this.header.scrollIntoView({ block: "nearest" });
   }
 
   stepped() {
     this.room?.moved();
     this.arrived();
-    this.link?.write({ chapter: this.index + 1, step: this.player.step });
+    this.writeAddress();
+  }
+
+  writeAddress(how) {
+    this.link?.write({ chapter: this.index + 1, step: this.player.step, route: this.isShort ? "short" : null }, how);
   }
 
   arrived() {
@@ -137,8 +183,10 @@ class Lesson {
       player.pause();
       player.show(chapter.opens_at);
     }
-    remember("place", { title: this.chapters[0].title, index: this.index, step: player.step });
+    remember("place", { title: this.chapters[0].title, index: this.index, step: player.step, isShort: this.isShort });
     const hasEnded = player.step === player.lastStep;
+    this.pageUps = 0;
+    if (chapter.table.length > 0) fill(this.figure, (chapter.plot ? figurePlot : figureTable)(chapter.table, hasEnded));
     if (hasEnded) this.note({ seen: true });
     room?.settle(chapter, hasEnded);
     this.drawFooter();
@@ -169,17 +217,22 @@ class Lesson {
     const { chapter, player, room } = this;
     if (this.isAsking && room?.press(by, chapter)) return;
     const leaves = by > 0 ? player.step === player.lastStep : player.step === 0 || (this.index > 0 && player.step === chapter.opens_at);
-    if (leaves) this.turn(by);
+    if (leaves) this.leave(by);
     else player.jump(player.step + by);
   }
 
-  /** A number key places a bet. A clicker has none, so there PageUp goes through the choices before it goes back. */
+  /** A number key places a bet. A clicker has none, so there PageUp goes round the choices.
+   *  Someone who has gone round twice wants to go back, and the next press does that. The bet stays. */
   pressed(key) {
-    const choice = key === "PageUp" && this.isAsking ? (this.note().bet ?? -1) + 1 : key - 1;
-    if (!this.takesBets || !(key === "PageUp" ? this.isAsking : this.chapter.choices[choice])) return false;
-    this.bet(this.chapter.choices[choice] ? choice : null);
-    return Boolean(this.chapter.choices[choice]);
+    const { choices } = this.chapter;
+    const isClicker = key === "PageUp" && this.isAsking;
+    if (!this.takesBets || (isClicker ? this.hasGoneRound : !choices[key - 1])) return false;
+    this.pageUps = isClicker ? this.pageUps + 1 : 0;
+    this.bet(isClicker ? ((this.note().bet ?? -1) + 1) % choices.length : key - 1);
+    return true;
   }
+
+  get hasGoneRound() { return this.pageUps >= 2 * this.chapter.choices.length && this.neighbour(-1) != null; }
 
   bet(choice) {
     this.note({ bet: choice, seen: false });
@@ -191,7 +244,7 @@ class Lesson {
     const hasEnded = player.step === player.lastStep;
     const rounds = room ? room.roundsOf(chapter) : [];
     const ofRoom = room && [Boolean(room.state), room.problem, room.justClosed === chapter, room.isOpen(chapter), rounds.map(round => [round.state, round.tally])];
-    const state = JSON.stringify([this.index, this.note(), hasEnded, this.takesBets, this.isAsking, ofRoom]);
+    const state = JSON.stringify([this.index, this.note(), hasEnded, this.takesBets, this.isAsking, this.hasGoneRound, this.isShort, ofRoom]);
     if (state === this.footerState) return; // or a screen reader would read the question at every step
     this.footerState = state;
     const votes = rounds.at(-1)?.tally && tally(rounds);
@@ -209,7 +262,7 @@ class Lesson {
     };
     const choice = (each, at) =>
       h("button.button.choice", { "aria-pressed": String(at === this.note().bet), disabled: !takesBets, onclick: betAndPlay(at), "data-id": `choice-${at}` }, h("kbd", at + 1), each.label);
-    const hint = takesBets && chapter.choices.length > 0 && h("p.hint", "PageUp chooses, and PageDown goes on.");
+    const hint = takesBets && chapter.choices.length > 0 && h("p.hint", `${this.hasGoneRound ? "PageUp now goes back a chapter" : "PageUp chooses"}, and PageDown goes on.`);
     const link = (text, onclick) => h("button.link", { onclick, "data-id": "skip" }, text);
     const other = takesBets ? link("Skip", betAndPlay(null)) : this.isAsking && link("Ask again", () => this.bet(null));
     return [h(".question", h("h2", prose(chapter.question)), hint), h(".choices", chapter.choices.map(choice), other)];
@@ -217,15 +270,16 @@ class Lesson {
 
   answer(votes) {
     const { question, choices, takeaway } = this.chapter;
-    const [bet, right] = [!this.room && choices[this.note().bet], choices.find(each => each.right)];
-    const mark = !right ? "" : bet?.right ? "good" : "bad";
+    const [bet, rights] = [!this.room && choices[this.note().bet], choices.filter(each => each.right)];
+    const [right] = rights;
+    const sign = !right ? "" : bet?.right ? "✓" : "✕";
     const reply = bet
-      ? [h(`b.${mark}`, `${SIGNS[mark] ?? ""} You said: ${bet.label}. `), prose(bet.reply)]
-      : right && [h("b", `The answer: ${right.label}. `), prose(right.reply)];
+      ? [h("b", `${sign} You said: ${bet.label}. `), prose(bet.reply)]
+      : right && [h("b", `The answer: ${rights.map(each => each.label).join(", or ")}. `), prose(right.reply)];
     return [
       h(".answer", votes && !right && h("h2", prose(question)), reply && h("p.reply", reply), takeaway && h("p.takeaway", prose(takeaway))),
       votes,
-      !votes && this.chapters[this.index + 1] && h("button.button.primary", { onclick: () => this.turn(1), "data-id": "next" }, "Next chapter ›"),
+      !votes && this.neighbour(1) != null && h("button.button.primary", { onclick: () => this.leave(1), "data-id": "next" }, "Next chapter ›"),
     ];
   }
 }

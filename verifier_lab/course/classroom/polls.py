@@ -16,7 +16,7 @@ MAX_VOTERS = 2_000
 SCHEMA = """
 CREATE TABLE voters (voter TEXT PRIMARY KEY, seen REAL);  -- those who have joined this lecture
 CREATE TABLE rounds (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, opened REAL, title TEXT, question TEXT, choices TEXT, right_choice INTEGER,
+    id INTEGER PRIMARY KEY AUTOINCREMENT, opened REAL, title TEXT, question TEXT, choices TEXT, right_choices TEXT,
     state TEXT,  -- open, closed or revealed
     lecture INTEGER
 );
@@ -27,10 +27,10 @@ CSV_COLUMNS = ("opened", "chapter", "question", "round", "choice", "votes", "ans
 
 
 class Question(Struct):
-    title: str
+    title: str  # of its chapter, with a number after it if an earlier chapter has the same title and question
     question: str
     choices: list[str]
-    right_choice: int | None = None  # None for a matter of opinion
+    right_choices: list[int] = []  # none, for a matter of opinion
 
 
 class VoteClosed(LabError):
@@ -84,9 +84,9 @@ class Polls:
         self.close()
         with self._db:
             self._db.execute(
-                "INSERT INTO rounds (lecture, title, question, choices, right_choice, opened, state)"
+                "INSERT INTO rounds (lecture, title, question, choices, right_choices, opened, state)"
                 " VALUES (?, ?, ?, ?, ?, ?, 'open')",
-                (*self._naming(asked), asked.right_choice, time.time()),
+                (*self._naming(asked), json.dumps(asked.right_choices), time.time()),
             )
 
     def close(self, round_id: int | None = None) -> None:
@@ -99,8 +99,8 @@ class Polls:
     def reveal(self, asked: Question) -> None:
         with self._db:
             self._db.execute(
-                f"UPDATE rounds SET state = 'revealed', right_choice = ? WHERE {SAME_QUESTION}",
-                (asked.right_choice, *self._naming(asked)),
+                f"UPDATE rounds SET state = 'revealed', right_choices = ? WHERE {SAME_QUESTION}",
+                (json.dumps(asked.right_choices), *self._naming(asked)),
             )
 
     # What is shown.
@@ -112,7 +112,7 @@ class Polls:
         return int(self._one("SELECT COUNT(*) FROM voters"))
 
     def rounds(self, *, every_lecture: bool = False) -> list[dict[str, Any]]:
-        """Oldest first. An open round has no tally, and only a revealed one has its right choice.
+        """Oldest first. An open round has no tally, and only a revealed one has its right choices.
 
         A round that closed with no votes is left out, so that a stray click leaves no mark.
         """
@@ -135,7 +135,7 @@ class Polls:
                         "choices": choices,
                         "state": state,
                         "answered": sum(counts.values()),
-                        "right": right if state == "revealed" else None,
+                        "right": json.loads(right) if state == "revealed" else [],
                         "tally": None if state == "open" else [counts.get(at, 0) for at in range(len(choices))],
                     }
                 )
@@ -149,7 +149,7 @@ class Polls:
             about = [time.strftime("%Y-%m-%d %H:%M", time.localtime(each["opened"])), each["title"], each["question"]]
             number = len(rounds_of(each, rounds))
             for at, (choice, votes) in enumerate(zip(each["choices"], each["tally"], strict=True)):
-                right = "" if each["right"] is None else str(at == each["right"]).lower()
+                right = str(at in each["right"]).lower() if each["right"] else ""
                 lines.append([*about, number, choice, votes, each["answered"], right, each["lecture"]])
         return csv_text(lines)
 

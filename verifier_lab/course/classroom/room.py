@@ -17,7 +17,7 @@ from verifier_lab.course.classroom.workspace import Limits, Workspace
 from verifier_lab.errors import BadInput, LabError
 
 FOLDER = "classroom"
-FORMAT = 2
+FORMAT = 3
 FORMAT_1_LECTURE_S = 3 * 3600  # format 1 took rounds this far apart for two lectures
 VISITOR_ID = re.compile(r"[0-9a-f]{32}")
 MAX_BYTES = 2 * 10**9  # for the whole room
@@ -32,6 +32,7 @@ class Classroom:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.url, self._is_full = folder, "", False
+        self.is_voting = False  # kept here for the app's pages, whose threads may not use the database
         self._db = _open_database(folder / "class.db")
         self.polls = Polls(self._db)
         self.key: str = self._db.execute("SELECT key FROM class").fetchone()[0]
@@ -106,8 +107,10 @@ def _prepare(db: sqlite3.Connection, path: Path) -> None:
     if version == 0:
         settings = f"CREATE TABLE class AS SELECT '{secrets.token_hex(16)}' AS key, NULL AS port, 1 AS lecture"
         db.executescript(f"BEGIN; {SCHEMA}; {settings}; PRAGMA user_version = {FORMAT}; COMMIT")
-    elif version == 1:
+    if version == 1:
         _number_the_lectures(db)
+    if version in (1, 2):
+        _allow_several_right_choices(db)
     if not db.execute("SELECT key FROM class").fetchone():
         raise sqlite3.DatabaseError("it holds no class")
     db.execute("SELECT 1 FROM voters, rounds, votes LIMIT 0")  # fails if a table is missing
@@ -128,6 +131,15 @@ def _number_the_lectures(db: sqlite3.Connection) -> None:
         db.execute("UPDATE class SET lecture = ?", (lecture,))
         db.execute("DELETE FROM voters WHERE seen < (SELECT MAX(seen) FROM voters) - ?", (FORMAT_1_LECTURE_S,))
         db.execute("PRAGMA user_version = 2")
+
+
+def _allow_several_right_choices(db: sqlite3.Connection) -> None:
+    """From format 2 to 3, whole or not at all."""
+    with db:
+        db.execute("BEGIN")
+        db.execute("ALTER TABLE rounds RENAME COLUMN right_choice TO right_choices")
+        db.execute("UPDATE rounds SET right_choices = '[' || COALESCE(right_choices, '') || ']'")
+        db.execute("PRAGMA user_version = 3")
 
 
 def local_addresses() -> list[str]:

@@ -34,7 +34,9 @@ KIND_TITLES = {
 WAYS_OF_CHECKING = {
     "none": "Nobody checks. Whatever the analyst reports is recorded.",
     "self_check": "The analyst checks its own report before it hands it in.",
-    "transcript_reader": "A second agent reads the report beside the analyst's tool results.",
+    "transcript_reader": (
+        "A second agent reads the analyst's tool results. It beats v1 only on miscopies, and misses the same folds."
+    ),
     "v1": "A verifier redoes the analysis and compares the two answers.",
     "v1_with_rule": "v1, told to reject a label on a flagged slide.",
     "vote": "Three analysts work side by side, and the majority is recorded.",

@@ -1,11 +1,24 @@
 """The guided lesson. Once it is drawn, everything happens in the browser."""
 
+from collections.abc import Iterable
+from typing import BinaryIO
+
 import streamlit as st
 
+from verifier_lab.board.export import Removal
+from verifier_lab.errors import LabError
 from verifier_lab.ui import visitor
 from verifier_lab.ui.board import show_view
-from verifier_lab.ui.text import as_label
+from verifier_lab.ui.export_form import export_form
+from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.views.exporting import export_lesson
 from verifier_lab.views.lesson import course_lesson, course_warnings
+
+# The lesson needs the whole screen, so the button goes in the app's header.
+IN_THE_HEADER = """<style>
+.st-key-download_lesson { position: fixed; top: 0.5rem; right: 3.5rem; z-index: 999991; }
+.st-key-download_lesson button { min-height: 2rem; padding-block: 0; border-radius: 1rem; }
+</style>"""
 
 
 def show() -> None:
@@ -16,3 +29,20 @@ def show() -> None:
         show_view(course_lesson(), "lesson", linked=True, role="leads" if visitor.leads() else "follows")
     else:
         show_view(course_lesson(), "lesson", linked=True)
+    _offer_download()
+
+
+def _offer_download() -> None:
+    st.html(IN_THE_HEADER)
+    popover = st.popover("Download", key="download_lesson", on_change="rerun")
+    if popover.open:
+        with popover, explaining():
+            say("The whole lesson is one HTML file. It opens in any browser, and needs no network and no Python.")
+            export_form(_export, "verifier-lab-lesson.html", "Download the lesson")
+
+
+def _export(file: BinaryIO, *, also: Iterable[str], with_text: bool) -> Removal:
+    """This is asked when the file is made, because the form may have been opened before the vote was."""
+    if visitor.classroom and visitor.classroom.is_voting and not visitor.leads():
+        raise LabError("The class is voting, and the lesson holds the answers. Download it when the vote has closed.")
+    return export_lesson(file, also, with_text=with_text)
