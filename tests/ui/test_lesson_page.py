@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.browsing import button, lane, upload, verdict
-from tests.support import ROOT, subagent_lines, write_trace
+from tests.support import ROOT, subagent_lines, wait_until, write_trace
 from verifier_lab.views.exporting import export_lesson
 from verifier_lab.views.lesson import build_lesson
 
@@ -97,6 +97,12 @@ def test_a_plot_and_a_table_keep_their_answers_until_the_bet(lesson_file, browse
     page.keyboard.press("PageDown")
     expect(page.locator("td.asked")).to_have_text(["15 of 15", "4 of 15"])
 
+    # On a phone, the answer comes out from behind the footer.
+    page = browser.open(lesson_file.as_uri() + "#chapter=15", 375, 667)
+    button(page, "On").click()
+    answer, footer = page.locator("td.asked").last, page.locator(".prompt")
+    wait_until(lambda: answer.bounding_box()["y"] + answer.bounding_box()["height"] <= footer.bounding_box()["y"])
+
 
 def test_an_export_links_to_the_workbench_if_it_is_given_an_address(browser, tmp_path):
     (tmp_path / "workbench.html").write_text("<h1>The levels</h1>")
@@ -162,7 +168,7 @@ def test_each_chapter_fits_a_projector(app, browser):
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 375)])
 def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, lesson_file, browser):
-    page = browser.open(lesson_file.as_uri(), width=width, color_scheme=scheme, bypass_csp=True)
+    page = browser.open(lesson_file.as_uri() + "#chapter=1", width=width, color_scheme=scheme, bypass_csp=True)
     page.evaluate(Axe().axe_script)  # once, since loading it takes longer than a search
     for number in range(1, len(build_lesson()[0].chapters) + 1):
         page.get_by_role("button", name=f"Chapter {number}:").click()

@@ -149,18 +149,16 @@ def test_the_join_code_a_link_from_slides_and_a_download_leave_the_vote_alone(br
         button(student, "Download the lesson").click()
         expect(student.get_by_text("Download it when the vote has closed.")).to_be_visible()
 
-        # The code is shown both ways. The page watches its address on a timer, so its clock is moved on.
+        # The code is shown both ways.
         button(projector, "Join code").click()
         press(projector, "PageDown")
-        projector.clock.install()
-        projector.reload()
         expect(projector.locator(".counts")).to_contain_text("1 answered")
         orders = []
         projector.on("request", lambda request: orders.append(request.post_data) if "/class/lead" in request.url else 0)
         projector.get_by_text("More", exact=True).click()
         projector.get_by_role("link", name="Join this classroom").click()
         expect(projector.get_by_alt_text("QR code of the address")).to_be_visible()
-        projector.clock.run_for(2000)
+        projector.evaluate("new Promise(done => setTimeout(done, 700))")  # after the timer that watches the address
         vote(phone, SECOND)
         assert (orders, downloads) == ([], [])
 

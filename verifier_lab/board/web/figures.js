@@ -5,7 +5,8 @@ const unveiled = (cell, isAnswered) => (!VEIL.test(cell) || isAnswered ? cell.re
 
 function figureTable([headings, ...rows], isAnswered) {
   const cell = (text, at) => h(VEIL.test(text) ? "td.asked" : "td", { "data-heading": headings[at] }, prose(unveiled(text, isAnswered) ?? "?"));
-  return h("table.figures", h("thead", h("tr", headings.map(heading => h("th", heading)))), h("tbody", rows.map(cells => h("tr", cells.map(cell)))));
+  const shape = [rows.length > 4 ? "long" : "", headings.length > 4 ? "wide" : ""];
+  return h(`table.figures.${shape.join(".")}`, h("thead", h("tr", headings.map(heading => h("th", heading)))), h("tbody", rows.map(cells => h("tr", cells.map(cell)))));
 }
 
 /** A line of percentages for each column but the first. Only the lines are SVG, so the type keeps its size on a phone. */

@@ -170,6 +170,8 @@ class Lesson {
     this.room?.moved();
     this.arrived();
     this.writeAddress();
+    // On a phone, the figure that answers the question may lie behind the footer.
+    if (NARROW.matches && this.player.step > 0) this.figure.querySelector(".asked, .area")?.scrollIntoView({ block: "center", behavior: "smooth" });
   }
 
   writeAddress(how) {

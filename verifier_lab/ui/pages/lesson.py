@@ -37,7 +37,7 @@ def _offer_download() -> None:
     popover = st.popover("Download", key="download_lesson", on_change="rerun")
     if popover.open:
         with popover, explaining():
-            say("The whole lesson is one HTML file. It opens in any browser, and needs no network and no Python.")
+            say("The whole lesson is one file that opens in any browser.")
             export_form(_export, "verifier-lab-lesson.html", "Download the lesson")
 
 
