@@ -156,7 +156,7 @@ def test_the_join_code_a_link_from_slides_and_a_download_leave_the_vote_alone(br
         orders = []
         projector.on("request", lambda request: orders.append(request.post_data) if "/class/lead" in request.url else 0)
         projector.get_by_text("More", exact=True).click()
-        projector.get_by_role("link", name="Join this classroom").click()
+        projector.get_by_role("menuitem", name="Join this classroom").click()
         expect(projector.get_by_alt_text("QR code of the address")).to_be_visible()
         projector.evaluate("new Promise(done => setTimeout(done, 700))")  # after the timer that watches the address
         vote(phone, SECOND)

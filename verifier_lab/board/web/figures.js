@@ -3,14 +3,14 @@
 const VEIL = /^\?\? */; // marks a cell that would give the answer away
 const unveiled = (cell, isAnswered) => (!VEIL.test(cell) || isAnswered ? cell.replace(VEIL, "") : null);
 
-function figureTable([headings, ...rows], isAnswered) {
+function chapterTable([headings, ...rows], isAnswered) {
   const cell = (text, at) => h(VEIL.test(text) ? "td.asked" : "td", { "data-heading": headings[at] }, prose(unveiled(text, isAnswered) ?? "?"));
   const shape = [rows.length > 4 ? "long" : "", headings.length > 4 ? "wide" : ""];
   return h(`table.figures.${shape.join(".")}`, h("thead", h("tr", headings.map(heading => h("th", heading)))), h("tbody", rows.map(cells => h("tr", cells.map(cell)))));
 }
 
 /** A line of percentages for each column but the first. Only the lines are SVG, so the type keeps its size on a phone. */
-function figurePlot([[across, ...names], ...rows], isAnswered) {
+function chapterPlot([[across, ...names], ...rows], isAnswered) {
   const left = at => (100 * (at + 0.5)) / rows.length;
   const series = (name, column) => {
     const points = rows.map((row, at) => ({ at, text: unveiled(row[column + 1], isAnswered) })).filter(point => point.text);

@@ -188,7 +188,7 @@ class Lesson {
     remember("place", { title: this.chapters[0].title, index: this.index, step: player.step, isShort: this.isShort });
     const hasEnded = player.step === player.lastStep;
     this.pageUps = 0;
-    if (chapter.table.length > 0) fill(this.figure, (chapter.plot ? figurePlot : figureTable)(chapter.table, hasEnded));
+    if (chapter.table.length > 0) fill(this.figure, (chapter.plot ? chapterPlot : chapterTable)(chapter.table, hasEnded));
     if (hasEnded) this.note({ seen: true });
     room?.settle(chapter, hasEnded);
     this.drawFooter();
