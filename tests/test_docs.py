@@ -8,8 +8,9 @@ import sys
 
 import click
 import pytest
+from PIL import Image
 
-from tests import readme_picture
+from tests import readme_animation
 from tests.endpoint import StandIn, by_script, calls
 from tests.support import ROOT, bare_environment, fold_scenario, without_the_sdk
 from verifier_lab.agents.scripted_api import ScriptedApi
@@ -151,6 +152,7 @@ def test_every_link_to_a_heading_finds_it():
             assert anchor in anchors, f"{page.name} links to {name}#{anchor}"
 
 
-def test_the_readmes_picture_can_be_remade(app, chromium, tmp_path):
-    readme_picture.draw(chromium, app.url, tmp_path / "picture.png")
-    assert (tmp_path / "picture.png").stat().st_size > 50_000
+def test_the_readmes_animation_can_be_remade(chromium, tmp_path):
+    readme_animation.draw(chromium, tmp_path / "new.webp")
+    with Image.open(tmp_path / "new.webp") as new, Image.open(ROOT / "docs/v1_and_v2.webp") as shown:
+        assert (new.size, new.n_frames) == (shown.size, shown.n_frames)

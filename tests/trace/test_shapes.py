@@ -208,7 +208,7 @@ def exported():
     ("content", "cause"),
     [
         (lambda: (ROOT / "data/case_normal_histology.pgm").read_bytes(), "an image"),
-        (lambda: (ROOT / "docs/v1_and_v2.png").read_bytes(), "an image"),
+        (lambda: (ROOT / "data/previews/normal.jpg").read_bytes(), "an image"),
         (lambda: b"%PDF-1.7\n", "a PDF"),
         (lambda: b"\xef\xbb\xbfname;score\r\nada;3\r\n", "a table"),
         (exported, "Verifier Lab exported"),

@@ -1,7 +1,10 @@
-"""The page in the app and in a classroom."""
+"""The page in the app, in a classroom and on a static site."""
 
 import os
 import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx2
 from playwright.sync_api import expect
@@ -72,3 +75,19 @@ def test_without_the_runtime_the_page_says_what_to_do_and_then_opens_by_itself(t
         (tmp_path / archive.name).symlink_to(archive)
         page.get_by_role("link", name="Try again").click()
         expect(page.locator(".goal")).to_be_visible(timeout=120_000)
+
+
+def test_one_command_writes_a_site_whose_lesson_ends_on_the_workbench(cli, browser, tmp_path, prepared):
+    assert "name a folder" in cli("export", "--lesson", "--workbench", "-o", "site.html").stderr
+    for _ in range(2):  # the second time, it replaces its own pages
+        done = cli("export", "--lesson", "--workbench", "-o", "site")
+        assert done.returncode == 0, done.stderr
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        page = browser.open(f"http://127.0.0.1:{server.server_port}/site/#chapter=17", color_scheme="light")
+        page.get_by_role("link", name="Workbench").click()
+        expect(page.locator(".goal")).to_contain_text("The gate has one check")
+    finally:
+        server.shutdown()
+        server.server_close()

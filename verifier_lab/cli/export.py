@@ -1,6 +1,7 @@
 """`export`: one HTML file to take home."""
 
 import gc
+import io
 import json
 import os
 from contextlib import suppress
@@ -24,7 +25,7 @@ from verifier_lab.views.exporting import export_comparison, export_lesson, expor
 @click.option("--lesson", is_flag=True, help="Export the whole lesson.")
 @click.option("--workbench", is_flag=True, help="Export the levels, with Python for the browser.")
 @click.option("--lab", "lab_folder", metavar="DIR", help="The lab whose lesson it is, or whose code made the runs.")
-@click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("-o", "--output", required=True, metavar="FILE.html", type=click.Path(path_type=Path))
 @click.option(
     "--with-text", is_flag=True, help="Keep your prompts, commands, results and answers, and so perhaps secrets."
 )
@@ -44,20 +45,23 @@ def export(
     wants_json: bool,
     force: bool,
 ) -> int:
-    """Write a run, a comparison of two, or the lesson as one HTML file that needs no network.
+    """Write a run, a comparison of two, the lesson or the workbench as one HTML file that needs no network.
 
+    With both --lesson and --workbench, -o names a folder, which can be published as a static site.
     A run of your own is written as an outline, without its text.
     """
     if len(traces) not in ((0,) if lesson or workbench else (1, 2)):
         raise BadInput("Give one trace to export, two to compare, or --lesson or --workbench with no trace.")
-    if workbench:
-        return _export_workbench(output, force=force, wants_json=wants_json)
+    if workbench and (lab_folder or (also and not lesson)):
+        raise BadInput("The workbench is the course's own, and goes in whole: leave out --lab and --remove.")
     if output.resolve() in [trace.resolve() for trace in traces]:
         raise BadInput(f"{output} is the trace itself: name another file after -o.")
     lab = load_lab(lab_folder) if lab_folder else None
     if lab:
         remember(lab)  # so that its runs get its card
     outputs = Outputs("export", force)  # an untouched page holds nothing that its trace does not
+    if workbench:
+        return _export_workbench(outputs, output, also, with_lesson=lesson, with_text=with_text, wants_json=wants_json)
     outputs.check(output)
     gc.disable()  # a long run makes millions of objects and no cycles, and the process ends here
     recordings = [replay(trace) for trace in traces]
@@ -84,17 +88,29 @@ def export(
     return 0
 
 
-def _export_workbench(output: Path, *, force: bool, wants_json: bool) -> int:
-    from verifier_lab.course.workbench import levels, page, preparing  # here, so that a run is exported sooner
+def _export_workbench(
+    outputs: Outputs, output: Path, also: tuple[str, ...], *, with_lesson: bool, with_text: bool, wants_json: bool
+) -> int:
+    from verifier_lab.course.workbench import PAGE_NAME, levels, page, preparing  # here: a run needs none of it
 
-    outputs = Outputs("export", force)
-    outputs.check(output)
+    if with_lesson and output.suffix.lower() == ".html":
+        raise BadInput("The lesson and the workbench are two pages: name a folder for them after -o.")
+    workbench_file = output / PAGE_NAME if with_lesson else output
+    files = {}
+    removed = ""
+    if with_lesson:
+        lesson = io.BytesIO()
+        removed = str(export_lesson(lesson, also, with_text=with_text, workbench=PAGE_NAME))
+        files[output / "index.html"] = lesson.getvalue()
+    outputs.check(*files, workbench_file)
     levels.read_levels()  # a mistake in them should not wait for the slides
     preparing.prepare()
-    content = page.build_page()
-    outputs.write(output, content)
-    said = f"Wrote {output} ({size_in_words(len(content))})."
-    click.echo(json.dumps({"file": str(output), "bytes": len(content)}) if wants_json else said)
+    files[workbench_file] = page.build_page()
+    outputs.write_all(files)
+    size = sum(map(len, files.values()))
+    said = f"Wrote {' and '.join(map(str, files))} ({size_in_words(size)}). {removed}".strip()
+    fields = {"file": str(output), "bytes": size, "removed": removed}
+    click.echo(json.dumps(fields) if wants_json else said, err=_is_standard_output(output))
     return 0
 
 
