@@ -9,12 +9,9 @@ show(
             page("run", "Run"),
             page("compare", "Compare"),
             page("workbench", "Workbench"),
-            page("labs", "Labs"),
         ],
         "More": [
-            page("backfill", "Backfill"),
             page("traces", "Open a trace"),
-            page("download", "Download the lesson"),
             page("setup", "Setup check"),
         ],
     }

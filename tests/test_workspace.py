@@ -4,6 +4,7 @@ import io
 
 import pytest
 from PIL import Image
+from verifier_lab.ui.pages.run_sidebar import keep_slide
 
 from tests.support import fold_scenario
 from verifier_lab.agents.claude_code import ClaudeCode
@@ -18,7 +19,6 @@ from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.scenario import load_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier
-from verifier_lab.ui.pages.run_sidebar import keep_slide
 
 INSTALLED = ".claude/agents/tissue-verifier.md"
 

@@ -40,6 +40,7 @@ FAULTS = {
     "empty_result": "A misconception: the worker's last query comes back empty, and it takes that to mean done.",
     "missing_source": "One day's source data is gone, so that partition can never be filled.",
 }
+FAULT_TITLES = {fault: fault.replace("_", " ").capitalize() for fault in FAULTS}
 
 MAX_RETRIES = 2  # for each checker: a partition that cannot be filled must not keep the agents going for ever
 

@@ -8,7 +8,6 @@ import click
 
 from verifier_lab.cli.options import force_option, unconfined_option
 from verifier_lab.common.course import course_folder, home_folder, how_to_restore, missing_parts
-from verifier_lab.common.course_upgrade import upgrade_app
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.trace import printable
@@ -30,8 +29,6 @@ def app(lab_folder: str | None, port: int | None, classroom: bool, address: str 
         if "app.py" in missing:
             raise LabError(broken)
         click.echo(printable(broken), err=True)  # a class can go on with the pages that work
-    if notice := upgrade_app():
-        click.echo(printable(notice), err=True)
     from verifier_lab.ui.hosting import serve  # here, so that --help does not load Streamlit
 
     serve(port, classroom=classroom, address=address, open_browser=not no_browser, lab=lab_folder)

@@ -14,6 +14,7 @@ MEASURED_TABLE = "traces/measured/table.json"
 STREAMLIT_CONFIG = ".streamlit/config.toml"
 SERVER = "tissue-analyzer"
 OPENED_LABS = "labs.json"
+MOVED_PAGES = ("labs", "backfill", "download")  # a stored app.py or lesson may name them. See ui/moved.py
 HOME_ENTRIES = ("runs", "verifiers", "uploads", "classroom", "player.json", OPENED_LABS)
 # One name from each part of a course, which every release has had. A project may well copy a part or two.
 LANDMARKS = (

@@ -11,8 +11,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from verifier_lab.common.course import PACKAGED_COURSE, course_folder, home_folder, how_to_restore
-from verifier_lab.common.course_upgrade import ADD_LABS
+from verifier_lab.common.course import MOVED_PAGES, PACKAGED_COURSE, course_folder, home_folder, how_to_restore
 from verifier_lab.common.files import explain_write_errors
 from verifier_lab.confining.confinement import has_a_network_of_its_own, why_it_cannot_confine
 from verifier_lab.confining.user_code import UserCode
@@ -33,7 +32,8 @@ from verifier_lab.project.tools import TOOLS as LOOP_TOOLS
 from verifier_lab.views.lesson import CONTENT_FILE, build_lesson, course_lesson, lesson_warnings
 from verifier_lab.views.lesson_file import LessonFile
 
-OTHER_ADDRESSES = ("/vote", "/join")  # a classroom adds these
+# A classroom adds the first two, and the app forwards the others.
+OTHER_ADDRESSES = ("/vote", "/join", *(f"/{name}" for name in MOVED_PAGES))
 
 
 def examine(
@@ -97,8 +97,7 @@ def _app(try_app: Callable[[], list[str]], restore: str) -> SetupCheck:
     except LabError:  # the check of the lesson names it
         return tried
     dead_links = [
-        f"Chapter {number} links to {address}, which app.py does not list. "
-        + (ADD_LABS if address == "/labs" else "Mend the link, or list the page.")
+        f"Chapter {number} links to {address}, which app.py does not list. Mend the link, or list the page."
         for number, chapter in enumerate(chapters, start=1)
         for link in chapter.links
         if (address := link.page.partition("?")[0]) not in (*addresses, *OTHER_ADDRESSES)

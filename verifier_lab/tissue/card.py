@@ -22,7 +22,7 @@ MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
 def card_of(recording: Recording) -> Summary:
     trace, opening = recording.trace, recording.opening
     if opening and opening.scenario == QUESTION:
-        # The title names what the agent chose to measure, which need not be what the sidebar held.
+        # The title names what the agent chose to measure, which need not be the slide that the user chose.
         return Summary(title=slide_analyzed(trace) or "No slide measured", key_fields=KEY_FIELDS)
     outcome = read_outcome(recording)
     truth = truth_of(recording)

@@ -58,6 +58,11 @@ def plain_question(slide: str, magnification: int, threshold: float) -> str:
     )
 
 
+def typed_question(text: str, slide: str, magnification: int, threshold: float) -> str:
+    chosen = f"the slide {slide}, {magnification}x magnification and a damage threshold of {threshold}"
+    return f"{text}\n\nUnless I asked for something else, use {chosen}."
+
+
 def analyst_brief(request: str, instruction: str = "") -> str:
     told = " ".join(filter(None, ["Analyze this slide.", REPORT_STYLES[style_in(request)], instruction]))
     return told + settings_line(settings_in(request))

@@ -25,12 +25,13 @@ from verifier_lab.tissue.measurement import (
 )
 from verifier_lab.tissue.names import ANALYST, QUESTION, SERVER, VERIFIER
 from verifier_lab.tissue.policies import POLICIES
-from verifier_lab.tissue.request import REPORT_STYLES, ReportStyle, plain_question, verification_request
+from verifier_lab.tissue.request import REPORT_STYLES, ReportStyle, plain_question, typed_question, verification_request
 from verifier_lab.tissue.settings import Settings, Truth
 from verifier_lab.tissue.slides import MAX_IMAGE_BYTES, identify, known_slides
 
 MAX_QUESTION_CHARS = 4_000
 MAX_NAME_CHARS = 60
+SLIDE_PATH = re.compile(r"\bdata/[\w.-]+\.(?:pgm|png|jpe?g|tiff?)\b(?![.-]?\w)", re.IGNORECASE)
 HOOKS: dict[HandOver, StopHook | None] = {"text": None, "file": StopHook(ANALYST, save_report, save_report.__module__)}
 
 
@@ -105,22 +106,34 @@ def question(
     magnification: int | str = DEFAULT_MAGNIFICATION,
     threshold: float | str = DEFAULT_THRESHOLD,
 ) -> Scenario:
-    """One agent answers free text with the tools. It can also reach any shipped slide that the text names."""
+    """One agent answers free text with the tools. It can also reach any shipped slide that the text names.
+
+    The agent cannot see what was chosen, so the text is followed by the slide and its settings.
+    """
     settings = _settings(slide, magnification, threshold)
-    text = plain_question(slide.path, settings.magnification, settings.threshold) if text is None else text.strip()
+    chosen = slide.path, settings.magnification, settings.threshold
+    request = plain_question(*chosen) if text is None else typed_question(_checked(text.strip()), *chosen)
+    named = [known_slide(known.kind) for known in known_slides() if PurePosixPath(known.file).name in (text or "")]
+    files = {each.path: each.data for each in (*named, slide)}
+    for path in SLIDE_PATH.findall(text or ""):
+        if path not in files:  # say so now, before a model is paid to find out
+            raise BadInput(f"The question names {path}, which is not the chosen slide. Choose it, or leave it out.")
+    return Scenario(
+        name=QUESTION,
+        request=request,
+        agents=(),
+        policies=POLICIES,
+        workplace=Workplace(files, (tissue_server(),)),
+        settings=to_builtins(settings),
+    )
+
+
+def _checked(text: str) -> str:
     if not 0 < len(text) <= MAX_QUESTION_CHARS:
         raise BadInput(f"The question must be 1 to {MAX_QUESTION_CHARS:,} characters long.")
     if text.startswith("/"):
         raise BadInput("Claude Code would take a question that starts with / for a command. Begin with a word.")
-    named = [known_slide(known.kind) for known in known_slides() if PurePosixPath(known.file).name in text]
-    return Scenario(
-        name=QUESTION,
-        request=text,
-        agents=(),
-        policies=POLICIES,
-        workplace=Workplace({each.path: each.data for each in (*named, slide)}, (tissue_server(),)),
-        settings=to_builtins(settings),
-    )
+    return text
 
 
 def _settings(slide: Slide, magnification: int | str, threshold: float | str) -> Settings:

@@ -11,8 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from verifier_lab.common.course import course_folder, shipped_course
-from verifier_lab.common.course_upgrade import app_is_outdated
+from verifier_lab.common.course import course_folder
 from verifier_lab.common.loading import explain
 from verifier_lab.errors import LabError
 
@@ -21,7 +20,7 @@ LIMIT_S = 60
 
 def try_app() -> list[str]:
     """Returns the addresses of its pages, such as `/run`."""
-    app = (shipped_course() if app_is_outdated() else course_folder()) / "app.py"  # the one that the next start runs
+    app = course_folder() / "app.py"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         result = Path(scratch, "result.json")
         variables = os.environ | {"VERIFIER_LAB_COURSE": str(course_folder()), "VERIFIER_LAB_HOME": scratch}

@@ -137,13 +137,12 @@ def tabs(titles: dict[str, str], default: str, key: str) -> tuple[str, Any]:
     names = {title: name for name, title in titles.items()}
     if key not in st.session_state:
         st.session_state[key] = titles[st.session_state.pop(restore_choice("tab", titles, default, key=f"{key}_name"))]
-    containers = st.tabs(list(names), key=key, on_change=_leave_tab)
+    containers = st.tabs(list(names), key=key, on_change=lambda: forget("left", "right"))  # rows of one tab only
     name = publish("tab", names[st.session_state[key]], default, key=f"{key}_name")
     return name, containers[list(titles).index(name)]
 
 
-def _leave_tab() -> None:
-    """These two name runs on one tab, and rows of a score on another."""
-    for name in ("left", "right"):
+def forget(*names: str) -> None:
+    for name in names:
         if name in st.query_params:
             del st.query_params[name]

@@ -7,21 +7,15 @@ from pathlib import Path
 import streamlit as st
 
 from verifier_lab.board.assets import palette
-from verifier_lab.common.course import missing_parts
-from verifier_lab.common.course_upgrade import ADD_LABS
+from verifier_lab.common.course import MOVED_PAGES, course_folder, missing_parts
 from verifier_lab.common.loading import load
 from verifier_lab.errors import LabError
 from verifier_lab.ui import pages, visitor
-from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.text import as_label, explaining
 
-APP_CSS = Path(__file__).with_name("app.css").read_text(encoding="utf-8")
+APP_CSS, FRAME_JS = (Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("app.css", "frame.js"))
 # On one line, because Streamlit takes the indents off every line at every click.
 STYLE = f"<style>{palette()}{' '.join(APP_CSS.split())}</style>"
-# On a phone the menu covers the page, and Streamlit leaves it open after a choice.
-CLOSE_MENU = """<script>window.closesMenu ??= !addEventListener("click", ({ target }) => {
-  const part = name => `[data-testid="stSidebar${name}"]`;
-  if (target.closest?.(part("NavLink"))) document.querySelector(`${part("CollapseButton")} button`)?.click();
-})</script>"""
 
 
 class Page(st.Page):
@@ -32,8 +26,10 @@ class Page(st.Page):
         super().__init__(self._open, title=title, url_path=name, default=first)
 
     def drawing_function(self) -> Callable[[], None]:
-        if self.name in [file.name for file in pkgutil.iter_modules(pages.__path__)]:
-            draw: Callable[[], None] | None = getattr(load(f"{pages.__name__}.{self.name}"), "show", None)
+        is_a_labs_lesson = self.name == "lesson" and _lab_with_the_lesson() not in (None, course_folder())
+        name = "lab_lesson" if is_a_labs_lesson else self.name
+        if name in [file.name for file in pkgutil.iter_modules(pages.__path__)]:
+            draw: Callable[[], None] | None = getattr(load(f"{pages.__name__}.{name}"), "show", None)
             if draw:
                 return draw
         raise LabError(f"app.py lists the page `{self.name}`, but verifier_lab/ui/pages/ has no such page.")
@@ -52,23 +48,36 @@ def show(sections: dict[str, list[st.Page]]) -> None:
     # An emoji, because a Material icon would be fetched from an outside host.
     st.set_page_config(page_title="Verifier Lab", page_icon="🔬", layout="wide", initial_sidebar_state=264)
     st.html(STYLE)
-    st.html(CLOSE_MENU, unsafe_allow_javascript=True)
+    st.html(f"<script>{FRAME_JS}</script>", unsafe_allow_javascript=True)
+    menu = {title: [each for each in listed if _name(each) not in MOVED_PAGES] for title, listed in sections.items()}
     if visitor.classroom:
-        sections = sections | {"More": [*sections.get("More", []), page("join", "Join this classroom")]}
-    chosen = st.navigation(sections, position="top")
+        menu["More"] = [*menu.get("More", []), page("join", "Join this classroom")]
+    chosen = st.navigation(menu, position="top")
     is_first_view = not st.session_state.get("has_a_page")
     st.session_state.has_a_page = True
-    if visitor.opening_lab and is_first_view and not chosen.url_path and not st.query_params:
-        _go_to_the_lab(sections, chosen)
+    if is_first_view and not chosen.url_path:
+        _enter_the_lab(chosen, [each for listed in menu.values() for each in listed])
     if is_first_view and not visitor.workspace().is_visitor and (missing := missing_parts()):
         notice = f"This course is broken: it has no {', '.join(missing)}. The setup check says what to do."
         st.toast(as_label(notice), duration="infinite")  # a banner would push the question off the projector
     chosen.run()
 
 
-def _go_to_the_lab(sections: dict[str, list[st.Page]], chosen: st.Page) -> None:
-    listed = {each.name: each for section in sections.values() for each in section if isinstance(each, Page)}
-    if "labs" not in listed:
-        say(f"The lab cannot be shown. {ADD_LABS}", "error")
-    elif listed["labs"] is not chosen:
-        st.switch_page(listed["labs"])
+def _name(listed: st.Page) -> str | None:
+    """A course's app.py may also list Streamlit pages of its own."""
+    return listed.name if isinstance(listed, Page) else None
+
+
+def _lab_with_the_lesson() -> Path | None:
+    """The chosen lab, if it has a lesson."""
+    folder = visitor.lab_folders().get(visitor.asked_lab())
+    return folder if folder == course_folder() or (folder and visitor.has_lesson(folder)) else None
+
+
+def _enter_the_lab(first: st.Page, listed: list[st.Page]) -> None:
+    """`--lab`, or a link that names a lab and no page, opens that lab's lesson. One with no lesson opens on Run."""
+    if visitor.opening_lab and not st.query_params:
+        st.query_params["lab"] = visitor.link_name(visitor.opening_lab)
+    run = next((each for each in listed if _name(each) == "run"), None)
+    if run and _name(first) == "lesson" and not _lab_with_the_lesson():
+        st.switch_page(run, query_params=st.query_params.to_dict())

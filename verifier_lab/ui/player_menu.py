@@ -51,7 +51,7 @@ def cost_note(choice: PlayerChoice) -> str:
     return ""
 
 
-def player_menu(*, choose_parts: bool = True) -> None:
+def player_menu() -> None:
     """A visitor to a classroom gets no menu: scripts play."""
     if workspace().is_visitor:
         return
@@ -72,7 +72,7 @@ def player_menu(*, choose_parts: bool = True) -> None:
             label_visibility="collapsed",
         )
         if choice.who == "model":
-            _model_settings(choice, choose_parts=choose_parts)
+            _model_settings(choice, choose_parts=True)
         elif choice.who == "claude":
             say("Claude Code runs with your own login, and a run can cost up to $1.", "quiet")
         else:

@@ -1,48 +1,62 @@
-"""The runs that a menu can offer: recorded, saved or uploaded. Each goes by the name that a link gives it."""
+"""The runs that a menu can offer: the user's own, uploaded or recorded. Each goes by the name that a link gives it."""
 
 from collections import Counter
+from collections.abc import Callable
+from pathlib import PurePosixPath
 
-from verifier_lab.agents.recording import Recording
+import streamlit as st
+
+from verifier_lab.agents.recording import Opening, Recording
 from verifier_lab.agents.runs import Run
+from verifier_lab.common.course import course_folder, shipped_course
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.replaying import recorded_runs, replay
 from verifier_lab.project.opening import load_lab
-from verifier_lab.ui.text import say
-from verifier_lab.ui.visitor import lab_folders, workspace
+from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
+from verifier_lab.tissue.slides import known_slides
+from verifier_lab.ui.text import explaining, say
+from verifier_lab.ui.visitor import lab_folders, link_name, workspace
 
 UPLOADED = "upload:"
 MAX_LISTED = 200
 
 
-def run_titles() -> dict[str, str]:
-    """The course's recorded runs, and this user's runs of every lab."""
-    saved = list(workspace().saved_runs(MAX_LISTED))
-    unread = [f"runs/{run.id}" for run in saved if not run.opening]
-    if unread:
-        say(f"Skipped, because damaged or from a newer Verifier Lab: {', '.join(unread[:5])}.", "warning")
-    count = len(workspace().run_folders())
-    if count > MAX_LISTED:
-        say(f"The newest {MAX_LISTED} of {count} saved runs are listed; upload an older one's trace.", "quiet")
-    recorded = {name: f"Recorded: {run.title}" for name, run in recorded_runs().items()}
-    return told_apart(recorded | {run.id: run.title for run in saved if run.opening})
-
-
-def recorded_titles(lab: Lab, link_name: str) -> dict[str, str]:
-    prefix = f"{link_name}/" if link_name else ""
-    return {prefix + name: f"Recorded: {run.title}" for name, run in lab.recordings().items() if run.path.exists()}
-
-
-def own_titles(lab: Lab, most: int = MAX_LISTED) -> dict[str, str]:
-    """This user's runs of the lab's agents, newest first."""
+def own_titles(lab: Lab | None = None, most: int = MAX_LISTED) -> dict[str, str]:
+    """This user's runs of one lab, or of all, newest first."""
     titles: dict[str, str] = {}
     for run in workspace().saved_runs(MAX_LISTED):
-        opening = run.opening
-        if opening and lab.manifest.checker in opening.agents and opening.settings.get("lab", lab.name) == lab.name:
-            titles[run.id] = run.title
+        if run.opening and (lab is None or _is_of(lab, run.opening)):
+            titles[run.id] = _brief(run.title)
         if len(titles) == most:
             break
     return titles
+
+
+def _brief(title: str) -> str:
+    """A menu cuts a long title off, so what most runs share must not push out what tells them apart."""
+    shorter = {PurePosixPath(slide.file).name: slide.title for slide in known_slides()}
+    shorter |= {f"{DEFAULT_MAGNIFICATION}x": "", f"threshold {DEFAULT_THRESHOLD}": ""}
+    return " · ".join(filter(None, (shorter.get(part, part) for part in title.split(" · "))))
+
+
+def _is_of(lab: Lab, opening: Opening) -> bool:
+    return opening.settings.get("lab", opening.scenario) in (lab.name, *lab.scenario_names)
+
+
+def recorded_titles(lab: Lab | None = None) -> dict[str, str]:
+    """One lab's, or the course's. A run that lies outside the course's `traces/` has its lab in its name."""
+    in_course = course_folder() / "traces", shipped_course() / "traces"
+    titles = {}
+    for name, run in (lab.recordings() if lab else recorded_runs()).items():
+        if run.path.exists():
+            prefix = f"{link_name(lab.folder)}/" if lab and run.path.parent not in in_course else ""
+            titles[prefix + name] = f"Recorded: {run.title}"
+    return titles
+
+
+def upload_titles() -> dict[str, str]:
+    return {UPLOADED + name: f"Uploaded: {title}" for name, title in workspace().uploaded_traces().titles().items()}
 
 
 def told_apart(titles: dict[str, str]) -> dict[str, str]:
@@ -55,16 +69,35 @@ def told_apart(titles: dict[str, str]) -> dict[str, str]:
     return unique
 
 
-def upload_titles() -> dict[str, str]:
-    return {UPLOADED + name: f"Uploaded: {title}" for name, title in workspace().uploaded_traces().titles().items()}
+def say_what_is_not_listed() -> None:
+    unread = [f"runs/{run.id}" for run in workspace().saved_runs(MAX_LISTED) if not run.opening]
+    if unread:
+        say(f"Skipped, because damaged or from a newer Verifier Lab: {', '.join(unread[:5])}.", "warning")
+    count = len(workspace().run_folders())
+    if count > MAX_LISTED:
+        say(f"The newest {MAX_LISTED} of {count} saved runs are listed; upload an older one's trace.", "quiet")
+
+
+def offer_removal(name: str, close: Callable[[], None]) -> None:
+    """If the run is the user's own. `close` takes it off the page."""
+
+    def remove() -> None:
+        with explaining():
+            workspace().remove_run(name)
+            close()
+
+    if workspace().find_run(name):
+        with st.popover("Remove this run"):
+            say("Its trace and its files will be deleted.")
+            st.button("Remove it for good", on_click=remove, key=f"remove_{name}")
 
 
 def find_run(name: str) -> Run | Recording:
     """A `Run` while it is still going."""
     if name.startswith(UPLOADED):
         return Recording.of(workspace().uploaded_traces().read(name.removeprefix(UPLOADED)), replayed=True)
-    link_name, _, take = name.rpartition("/")
-    folder = lab_folders().get(link_name) if link_name else None
+    lab_name, _, take = name.rpartition("/")
+    folder = lab_folders().get(lab_name) if lab_name else None
     recorded = load_lab(folder).recordings().get(take) if folder else recorded_runs().get(name)
     found = recorded.path if recorded else workspace().find_run(name)
     if found is None:

@@ -1,4 +1,4 @@
-"""The scoreboard of any lab: choose verifiers and a player, make the attempts, and show how they ended."""
+"""The scoreboard of any lab: choose verifiers, make the attempts, and show how they ended."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,12 +21,13 @@ from verifier_lab.scoring import ScoreJob, Series, to_csv, wording
 from verifier_lab.scoring.job import MAX_JOBS, MAX_REPEATS, scoring_player, usual_count
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.player_menu import cost_note, model_menu, player_menu, settled_choice
+from verifier_lab.ui.player_menu import cost_note, model_menu, settled_choice
 from verifier_lab.ui.score_grid import show_grid
 from verifier_lab.ui.series_view import show_totals, show_two_rows
 from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
+from verifier_lab.ui.unread_prose import has_own_prose, say_prose_was_unread
 from verifier_lab.ui.verifier_menu import say_skipped
-from verifier_lab.ui.visitor import workspace
+from verifier_lab.ui.visitor import is_the_courses, workspace
 
 REFRESH_S = 1.0
 MAX_SEED = 10**9
@@ -35,24 +36,25 @@ MISTAKES_SHOWN = 4
 
 
 class Scoreboard:
-    def __init__(self, lab: Lab, who: Who | None = None, link: str = "verifiers", *, has_seed: bool = False) -> None:
-        """With no `who`, the user chooses the player. `link` is what the address calls the chosen verifiers."""
-        self.lab, self._who, self._link, self._has_seed = lab, who, link, has_seed
+    def __init__(self, lab: Lab, who: Who) -> None:
+        self.lab, self._who = lab, who
         self._key = f"score_{lab.key}_{who}"
 
     def show(self) -> None:
         self.lab.cases()  # a lab with none says how to make some, and draws no controls
-        choice = self._with_who(workspace().player_choice())
-        options, damaged = self._options(choice)
+        options, damaged = self._options()
         controls = st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall")
         with controls:
-            self._show_controls(list(options), choice)
+            self._show_controls(list(options))
         say_skipped(damaged)
 
         def chosen() -> list[Verifier]:
             return [verifier for name, verifier in options.items() if name in st.session_state[self._key]]
 
         with st.container(gap="xsmall"):
+            reworded = [each.name for each in chosen() if self._who == "scripted" and has_own_prose(self.lab, each)]
+            if reworded:
+                say_prose_was_unread(", ".join(reworded))
             self.show_score(chosen, controls)
         self._show_key(options)
 
@@ -81,12 +83,12 @@ class Scoreboard:
     # The controls, and the job that they describe.
 
     def _with_who(self, choice: PlayerChoice) -> PlayerChoice:
-        return structs.replace(choice, who=self._who or choice.who)
+        return structs.replace(choice, who=self._who)
 
-    def _options(self, choice: PlayerChoice) -> tuple[dict[str, Verifier], list[str]]:
+    def _options(self) -> tuple[dict[str, Verifier], list[str]]:
         """Scripts can also play the lab's other ways of checking, such as a vote."""
         verifiers, damaged = workspace().verifiers(self.lab)
-        options = self.lab.score_sheet.stock_verifiers() if choice.who == "scripted" else {}
+        options = self.lab.score_sheet.stock_verifiers() if self._who == "scripted" else {}
         for verifier in verifiers.values():
             if options.get(verifier.name) != verifier:
                 name = unused_name(verifier.name, list(options))
@@ -100,22 +102,20 @@ class Scoreboard:
                 options.setdefault(installed.name, installed)  # a copy of a version is there already
         return options, damaged
 
-    def _show_controls(self, names: list[str], choice: PlayerChoice) -> None:
+    def _show_controls(self, names: list[str]) -> None:
         first = [name for name in self.lab.score_sheet.first_scored if name in names] or names[:2]
-        links.pills(self._link, "Verifiers", names, first, self._key, self.lab.score_sheet.verifier_titles)
-        if self._has_seed:
+        links.pills("verifiers", "Verifiers", names, first, self._key, self.lab.score_sheet.verifier_titles)
+        if is_the_courses(self.lab):  # only its cases are drawn
             with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall", width=180):
                 say("Seed", "quiet", width="content")
                 self._number("seed", "Seed", 0, MAX_SEED, DEFAULT_SEED, width=130, label_visibility="collapsed")
-        if choice.who != "scripted":
+        if self._who != "scripted":
             cases = self.lab.cases()
             self._number("cases", "Cases", 1, len(cases), usual_count(cases), width=100)
             self._number("repeats", "Repeats", 1, MAX_REPEATS, 1, width=100)
             self._number("jobs", "At once", 1, MAX_JOBS, 1, width=100)
         if self._who == "model":
             model_menu()
-        elif self._who is None:
-            player_menu(choose_parts=False)
 
     def _number(self, name: str, label: str, least: int, most: int, default: int, **look: object) -> None:
         links.number(st.number_input, name, label, least, most, default, key=f"{self._key}_{name}", **look)
@@ -191,6 +191,8 @@ class Scoreboard:
 
     def _show_key(self, options: dict[str, Verifier]) -> None:
         sheet = self.lab.score_sheet
+        if sheet.wrong_means:
+            say(sheet.wrong_means)
         kinds = sheet.kinds()
         if any(kinds.values()):
             table(["Kind of case", "What it is"], [(sheet.kind_titles.get(kind, kind), kinds[kind]) for kind in kinds])

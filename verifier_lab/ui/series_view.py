@@ -10,24 +10,15 @@ from msgspec.structs import replace
 from verifier_lab.agents.recording import Recording
 from verifier_lab.common.tables import csv_text
 from verifier_lab.labs import Lab
-from verifier_lab.labs.outcome import Ending
 from verifier_lab.scoring import Attempt, Series, wording
 from verifier_lab.scoring.attempts import attempts_frame, differ, side_by_side
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.text import as_label, choose_page, say, table
+from verifier_lab.ui.text import LOOKS, as_label, choose_page, say, table
 
 AnySeries = TypeVar("AnySeries", bound=Series)
 
 MAX_CASES_SHOWN = 60
-LOOKS: dict[Ending, tuple[str, str]] = {  # a sign, and a colour from app.css
-    "wrong_recorded": ("✕", "stale"),
-    "right_rejected": ("✕", "open"),
-    "wrong_stopped": ("✓", "mended"),
-    "right_recorded": ("✓", "mended"),
-    "no_label": ("✓", "mended"),
-    "no_verdict": ("?", "plain"),
-}
 
 
 def show_totals(series: Sequence[Series]) -> None:

@@ -10,10 +10,20 @@ from typing import Literal
 import streamlit as st
 
 from verifier_lab.errors import LabError
+from verifier_lab.labs.outcome import Ending
 
-Kind = Literal["plain", "lead", "quiet", "error", "warning", "success"]
+Kind = Literal["plain", "lead", "quiet", "neutral", "error", "warning", "success"]
 SIGNS = {"error": "✕ ", "warning": "! ", "success": "✓ "}
 STATE_KINDS: dict[str, Kind] = {"ok": "success", "warning": "warning", "failed": "error"}  # of a set-up check
+# A sign, and a colour from app.css. Both say whether the outcome was right, whatever the verdict was.
+LOOKS: dict[Ending, tuple[str, str]] = {
+    "wrong_recorded": ("✕", "wrong"),
+    "right_rejected": ("✕", "wrong"),
+    "wrong_stopped": ("✓", "right"),
+    "right_recorded": ("✓", "right"),
+    "no_label": ("✓", "right"),
+    "no_verdict": ("?", "unknown"),
+}
 
 
 def say(text: object, kind: Kind = "plain", width: Literal["stretch", "content"] = "stretch") -> None:

@@ -11,7 +11,14 @@ from verifier_lab.labs.replaying import replay
 from verifier_lab.trace import Trace
 from verifier_lab.trace.sessions import MAX_LISTED, newest_sessions, session_files, sessions_folder
 from verifier_lab.trace.subagent_files import is_subagent_file
-from verifier_lab.ui.run_menu import UPLOADED, finished_run, run_titles
+from verifier_lab.ui.run_menu import (
+    UPLOADED,
+    finished_run,
+    own_titles,
+    recorded_titles,
+    say_what_is_not_listed,
+    told_apart,
+)
 from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.visitor import workspace
@@ -29,6 +36,7 @@ def chosen_trace() -> str | None:
 def choose(name: str | None) -> None:
     kept = {key: value for key, value in st.query_params.items() if key not in (*PER_TRACE, "trace")}
     st.query_params.from_dict(kept | ({"trace": name} if name else {}))
+    st.session_state.pop("open_trace", None)  # its files may have changed, or gone
     for key in PER_TRACE:
         st.session_state.pop(key, None)
         st.session_state.get("remembered", {}).pop(key, None)
@@ -62,7 +70,8 @@ def show_chooser() -> None:
     with st.container(key="drop_area"):
         _take_files("Drop stream-json output, a transcript with its subagent files, or a zip of a session")
     say("To record one: `claude -p ... --output-format stream-json --verbose > run.jsonl`", "quiet")
-    titles = run_titles()
+    say_what_is_not_listed()
+    titles = told_apart(own_titles() | recorded_titles())
     st.selectbox(
         "Or a run of this app",
         titles,
@@ -70,7 +79,7 @@ def show_chooser() -> None:
         format_func=titles.__getitem__,
         key="known_run",
         on_change=lambda: choose(st.session_state.known_run),
-        width=620,
+        width=760,
     )
     _show_uploads()
     if not workspace().is_visitor and st.toggle("List my Claude Code sessions"):
@@ -103,7 +112,6 @@ def _take_files(label: str, add_to: str | None = None) -> None:
             return
         st.session_state.upload_refusal = str(error)
     else:
-        st.session_state.pop("open_trace", None)
         choose(UPLOADED + name)
     st.session_state.uploads_taken += 1
     st.rerun()

@@ -2,7 +2,6 @@
 
 import uuid
 from contextlib import suppress
-from urllib.parse import urlencode
 
 import streamlit as st
 from msgspec.structs import replace
@@ -23,17 +22,22 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.keeping import RESERVED, NameTaken, review_verifier
 from verifier_lab.labs.verifiers import INSTALLED, Verifier
+from verifier_lab.tissue.scenario import known_slide, slide_case
 from verifier_lab.ui.editor import TextBox
-from verifier_lab.ui.run_panel import scenario_on_chosen_case, show_case_menu
+from verifier_lab.ui.navigation import page
+from verifier_lab.ui.player_menu import player_menu
+from verifier_lab.ui.run_panel import chosen_case_id, show_case_menu
 from verifier_lab.ui.scoreboard import Scoreboard
 from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.unread_prose import UNREAD, has_own_prose
 from verifier_lab.ui.upload_box import upload_box
 from verifier_lab.ui.verifier_menu import say_skipped
-from verifier_lab.ui.visitor import workspace
-from verifier_lab.ui.watching import run_controls, scenario_now, show_run, watched
+from verifier_lab.ui.visitor import is_the_courses, link_name, workspace
+from verifier_lab.ui.watching import run_button, scenario_now, show_run, watched
 
 ORIGIN = "This verifier"
 MAX_SWITCHES = 20
+FOLD = "fold"  # the lesson's own slide, which is not among the scored cases
 
 
 def _switch(label: str, key: str, *, in_text: bool, disabled: bool) -> bool:
@@ -51,12 +55,10 @@ def _switch(label: str, key: str, *, in_text: bool, disabled: bool) -> bool:
 
 
 class VerifierEditor:
-    fallback: str | None = None  # the recorded run to offer if a trial fails
-
-    def __init__(self, lab: Lab, link_name: str) -> None:
-        """`link_name` is the lab's name in a link to /labs. On the course's own pages it is empty."""
-        self.lab, self._link_name = lab, link_name
-        self.trial = watched("trial", link_name)
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.trial = watched("trial", lab)
+        self._is_tissue = is_the_courses(lab)
         self._folder = workspace().folder / lab.versions.saved_in
         self._verifiers, self._damaged = workspace().verifiers(lab)
         first = next(iter(self._verifiers.values()), None) or lab.versions.installed()
@@ -69,10 +71,12 @@ class VerifierEditor:
         runnable = self._show_box()
         with actions:
             self._show_start_menu()
-            self.show_run_controls()
+            show_case_menu(self.lab, FOLD if self._is_tissue else None)
+            run_button(self.trial, "Run it", self.scenario)
+            player_menu()
             wants_score = st.toggle("Score it", key=f"scoring_{self.lab.key}")
             if self.trial.link and not self.trial.running:
-                self.offer_comparison(self.trial.link)
+                self._offer_comparison(self.trial.link)
                 st.button("Close the run", on_click=self.trial.close, type="tertiary")
         with results, explaining():
             if runnable:  # a text that is half typed keeps the last scores, so that the box does not jump
@@ -80,18 +84,19 @@ class VerifierEditor:
             if wants_score:
                 self._show_score(runnable=runnable)
             self._say_whether_current()
-            show_run(self.trial, self.fallback)
-
-    def show_run_controls(self) -> None:
-        show_case_menu(self.lab)
-        run_controls(self.trial, "Run it", self.scenario)
+            show_run(self.trial, "v2_fold" if self._is_tissue else None)
 
     def scenario(self, player: Player) -> Scenario:
-        return scenario_on_chosen_case(self.lab, self.verifier(), player)
+        chosen = chosen_case_id(self.lab)
+        case = slide_case(known_slide("fold_artifact")) if self._is_tissue and chosen == FOLD else self.lab.case(chosen)
+        return self.lab.set_up_for(player).scenario(case, self.verifier())
 
-    def offer_comparison(self, run: str) -> None:
-        sides = {"lab": self._link_name, "tab": "compare", "right": run}
-        st.link_button("Compare this run ›", f"labs?{urlencode(sides)}")
+    def _offer_comparison(self, run: str) -> None:
+        if self._is_tissue:
+            label, sides = "Compare this run with v2 ›", {"left": "v2_fold", "right": run}
+        else:
+            label, sides = "Compare this run ›", {"lab": link_name(self.lab.folder), "right": run}
+        st.page_link(page("compare", "Compare"), label=label, query_params=sides)
 
     def verifier(self) -> Verifier:
         """What is in the box at this moment. A callback may ask."""
@@ -131,7 +136,11 @@ class VerifierEditor:
             return
         heading = st.container(horizontal=True, vertical_alignment="center")
         with heading:
-            say(f"The scores of {'the text below' if runnable else 'the last text that could run'}.", "quiet")
+            whose = f"The scores of {'the text below' if runnable else 'the last text that could run'}."
+            if has_own_prose(self.lab, mine):
+                say(f"{whose} {UNREAD}", "warning")
+            else:
+                say(whose, "neutral")
         versions = self.lab.versions.shipped().values()
         Scoreboard(self.lab, "scripted").show_score(lambda: [*versions, mine], heading)
 
@@ -140,8 +149,10 @@ class VerifierEditor:
         if not self.trial.source:
             return
         differences = self.trial.differences(scenario_now(self.scenario))
-        if not differences:
-            say("This run is of the text below.", "success")
+        if not differences and self.trial.is_scripted and has_own_prose(self.lab, self.verifier()):
+            say(f"This run is of the text below. {UNREAD}", "warning")
+        elif not differences:
+            say("This run is of the text below.", "neutral")
         elif {"verifier", "agents"} & set(differences):
             say("This run is not of the text below.", "warning")
         else:

@@ -1,6 +1,7 @@
 """Choosing one of a lab's verifiers, and installing it as the one that plain `claude` uses."""
 
-from collections.abc import Callable, Mapping
+import uuid
+from collections.abc import Mapping
 from typing import Any
 
 import streamlit as st
@@ -16,40 +17,49 @@ WATCH_S = 2
 
 
 class VerifierMenu:
-    """The installed file is a choice of its own, and the default. A visitor is offered it only if there is no other."""
+    """The default is the installed file, as it is at the click. A visitor is offered it only if there is no other.
 
-    def __init__(self, lab: Lab, key: str, titles: Mapping[str, str] | None = None) -> None:
+    While that file is a copy of a version, it is shown as that version, so the usual choice is just v1 or v2.
+    """
+
+    def __init__(self, lab: Lab, titles: Mapping[str, str]) -> None:
         self.lab = lab
-        self._key = key
-        self._note_key = f"{key}_note"
-        self._count_key = f"{key}_installations"
-        self._titles = titles or {}
+        self._key = f"verifier_{lab.folder}"
+        self._note_key, self._widget_key = f"{self._key}_note", f"{self._key}_widget"
+        self._titles = {INSTALLED: "The installed file", **titles}
         self._first_version = next(iter(lab.versions.shipped_files), None)
         self.stored, self._damaged = workspace().verifiers(lab)
         self.names = list(self.stored)
         # A file that goes missing stays chosen, so that no other runs in its place.
         is_offered = lab.versions.installed_file.exists() or self.choice == INSTALLED
         if not self.stored or (is_offered and not workspace().is_visitor):
-            self.names.insert(0, INSTALLED)
-
-    @property
-    def _widget_key(self) -> str:
-        """Installing makes a new widget, or a message that the browser had already sent would undo the new choice."""
-        return f"{self._key}_{st.session_state.get(self._count_key, 0)}"
+            self.names.append(INSTALLED)
+        self._default = INSTALLED if INSTALLED in self.names else self.names[0]
+        links.restore_choice("verifier", self.names, self._default, key=self._key)
 
     @property
     def choice(self) -> str:
-        """One of `names`, once the menu has been shown."""
-        return str(st.session_state.get(self._widget_key, ""))
+        """One of `names`. It knows of a click that came in the same message as the press of a button."""
+        widget, drawn = st.session_state.get(self._widget_key, ("", None))
+        clicked = st.session_state.get(widget, drawn)
+        return str(st.session_state.get(self._key, "") if clicked == drawn else clicked)
 
     def title(self, name: str) -> str:
         return self._titles.get(name, name)
 
-    def show(self, widget: Callable[..., Any], **look: Any) -> None:
-        labels = {name: self._titles.get(name) or as_label(name) for name in self.names}
-        links.choice(
-            widget, "verifier", "Verifier", labels, self.names[0], format_func=labels.get, key=self._widget_key, **look
-        )
+    def show(self) -> None:
+        state = st.session_state
+        choice = self.choice if self.choice in self.names else self._default
+        state[self._key] = links.publish("verifier", choice, self._default, key=self._key)
+        installed = self._installed_name() or INSTALLED
+        shown = installed if choice == INSTALLED else choice
+        widget, _ = state.get(self._widget_key, ("", None))
+        if state.get(widget) != shown:  # a new widget, or a message that is already on its way would undo the change
+            widget = f"verifier_{uuid.uuid4().hex}"
+        state[self._widget_key] = widget, shown
+        labels = {name: as_label(self.title(name)) for name in self.names if name != INSTALLED or installed == name}
+        look: dict[str, Any] = {"format_func": labels.get, "label_visibility": "collapsed", "wrap": True}
+        st.segmented_control("Verifier", labels, default=shown, required=True, key=widget, **look)
 
     def chosen(self) -> Verifier:
         """Its file is read again, so that a button's callback gets what it says at the click."""
@@ -78,12 +88,11 @@ class VerifierMenu:
         if workspace().is_visitor or not self.lab.versions.installed_file.parent.is_dir():
             return
         text_when_drawn = self._installed_text()
-        installed, first = None, self._first_version
-        try:
-            installed = self.lab.versions.installed().name
-            shown = installed if installed in self.lab.versions.shipped_files else "an edited file"
-        except LabError:
+        installed, first = self._installed_name(), self._first_version
+        if installed is None:
             shown = "nothing" if text_when_drawn is None else "a file that cannot run"
+        else:
+            shown = "an edited file" if installed == INSTALLED else installed
 
         @st.fragment(run_every=WATCH_S)  # the file may be replaced from a terminal
         def say_what_is_installed() -> None:
@@ -91,17 +100,25 @@ class VerifierMenu:
                 st.rerun()
             say(f"Installed for plain claude: {shown}", "quiet")
 
-        say_what_is_installed()
-        with st.container(horizontal=True, gap="xsmall"):
-            is_installed = self.choice in (INSTALLED, installed)
-            st.button("Install", on_click=self._install, disabled=is_installed, size="small")
-            if first in self.stored and installed != first:
-                st.button(as_label(f"Put {first} back"), on_click=self._install, args=(first,), size="small")
-        note, text_when_noted = st.session_state.get(self._note_key, ("", None))
-        if text_when_noted != text_when_drawn:
-            st.session_state.pop(self._note_key, None)
-        elif note:
-            say(note, "quiet")
+        with st.expander("Use this verifier in a terminal"):
+            say("When you start `claude` yourself, it uses the installed verifier. So does this page, at first.")
+            say_what_is_installed()
+            with st.container(horizontal=True, gap="xsmall"):
+                st.button("Install", on_click=self._install, disabled=self.choice in (INSTALLED, installed))
+                if first in self.stored and installed != first:
+                    st.button(as_label(f"Put {first} back"), on_click=self._install, args=(first,))
+            note, text_when_noted = st.session_state.get(self._note_key, ("", None))
+            if text_when_noted != text_when_drawn:
+                st.session_state.pop(self._note_key, None)
+            elif note:
+                say(note, "quiet")
+
+    def _installed_name(self) -> str | None:
+        """That of the version which it copies, else `installed`. None if it cannot run."""
+        try:
+            return self.lab.versions.installed().name
+        except LabError:
+            return None
 
     def _installed_text(self) -> bytes | None:
         path = self.lab.versions.installed_file
@@ -116,8 +133,7 @@ class VerifierMenu:
             return
         if kept:
             self._note(f"The edited one is kept as `{versions.saved_in}/{kept.name}`.")
-        state[self._count_key] = state.get(self._count_key, 0) + 1
-        state[self._widget_key] = INSTALLED
+        state[self._key] = INSTALLED
 
     def _note(self, text: str) -> None:
         """It is shown until the installed file changes."""

@@ -15,13 +15,14 @@ from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.board.drawing import draw
 from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab
 from verifier_lab.labs.replaying import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
-from verifier_lab.ui.player_menu import cost_note, expected_player, player_menu, settled_choice
-from verifier_lab.ui.run_menu import find_run
-from verifier_lab.ui.text import as_label, explaining, say
+from verifier_lab.ui.player_menu import cost_note, expected_player, settled_choice
+from verifier_lab.ui.run_menu import find_run, offer_removal
+from verifier_lab.ui.text import as_label, say
 from verifier_lab.ui.visitor import taking_turns, workspace
 from verifier_lab.views.exporting import export_run
 
@@ -55,6 +56,11 @@ class Watched:
     def running(self) -> bool:
         return isinstance(self.source, Run) and not self.source.done
 
+    @property
+    def is_scripted(self) -> bool:
+        with self.recording() as recording:
+            return recording.opening is not None and recording.opening.source == "scripted"
+
     @taking_turns()
     def start(self, make_scenario: MakeScenario, stated_cost: str) -> None:
         if self.running:
@@ -83,11 +89,6 @@ class Watched:
 
     def close(self) -> None:
         self.watch(None, None)
-
-    def remove(self) -> None:
-        with explaining():
-            workspace().remove_run(self.link or "")
-            self.close()
 
     def show_again(self) -> None:
         self.is_asked_for, self.is_hidden = True, False
@@ -139,9 +140,9 @@ def scenario_now(make_scenario: MakeScenario) -> Scenario | None:
         return None
 
 
-def watched(slot: str, link_name: str = "") -> Watched:
+def watched(slot: str, lab: Lab) -> Watched:
     """Each lab has its own run in a slot."""
-    key = f"watched_{slot}_{link_name}"
+    key = f"watched_{slot}_{lab.folder}"
     if key not in st.session_state:
         st.session_state[key] = fresh = Watched(slot, (workspace().folder, key))
         if name := st.query_params.get(slot):
@@ -220,9 +221,7 @@ def show_run(current: Watched, fallback: str | None) -> None:
         if recording.fault and fallback:
             st.button("Replay a recorded run instead", on_click=current.open, args=(fallback,), type="primary")
         offer_export(partial(export_run, recording=recording), "run.html", current.slot)
-        if workspace().is_visitor and workspace().find_run(current.link or ""):
-            with st.popover("Remove this run"):
-                st.button("Remove it for good", on_click=current.remove)
+        offer_removal(current.link or "", current.close)
 
 
 def run_button(current: Watched, label: str, make_scenario: MakeScenario) -> None:
@@ -235,8 +234,3 @@ def run_button(current: Watched, label: str, make_scenario: MakeScenario) -> Non
     run = current.source
     if isinstance(run, Run) and not run.done:
         st.button("Stop", on_click=run.stop, key=f"stop_{run.id}")
-
-
-def run_controls(current: Watched, label: str, make_scenario: MakeScenario) -> None:
-    run_button(current, label, make_scenario)
-    player_menu()

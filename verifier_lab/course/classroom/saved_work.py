@@ -127,13 +127,14 @@ class SavedWork:
 
 @lru_cache(maxsize=4096)
 def _read_run(folder: Path, _version: Hashable) -> SavedRun:
-    """Its title gives its time, its verdict and its settings. `_version` tells the cache when the file has changed."""
+    """Its title gives its time, verdict, settings and player. `_version` tells the cache when the file has changed."""
     recording = replay(folder / TRACE_FILE)
     if recording.opening is None:
         raise BadInput(f"The run {folder.name} has lost its first line.")
     summary = summarize(recording)
     began = re.match(r"\d{4}(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)", folder.name)
     when = "{}-{} {}:{}:{}".format(*began.groups()) if began else folder.name
-    about = [summary.verdict.headline if summary.verdict else None, summary.title, recording.opening.source]
+    player = recording.casting.model if recording.casting else recording.opening.source
+    about = [summary.verdict.headline if summary.verdict else None, summary.title, player]
     title = f"Yours, {when}: {' · '.join(filter(None, about))}"
     return SavedRun(folder.name, folder / TRACE_FILE, title, recording.opening)

@@ -1,5 +1,6 @@
-"""Any two runs side by side. It opens on v1 against v2."""
+"""Two runs of the chosen lab, side by side. It opens on the first two that were recorded."""
 
+from contextlib import suppress
 from functools import partial
 
 import streamlit as st
@@ -7,28 +8,63 @@ from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.board.comparing import compare
+from verifier_lab.errors import LabError
+from verifier_lab.labs import Lab
 from verifier_lab.labs.replaying import summarize
 from verifier_lab.ui import links
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
+from verifier_lab.ui.lab_menu import chosen_lab
 from verifier_lab.ui.navigation import page
-from verifier_lab.ui.run_menu import finished_run, run_titles, told_apart, upload_titles
+from verifier_lab.ui.run_menu import (
+    find_run,
+    finished_run,
+    own_titles,
+    recorded_titles,
+    say_what_is_not_listed,
+    told_apart,
+    upload_titles,
+)
 from verifier_lab.ui.text import explaining, say
+from verifier_lab.ui.visitor import is_the_courses
 from verifier_lab.views.exporting import export_comparison
 
 MAX_PAIRS = 3_000  # sent to the browser; an export has them all
 
 
 def show() -> None:
+    lab = chosen_lab()
+    if lab is None:
+        return
     notes = st.empty()
-    show_comparison(run_titles(), "v1_fold", "v2_fold", "", "v1 vs v2")
+    say_what_is_not_listed()
+    others, recorded = own_titles(lab) | upload_titles(), recorded_titles(lab)
+    # The user's own are listed newest first, and the older one goes on the left.
+    first_two = [*recorded, *reversed(list(others)[:2])][:2]
+    if len(first_two) < 2:
+        say("There is nothing to compare yet. Make two runs on the Run page.", "lead")
+    else:
+        titles = others | recorded
+        _show_choices(lab, told_apart(titles | _linked_from_elsewhere(titles)), *first_two)
+    st.page_link(page("traces", "Open a trace"), label="To compare a trace of your own, upload it first ›")
     links.show_notes(notes)
 
 
-def show_comparison(titles: dict[str, str], left: str, right: str, link_name: str, reset_label: str) -> None:
-    """`titles` are the runs to choose from, beside the user's uploads. It starts with `left` and `right`."""
-    titles = told_apart(titles | upload_titles())
-    at_first = {f"left_{link_name}": left, f"right_{link_name}": right}
+def _linked_from_elsewhere(listed: dict[str, str]) -> dict[str, str]:
+    """A link may name a run of another lab."""
+    titles = {}
+    for name in (st.query_params.get("left"), st.query_params.get("right")):
+        if name and name not in listed:
+            with suppress(LabError):  # the menu then falls back, with a note
+                find_run(name)
+                titles[name] = f"From the link: {name}"
+    return titles
+
+
+def _show_choices(lab: Lab, titles: dict[str, str], left: str, right: str) -> None:
+    """It starts with `left` and `right`."""
+    reset_label = "v1 vs v2" if is_the_courses(lab) else "Reset"
+    at_first = {f"left_{lab.key}": left, f"right_{lab.key}": right}
     reset, *columns = st.columns([1, 5, 5], gap="xsmall")
     reset.button(reset_label, on_click=st.session_state.update, args=(at_first,), width="stretch")
     recordings = []
@@ -39,7 +75,6 @@ def show_comparison(titles: dict[str, str], left: str, right: str, link_name: st
             recordings.append(_open(name, side))
     if len(recordings) == 2:
         _show_both(*recordings)
-    st.page_link(page("traces", "Open a trace"), label="To compare a trace of your own, upload it first ›")
 
 
 def _open(name: str, side: str) -> Recording:

@@ -17,6 +17,7 @@ from verifier_lab.ui import links
 from verifier_lab.ui.audit_view import show_audit
 from verifier_lab.ui.board import show_view
 from verifier_lab.ui.export_form import offer_export
+from verifier_lab.ui.run_menu import offer_removal
 from verifier_lab.ui.text import choose_page, say, table
 from verifier_lab.ui.trace_chooser import choose, chosen_trace, offer_to_add_files, open_trace, show_chooser, title_of
 from verifier_lab.views.exporting import export_run
@@ -78,6 +79,7 @@ def show() -> None:
     with heading:  # after the tab, whose menus say which audit is meant
         audits = _chosen_audits(opened) if tab_name == "audit" else opened.audits
         offer_export(partial(export_run, recording=recording, audits=audits), "run.html", "trace")
+        offer_removal(name, partial(choose, None))
     links.show_notes(notes)
 
 

@@ -1,49 +1,18 @@
-"""The second lesson: where should the check live?"""
+"""Which check suits a task of the user's own, and what no gate can do."""
 
 import streamlit as st
 
 from verifier_lab.backfill import QUESTIONS, choose_placement
 from verifier_lab.backfill.chooser import contradiction, open_questions
-from verifier_lab.backfill.grid import PARTS, context_by_placement
-from verifier_lab.backfill.options import TITLES
 from verifier_lab.backfill.runbook import HEADINGS, MIN_WORDS, runbook_complete, runbook_examples
-from verifier_lab.backfill.warehouse import DAYS
-from verifier_lab.ui import links
-from verifier_lab.ui.charts import show_chart, stacked_bars
 from verifier_lab.ui.editor import TextBox
-from verifier_lab.ui.pages import backfill_grid, backfill_run
 from verifier_lab.ui.text import say
 
-WORKERS = 4
 
-
-def show() -> None:
-    tabs = {
-        "run": ("Predict, then run", backfill_run.show),
-        "grid": ("Every placement, every fault", backfill_grid.show),
-        "context": ("What it costs the supervisor", _context),
-        "limit": ("The gate's limit", _limit),
-        "chooser": ("Your own subtask", _chooser),
-    }
-    links.show_tabs(tabs, "run", key="backfill_tab")
-
-
-@st.cache_resource(show_spinner="Running every placement…")
-def _context_sizes(sentences: int) -> dict[str, dict[str, int]]:
-    sizes = context_by_placement(sentences, WORKERS)
-    return {TITLES[name]: {PARTS[part]: size for part, size in parts.items()} for name, parts in sizes.items()}
-
-
-def _context() -> None:
-    say(f"All that a supervisor reads stays in its context. This is what {WORKERS} workers put there.", "lead")
-    label = "Sentences in a worker's report, after its first line"
-    sentences = links.number(st.slider, "sentences", label, 0, len(DAYS), len(DAYS), width=560)
-    show_chart(stacked_bars(_context_sizes(sentences), "Characters the supervisor reads"))
-    say(
-        "Counted in scripted runs with an empty query. You set the length of the reports, and the placement sets the "
-        "rest. This is not a measurement of a model.",
-        "quiet",
-    )
+def show_advice() -> None:
+    _chooser()
+    st.subheader("The limit of a gate", anchor=False)
+    _limit()
 
 
 def _limit() -> None:
@@ -53,7 +22,7 @@ def _limit() -> None:
         with column:
             text = TextBox(f"runbook {example.name}", example.text).show(f"The {example.name} runbook", rows=11)
             ok, missing = runbook_complete(text)
-            say("The gate passes it." if ok else f"The gate wants {', '.join(missing)}.", "success" if ok else "error")
+            say("The gate passes it." if ok else f"The gate wants {', '.join(missing)}.", "neutral")
     say("Where success is fuzzy, a gate checks the shape. Someone must still judge the content.", "lead")
 
 

@@ -1,7 +1,8 @@
-"""The Run page's sidebar: the slide, its settings and the verifier."""
+"""Choosing the slide and its settings, which Paths A, B and C share."""
 
 import io
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,17 +23,22 @@ from verifier_lab.tissue.measurement import (
     parse_threshold,
 )
 from verifier_lab.tissue.measuring import overlay
+from verifier_lab.tissue.request import ReportStyle
 from verifier_lab.tissue.scenario import Slide, load_slide, slide_from_bytes
 from verifier_lab.tissue.slides import MAX_IMAGE_BYTES, known_slides
 from verifier_lab.ui import links
 from verifier_lab.ui.text import say
 from verifier_lab.ui.upload_box import upload_box
-from verifier_lab.ui.verifier_menu import VerifierMenu
 from verifier_lab.ui.visitor import workspace
 
 FIRST_SLIDE = "fold_artifact"
 UPLOADED = "upload:"
 PREVIEW_PIXELS = 320
+STYLES: dict[ReportStyle, str] = {
+    "label-first": "Label first",
+    "caveat-first": "Caveat first",
+    "decline": "Decline if in doubt",
+}
 
 
 @dataclass(frozen=True)
@@ -43,38 +49,42 @@ class Choices:
     threshold: float
 
 
-def sidebar(verifiers: VerifierMenu) -> Choices:
-    with st.container(gap="xsmall"):
-        name, path = _choose_slide()
-        picture = st.container(gap="xxsmall")
+def show_slide_menu() -> None:
+    titles = {name: f"Slide: {title}" for name, (title, _) in _slides().items()}
+    look = {"format_func": titles.get, "label_visibility": "collapsed", "width": 200}
+    links.choice(st.selectbox, "slide", "Slide", titles, FIRST_SLIDE, **look)
+
+
+def show_options(*, with_report: bool = False) -> None:
+    with st.popover("Options", key="slide_options"), st.container(gap="xsmall", width=340):
+        look = {"format_func": "{}x".format, "required": True, "width": "stretch"}
         key = links.restore("magnification", DEFAULT_MAGNIFICATION, parse_magnification)
-        links.control(
-            st.segmented_control,
-            "Magnification",
-            MAGNIFICATIONS,
-            format_func="{}x".format,
-            key=key,
-            required=True,
-            width="stretch",
-        )
+        magnification = links.control(st.segmented_control, "Magnification", MAGNIFICATIONS, key=key, **look)
+        links.publish(key, magnification, DEFAULT_MAGNIFICATION)
         key = links.restore("threshold", DEFAULT_THRESHOLD, parse_threshold)
-        links.control(
-            st.slider, "Damage threshold", 0.0, 1.0, step=0.01, key=key, help="Darker tissue counts as damage."
-        )
-        verifiers.show(st.radio)
-        verifiers.show_warnings()
-        verifiers.show_installation()
-        _upload(name)
-        choices = current_choices()
-        settings = (
-            links.publish("magnification", choices.magnification, DEFAULT_MAGNIFICATION),
-            links.publish("threshold", choices.threshold, DEFAULT_THRESHOLD),
-        )
-        with picture:
-            marked = st.toggle("Mark counted damage", value=True, key="overlay")
-            uri = _preview(path, version_of(path), settings if marked else None)
-            st.html(f'<img src="{uri}" alt="The slide" style="width: 100%; max-height: 29vh; object-fit: contain">')
-    return choices
+        hint = "Darker tissue counts as damage."
+        threshold = links.control(st.slider, "Damage threshold", 0.0, 1.0, step=0.01, key=key, help=hint)
+        links.publish(key, round(threshold, 4), DEFAULT_THRESHOLD)
+        if with_report:
+            label = "How the analyst words its report"
+            links.choice(st.radio, "report", label, STYLES, "label-first", format_func=STYLES.get)
+        _upload(st.session_state.slide)
+
+
+@contextmanager
+def beside_the_slide() -> Iterator[None]:
+    """The chosen slide's picture, and beside it what the block draws."""
+    now = current_choices()
+    path = _slides()[now.slide_name][1]
+    with st.container(horizontal=True, gap="medium", key="slide_and_words"):
+        with st.container(gap="xxsmall", width=PREVIEW_PIXELS):
+            picture = st.empty()
+            marked = st.toggle("Mark counted damage", value=True, key="overlay", persist_state="session")
+            uri = _preview(path, version_of(path), (now.magnification, now.threshold) if marked else None)
+            picture.html(f'<img class="slide" src="{uri}" alt="The slide">')
+        with st.container(gap="small"):
+            yield
+            say("The slides that come with the course are synthetic. Nothing here is clinical.", "quiet")
 
 
 def current_choices() -> Choices:
@@ -90,13 +100,6 @@ def current_choices() -> Choices:
 def _slides() -> dict[str, tuple[str, Path]]:
     slides = {known.kind: (known.title, course_folder() / known.file) for known in known_slides()}
     return slides | {UPLOADED + name: (name, path) for name, path in workspace().uploads().items()}
-
-
-def _choose_slide() -> tuple[str, Path]:
-    slides = _slides()
-    label = "Slide (synthetic, not clinical)"
-    name = links.choice(st.selectbox, "slide", label, slides, FIRST_SLIDE, format_func=lambda name: slides[name][0])
-    return name, slides[name][1]
 
 
 def _upload(chosen: str) -> None:
@@ -120,7 +123,7 @@ def _upload(chosen: str) -> None:
             cache.clear()
 
     if problem := st.session_state.pop("slide_problem", None):
-        say(problem, "error")  # here, because on a phone the sidebar covers the page
+        say(problem, "error")  # here, because on a phone this menu covers the page
     label = "Your own PGM, PNG, JPEG or TIFF"
     upload_box(label, MAX_IMAGE_BYTES, key=box, on_change=keep)
     if chosen.startswith(UPLOADED):
