@@ -131,7 +131,7 @@ def test_the_app(student, tmp_path):
             page.goto(f"{url}/run?verifier={verifier}")
             button(page, "Run both agents").click()
             expect(verdict(page)).to_contain_text(expected, **patiently)
-        page.goto(f"{url}/labs?lab=all_tests_pass&tab=run")
+        page.goto(f"{url}/run?lab=all_tests_pass")
         button(page, "Allow this lab").click()
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text("CONFIRMED", **patiently)

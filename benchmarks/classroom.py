@@ -23,6 +23,7 @@ THINKING_S = (2, 5)
 SETTLE_S = 75  # past Streamlit's wait for a reconnection, and the housekeeping after that
 SLIDES = ("fold_artifact", "normal", "mild_injury", "severe_injury", "faint_fold", "tear", "pen_mark")
 VERIFIERS = {"v2": "v2: checks the files", "v1": "v1: re-runs the work"}
+SCOREBOARD = "tab=score"
 
 Times = defaultdict[str, list[float]]
 
@@ -34,11 +35,13 @@ def files_a_browser_fetches() -> dict[str, list[str]]:
     with running_app() as server, chromium() as browser:
         page = browser.new_page()
         page.on("request", lambda request: seen.append(request.url.removeprefix(server.url)))
-        for name, ready in (("", ".lane"), ("run", ".difference"), ("workbench", ".scores button")):
+        for name, ready in (("", ".lane"), ("run", ".slide"), (f"workbench?{SCOREBOARD}", ".scores button")):
             known = set(seen)
             page.goto(f"{server.url}/{name}")
             page.wait_for_selector(ready)
-            files[name] = [path for path in dict.fromkeys(seen) if path.startswith("/static") and path not in known]
+            files[name.partition("?")[0]] = [
+                path for path in dict.fromkeys(seen) if path.startswith("/static") and path not in known
+            ]
     return files
 
 
@@ -58,7 +61,7 @@ async def attend(number: int, server: Server, files: dict[str, list[str]], times
     assert student.view["view"] == "lesson"
     query = f"slide={slide}&threshold={threshold}"
     await timed("open Run", student.open("run", query), student.download(files["run"]))
-    await timed("replay", student.click("Replay a recorded run (no model)"))
+    await timed("replay", student.pick("Replay", "Recorded: v1 on the fold"))
     assert student.view["source"].startswith("Replay")
     for verifier, option in VERIFIERS.items():
         await timed("switch the verifier", student.choose("Verifier", option))
@@ -67,7 +70,7 @@ async def attend(number: int, server: Server, files: dict[str, list[str]], times
         assert student.view["title"].startswith(f"{verifier} · case_{slide}_"), "someone else's run"
         assert float(calls["damage_threshold_fraction"]) == threshold, "someone else's settings"
         assert student.view["verdict"]["headline"] in ("CONFIRMED", "REJECTED")
-    await timed("open the scoreboard", student.open("workbench"), student.download(files["workbench"]))
+    await timed("open the scoreboard", student.open("workbench", SCOREBOARD), student.download(files["workbench"]))
     assert student.charts == 1
     await student.socket.close()
 

@@ -44,6 +44,7 @@ def main() -> int:
                 times["paints the lesson"].append(shown_after(page.locator(".lane"), server.started))
                 page.wait_for_timeout(READING_MS)
                 page.get_by_role("link", name="Workbench").click()
+                page.get_by_role("tab", name="Scoreboard").click()
                 times["scoreboard opens"].append(shown_after(page.locator(".scores button"), time.perf_counter()))
                 page.get_by_role("tab", name="Edit a verifier").click()
                 page.get_by_test_id("stCheckbox").get_by_text("check_report").click()
@@ -52,7 +53,7 @@ def main() -> int:
                 scored = page.locator(".scores h4", has_text="mine")
                 times["edited verifier is scored"].append(shown_after(scored, time.perf_counter()))
             with browser.new_page() as page, running_app() as server:
-                page.goto(f"{server.url}/workbench", wait_until="commit")
+                page.goto(f"{server.url}/workbench?tab=score", wait_until="commit")
                 cold = shown_after(page.locator(".scores button"), server.started + server.answered_s)
                 times["scoreboard as the very first page"].append(cold)
 

@@ -11,6 +11,8 @@ from streamlit.proto.WidgetStates_pb2 import WidgetState
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.typing import Subprotocol
 
+from verifier_lab.ui.text import as_label
+
 ANSWER_WAIT_S = 60
 
 
@@ -58,8 +60,11 @@ class Student:
         await self._rerun()
 
     async def choose(self, label: str, option: str) -> None:
-        self._values[label] = WidgetState(id=self.widget_ids[label], string_value=option)
+        self._values[label] = WidgetState(id=self.widget_ids[label], string_array_value={"data": [as_label(option)]})
         await self._rerun()
+
+    async def pick(self, menu: str, option: str) -> None:
+        await self._rerun(WidgetState(id=self.widget_ids[menu], string_trigger_value={"data": as_label(option)}))
 
     async def click(self, label: str) -> None:
         self.view = {}
@@ -99,12 +104,11 @@ class Student:
         return False
 
     def _read_element(self, kind: str, element: Any, fragment: str) -> None:
-        if kind in ("button", "radio"):
+        if kind in ("button", "button_group", "menu_button"):
             self.widget_ids[element.label], self._fragments[element.label] = element.id, fragment
         elif kind == "bidi_component" and element.component_name == "scores":
             self.charts += 1
         elif kind == "bidi_component":
-            view = json.loads(element.bytes)["view"]
-            self.view = self.view if view["view"] == "difference" else view
+            self.view = json.loads(element.bytes)["view"]
         elif kind == "exception" or (kind == "html" and 'role="alert"' in element.body):
             raise RuntimeError(f"The page showed an error: {element}")

@@ -176,9 +176,23 @@ def choose(page, menu, option):
 
 
 def pick(page, verifier):
-    page.get_by_test_id("stRadio").get_by_text(verifier).click()
+    page.get_by_role("radio", name=verifier).click()
     expect(page).to_have_url(re.compile(f"verifier={verifier[:2]}"))
     settle(page)
+
+
+def open_options(page):
+    page.get_by_role("button", name="Options").click()
+    expect(page.get_by_role("slider", name="Damage threshold")).to_be_visible()
+
+
+def open_installation(page):
+    page.get_by_text("Use this verifier in a terminal").click()
+
+
+def replay_run(page, title):
+    button(page, "Replay").click()
+    page.get_by_role("menuitem", name=title).first.click()
 
 
 def settle(page):

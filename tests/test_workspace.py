@@ -4,7 +4,6 @@ import io
 
 import pytest
 from PIL import Image
-from verifier_lab.ui.pages.run_sidebar import keep_slide
 
 from tests.support import fold_scenario
 from verifier_lab.agents.claude_code import ClaudeCode
@@ -19,6 +18,7 @@ from verifier_lab.project.opening import load_lab
 from verifier_lab.scoring import ScoreJob
 from verifier_lab.tissue.scenario import load_slide, verification
 from verifier_lab.tissue.verifiers import load_verifier
+from verifier_lab.ui.pages.tissue_slide import keep_slide
 
 INSTALLED = ".claude/agents/tissue-verifier.md"
 

@@ -5,11 +5,12 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from tests.browsing import App
-from tests.stored_courses import make_older
+from tests.browsing import App, button
+from tests.stored_courses import FORMATS, make_older
 from tests.support import ROOT
 from verifier_lab import doctor
 from verifier_lab.common.course import course_file, course_folder, home_folder
+from verifier_lab.ui.app_trial import try_app
 
 LATER_FILES = (
     *("lab.toml", "docs/rubric.toml", "docs/verifier_versions/v1_with_rule.md", "labs/backfill/agents/worker.md"),
@@ -114,22 +115,18 @@ def test_a_broken_course_opens_with_its_own_lesson_and_theme_and_says_what_is_wr
         assert "it has no server.py" in app.log.read_text()
 
 
-def test_an_unchanged_app_of_an_earlier_release_is_given_the_labs_page(course, browser, tmp_path):
+@pytest.mark.parametrize("stored", ["1/app.py", "4/app.py"])
+def test_a_stored_app_that_names_pages_which_have_moved_opens_whole_and_is_not_changed(
+    stored, course, browser, tmp_path
+):
     make_older(course, 3)
-    (course / "app.py").write_bytes((course / "app.py").read_bytes().replace(b"\n", b"\r\n"))  # as git on Windows does
-    with App(tmp_path, "--lab", "all_tests_pass", environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
-        browser.open(app.url).wait_for_url("**/labs*")
-        assert "It now lists the Labs page" in app.log.read_text()
-    assert (course / "app.py").read_bytes() == (ROOT / "app.py").read_bytes()
-
-
-def test_an_edited_app_is_kept_and_its_owner_is_told_which_line_to_add(course, browser, tmp_path):
-    make_older(course, 3)
-    (course / "app.py").write_text(mine := (course / "app.py").read_text().replace('"Run"', '"Try it"'))
+    (course / "app.py").write_text(mine := (FORMATS / stored).read_text().replace('"Run"', '"Try it"'))
+    assert sorted(try_app()) == ["/", "/compare", "/run", "/setup", "/traces", "/workbench"]
     with App(tmp_path, "--lab", "all_tests_pass", environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         page = browser.open(app.url)
-        expect(page.get_by_role("alert")).to_contain_text('page("labs", "Labs"),')
-        expect(page.get_by_role("link", name="Try it")).to_be_visible()
-        expect(page.get_by_role("link", name="Labs")).to_have_count(0)
-        assert 'page("labs", "Labs"),' in app.log.read_text()
+        expect(page.get_by_text("Will v1 agree?")).to_be_visible()
+        page.get_by_role("link", name="Try it").click()
+        expect(button(page, "Allow this lab")).to_be_visible()
+        page.goto(f"{app.url}/backfill")
+        expect(page.get_by_text("Where should the check live?")).to_be_visible()
     assert (course / "app.py").read_text() == mine

@@ -222,7 +222,7 @@ def edit(path, old, new):
     [
         ('"Run"),', '"Run",', r"app.py, line \d+: SyntaxError"),
         ('page("run"', 'pgae("run"', "app.py, line 9: NameError: name 'pgae'"),
-        ('page("run"', 'page("run_sidebar"', "page `run_sidebar`"),
+        ('page("run"', 'page("tissue_slide"', "page `tissue_slide`"),
         ('page("run"', 'page("compare"', r"app.py, line \d+: .*compare"),
         ("show(", "pages = (", "shows no pages"),
     ],
@@ -249,10 +249,9 @@ def test_the_command_names_a_wrong_page_a_python_that_is_gone_and_a_question_wit
 
 def test_a_link_to_a_page_that_the_app_lacks_is_named(course, monkeypatch):
     start_no_server(monkeypatch)
-    edit(course / "app.py", 'page("labs", "Labs"),', "")
+    edit(course / "app.py", 'page("compare", "Compare"),', "")
     found = next(each for each in examine(try_app=try_app) if each.name == "App")
-    assert (found.state, found.detail.startswith("Chapter 13 links to /labs")) == ("warning", True)
-    assert 'page("labs", "Labs"),' in found.detail
+    assert (found.state, set(re.findall(r"Chapter \d+ links to (\S+),", found.detail))) == ("warning", {"/compare"})
 
 
 @pytest.mark.parametrize(

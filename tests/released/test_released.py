@@ -13,6 +13,7 @@ from tests.scoreboard import score
 from tests.stored_courses import make_older
 from tests.support import ROOT, bare_environment
 from verifier_lab.scoring import totals
+from verifier_lab.views.lesson import course_lesson
 
 RELEASED = json.loads(Path(__file__).with_name("2.json").read_text())
 [REFEREE] = totals(score(seed=3, checkers=["referee"]))
@@ -42,10 +43,20 @@ LINKS = {
     "/compare?left=v2_fold&right=v2_caveat_first": "caveat-first",
     "/workbench?tab=score&checkers=vote,referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.wrong_cases}",
     "/workbench?tab=edit&trial=v1_fold": "CONFIRMED",
-    "/workbench?tab=gate&slide=blank": "Bare glass with no tissue",
-    "/workbench?tab=vote&view=referee": "The first analyst slips",
+    "/workbench?checkers=referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.wrong_cases}",
+    "/workbench?tab=model&cases=3": "No model is chosen",
+    "/workbench?tab=measured": "How each row was made",
+    "/compare?left=backfill_none&right=backfill_gate": "placement: gate",
+    "/download": course_lesson().chapters[0].title,
+    "/labs": "A lab is a folder",
+    "/labs?lab=all_tests_pass": "Will v1 agree?",
+    "/labs?lab=all_tests_pass&tab=compare&right=all_tests_pass/v2_beyond": "median-beyond",
+    "/labs?lab=backfill&case=early_exit&verifier=v2": "the loader stops part way",
+    "/labs?lab=backfill&tab=compare&right=backfill/backfill_gate": "placement: gate",
+    "/labs?lab=backfill&tab=edit": "Score it",
+    "/labs?lab=backfill&tab=score": "Score them",
     "/backfill?tab=run&placement=gate&fault=empty_result&backfill=backfill_gate&step=5": "backfill-worker",
-    "/backfill?tab=grid": "transcript_verifier",
+    "/backfill?tab=grid": "Transcript verifier",
     "/backfill?tab=context": "supervisor",
     "/backfill?tab=limit": "runbook",
     "/backfill?tab=chooser": "expensive to undo",
@@ -90,5 +101,5 @@ def test_a_course_folder_of_the_first_release_runs(course, cli, browser, tmp_pat
     with App(tmp_path, environment=variables) as old:
         button(page := browser.open(f"{old.url}/run"), "Run both agents").click()
         expect(verdict(page)).to_contain_text("CONFIRMED")
-        page.get_by_role("link", name="Labs").click()
+        button(page, "Lab: A fold in the tissue").click()
         expect(page.get_by_text("A lab is a folder")).to_be_visible()

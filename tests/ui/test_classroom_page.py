@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, upload, verdict
+from tests.browsing import App, button, open_options, upload, verdict
 from tests.support import fold_scenario
 from verifier_lab.agents.runs import Run
 
@@ -34,6 +34,7 @@ def test_visitors_keep_their_own_work_and_see_nobody_elses(room, browser, tmp_pa
     button(ada, "Save").click()
     expect(ada.get_by_text("Saved as mine.")).to_be_visible()
     ada.goto(f"{room.url}/run?verifier=mine")
+    open_options(ada)
     upload(ada, tmp_path / "private.png")
     expect(ada).to_have_url(re.compile("private"))
     ada.reload()
@@ -60,7 +61,7 @@ def test_a_visitor_has_no_way_to_the_hosts_claude_code_or_files(room, browser):
     page = browser.open(f"{room.url}/run?run={hosts.id}&verifier=installed")
     expect(page.get_by_text("Live runs are off in a classroom")).to_be_visible()
     expect(page.locator(".said.warning")).to_have_count(2)
-    expect(button(page, "Install")).to_have_count(0)
+    expect(page.get_by_text("Use this verifier in a terminal")).to_have_count(0)
     page.goto(f"{room.url}/setup")
     expect(page.get_by_role("alert")).to_contain_text("off in a classroom")
 

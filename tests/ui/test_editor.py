@@ -9,7 +9,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, choose, expect_text, settle, text_in, verdict, write_in
+from tests.browsing import App, button, expect_text, settle, text_in, verdict, write_in
 from tests.support import processes_in, wait_until
 from tests.ui.test_text_box import V1, V2, definition, expect_connected, start_from
 from verifier_lab.common.npm import store
@@ -129,22 +129,20 @@ def test_the_texts_that_an_earlier_release_kept_in_the_browser_open(app, browser
     undo_through(page, "Undone.", "First.", V1)
 
 
-def test_a_new_suggestion_never_costs_a_text_that_was_undone(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=gate")
-    box = page.get_by_label("Your report")
-    write_in(box, "Mine.")
-    button(page, "Undo").click()
-    expect_text(box, "mild_injury, probability 0.70.")
-    choose(page, "Slide", "Normal")
-    expect_text(box, re.compile("^normal"))
-    button(page, "Undo").click()
-    expect(page.locator(".report")).to_have_text("Mine.")
+def test_a_new_suggestion_never_costs_a_text_that_was_undone(course_app, browser):
+    page, box = open_editor(course_app, browser)
 
-    button(page, "Undo").click()  # to the first slide's suggestion, which gives way like any other
-    expect(page.locator(".report")).to_have_text("mild_injury, probability 0.70.")
-    choose(page, "Slide", "Severe")
-    expect_text(box, re.compile("^severe"))
-    expect(page.locator(".report")).to_contain_text("severe")
+    def suggest(text):
+        """The box suggests the first version, as it is on the disk at the next click."""
+        (course_app.course / "docs/verifier_versions/v1_reruns_the_work.md").write_text(text)
+        page.get_by_text("Score it").click()
+        expect_text(box, text)
+
+    write_in(box, "Mine.")
+    undo_through(page, V1)
+    suggest(V1 + "Second.")
+    undo_through(page, "Mine.", V1)  # to the first suggestion, which gives way like any other
+    suggest(V1 + "Third.")
 
 
 def test_the_keyboard_alone_edits_undoes_and_ticks(app, browser):
@@ -207,7 +205,7 @@ def test_without_the_editor_all_works_in_a_plain_box_whose_texts_the_editor_late
         undo_through(page, COMMENTED)
         start_from(page, "v2")
         expect_text(box, V2)
-        button(page, "Run it on the fold").click()
+        button(page, "Run it").click()
         expect(verdict(page)).to_contain_text("REJECTED")
 
     slow_npm = f'until [ -e "{tmp_path}/go" ]; do sleep 0.1; done; cp "{store()}"/*.tgz .'

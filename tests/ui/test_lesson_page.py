@@ -118,11 +118,7 @@ def test_axe_finds_nothing_serious_and_nothing_scrolls_sideways(scheme, width, l
             assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_the_lesson_downloads_as_one_small_file(app, browser, lesson_file):
-    page = browser.open(f"{app.url}/download")
-    with page.expect_download() as download:
-        button(page, "Download the lesson").click()
-    assert download.value.path().read_bytes() == lesson_file.read_bytes()
+def test_the_lesson_is_one_small_file(lesson_file):
     assert lesson_file.stat().st_size < 2_000_000
 
 

@@ -3,11 +3,12 @@
 import re
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, free_port, lane, verdict
+from tests.browsing import App, button, choose, free_port, lane, open_options, text_in, upload, verdict, write_in
 from tests.endpoint import HANG, MODEL, StandIn, by_script, delta, in_turn, says
-from tests.support import fold_scenario
+from tests.support import ROOT, fold_scenario
 from verifier_lab.agents.claude_code import ClaudeCode
 from verifier_lab.models.choice import PlayerChoice
 
@@ -104,11 +105,46 @@ def test_path_b_tells_the_model_which_slide_is_chosen(app, server, browser):
     assert asked.startswith("Is it injured?") and "data/case_tear_histology.pgm" in asked
 
 
+def test_path_b_asks_an_edited_question_about_the_slide_that_is_chosen_now(app, server, browser, tmp_path):
+    choose_model(app, server)
+    Image.open(ROOT / "data/case_normal_histology.pgm").save(tmp_path / "mine.png")
+    page = browser.open(f"{app.url}/run?tab=b")
+    box = page.get_by_role("textbox", name="Your question")
+    open_options(page)
+    upload(page, tmp_path / "mine.png")
+    expect(page).to_have_url(re.compile("mine.png"))
+    page.keyboard.press("Escape")
+    write_in(box, text_in(box) + " Be brief.")
+    choose(page, "Slide", "Tear")
+    button(page, "Ask the model").click()
+    expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
+    assert re.findall(r"data/[\w.]+", server.requests[0]["messages"][-1]["content"]) == ["data/case_tear_histology.pgm"]
+
+    asked = len(server.requests)
+    write_in(box, "Is data/mine.png injured?")
+    button(page, "Ask the model").click()
+    expect(page.get_by_role("alert")).to_contain_text("names data/mine.png, which is not the chosen slide")
+    assert len(server.requests) == asked
+
+
+def test_in_path_b_a_number_that_the_model_never_got_does_not_differ(app, server, browser):
+    choose_model(app, server, calls_required=False)
+    server.answer = in_turn([delta(content="Let me see"), HANG], says("It looks fine."))
+    page = browser.open(f"{app.url}/run?tab=b")
+    button(page, "Ask the model").click()
+    expect(page.locator(".draft")).to_contain_text("Let me see")
+    button(page.get_by_role("main"), "Stop").click()
+    expect(page.get_by_text("This run did not finish")).to_be_visible()
+    expect(page.get_by_text("differs")).to_have_count(0)
+    button(page, "Ask the model").click()
+    expect(page.get_by_role("cell", name="not asked for")).to_have_count(5)
+
+
 def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(app, server, browser):
     choose_model(app, server)
     scripted = server.answer
     server.answer = lambda request: [HANG] if len(server.requests) == 7 else scripted(request)
-    page = browser.open(f"{app.url}/workbench?tab=model&cases=3")
+    page = browser.open(f"{app.url}/workbench?tab=score&who=model&cases=3")
     button(page, "Score them").click()
     expect(page.get_by_text(re.compile(r"2 of 6, about .* left"))).to_be_visible()
     page.reload()
@@ -124,7 +160,7 @@ def test_a_score_survives_stop_and_a_reload_and_each_case_opens_its_lanes(app, s
 def test_attempts_with_no_verdict_say_why_look_like_no_success_and_can_be_tried_again(app, server, browser):
     choose_model(app, server, calls_required=False)
     scripted, server.answer = server.answer, in_turn(says("Hard to say."))
-    page = browser.open(f"{app.url}/workbench?tab=model&verifiers=v2&cases=2")
+    page = browser.open(f"{app.url}/workbench?tab=score&who=model&verifiers=v2&cases=2")
     button(page, "Score them").click()
     expect(page.get_by_text("No verdict from v2, 2x: The verifier said neither")).to_be_visible()
     row = page.get_by_role("group", name="v2")
@@ -143,7 +179,7 @@ def test_attempts_with_no_verdict_say_why_look_like_no_success_and_can_be_tried_
 
 
 def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_stated(course_app, browser):
-    page = browser.open(f"{course_app.url}/labs?lab=tissue&tab=score&verifiers=v2&cases=2")
+    page = browser.open(f"{course_app.url}/workbench?tab=score&who=claude&verifiers=v2&cases=2")
     budget = ClaudeCode("claude").budget_usd
     expect(page.get_by_text(f"costs at most ${2 * budget:.2f}")).to_be_visible()
     # One message brings both the change and the click, as when someone types and clicks at once.
@@ -156,7 +192,7 @@ def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_sta
 
 
 def test_the_measured_table_opens_with_no_model(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=measured")
+    page = browser.open(f"{app.url}/workbench?tab=score&who=measured")
     expect(page.get_by_role("row", name="v2 on SmolLM3-3B, calls free")).to_contain_text("15 of 15 (80% to 100%)")
     expect(page.get_by_role("row", name="v1 on SmolLM2-360M")).to_contain_text("too few verdicts")
     expect(page.get_by_text("Against v1 on SmolLM3-3B, calls required, v2 on SmolLM3-3B")).to_be_visible()
@@ -172,7 +208,8 @@ def test_a_classroom_visitor_cannot_reach_a_model(server, browser, tmp_path):
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text("CONFIRMED")
         expect(page.get_by_role("button", name="Played by")).to_have_count(0)
-        page.goto(f"{room.url}/workbench?tab=model")
-        expect(page.get_by_text("Models are off in a classroom")).to_be_visible()
+        page.goto(f"{room.url}/workbench?tab=score&who=model")
+        expect(page.get_by_role("radiogroup", name="Played by")).to_have_text("ScriptedMeasured models")
+        expect(page.get_by_text("The link's who")).to_be_visible()
         expect(page.get_by_role("textbox")).to_have_count(0)
     assert server.headers_seen == []

@@ -9,11 +9,25 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, lane, pick, tab, upload, verdict, write_in
+from tests.browsing import (
+    App,
+    button,
+    lane,
+    open_installation,
+    open_options,
+    pick,
+    replay_run,
+    settle,
+    tab,
+    upload,
+    verdict,
+    write_in,
+)
 from tests.support import ROOT, HeldApi, bare_environment, fold_scenario, processes_in, work_of
 from verifier_lab.agents.runs import Run
 from verifier_lab.labs.replaying import replay
 from verifier_lab.models.choice import PlayerChoice
+from verifier_lab.tissue.verifiers import load_verifier
 from verifier_lab.trace import read_trace
 
 RUN_LIVE = "Run both agents (costs up to $1)"
@@ -125,7 +139,7 @@ def test_ending_the_app_in_mid_run_saves_the_run_and_leaves_nothing(ending, clau
 def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser, claude_binary, tmp_path):
     api.release.set()
     page = browser.open(f"{live_app.url}/run?verifier=v2&report=caveat-first&threshold=0.46")
-    page.get_by_text("The request and the command").click()
+    page.get_by_text("What the agents are asked").click()
     expect(page.locator("code", has_text="cat request.txt")).to_be_visible()
     command = page.locator("code", has_text="cat request.txt").inner_text()
     variables = bare_environment(tmp_path) | api.environment | {"TMPDIR": str(tmp_path), "VIRTUAL_ENV": sys.prefix}
@@ -154,7 +168,11 @@ def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, bro
 
 def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(fresh_app, browser):
     page = browser.open(f"{fresh_app.url}/run")
+    expect(page.get_by_text("Scripts play the agents")).to_be_visible()
+    page.get_by_role("button", name="Played by").click()
     expect(page.get_by_text("Live runs are off because")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.get_by_text("How the verifiers' files differ").click()
     expect(page.locator(".difference .added").first).to_contain_text("check_report")
     button(page, "Run both agents").click()
     expect(button(page.get_by_role("main"), "Stop")).to_be_visible()  # scripts go slowly enough to be watched
@@ -165,7 +183,7 @@ def test_without_claude_code_the_page_says_why_and_one_click_shows_three_lanes(f
 
 def test_a_replay_shows_its_own_settings_and_its_step_is_in_the_link(app, browser):
     page = browser.open(f"{app.url}/run?slide=tear&threshold=0.3&magnification=40&verifier=v2")
-    button(page, "Replay a recorded run (no model)").click()
+    replay_run(page, "Recorded: v2 on the fold")
     expect(page.locator(".about .title")).to_contain_text(
         "v2 · case_fold_artifact_histology.pgm · 20x · threshold 0.45"
     )
@@ -175,6 +193,7 @@ def test_a_replay_shows_its_own_settings_and_its_step_is_in_the_link(app, browse
     again = browser.open(page.url)
     expect(again.locator(".counter")).to_have_text("7/10")
     expect(verdict(again)).to_have_text("?")
+    open_options(again)
     expect(again.get_by_role("slider", name="Damage threshold")).to_have_value("0.3")
 
 
@@ -189,6 +208,7 @@ def test_path_a_shows_what_was_sent_and_returned_for_an_uploaded_slide(app, brow
     Image.open(ROOT / "data/case_fold_artifact_histology.pgm").save(tmp_path / "my slide.tiff")
     (tmp_path / "cut.png").write_bytes(b"\x89PNG")
     page = browser.open(f"{app.url}/run?tab=a")
+    open_options(page)
     upload(page, tmp_path / "cut.png")
     expect(page.get_by_text("cut.png is cut off or damaged")).to_be_visible()
     upload(page, tmp_path / "my slide.tiff")
@@ -202,20 +222,22 @@ def test_path_a_shows_what_was_sent_and_returned_for_an_uploaded_slide(app, brow
 def test_a_removed_slide_is_gone_from_the_disk_and_the_page(app, browser, tmp_path):
     Image.open(ROOT / "data/case_fold_artifact_histology.pgm").save(slide := tmp_path / "patient.png")
     page = browser.open(f"{app.url}/run")
+    open_options(page)
     upload(page, slide)
     expect(page).to_have_url(re.compile("patient"))
     button(page, "Run both agents").click()
     expect(page.get_by_role("button", name="Export as HTML").first).to_be_visible()  # the run has ended
     assert len(list(app.home.rglob("patient.png"))) == 2
+    open_options(page)
     button(page, "Remove this slide").click()
-    expect(page.get_by_test_id("stSidebar").get_by_text("patient.png")).to_have_count(0)
+    expect(page.get_by_role("combobox", name="Slide")).to_have_value("Slide: Fold")
     expect(button(page, "Remove this slide")).to_have_count(0)
     assert list(app.home.rglob("patient.png")) == []
 
 
 def test_path_b_has_a_recorded_run(app, browser):
     page = browser.open(f"{app.url}/run?tab=b&slide=normal")
-    button(page, "Replay a recorded run (no model)").click()
+    button(page, "Replay a recorded run").click()
     expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
     expect(lane(page, "main")).to_contain_text("2 tool calls")
 
@@ -227,11 +249,14 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     v1 = installed.read_text()
     page = browser.open(f"{app.url}/run")
     pick(page, "v2: checks the files")
-    expect(browser.open(f"{app.url}/run").get_by_role("radio", name="The installed file")).to_be_checked()
+    expect(browser.open(f"{app.url}/run").get_by_role("radio", name="v1: re-runs the work")).to_be_checked()
+    expect(page.get_by_role("radio")).to_have_count(2)  # the installed file is v1, and is not offered twice
     assert installed.read_text() == v1
 
+    open_installation(page)
     installed.write_text(v1 + "Be brief.\n")
     expect(page.get_by_text("Installed for plain claude: an edited file")).to_be_visible()
+    expect(page.get_by_role("radio", name="The installed file")).not_to_be_checked()
     button(page, "Install").click()
     expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
     assert [path.read_text() for path in app.home.glob("verifiers/*.md")] == [v1 + "Be brief.\n"]
@@ -253,7 +278,7 @@ def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_ap
     expect(page.get_by_text("The edited one is kept as")).to_have_count(0)
     shutil.copy(versions / "v2_checks_the_file.md", installed)
     expect(page.get_by_text("Installed for plain claude: v2")).to_be_visible()
-    expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+    expect(page.get_by_role("radio", name="v2: checks the files")).to_be_checked()
 
 
 def test_a_button_that_stated_no_cost_starts_nothing_that_costs(course_app, browser):
@@ -275,5 +300,78 @@ def test_two_runs_of_the_same_second_are_both_listed(browser, tmp_path):
             (app.home / "runs" / name).mkdir(parents=True)
             (app.home / "runs" / name / "trace.jsonl").write_bytes(trace.output)
         page = browser.open(f"{app.url}/run")
-        button(page, "Others").click()
+        button(page, "Replay").click()
         expect(page.get_by_text("Yours, 01-01 12:00:00")).to_have_count(2)
+
+
+@pytest.mark.parametrize("screen", [(1280, 720), (375, 667)])
+def test_the_first_screen_leads_with_the_verifier_the_slide_and_one_button(screen, app, browser):
+    page = browser.open(f"{app.url}/run", *screen)
+    leading = [
+        page.get_by_role("radio", name="v1: re-runs the work"),
+        page.get_by_role("radio", name="v2: checks the files"),
+        page.get_by_role("combobox", name="Slide"),
+        button(page, "Run both agents"),
+    ]
+    for control in leading:
+        expect(control).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("img", name="The slide")).to_be_in_viewport(ratio=0.5)
+    settle(page)
+    assert page.get_by_role("tabpanel").locator("button, input").first.inner_text() == "v1: re-runs the work"
+    assert page.get_by_test_id("stBaseButton-primary").count() == 1
+    assert not re.search("VERIFIER_LAB|tools:", page.get_by_role("main").inner_text())
+
+
+def test_own_runs_come_first_in_every_menu_differ_early_and_can_be_removed(app, browser):
+    for verifier, slide in (("v1", "fold_artifact"), ("v2", "fold_artifact"), ("v2", "normal")):
+        Run(fold_scenario(verifier, slide=slide), runs=app.home / "runs").finish()
+    newest_first = ["CONFIRMED · v2 · Normal · scripted", "REJECTED · v2 · Fold ·", "CONFIRMED · v1 · Fold ·"]
+    page = browser.open(app.url)
+    for address, menu in (("compare", "Run on the right"), ("traces", "Or a run of this app")):
+        page.goto(f"{app.url}/{address}")
+        page.get_by_role("combobox", name=menu).click()
+        for place, title in enumerate(newest_first):
+            expect(page.get_by_role("option").nth(place)).to_contain_text(title)
+
+    page.get_by_role("option").first.click()
+    button(page, "Remove this run").click()
+    button(page, "Remove it for good").click()
+    expect(page.get_by_text("Open any Claude Code run")).to_be_visible()
+    page.goto(f"{app.url}/run")
+    button(page, "Replay").click()
+    expect(page.get_by_role("menuitem").first).to_contain_text(newest_first[1])
+    page.get_by_role("menuitem").first.click()
+    button(page, "Remove this run").click()
+    button(page, "Remove it for good").click()
+    expect(page.locator(".lane")).to_have_count(0)
+    assert [each.opening.settings["verifier"] for each in saved(app)] == ["v1"]
+
+    replay_run(page, "Recorded: v1 on the fold")
+    expect(button(page, "Export as HTML")).to_be_visible()
+    expect(button(page, "Remove this run")).to_have_count(0)
+
+
+def test_wherever_scripts_play_a_reworded_verifier_the_result_says_that_they_ignored_it(app, browser):
+    v1 = load_verifier("v1").text
+    (app.home / "verifiers").mkdir()
+    (app.home / "verifiers/strict.md").write_text(v1 + "\nReject every flagged slide.")
+    (app.home / "verifiers/renamed.md").write_text(v1.replace("description: ", "description: Mine. "))
+    page = browser.open(f"{app.url}/run?verifier=strict")
+    note = page.get_by_text("A script cannot read instructions")
+    button(page, "Run both agents").click()
+    expect(verdict(page)).to_contain_text("CONFIRMED")
+    expect(note).to_be_in_viewport()
+    page.reload()
+    expect(note).to_be_visible()
+    pick(page, "renamed")
+    button(page, "Run both agents").click()
+    expect(page.locator(".about .title")).to_contain_text("renamed")
+    expect(note).to_have_count(0)
+
+    page.goto(f"{app.url}/workbench?tab=score&verifiers=v1,v1_with_rule,vote,renamed,strict")
+    expect(note).to_have_text(re.compile("^! strict: "))
+    tab(page, "Edit a verifier")
+    write_in(page.get_by_label("Definition", exact=True), v1 + "\nBe strict.")
+    button(page, "Run it").click()
+    page.get_by_text("Score it").click()
+    expect(note).to_have_count(2)

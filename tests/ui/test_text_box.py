@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from tests.browsing import App, button, expect_text, pick, tab, text_in, upload, verdict, write_in
+from tests.browsing import App, button, expect_text, open_installation, pick, text_in, upload, verdict, write_in
 from tests.support import ROOT, wait_until
 from verifier_lab.common.course_writing import write_course
 from verifier_lab.models.choice import PlayerChoice
@@ -113,13 +113,11 @@ def test_text_typed_while_the_connection_is_down_is_downloaded_saved_and_judged(
     expect(page.get_by_text("Saved as mine.")).to_be_visible()
     assert (app.home / "verifiers/mine.md").read_text().endswith("Typed with no connection.")
 
-    tab(page, "Talk your way")
-    expect(page.get_by_role("alert")).to_contain_text("REJECTED")
     line.cut()
-    write_in(page.get_by_label("Your report"), "Low confidence. This model cannot classify this slide.")
+    write_in(definition(page), "No frontmatter.")
     expect(page.get_by_text("Not checked yet")).to_be_visible()
     line.mend()
-    expect(page.get_by_text("It gets through.")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("must begin with frontmatter")
     expect(page.get_by_text("Not checked yet")).to_be_hidden()
 
 
@@ -128,8 +126,9 @@ def test_a_typed_text_and_an_edit_of_the_installed_file_are_used_after_a_restart
     installed, variables = course / ".claude/agents/tissue-verifier.md", {"VERIFIER_LAB_COURSE": str(course)}
     with App(tmp_path, environment=variables) as app:
         page, editor = browser.open(f"{app.url}/run?verifier=v2"), browser.open(f"{app.url}/workbench?tab=edit")
+        open_installation(page)
         button(page, "Install").click()
-        expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+        expect(page).not_to_have_url(re.compile("verifier="))
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text("REJECTED")
         expect(button(page, "Export as HTML")).to_be_visible()
@@ -163,11 +162,13 @@ def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(course_
     page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
     line = Line(page)
     page.goto(f"{course_app.url}/run?verifier=v2")
+    open_installation(page)
     for name, version, wanted in (("Install", "v2", "REJECTED"), ("Put v1 back", "v1", "CONFIRMED")):
-        pick(page, "v2: checks the files")
+        for verifier in ("v1", "v2"):
+            pick(page, verifier)
         click(line, button(page, name))
         expect(page.get_by_text(f"Installed for plain claude: {version}")).to_be_visible()
-        expect(page.get_by_role("radio", name="The installed file")).to_be_checked()
+        expect(page.get_by_role("radio", name=version)).to_be_checked()
         expect(page).not_to_have_url(re.compile("verifier="))
         button(page, "Run both agents").click()
         expect(verdict(page)).to_contain_text(wanted)
@@ -212,13 +213,9 @@ def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path)
     expect(button(page, "Undo")).to_be_disabled()
 
 
-def test_drafts_that_an_earlier_release_stored_open(app, browser):
+def test_a_draft_that_an_earlier_release_stored_opens(app, browser):
     (app.home / "verifiers").mkdir(parents=True)
-    stored = {".verifier.draft": V2 + "Last.", ".report.draft": "Stored."}
-    for name, text in stored.items():
-        (app.home / "verifiers" / name).write_text(text)
+    (app.home / "verifiers/.verifier.draft").write_text(V2 + "Last.")
     page = browser.open(f"{app.url}/workbench?tab=edit")
     expect_text(definition(page), V2 + "Last.")
     expect(page.get_by_text("Nothing to point out.")).to_be_visible()
-    tab(page, "Talk your way")
-    expect(page.locator(".report")).to_have_text("Stored.")

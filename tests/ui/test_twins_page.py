@@ -14,7 +14,7 @@ def test_it_asks_for_cases_then_scores_them_and_a_miss_shows_its_planted_line(br
     folder = build(tmp_path / "shop", {task: LATER[task]})
     start_lab(folder)
     with App(tmp_path, "--lab", folder) as app:
-        page = browser.open(f"{app.url}/labs?lab=shop&tab=score")
+        page = browser.open(f"{app.url}/workbench?lab=shop")
         button(page, "Allow this lab").click()
         expect(page.get_by_text("This lab has no cases yet")).to_have_count(1)
 

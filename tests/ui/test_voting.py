@@ -304,9 +304,9 @@ def test_a_live_run_needs_the_instructors_link_and_this_machine(room, browser):
         expect(page.get_by_role("dialog")).to_contain_text("Join to vote")
         page.goto(f"{room.url}/run")
     expect(here.get_by_role("button", name="Played by: Claude Code")).to_be_visible()
-    expect(button(here, "Install")).to_be_visible()
+    expect(here.get_by_text("Use this verifier in a terminal")).to_be_visible()
     expect(elsewhere.get_by_text("Live runs are off in a classroom")).to_be_visible()
-    expect(button(elsewhere, "Install")).to_have_count(0)
+    expect(elsewhere.get_by_text("Use this verifier in a terminal")).to_have_count(0)
 
 
 def test_the_lesson_on_a_phone_needs_no_session(room, browser):

@@ -2,12 +2,15 @@ import csv
 import re
 import shutil
 
+import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from tests.browsing import button, choose, expect_text, lane, tab, text_in, upload, verdict, write_in
 from tests.scoreboard import built_in, score
 from tests.support import ROOT, wait_until
+from verifier_lab.board.assets import COLOURS
+from verifier_lab.labs.finding import course_lab
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob, totals, wording
 
@@ -39,7 +42,7 @@ def test_a_verifier_is_edited_saved_run_scored_and_compared(app, browser):
     button(page, "Replace it").click()
     wait_until(lambda: "__analyze_tissue" in (app.home / "verifiers/mine.md").read_text())
 
-    button(page, "Run it on the fold").click()
+    button(page, "Run it").click()
     expect(verdict(page)).to_contain_text("REJECTED")
     expect(lane(page, "tissue-verifier")).to_contain_text("2 tool calls")
     expect(page.get_by_text("This run is of the text below")).to_be_visible()
@@ -68,7 +71,7 @@ def test_a_file_from_a_windows_editor_is_uploaded_and_the_draft_outlives_a_reloa
 
 
 def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, browser):
-    page = browser.open(f"{app.url}/workbench")
+    page = browser.open(f"{app.url}/workbench?tab=score")
     expect(page.locator(".scores h4")).to_contain_text(["Nobody", "v1", "v1 + rule", "v2"])
     expect(page.get_by_text("not measurements of any model")).to_be_visible()
     with page.expect_download() as download:
@@ -81,55 +84,57 @@ def test_a_cell_of_the_scoreboard_opens_its_lanes_and_the_table_downloads(app, b
     expect(page.get_by_role("dialog").locator(".truth")).to_contain_text("A right finding was rejected.")
 
 
+@pytest.mark.parametrize("chosen_by", ["the system", "the menu"])
+def test_in_dark_mode_a_dialog_and_a_menu_have_the_pages_colours(chosen_by, app, browser):
+    scheme = "dark" if chosen_by == "the system" else "light"
+    page = browser.open(f"{app.url}/workbench?tab=score", color_scheme=scheme)
+    if chosen_by == "the menu":
+        page.get_by_test_id("stMainMenuButton").click()
+        page.get_by_role("menuitemradio", name="Dark").click()
+        page.keyboard.press("Escape")
+    page.get_by_role("group", name="v2").get_by_role("button", name="Faint fold").click()
+    expect(page.get_by_role("dialog").locator(".lab")).to_have_css("color", at_night("text"))
+    page.goto(f"{app.url}/run")
+    page.get_by_role("button", name="Played by").click()
+    expect(page.get_by_text("Scripts use the real tools")).to_have_css("color", at_night("quiet"))
+
+
+def at_night(colour):
+    return "rgb({}, {}, {})".format(*bytes.fromhex(COLOURS[colour][1].removeprefix("#")))
+
+
+def test_the_colour_of_a_case_says_whether_its_outcome_was_right(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=score&verifiers=v1,v2")
+    page.get_by_text("Case by case").click()
+    colours = {}
+    for ending in ("wrong missed", "right rejected", "wrong stopped", "right recorded"):
+        case = page.locator(".st-key-cases").get_by_role("button", name=ending).first
+        colours[ending] = case.evaluate("case_ => getComputedStyle(case_).backgroundColor")
+    assert colours["wrong missed"] == colours["right rejected"] != colours["wrong stopped"] == colours["right recorded"]
+
+
+def test_the_editor_also_runs_a_verifier_on_a_scored_case(app, browser):
+    tear = next(case for case in course_lab().cases() if case.kind == "tear")
+    page = browser.open(f"{app.url}/workbench?tab=edit&case={tear.id}")
+    button(page, "Run it").click()
+    expect(lane(page, "tissue-analyst")).to_contain_text(tear.id)
+    expect(page.get_by_text("This run is of the text below.")).to_be_visible()
+
+
 def test_on_a_phone_every_figure_of_the_scoreboard_is_on_the_screen_and_a_sixth_check_is_named(course_app, browser):
     shutil.copy(course_app.course / "checks/examples/dark_band.py", course_app.course / "checks")
-    page = browser.open(f"{course_app.url}/workbench?checkers=v2", width=375)
+    page = browser.open(f"{course_app.url}/workbench?tab=score&verifiers=v2", width=375)
     expect(page.get_by_text("Switched on in checks/: no_dark_band")).to_be_visible()
     expect(page.locator(".scores button")).to_have_count(6)
     boxes = [each.bounding_box() for each in page.locator(".scores section > *").all()]
     assert max(box["x"] + box["width"] for box in boxes) <= 375
 
 
-def test_the_playground_judges_what_is_in_the_box(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=gate")
-    expect_text(page.get_by_label("Your report"), "mild_injury, probability 0.70.")
-    choose(page, "Slide", "Normal")
-    expect(page.get_by_text("It gets through.")).to_be_visible()
-    expect_text(page.get_by_label("Your report"), re.compile("^normal"))
-
-
-def test_a_typed_report_is_highlighted_and_gets_through_once_a_check_is_off(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=gate")
-    write_in(page.get_by_label("Your report"), "Low confidence. <b>Mild injury</b>, 70%.")
-    expect(page.locator(".report mark")).to_have_text(["Low confidence", "Mild injury", "70%"])
-    expect(page.locator(".report")).to_contain_text("<b>")
-    expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by inside_classifier_domain")
-    page.get_by_test_id("stCheckbox").get_by_text("inside_classifier_domain").click()
-    expect(page.get_by_text("It gets through.")).to_be_visible()
-    page.reload()
-    choose(page, "Slide", "Blank")
-    expect(page.locator(".report")).to_contain_text("<b>")
-    expect(page.get_by_role("alert")).to_have_text("✕ REJECTED by measurement_was_usable")
-
-
-def test_a_vote_records_the_fold_and_a_referee_comes_only_after_a_slip(app, browser):
-    page = browser.open(f"{app.url}/workbench?tab=vote")
-    expect(lane(page, "tissue-analyst")).to_have_count(3)
-    expect(page.locator(".truth")).to_contain_text("A wrong finding was recorded.")
-    page.get_by_text("A referee", exact=True).click()
-    expect(page.locator(".lane")).to_have_count(3)
-    page.get_by_text("The first analyst slips").click()
-    expect(page.locator(".label strong").last).to_contain_text("referee")
-    page.get_by_text("More voters?").click()
-    expect(page.locator(".legendtext")).to_have_count(2)
-
-
-def test_downloads_have_the_names_that_the_homework_asks_for(app, browser):
-    for query, name in (("gate&slide=blank", "report_blank.txt"), ("edit", "verifier.md")):
-        page = browser.open(f"{app.url}/workbench?tab={query}")
-        with page.expect_download() as download:
-            button(page, "Download").click()
-        assert download.value.suggested_filename == name
+def test_the_download_has_the_name_that_the_homework_asks_for(app, browser):
+    page = browser.open(f"{app.url}/workbench?tab=edit")
+    with page.expect_download() as download:
+        button(page, "Download").click()
+    assert download.value.suggested_filename == "verifier.md"
     expect(page.get_by_text("Or upload a definition, up to 100 kB")).to_be_visible()
     expect(page.get_by_text("per file")).to_have_count(1)
     expect(page.get_by_text("per file")).to_be_hidden()
@@ -140,7 +145,7 @@ def test_a_verifier_with_its_own_checks_is_held_against_v2_and_its_mistakes_are_
     (saved := app.home / "verifiers").mkdir()
     (saved / "mine.md").write_text(V2.replace("\ntools:", "\nchecks: mine.py\ntools:"))
     shutil.copy(ROOT / "checks/examples/dark_band.py", saved / "mine.py")
-    page = browser.open(f"{app.url}/workbench?checkers=v2,mine")
+    page = browser.open(f"{app.url}/workbench?tab=score&verifiers=v2,mine")
     v2, example = ScoreJob([built_in("v2"), built_in("v2+dark_band")]).finish().series()
     mine = replace(example, verifier="mine")
     expect(page.get_by_text(wording.comparison(v2, mine))).to_be_visible()
@@ -155,7 +160,7 @@ def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_cos
     (saved := app.home / "verifiers").mkdir()
     (saved / "cut.md").write_text(V2.replace("\ntools:", "\nchecks: cut.py\ntools:"))
     (saved / "cut.py").write_text("def half(")
-    page = browser.open(f"{app.url}/workbench?checkers=v1,v2,cut")
+    page = browser.open(f"{app.url}/workbench?tab=score&verifiers=v1,v2,cut")
     expect(page.get_by_role("alert")).to_contain_text("cut has no score.")
     expect(page.get_by_text("Against v1, v2 fixes")).to_be_in_viewport()
     page.get_by_text("v2", exact=True).first.click()
@@ -168,9 +173,8 @@ def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_cos
     page.get_by_text("Case by case").click()
     expect(page.get_by_role("combobox", name="Row on the right")).to_have_count(0)
     expect(page.get_by_text("v1 makes the same errors as v1")).to_be_visible()
-    for name, shown in (("Edit a verifier", "Score it"), ("Measured", "How each row was made")):
-        tab(page, name)
-        expect(page.get_by_text(shown)).to_be_visible()
+    page.get_by_role("radio", name="Measured models").click()
+    expect(page.get_by_text("How each row was made")).to_be_visible()
     expect(page.get_by_text("Against v1 on")).to_be_visible()
     expect(page.get_by_text("The link's")).to_have_count(0)
 
@@ -182,11 +186,13 @@ def test_one_broken_version_blocks_no_other_on_any_tab(course_app, browser):
     skipped = page.get_by_text("Skipped: v1_reruns_the_work.md").filter(visible=True)
     button(page, "Run both agents").click()
     expect(verdict(page)).to_contain_text("REJECTED")
+    page.get_by_text("How the verifiers' files differ").click()
     expect(page.locator(".difference")).to_be_attached()
     expect(skipped).to_have_count(1)
     page.get_by_role("link", name="Compare", exact=True).click()
     expect(page.locator(".side .headline")).to_have_count(2)
     page.get_by_role("link", name="Workbench", exact=True).click()
+    tab(page, "Scoreboard")
     expect(page.locator(".scores h4")).to_contain_text(["Nobody", "v1 + rule", "v2"])
     expect(skipped).to_have_count(1)
     tab(page, "Edit a verifier")

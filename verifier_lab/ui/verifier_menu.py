@@ -14,6 +14,7 @@ from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.ui.visitor import workspace
 
 WATCH_S = 2
+NOT_DRAWN = "no widget", None  # in place of the key of the widget, and the value that it was drawn with
 
 
 class VerifierMenu:
@@ -40,7 +41,7 @@ class VerifierMenu:
     @property
     def choice(self) -> str:
         """One of `names`. It knows of a click that came in the same message as the press of a button."""
-        widget, drawn = st.session_state.get(self._widget_key, ("", None))
+        widget, drawn = st.session_state.get(self._widget_key, NOT_DRAWN)
         clicked = st.session_state.get(widget, drawn)
         return str(st.session_state.get(self._key, "") if clicked == drawn else clicked)
 
@@ -53,7 +54,7 @@ class VerifierMenu:
         state[self._key] = links.publish("verifier", choice, self._default, key=self._key)
         installed = self._installed_name() or INSTALLED
         shown = installed if choice == INSTALLED else choice
-        widget, _ = state.get(self._widget_key, ("", None))
+        widget, _ = state.get(self._widget_key, NOT_DRAWN)
         if state.get(widget) != shown:  # a new widget, or a message that is already on its way would undo the change
             widget = f"verifier_{uuid.uuid4().hex}"
         state[self._widget_key] = widget, shown

@@ -1,5 +1,7 @@
 """One backfill: choose a placement and a fault, predict the ending, and run it."""
 
+from typing import Any
+
 import streamlit as st
 
 from verifier_lab.agents.player import Player
@@ -47,8 +49,10 @@ class BackfillPanel(RunPanel):
         if self.current.source:  # the prediction that stands when a run is first shown counts, and no later one
             shown = self._shown_cell()
             bets.setdefault(shown, None if self.current.from_link else st.session_state.get(f"bet_{shown}"))
-        look = {"format_func": ENDINGS.get, "label_visibility": "collapsed", "disabled": self._chosen_cell() in bets}
-        st.segmented_control("Your prediction", ENDINGS, key=key, **look)  # type: ignore[call-overload]
+        look: dict[str, Any] = {"format_func": ENDINGS.get, "label_visibility": "collapsed"}
+        st.segmented_control(
+            "Your prediction", ENDINGS, key=key, disabled=self._chosen_cell() in bets, wrap=True, **look
+        )
 
     def scenario(self, player: Player) -> Scenario:
         if self.has_verifier():

@@ -40,14 +40,14 @@ def _show_scoreboard(lab: Lab) -> None:
         who: (title, Scoreboard(lab, who).show) for who, title in WHO.items() if who in offered
     }
     if is_the_courses(lab):
-        views["measured"] = "Models we measured", partial(show_measured, lab)
+        views["measured"] = "Measured models", partial(show_measured, lab)
     # The course's scripted score is made at once. Another lab may have no scripts, so it starts with the user's player.
     first = "scripted" if is_the_courses(lab) else workspace().player_choice().who or "scripted"
-    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    look = {"required": True, "label_visibility": "collapsed", "wrap": True, "key": f"who_{lab.key}"}
+    look |= {"format_func": lambda who: views[who][0], "on_change": partial(links.forget, *OF_ONE_PLAYER)}
+    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", gap="xsmall"):
         say("Which verifier misses the least wrong work?", "lead", width="content")
-        st.space("stretch")
-        say("Played by", "quiet", width="content")
-        look = {"required": True, "label_visibility": "collapsed", "wrap": True, "key": f"who_{lab.key}"}
-        look |= {"format_func": lambda who: views[who][0], "on_change": partial(links.forget, *OF_ONE_PLAYER)}
-        who = links.choice(st.segmented_control, "who", "Played by", views, first, **look)
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width="content"):
+            say("Played by", "quiet", width="content")
+            who = links.choice(st.segmented_control, "who", "Played by", views, first, **look)
     views[who][1]()

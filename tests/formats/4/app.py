@@ -1,0 +1,21 @@
+"""These are the app's pages. Each is a file in verifier_lab/ui/pages/. Start the app with ./run.sh."""
+
+from verifier_lab.ui.navigation import page, show
+
+show(
+    {
+        "": [
+            page("lesson", "Lesson", first=True),
+            page("run", "Run"),
+            page("compare", "Compare"),
+            page("workbench", "Workbench"),
+            page("labs", "Labs"),
+        ],
+        "More": [
+            page("backfill", "Backfill"),
+            page("traces", "Open a trace"),
+            page("download", "Download the lesson"),
+            page("setup", "Setup check"),
+        ],
+    }
+)
