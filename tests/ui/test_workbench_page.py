@@ -94,7 +94,8 @@ def test_in_dark_mode_a_dialog_and_a_menu_have_the_pages_colours(chosen_by, app,
         page.keyboard.press("Escape")
     page.get_by_role("group", name="v2").get_by_role("button", name="Faint fold").click()
     expect(page.get_by_role("dialog").locator(".lab")).to_have_css("color", at_night("text"))
-    page.goto(f"{app.url}/run")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="Run", exact=True).click()
     page.get_by_role("button", name="Played by").click()
     expect(page.get_by_text("Scripts use the real tools")).to_have_css("color", at_night("quiet"))
 
@@ -117,7 +118,7 @@ def test_the_editor_also_runs_a_verifier_on_a_scored_case(app, browser):
     tear = next(case for case in course_lab().cases() if case.kind == "tear")
     page = browser.open(f"{app.url}/workbench?tab=edit&case={tear.id}")
     button(page, "Run it").click()
-    expect(lane(page, "tissue-analyst")).to_contain_text(tear.id)
+    expect(lane(page, "tissue-analyst")).to_contain_text(f"slide_{tear.id.partition('-')[2]}.pgm")
     expect(page.get_by_text("This run is of the text below.")).to_be_visible()
 
 

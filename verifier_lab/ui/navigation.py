@@ -26,8 +26,7 @@ class Page(st.Page):
         super().__init__(self._open, title=title, url_path=name, default=first)
 
     def drawing_function(self) -> Callable[[], None]:
-        is_a_labs_lesson = self.name == "lesson" and _lab_with_the_lesson() not in (None, course_folder())
-        name = "lab_lesson" if is_a_labs_lesson else self.name
+        name = (_lesson_page() or "lesson") if self.name == "lesson" else self.name
         if name in [file.name for file in pkgutil.iter_modules(pages.__path__)]:
             draw: Callable[[], None] | None = getattr(load(f"{pages.__name__}.{name}"), "show", None)
             if draw:
@@ -68,10 +67,13 @@ def _name(listed: st.Page) -> str | None:
     return listed.name if isinstance(listed, Page) else None
 
 
-def _lab_with_the_lesson() -> Path | None:
-    """The chosen lab, if it has a lesson."""
-    folder = visitor.lab_folders().get(visitor.asked_lab())
-    return folder if folder == course_folder() or (folder and visitor.has_lesson(folder)) else None
+def _lesson_page() -> str | None:
+    """The file in pages/ that draws the chosen lab's lesson, or the list of labs. None if the lab has no lesson."""
+    name = visitor.asked_lab()
+    folder = visitor.lab_folders().get(name)
+    if folder == course_folder():
+        return "lesson"
+    return "lab_lesson" if name == visitor.EVERY_LAB or (folder and visitor.has_lesson(folder)) else None
 
 
 def _enter_the_lab(first: st.Page, listed: list[st.Page]) -> None:
@@ -79,5 +81,5 @@ def _enter_the_lab(first: st.Page, listed: list[st.Page]) -> None:
     if visitor.opening_lab and not st.query_params:
         st.query_params["lab"] = visitor.link_name(visitor.opening_lab)
     run = next((each for each in listed if _name(each) == "run"), None)
-    if run and _name(first) == "lesson" and not _lab_with_the_lesson():
+    if run and _name(first) == "lesson" and not _lesson_page():
         st.switch_page(run, query_params=st.query_params.to_dict())

@@ -101,7 +101,8 @@ class VerifierMenu:
                 st.rerun()
             say(f"Installed for plain claude: {shown}", "quiet")
 
-        with st.expander("Use this verifier in a terminal"):
+        # With a state of its own, it stays open when something appears above it.
+        with st.expander("Use this verifier in a terminal", key="installation", on_change="rerun"):
             say("When you start `claude` yourself, it uses the installed verifier. So does this page, at first.")
             say_what_is_installed()
             with st.container(horizontal=True, gap="xsmall"):
