@@ -209,7 +209,7 @@ def test_a_classroom_visitor_cannot_reach_a_model(server, browser, tmp_path):
         expect(verdict(page)).to_contain_text("CONFIRMED")
         expect(page.get_by_role("button", name="Played by")).to_have_count(0)
         page.goto(f"{room.url}/workbench?tab=score&who=model")
-        expect(page.get_by_role("radiogroup", name="Played by")).to_have_text("ScriptedMeasured models")
+        expect(page.get_by_role("radiogroup", name="Played by")).to_have_text("ScriptedMeasured")
         expect(page.get_by_text("The link's who")).to_be_visible()
         expect(page.get_by_role("textbox")).to_have_count(0)
     assert server.headers_seen == []

@@ -175,6 +175,24 @@ def test_what_is_installed_becomes_the_choice_whatever_follows_the_click(course_
         expect(button(page, "Export as HTML")).to_be_visible()
 
 
+def test_a_verifier_that_is_chosen_in_the_same_instant_or_after_a_lost_connection_is_the_one_that_runs(app, browser):
+    page = browser.open("about:blank", color_scheme="dark")  # a profile of its own, since the line stays on it
+    line = Line(page)
+    page.goto(f"{app.url}/run")
+    for verifier, wanted in (("v2", "REJECTED"), ("v1", "CONFIRMED")):
+        both = [
+            each.element_handle()
+            for each in (page.get_by_role("radio", name=verifier), button(page, "Run both agents"))
+        ]
+        page.evaluate("both => both.forEach(each => each.click())", both)
+        expect(verdict(page)).to_contain_text(wanted)
+        expect(button(page, "Export as HTML")).to_be_visible()
+        line.cut()
+        line.mend()
+        expect(page.get_by_role("radio", name=verifier)).to_be_checked()
+        expect(button(page, "Run both agents")).to_be_enabled()
+
+
 def test_no_click_upload_undo_or_second_tab_loses_a_text(app, browser, tmp_path):
     page = browser.open(f"{app.url}/workbench?tab=edit")
     box = definition(page)

@@ -174,7 +174,7 @@ def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_cos
     page.get_by_text("Case by case").click()
     expect(page.get_by_role("combobox", name="Row on the right")).to_have_count(0)
     expect(page.get_by_text("v1 makes the same errors as v1")).to_be_visible()
-    page.get_by_role("radio", name="Measured models").click()
+    page.get_by_role("radio", name="Measured").click()
     expect(page.get_by_text("How each row was made")).to_be_visible()
     expect(page.get_by_text("Against v1 on")).to_be_visible()
     expect(page.get_by_text("The link's")).to_have_count(0)

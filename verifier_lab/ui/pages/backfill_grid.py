@@ -30,11 +30,12 @@ def _context_sizes(sentences: int) -> dict[str, dict[str, int]]:
 
 
 def show_grid_and_cost() -> None:
+    say("Which checks stop which faults? Further down is what each of them costs.", "lead")
     outcomes = _outcomes()
     cells, assumptions = st.columns([3.8, 1], gap="medium")
     with cells.container(gap="xsmall", key="grid"):
         _show_cells(outcomes)
-        say("Red: the job was closed with partitions still stale. Click a cell to see its lanes.", "quiet")
+        say("✓ is a right outcome, and ✕ is a wrong one. Click a cell to see its lanes.", "quiet")
         table(["Fault", "What happens"], [(FAULT_TITLES[fault], text) for fault, text in FAULTS.items()])
     with assumptions.container(gap="xsmall"):
         say("What the scripted agents assume", "lead")

@@ -40,7 +40,7 @@ def _show_scoreboard(lab: Lab) -> None:
         who: (title, Scoreboard(lab, who).show) for who, title in WHO.items() if who in offered
     }
     if is_the_courses(lab):
-        views["measured"] = "Measured models", partial(show_measured, lab)
+        views["measured"] = "Measured", partial(show_measured, lab)
     # The course's scripted score is made at once. Another lab may have no scripts, so it starts with the user's player.
     first = "scripted" if is_the_courses(lab) else workspace().player_choice().who or "scripted"
     look = {"required": True, "label_visibility": "collapsed", "wrap": True, "key": f"who_{lab.key}"}
