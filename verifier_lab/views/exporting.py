@@ -10,7 +10,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
 from verifier_lab.audit import Audit, Auditor
 from verifier_lab.board.auditing import audits_of, finding_in_words, reviews
-from verifier_lab.board.comparing import Comparison, LanePair, StepPair, audit_of, compare
+from verifier_lab.board.comparing import Comparison, LanePair, StepPair, as_sides, audit_of, compare
 from verifier_lab.board.drawing import draw
 from verifier_lab.board.export import Removal, write_page
 from verifier_lab.board.model import Board, Item
@@ -62,11 +62,20 @@ def export_comparison(
 
 
 def export_lesson(
-    file: BinaryIO, also: Iterable[str] = (), lab: Lab | None = None, *, with_text: bool = False, in_class: bool = False
+    file: BinaryIO,
+    also: Iterable[str] = (),
+    lab: Lab | None = None,
+    *,
+    with_text: bool = False,
+    in_class: bool = False,
+    workbench: str | None = None,
 ) -> Removal:
+    """`workbench` is the address that the lesson's link to the workbench gets, such as `workbench.html`."""
     from verifier_lab.views.lesson import build_lesson, lesson_warnings  # here: a run needs no template engine
 
     lesson, traces = build_lesson(lab, with_text=with_text)
+    if workbench:
+        lesson.addresses = {"/workbench": workbench}
     contents = _contents([Recording.of(trace) for trace in traces], with_text)
     warnings = lesson_warnings(lab)
     if warnings:
@@ -96,9 +105,8 @@ def _outlined_comparison(
             other = right_items[pair.right.step] if pair.right else None
             pairs.append(StepPair(one, other, pair.same, pair.parts_here))
         lanes.append(LanePair(agent_name(lane.name), pairs))
-    left_board.lanes, right_board.lanes = [], []  # their cards are in the pairs
     looked_at = _looked_at(*left), _looked_at(*right)
-    return Comparison((left_board, right_board), looked_at, whole.identical, lanes, definitions=[])
+    return Comparison(as_sides(left_board, right_board), looked_at, whole.identical, lanes, definitions=[])
 
 
 def _shareable_board(recording: Recording, summary: Summary) -> Board:
