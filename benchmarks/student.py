@@ -60,11 +60,14 @@ class Student:
         await self._rerun()
 
     async def choose(self, label: str, option: str) -> None:
-        self._values[label] = WidgetState(id=self.widget_ids[label], string_array_value={"data": [as_label(option)]})
+        self._values[label] = WidgetState(id=self.widget_ids[label])
+        self._values[label].string_array_value.data.append(as_label(option))
         await self._rerun()
 
     async def pick(self, menu: str, option: str) -> None:
-        await self._rerun(WidgetState(id=self.widget_ids[menu], string_trigger_value={"data": as_label(option)}))
+        picked = WidgetState(id=self.widget_ids[menu])
+        picked.string_trigger_value.data = as_label(option)
+        await self._rerun(picked)
 
     async def click(self, label: str) -> None:
         self.view = {}

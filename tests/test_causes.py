@@ -25,7 +25,7 @@ from verifier_lab.tissue.names import VERIFIER
 from verifier_lab.tissue.outcome import read_outcome
 from verifier_lab.tissue.scenario import known_slide
 from verifier_lab.tissue.scoreboard.measured import measured_table
-from verifier_lab.tissue.scoreboard.voters import error_by_voters, what_voters_do
+from verifier_lab.tissue.scoreboard.voters import error_by_voters
 from verifier_lab.tissue.scoreboard.words import EXAMPLE, KINDS
 from verifier_lab.tissue.slides import known_slides
 
@@ -144,12 +144,13 @@ def test_the_reports_length_and_not_the_rewiring_sets_the_context():
 
 def test_a_vote_helps_only_while_slips_are_rare():
     says("A **vote** outweighs rare slips, and leaves a shared bias.")
-    rare, common = (what_voters_do(error_by_voters(rate)) for rate in (0.2, 0.6))
-    assert ("clean slides, more voters do better" in rare, "clean slides, more voters do worse" in common) == (
-        True,
-        True,
-    )
-    assert "pen marks, more voters change nothing" in rare
+
+    def change_with_more_voters(source, slip_rate):
+        one, *_, most = (row.error_rate for row in error_by_voters(slip_rate) if row.source == source)
+        return most - one
+
+    assert change_with_more_voters("slips", 0.2) < -0.02 < 0.02 < change_with_more_voters("slips", 0.6)
+    assert abs(change_with_more_voters("bias", 0.2)) < 0.02
 
 
 def test_a_real_model_held_the_rule_only_in_a_tool_that_it_had_to_call():

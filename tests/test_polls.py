@@ -50,7 +50,7 @@ def test_the_last_vote_of_each_person_counts_and_the_tally_waits_for_the_close(r
 
 def test_ending_a_class_says_what_goes_asks_first_and_can_keep_the_votes(room, cli, tmp_path):
     room.polls.vote(student := new_visitor_id(), 1, 0)
-    room.workspace(student).keep_draft("verifier", "half done")
+    room.workspace(student).keep_draft("half done")
     assert "being served" in cli("end-class", "--yes").stderr
     room.close()
     asked = cli("end-class", stdin="n\n")

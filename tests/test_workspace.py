@@ -116,13 +116,13 @@ def test_a_cookie_that_is_a_path_gets_no_folder(tmp_path):
 
 def test_a_full_room_takes_no_more_and_removes_nothing(tmp_path, monkeypatch):
     room, student = Classroom(tmp_path), new_visitor_id()
-    room.workspace(student).keep_draft("report", "x" * 100_000)
+    room.workspace(student).keep_draft("x" * 100_000)
     monkeypatch.setattr(classroom, "MAX_BYTES", 99_999)
     room.measure()
-    for more in (lambda own: own.keep_draft("report", "y"), lambda own: own.start(fold_scenario(), Scripts())):
+    for more in (lambda own: own.keep_draft("y"), lambda own: own.start(fold_scenario(), Scripts())):
         with pytest.raises(LabError, match="folder is full"):
             more(room.workspace(student))
-    assert room.workspace(student).draft("report") == "x" * 100_000
+    assert room.workspace(student).draft() == "x" * 100_000
 
 
 def test_a_visitor_can_neither_allow_a_lab_nor_score_their_own_verifier_in_it(visitor):

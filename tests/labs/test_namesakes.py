@@ -46,8 +46,8 @@ def as_released(home, labs, verifiers, name="shop"):
 def test_each_keeps_its_own_verifiers_and_drafts(make_lab, home):
     first, second, own = opened(make_lab("a/shop")), opened(make_lab("b/shop")), Workspace(home)
     own.save_verifier("mine", agent("checker", "First."), lab=first)
-    own.keep_draft("verifier", "half typed", first)
-    assert (saved_by(home, second.folder), own.draft("verifier", second)) == ([], None)
+    own.keep_draft("half typed", first)
+    assert (saved_by(home, second.folder), own.draft(second)) == ([], None)
     own.save_verifier("mine", agent("checker", "Second."), lab=second)
     texts = [load_lab(lab.folder).versions.load("mine").definition.body.strip() for lab in (first, second)]
     assert texts == ["First.", "Second."]

@@ -45,6 +45,7 @@ LINKS = {
     "/workbench?tab=edit&trial=v1_fold": "CONFIRMED",
     "/workbench?checkers=referee&seed=3": f"{REFEREE.wrong_recorded} of {REFEREE.wrong_cases}",
     "/workbench?tab=model&cases=3": "No model is chosen",
+    "/workbench?tab=gate&slide=blank": "Open the levels",
     "/workbench?tab=measured": "How each row was made",
     "/compare?left=backfill_none&right=backfill_gate": "placement: gate",
     "/download": course_lesson().chapters[0].title,

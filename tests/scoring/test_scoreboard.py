@@ -20,7 +20,6 @@ from verifier_lab.tissue.extra_checks import EXAMPLE_FILE
 from verifier_lab.tissue.names import ANALYZE, CHECK, CLASSIFY
 from verifier_lab.tissue.scoreboard.cases import draw_cases
 from verifier_lab.tissue.scoreboard.voters import error_by_voters
-from verifier_lab.tissue.scoreboard.ways_of_checking import fold_case
 from verifier_lab.tissue.scoreboard.words import EXAMPLE, WAYS_OF_CHECKING
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -45,7 +44,10 @@ def sample():
 
 
 def panel(name):
-    return course_lab().scenario(fold_case(), built_in(name))
+    """On a fold where no analyst slips, so that all that is wrong is bias."""
+    lab = course_lab()
+    fold = next(case for case in lab.cases() if case.kind == "bias" and not any(case.truth.slips))
+    return lab.scenario(fold, built_in(name))
 
 
 @pytest.mark.parametrize("name", WAYS_OF_CHECKING)

@@ -23,7 +23,7 @@ def test_the_app_has_at_most_six_pages_and_twelve_tabs(app, browser):
     for lab in ("tissue", *(folder.name for folder in find_labs())):
         for address in set(addresses) - {"/setup"}:  # which takes long, and is a list of sentences
             page.goto(f"{app.url}{address}?lab={lab}&trace=v1_fold")
-            expect(page.locator(".lab, .said").first).to_be_attached()
+            expect(page.locator(".lab, .said, iframe").first).to_be_attached()
             settle(page)
             tabs |= {(urlsplit(page.url).path, title) for title in page.get_by_role("tab").all_inner_texts()}
     assert {address for address, _ in tabs} == {"/run", "/workbench", "/traces"}

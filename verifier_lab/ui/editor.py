@@ -11,7 +11,6 @@ import msgspec
 import streamlit as st
 
 from verifier_lab.common.files import encodable
-from verifier_lab.course.classroom.saved_work import Draft
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.ui.editor_route import ADDRESS
@@ -37,8 +36,7 @@ _offer = st.components.v2.component("offer", js=OFFER)
 class TextBox:
     key: str
     suggestion: str  # what it holds until someone types
-    draft: Draft | None = None  # a copy of the last text is kept under this name, for a browser that has none
-    lab: Lab | None = None
+    lab: Lab | None = None  # if it holds a verifier of this lab, a copy is kept for a browser that has none
 
     @property
     def text(self) -> str:
@@ -49,13 +47,13 @@ class TextBox:
     def show(
         self, label: str, rows: int, file_name: str | None = None, language: Literal["text", "agent"] = "text"
     ) -> str:
-        kept = workspace().draft(self.draft, self.lab) if self.draft else None
+        kept = workspace().draft(self.lab) if self.lab else None
         data = {"name": self._name, "suggestion": self.suggestion, "draft": kept, "stamp": self._heard().get("stamp")}
         look = {"label": label, "rows": rows, "file_name": file_name, "language": language, "script": ADDRESS}
         _box(key=self._name, data=msgspec.json.encode(data | look), on_box_change=lambda: None)
-        if self.draft and self._heard().get("text") is not None and self.text != kept:
+        if self.lab and self._heard().get("text") is not None and self.text != kept:
             with suppress(LabError):  # the browser still has it
-                workspace().keep_draft(self.draft, self.text, self.lab)
+                workspace().keep_draft(self.text, self.lab)
         return self.text
 
     def offer(self, text: str, made_from: str | None = None) -> None:

@@ -25,6 +25,8 @@ def new_address(path: str, query: str) -> str | None:
             asked |= {"placement": "transcript_verifier", "fault": asked.pop("case", "")}
     elif path == "/workbench" and tab in ("model", "measured"):
         asked |= {"tab": "score", "who": tab}
+    elif path == "/workbench" and tab == "gate":
+        asked = {"tab": "levels"}
     elif path == "/workbench" and "checkers" in asked:
         asked |= {"tab": tab or "score", "verifiers": asked.pop("checkers")}
     else:

@@ -62,7 +62,7 @@ class VerifierEditor:
         self._folder = workspace().folder / lab.versions.saved_in
         self._verifiers, self._damaged = workspace().verifiers(lab)
         first = next(iter(self._verifiers.values()), None) or lab.versions.installed()
-        self._box = TextBox(lab.versions.saved_in, first.text, "verifier", lab)
+        self._box = TextBox(lab.versions.saved_in, first.text, lab)
 
     def show(self) -> None:
         # These two are above the box, and are filled after it, when its text is known.

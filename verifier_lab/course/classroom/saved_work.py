@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from verifier_lab.agents.recording import Opening
 from verifier_lab.agents.saved_runs import TRACE_FILE
@@ -20,8 +20,6 @@ from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.trace.limits import MAX_UNPACKED_BYTES
 
 UNPACKS_TO = 4  # how many times the limit on uploads a visitor's zip may hold
-
-Draft = Literal["verifier", "report"]
 
 
 class Limits(NamedTuple):
@@ -79,14 +77,14 @@ class SavedWork:
             raise LabError(f"A visitor can keep {self.limits.verifiers} verifiers: replace one of yours.")
         return save_verifier(versions, folder, name, text, overwrite=overwrite)
 
-    def draft(self, kind: Draft, lab: Lab | None = None) -> str | None:
-        """The last text of a box, for a browser that does not hold its own."""
-        path = self._draft_file(kind, lab)
+    def draft(self, lab: Lab | None = None) -> str | None:
+        """The last text of the editor, for a browser that does not hold its own."""
+        path = self._draft_file(lab)
         return decode_text(path.read_bytes()) if path.is_file() else None
 
-    def keep_draft(self, kind: Draft, text: str, lab: Lab | None = None) -> None:
+    def keep_draft(self, text: str, lab: Lab | None = None) -> None:
         self.check_upload(len(text))
-        write_atomically(self._draft_file(kind, lab), text.encode(errors="replace"))
+        write_atomically(self._draft_file(lab), text.encode(errors="replace"))
 
     def uploads(self) -> dict[str, Path]:
         return {path.name: path for path in sorted((self.folder / "uploads").glob("[!.]*")) if path.is_file()}
@@ -121,8 +119,8 @@ class SavedWork:
         if self.limits and size > self.limits.upload_bytes:
             raise BadInput(f"In a classroom an upload is limited to {size_in_words(self.limits.upload_bytes)}.")
 
-    def _draft_file(self, kind: Draft, lab: Lab | None) -> Path:
-        return self.folder / (lab or course_lab()).versions.saved_in / f".{kind}.draft"
+    def _draft_file(self, lab: Lab | None) -> Path:
+        return self.folder / (lab or course_lab()).versions.saved_in / ".verifier.draft"
 
 
 @lru_cache(maxsize=4096)

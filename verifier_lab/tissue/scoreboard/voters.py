@@ -9,8 +9,6 @@ from verifier_lab.scoring.rows import Interval, wilson
 from verifier_lab.tissue.scoreboard.votes import wrong_votes
 from verifier_lab.tissue.scoreboard.words import TRIALS
 
-NOTICEABLE = 0.02  # a smaller change may be the dice
-
 Cause = Literal["slips", "bias"]
 
 
@@ -30,16 +28,3 @@ def error_by_voters(slip_rate: float) -> list[VoterRow]:
         for cause in causes
         for voters, count in wrong_votes(cause, slip_rate).items()
     ]
-
-
-def what_voters_do(rows: list[VoterRow]) -> str:
-    """The two lines, in words."""
-    sentences = []
-    for source, slides in (("slips", "clean slides"), ("bias", "folds and pen marks")):
-        one, *_, most = (row for row in rows if row.source == source)
-        change = most.error_rate - one.error_rate
-        effect = "do worse" if change > 0 else "do better"
-        if abs(change) < NOTICEABLE:
-            effect = "change nothing"
-        sentences.append(f"On {slides}, more voters {effect}: {one.error_rate:.0%} to {most.error_rate:.0%} wrong.")
-    return " ".join(sentences)

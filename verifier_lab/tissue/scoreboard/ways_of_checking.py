@@ -19,13 +19,12 @@ from verifier_lab.tissue.hand_over import HandOver
 from verifier_lab.tissue.measurement import DEFAULT_MAGNIFICATION, DEFAULT_THRESHOLD
 from verifier_lab.tissue.names import ANALYST, ANALYZE, CLASSIFY
 from verifier_lab.tissue.request import NOTHING, arguments_for, settings_line
-from verifier_lab.tissue.scenario import Slide, known_slide, verification
+from verifier_lab.tissue.scenario import Slide, verification
 from verifier_lab.tissue.scoreboard import policies
-from verifier_lab.tissue.scoreboard.cases import ANALYSTS, SlideCase
+from verifier_lab.tissue.scoreboard.cases import SlideCase
 from verifier_lab.tissue.scoreboard.drawn import image_of
 from verifier_lab.tissue.scoreboard.slips import Slip
 
-FOLD = "fold_artifact"
 NO_CHECK = "{} holds no check: define a function of (report, evidence) with no _ before its name."
 
 
@@ -85,17 +84,9 @@ def with_check_file(verifier: Verifier, path: Path) -> Verifier:
     return WithChecks(name, verifier.text, verifier.definition, path, partial(load_checks, path))
 
 
-def fold_case(*, first_slips: bool = False) -> Case:
-    """Unless the first analyst miscopies the label, all that is wrong on the lesson's slide is bias."""
-    slips = [Slip(sort=0, variant=0.5, noticed=False) if first_slips else None, *[None] * (ANALYSTS - 1)]
-    return Case(FOLD, fields={"slips": slips})
-
-
 def on_case(
     case: Case, analyst: AgentDefinition, verifier: Verifier, hand_over: HandOver = "text", *, pixels: bool = True
 ) -> Scenario:
-    if case.id == FOLD:
-        return _on_slide(known_slide(FOLD), case.fields["slips"], analyst, verifier, hand_over)
     drawn: SlideCase = case.truth
     slide = Slide(drawn.slide.path, image_of(drawn.slide) if pixels else b"", drawn.slide.truth)
     scenario = _on_slide(slide, drawn.slips, analyst, verifier, hand_over)

@@ -83,17 +83,13 @@ ASSUMPTIONS = {
         "A scripted verifier uses every tool on its list and rejects if any gives cause. "
         "It follows a `scripted_rule:` line, and cannot read instructions. Those count when a model plays it."
     ),
-    "voters": (
-        f"Each point is {TRIALS:,} simulated votes. Voters slip independently, and all ask the same classifier. "
-        "A vote is an error unless a majority gives the right finding."
-    ),
 }
 
 
 def assumptions_for(plays: Plays | None, scored: Collection[str]) -> dict[str, str]:
     """Those that bear on a score. `plays` is whom a model plays."""
     if plays is None:
-        left_out = {"voters", *WAYS_OF_CHECKING} - set(scored)
+        left_out = set(WAYS_OF_CHECKING) - set(scored)
         return {topic: text for topic, text in ASSUMPTIONS.items() if topic not in left_out}
     if plays == "verifier":
         return {"analyst": f"The analyst is scripted. {ASSUMPTIONS['none']}", "slips": ASSUMPTIONS["slips"]}

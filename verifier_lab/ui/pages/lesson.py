@@ -14,12 +14,6 @@ from verifier_lab.ui.text import as_label, explaining, say
 from verifier_lab.views.exporting import export_lesson
 from verifier_lab.views.lesson import course_lesson, course_warnings
 
-# The lesson needs the whole screen, so the button goes in the app's header.
-IN_THE_HEADER = """<style>
-.st-key-download_lesson { position: fixed; top: 0.5rem; right: 3.5rem; z-index: 999991; }
-.st-key-download_lesson button { min-height: 2rem; padding-block: 0; border-radius: 1rem; }
-</style>"""
-
 
 def show() -> None:
     if not visitor.workspace().is_visitor:
@@ -33,7 +27,6 @@ def show() -> None:
 
 
 def _offer_download() -> None:
-    st.html(IN_THE_HEADER)
     popover = st.popover("Download", key="download_lesson", on_change="rerun")
     if popover.open:
         with popover, explaining():
