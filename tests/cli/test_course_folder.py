@@ -116,9 +116,7 @@ def test_a_broken_course_opens_with_its_own_lesson_and_theme_and_says_what_is_wr
 
 
 @pytest.mark.parametrize("stored", ["1/app.py", "4/app.py"])
-def test_a_stored_app_that_names_pages_which_have_moved_opens_whole_and_is_not_changed(
-    stored, course, browser, tmp_path
-):
+def test_a_stored_app_that_names_moved_pages_opens_whole_and_is_not_changed(stored, course, browser, tmp_path):
     make_older(course, 3)
     (course / "app.py").write_text(mine := (FORMATS / stored).read_text().replace('"Run"', '"Try it"'))
     assert sorted(try_app()) == ["/", "/compare", "/run", "/setup", "/traces", "/workbench"]
