@@ -222,7 +222,7 @@ def edit(path, old, new):
     [
         ('"Run"),', '"Run",', r"app.py, line \d+: SyntaxError"),
         ('page("run"', 'pgae("run"', "app.py, line 9: NameError: name 'pgae'"),
-        ('page("run"', 'page("run_sidebar"', "page `run_sidebar`"),
+        ('page("run"', 'page("tissue_slide"', "page `tissue_slide`"),
         ('page("run"', 'page("compare"', r"app.py, line \d+: .*compare"),
         ("show(", "pages = (", "shows no pages"),
     ],

@@ -33,6 +33,7 @@ from verifier_lab.ui import visitor
 from verifier_lab.ui.access import AccessCheck
 from verifier_lab.ui.editor_route import editor_route
 from verifier_lab.ui.housekeeping import keep_house, share_one_heap, warm_up_pages, warm_up_tools
+from verifier_lab.ui.moved import Forwarding
 from verifier_lab.ui.static_cache import StaticCache
 from verifier_lab.ui.voting import VotingRoutes
 from verifier_lab.ui.workbench_route import workbench_route
@@ -82,6 +83,7 @@ def serve(
 
         load_config_options(options | {"server.address": listen_on, "server.port": port, "server.allowedHosts": hosts})
         middleware = [Middleware(AccessCheck, hosts=hosts, classroom=room), Middleware(StaticCache)]
+        middleware.append(Middleware(Forwarding))
         routes = [cleanup.enter_context(editor_route()), cleanup.enter_context(workbench_route(classroom=classroom))]
         voting = VotingRoutes(room).routes() if room else []
         app = st.App(course_folder() / "app.py", routes=[*routes, *voting], middleware=middleware, lifespan=lifespan)
