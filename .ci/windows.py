@@ -1,7 +1,13 @@
 """The README's Windows commands, run under Wine on a clone of the last commit. Their results must be those of Linux.
 
 Run it with `.venv/bin/pytest .ci/windows.py`. It needs the network, and the programs that tests/wine.py names.
-It departs from the README twice: `cmd` reads the lines in place of PowerShell, and Python's path stands for `py -3`.
+
+It differs from a student's computer. `cmd` reads the lines in place of PowerShell, Python's path stands for `py -3`,
+and pip compiles nothing in advance. Wine 8 is given a function for random bytes, and Python's own C library.
+
+It does not try Claude Code, a model, classroom mode, `grade`, `cases`, gates or Ctrl-C. It does not fetch the editor
+or the workbench's Python, because Node does not start under Wine 8. Wine cannot show what a virus scanner, a firewall
+or OneDrive does.
 """
 
 import json

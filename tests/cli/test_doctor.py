@@ -22,7 +22,7 @@ from verifier_lab.views.lesson import build_lesson
 # No page or command reads these. The example lab has tests of its own.
 NOT_READ = re.compile(
     r"run.sh|instructor/.*"
-    r"|docs/[^/]*\.(md|png)|checks/README.md|data/model_card.md|stream_parse.py|labs/all_tests_pass/.*"
+    r"|docs/[^/]*\.(md|webp)|checks/README.md|data/model_card.md|stream_parse.py|labs/all_tests_pass/.*"
 )
 
 

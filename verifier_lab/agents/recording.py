@@ -33,7 +33,7 @@ class Casting(Struct, frozen=True):
 
     def __str__(self) -> str:
         who = "every agent" if "main" in self.played else f"{' and '.join(self.played)}, the rest scripted"
-        notes = [f"{self.model} as {who}", "calls required by code" if self.calls_required else "calls free"]
+        notes = [f"{self.model} as {who}", "calls required by code" if self.calls_required else "tool calls optional"]
         if self.settings and "temperature" not in self.settings:
             notes.append("at the server's own temperature")
         return "; ".join(notes)

@@ -1,4 +1,4 @@
-"""What `audit --json` prints. Students hand it in, so it names no home folder, of theirs or of anyone else."""
+"""What `audit --json` prints. People pass it on, so it names no home folder, of theirs or of anyone else."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -85,7 +85,7 @@ class Series(Struct, frozen=True):
     def title(self) -> str:
         if not self.casting:
             return self.verifier
-        calls = "calls required" if self.casting.calls_required else "calls free"
+        calls = "calls required" if self.casting.calls_required else "tool calls optional"
         return ", ".join(filter(None, [f"{self.verifier} on {self.casting.model}", calls, self.remark]))
 
     def rows(self) -> list[Row]:

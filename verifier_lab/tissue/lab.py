@@ -39,7 +39,7 @@ TAKES: dict[str, tuple[str, str, str | None, ReportStyle]] = {
     "path_b_question": ("Path B: a question in English", "fold_artifact", None, "label-first"),
     "model_v1_fold": ("A real model: v1, calls required", "fold_artifact", "v1", "label-first"),
     "model_v2_fold": ("A real model: v2, calls required", "fold_artifact", "v2", "label-first"),
-    "model_v2_free": ("A real model: v2, calls free", "fold_artifact", "v2", "label-first"),
+    "model_v2_free": ("A real model: v2, tool calls optional", "fold_artifact", "v2", "label-first"),
 }
 BEHIND_THE_TOOLS = ("tools", "measuring", "classifier", "checks", "check_runner", "prose", "plain_text", "patterns")
 
