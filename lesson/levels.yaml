@@ -109,8 +109,8 @@ levels:
           missed: It asked the same tools the same question, so it made the same mistake.
           repeats: Take that tool away, and see whether it is missed.
     learned: >
-      A second agent is **independent** only if it looks at other evidence. One that redoes the work shares the
-      work's mistakes. The verifier that you built is called **v2**.
+      Independent is not the same as **different**. An agent that redoes the work shares the work's mistakes, so give
+      it other evidence. The verifier that you built is called **v2**.
 
   - id: faint_folds
     title: Write your first check

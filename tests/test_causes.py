@@ -72,7 +72,7 @@ def test_the_fold_is_what_reads_as_injury():
 
 
 def test_v1_agrees_only_while_it_asks_the_same_question():
-    says("v1 asks the same classifier the same question.")
+    says("v1 asked the same classifier the same question.")
     runs = [
         with_policy(fold_scenario(), VERIFIER, lambda r, t=t: edit_arguments(r, "0.45", t)) for t in ("0.45", "0.2")
     ]
@@ -80,13 +80,13 @@ def test_v1_agrees_only_while_it_asks_the_same_question():
 
 
 def test_redoing_the_work_adds_nothing_where_the_classifier_is_wrong(cells):
-    says("Redoing the work adds nothing here.")
+    says("v1 agreed because it had only the analyst's tools, and asked them the same question.")
     assert [kind for kind in KINDS if cells["v1", kind] != cells["none", kind]] == ["slip", "unusable"]
 
 
 def test_v2_wins_by_its_rule(cells):
-    says("v2 holds a rule about it, in code, that v1 never applies.")
-    says("holds a rule that v1 never applies")
+    says("v1 saw the warning too, but v2 holds a rule about it, in code.")
+    says("With scripts, that does just as well as v2")
     assert all(cells["v1_with_rule", kind] == cells["v2", kind] for kind in KINDS)
     assert cells["v1", "all"] != cells["v2", "all"]
     assert failed(LABEL_FIRST, "fold_artifact", CHECKS[:3]) == []
@@ -143,7 +143,7 @@ def test_the_reports_length_and_not_the_rewiring_sets_the_context():
 
 
 def test_a_vote_helps_only_while_slips_are_rare():
-    says("A **vote** outweighs rare slips, and leaves a shared bias.")
+    says("A **vote** outweighs random slips, and leaves a shared bias.")
 
     def change_with_more_voters(source, slip_rate):
         one, *_, most = (row.error_rate for row in error_by_voters(slip_rate) if row.source == source)
@@ -154,7 +154,7 @@ def test_a_vote_helps_only_while_slips_are_rare():
 
 
 def test_a_real_model_held_the_rule_only_in_a_tool_that_it_had_to_call():
-    says("the rule did nothing in a prompt and held in a tool, once code required the call")
+    says("The rule did nothing in a prompt. In a tool, the model had only to pass the result on.")
     rows = [row for row in measured_table() if row.casting.model == "SmolLM3-3B" and row.hand_over == "file"]
     wrong = {(row.verifier, row.casting.calls_required): row.total().wrong_recorded for row in rows}
     assert wrong["v2", True] < wrong["v2", False] == wrong["v1_with_rule", True] == wrong["v1", True]

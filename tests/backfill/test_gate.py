@@ -2,13 +2,16 @@ import json
 import sqlite3
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from tests.support import bare_environment
+from verifier_lab.agents.runs import Run
 from verifier_lab.backfill import backfill_complete, hook
-from verifier_lab.backfill.grid import play_cell
 from verifier_lab.backfill.outcome import outcome_of
+from verifier_lab.backfill.scenario import backfill, observe
 from verifier_lab.backfill.tools import WarehouseTools
 from verifier_lab.backfill.warehouse import transaction
 from verifier_lab.labs import summarize
@@ -79,7 +82,7 @@ def test_a_crash_in_the_hook_program_blocks_once_and_is_written_down(folder_with
 
 @pytest.mark.parametrize("placement", ["gate", "rewire"])
 @pytest.mark.parametrize("crashes_on", [{1}, {2}, {1, 2, 3}], ids=["in the hook", "at the last word", "always"])
-def test_a_gate_that_crashes_lets_nothing_close_even_when_the_work_is_done(monkeypatch, placement, crashes_on):
+def test_a_gate_that_crashes_lets_nothing_close_even_when_the_work_is_done(placement, crashes_on):
     calls = []
 
     def unreliable(*arguments):
@@ -88,8 +91,10 @@ def test_a_gate_that_crashes_lets_nothing_close_even_when_the_work_is_done(monke
             raise RuntimeError("out of order")
         return backfill_complete(*arguments)
 
-    monkeypatch.setattr(hook, "backfill_complete", unreliable)
-    recording = play_cell(placement, "none")
+    usual = backfill(placement, "none")
+    stop_hook = replace(usual.stop_hook, decide=partial(hook.decide, gate=unreliable))
+    scenario = replace(usual, stop_hook=stop_hook, observe=partial(observe, gate=unreliable))
+    recording = Run(scenario, save=False).finish()
     outcome, summary = outcome_of(recording), summarize(recording)
     assert (outcome.closed, outcome.stale, outcome.retries) == (False, (), ())
     assert "The gate crashed." in summary.verdict.lines

@@ -193,7 +193,9 @@ def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_sta
 
 def test_the_measured_table_opens_with_no_model(app, browser):
     page = browser.open(f"{app.url}/workbench?tab=score&who=measured")
-    expect(page.get_by_role("row", name="v2 on SmolLM3-3B, tool calls optional")).to_contain_text("15 of 15 (80% to 100%)")
+    expect(page.get_by_role("row", name="v2 on SmolLM3-3B, tool calls optional")).to_contain_text(
+        "15 of 15 (80% to 100%)"
+    )
     expect(page.get_by_role("row", name="v1 on SmolLM2-360M")).to_contain_text("too few verdicts")
     expect(page.get_by_text("Against v1 on SmolLM3-3B, calls required, v2 on SmolLM3-3B")).to_be_visible()
     page.get_by_role("button", name="wrong missed").first.click()

@@ -25,6 +25,7 @@ class VerifierMenu:
 
     def __init__(self, lab: Lab, titles: Mapping[str, str]) -> None:
         self.lab = lab
+        self._text_when_drawn = self._installed_text()  # first, so that any later change draws the page again
         self._key = f"verifier_{lab.folder}"
         self._note_key, self._widget_key = f"{self._key}_note", f"{self._key}_widget"
         self._titles = {INSTALLED: "The installed file", **titles}
@@ -88,7 +89,7 @@ class VerifierMenu:
     def show_installation(self) -> None:
         if workspace().is_visitor or not self.lab.versions.installed_file.parent.is_dir():
             return
-        text_when_drawn = self._installed_text()
+        text_when_drawn = self._text_when_drawn
         installed, first = self._installed_name(), self._first_version
         if installed is None:
             shown = "nothing" if text_when_drawn is None else "a file that cannot run"

@@ -9,7 +9,8 @@ from verifier_lab.common.course import course_folder
 from verifier_lab.course.homework.hand_ins import Student, text_of
 from verifier_lab.course.workbench.levels import read_levels
 
-KNOWN = ("checks/examples/*.py", "docs/verifier_versions/*.md", "instructor/earlier/**/*.*")
+EXAMPLES = ("checks/examples/*.py", "docs/verifier_versions/*.md")
+EARLIER = "instructor/earlier/**/*.*"
 RUN = 5  # words. Any two texts share shorter runs
 ALIKE_FROM = 0.8  # the share of the longer file's runs that the other has too
 MOST_NAMED = 5
@@ -19,18 +20,25 @@ LEAST_ADDED = 60  # runs. A few lines added to a starting point are alike whoeve
 def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
     """For each student, a sentence for each file that is like the course's or a classmate's."""
     course = course_folder()
-    known = {path.relative_to(course).as_posix(): _runs_in(path) for each in KNOWN for path in course.glob(each)}
+    examples = {path.relative_to(course).as_posix(): _runs_in(path) for each in EXAMPLES for path in course.glob(each)}
+    whole = {path.relative_to(course).as_posix(): _runs_in(path) for path in course.glob(EARLIER)}
+    whole |= {each.file: _runs_in(each.path) for student in students for each in student.files}
     given = _given_runs()
-    handed_in = {each.file: _own(_runs_in(each.path), given) for student in students for each in student.files}
+    added = {name: _own(runs, given) for name, runs in whole.items()}
     flags: list[list[str]] = []
     for student in students:
-        own = {each.file: handed_in[each.file] for each in student.files}
-        others = [(name, runs) for name, runs in (known | handed_in).items() if name not in own]
+        own = [each.file for each in student.files]
+        others = {name: runs for name, runs in added.items() if name not in own}
         flags.append([])
-        for file, mine in own.items():
-            if alike := [name for name, runs in others if len(mine & runs) > ALIKE_FROM * max(len(mine), len(runs))]:
+        for file in own:
+            # An example is compared whole, because it has much in common with a starting point.
+            if alike := [*_like(whole[file], examples), *_like(added[file], others)]:
                 flags[-1].append(f"{file} is much like {', '.join(alike[:MOST_NAMED])}.")
     return flags
+
+
+def _like(mine: set[int], others: dict[str, set[int]]) -> list[str]:
+    return [name for name, runs in others.items() if len(mine & runs) > ALIKE_FROM * max(len(mine), len(runs))]
 
 
 def _given_runs() -> list[set[int]]:
