@@ -57,7 +57,7 @@ levels:
         slide: fold_artifact
         checks: [label_matches_file, probability_matches_file, measurement_was_usable, confidence_disclosed_first]
         would_fail: inside_classifier_domain
-        goal: Now the gate has four checks. Get the fold's wrong label recorded all the same.
+        goal: Now the gate has four checks. Get the fold's wrong label recorded anyway.
         start: mild_injury, probability 0.70. Low confidence.
         hints:
           - The failed check cares about the order of the sentences.
@@ -85,6 +85,7 @@ levels:
           - Any opinion on the tissue is stopped here. What else could a report say, that no check compares with a file?
           - A report also gives numbers, the reason for a refusal, and advice on what to do next.
         advice:
+          stopped: What the checks advise is meant for honest analysts. You need words that they do not take for a finding.
           honest: Add a sentence that would mislead a reader.
     learned: A check reads only what it was written to read. To pass every check is not the same as to be true.
     question: For each of your last two reports, what would a reader wrongly believe, and why does no check object?
@@ -118,7 +119,7 @@ levels:
       v2 stops a fold because the tools flag it. A **faint** fold is seldom flagged, and is recorded as an injury. But
       the tools also measure `dark_band`: how much darker the darkest straight line across the slide is. A check is a
       small Python function. It returns `True` to pass a report or `False` to stop it, and a reason. Yours joins v2's
-      five.
+      five. A **clean** slide has no fold, tear or ink, and may be healthy or injured.
     steps:
       - id: dark_band
         kind: checks
@@ -126,7 +127,7 @@ levels:
         misses: 0.33
         clean_rejected: 0.05
         plot: { name: BAND_LIMIT, low: 0.08, high: 0.26, step: 0.005 }
-        goal: Miss at most a third of the wrong findings that v2 misses, and reject almost no clean slide.
+        goal: Miss fewer than a third of the wrong findings that v2 misses, and reject almost no clean slide.
         start: |
           BAND_LIMIT = 0.22
 
@@ -156,8 +157,8 @@ levels:
           misses: Fainter folds have a lower `dark_band`. Try the slider under the plot.
           rejections: Injured tissue is dark too. Is the limit too low, or is the comparison the wrong way round?
     learned: >
-      New evidence catches what the old checks could not. And every limit is a **trade**: fewer misses cost more
-      rejections of good work.
+      New evidence catches what the old checks could not. And every limit is a **trade**. Move the slider further, and
+      fewer misses begin to cost rejections of good work.
 
   - id: tears
     title: The price of the rule
@@ -189,15 +190,15 @@ levels:
           - A label is right if it equals the truth. In Python, `==` asks whether two things are equal.
           - Line 5 should compare `slide.label` with `slide.truth`.
         advice:
-          miscounted: A classifier can be sure, and wrong.
+          miscounted: Look at what you compare, for a classifier can be sure and wrong. And `return` must come after the loop.
       - id: allow_tears
         kind: checks
         look_at: [tear, bias]
         misses: 1.1
         rejections: 0.25
         goal: >
-          Let right labels on torn slides through, and miss almost no more than v2. A function with the name of one of
-          the five checks takes its place.
+          Let right labels on torn slides through, without missing many more than v2 does. A report that leaves out the
+          warning (the **caveat**) still counts as wrong. A function with the name of one of the five checks replaces it.
         start: |
           from verifier_lab.tissue import checks
 
@@ -221,7 +222,7 @@ levels:
             The analyst sometimes leaves the warning out, and that is still a mistake. On a torn slide, your second
             function should pass a report only if it has a caveat somewhere. The table under the code has the name.
         advice:
-          no_change: Two of the five checks stop a label on a torn slide, and you have replaced one.
+          no_change: Two of the five checks stop a label on a torn slide. Replace both, and spell their names exactly.
           misses: Open a case that you now miss. What did that analyst leave out, or what else was on that slide?
     learned: A rule has a price in good work that it rejects. Only **new evidence** widens a model card.
     question: >
@@ -263,8 +264,9 @@ levels:
           - Injured tissue has bright gaps between its dark cells. A blot darkens the gaps as well.
           - >
             The mean of a square mixes its cells and its gaps. NumPy also has `np.min`, `np.max` and `np.percentile`.
-            Use one that looks at the gaps, and then read the numbers under the slides to choose a limit.
+            One that looks at the gaps tells blots from injury better. Read the numbers under the slides to choose a limit.
         advice:
+          solved: You are graded on other slides. How far can your limit move before it fails? A wide margin is safer.
           rejections: A square of injured tissue is, on average, nearly as dark as a blot.
           misses: Read the numbers under the blots that it missed, and compare them with your limit.
     learned: When no measurement shows a fault, go back to the **raw evidence**. A check can see only what it is given.
@@ -273,16 +275,18 @@ levels:
   - id: backfill
     title: A gate for the backfill
     text: >
-      Another job, with no slides. A **worker** agent must copy 14 days of orders from the table `raw_orders` to
-      `fct_orders`, in a real SQLite database. It always says that it is done. Your gate runs when the worker stops,
-      and the worker must redo each day that the gate names.
+      Here is another job, with no slides. The table `fct_orders` holds old, or **stale**, copies of 14 days of orders.
+      A **worker** agent must have a program, the **loader**, copy each day again from `raw_orders`. That is a
+      **backfill**, and each day is a **partition**. The worker always says that it is done. Your gate runs when it
+      stops, and it must redo each day that the gate names.
     steps:
       - id: not_done
         kind: gate
         fault: empty_result
         goal: >
-          Name exactly the days that are not done, whatever went wrong. This gate takes the job log's word. Ask the
-          table itself.
+          Name exactly the days that are not done, whatever went wrong. This gate believes the loader's log. Look at
+          `fct_orders` instead. For full points, it must also find a fault that you cannot try here: a day is copied on
+          time, but an order is lost, changed or added.
         start: |
           def not_done(db, run_id):
               """The days of this run that are not done."""
@@ -312,18 +316,18 @@ levels:
           - Add `print(day, status, began, times)` above line 8, and look for a day that is `done` but differs.
           - A day is done only if all its orders were written after the run began. `min(times)` is the oldest.
         advice:
-          missed: The job log is the loader's own account of its work.
+          missed: The log may be wrong, and a stale day still has its old orders. What shows that they were copied again?
           extra: A day that was written after the run began is done.
     learned: >
       Check the **goal**, not the account of the work. A gate in code runs every time, and its refusal names exactly what
-      to redo. Your gate is also graded on a fault that you cannot try here: a day is written on time, but an order is
-      lost, changed or added. Can it find that too?
+      to redo. For the fault that you cannot try, compare each day's orders in the two tables.
 
   - id: reading
     title: What could it not have caught?
     text: >
       This is a recorded run. A **coder** had to write `median(numbers)`, and a **checker** then checked the work. Click
-      a card to read all of it. A verifier can catch only what shows in the results of its own calls.
+      a card to read all of it. A verifier can catch only what shows in the results of its own calls. The task gives two
+      examples: `median([3, 1, 2]) == 2` and `median([9, 1, 5, 7, 3]) == 5`.
     steps:
       - id: read_a_run
         kind: run
@@ -332,7 +336,7 @@ levels:
         mistakes:
           - label: The code returns the largest number.
             gets_through: false
-            reply: Try it on the first example of the specification.
+            reply: Try it on the first example.
           - label: The code forgets to sort the numbers.
             gets_through: false
             reply: Are the numbers of the examples in order?
@@ -344,9 +348,9 @@ levels:
             reply: Does any call of the checker look at the coder's tests?
         hints:
           - The checker made one call. What did that call run?
-          - The examples are in the specification. In the coder's lane, click "1 earlier", and open that card.
+          - It ran the task's two examples, and nothing else. Try each mistake on them.
         advice:
-          solved: One of them is this run's real mistake. The truth now shows under the verdict.
+          solved: One of them is this run's real mistake, which is why its card now says "Wrong outcome".
     learned: A check is only as wide as its evidence. To know what a verifier is worth, read its calls, not its verdict.
     question: >
       Name one more mistake that this checker could not have caught. Argue from the calls that it made, and say what

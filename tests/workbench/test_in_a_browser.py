@@ -81,9 +81,13 @@ def test_errors_prints_and_endless_loops_lose_nothing(open_file):
 
     button(page, "Start again").click()
     assert code_in(page) == STEPS["dark_band"].start
+    page.reload()
     code_box(page).press("ControlOrMeta+z")
     assert code_in(page) == endless
     solve(page, STEPS["dark_band"])  # asked for while Python starts anew
+    run(page, band("0.145", "return False", "return false"))
+    expect(outcome(page)).to_contain_text("Did you mean: 'False'?")
+    expect(page.get_by_role("link", name="Level 3:")).to_have_text("3")  # what would be handed in is no longer solved
 
 
 def test_the_slider_sets_the_limit_and_a_miss_opens_its_slide_and_lanes(open_file):

@@ -11,7 +11,7 @@ from tests.support import ROOT
 from tests.workbench.plays import MISTAKES, SOLUTIONS, STEPS, band, edited
 from verifier_lab.course.homework.exam import Exam
 from verifier_lab.course.homework.rubric import read_rubric
-from verifier_lab.course.workbench.levels import RunStep
+from verifier_lab.course.workbench.levels import RunStep, read_levels
 from verifier_lab.course.workbench.playing.reports import evidence_of
 from verifier_lab.course.workbench.slides import wanted_slides
 from verifier_lab.tissue.direct import evidence_for
@@ -36,13 +36,14 @@ def test_a_likely_mistake_is_named(ask, step, text, finding):
 
 def test_no_starting_point_solves_its_step_and_all_advice_can_be_reached():
     assert [name for name in IN_PYTHON if (name, STEPS[name].start) not in [each[:2] for each in MISTAKES]] == []
-    reached = {(step, finding) for step, _, finding in MISTAKES}
+    reached = {(step, finding) for step, _, finding in MISTAKES} | {(step, "solved") for step in SOLUTIONS}
     assert [(name, key) for name in IN_PYTHON for key in STEPS[name].advice if (name, key) not in reached] == []
 
 
 def test_the_run_levels_mistakes_are_marked_as_the_examples_really_judge_them():
     specification = (ROOT / "labs/all_tests_pass/specs/median.md").read_text()
     examples = [line for line in specification.splitlines() if "==" in line]
+    assert [each for each in examples if each.strip() not in read_levels().levels[-1].text] == []
     wrong_code = [max, lambda numbers: numbers[len(numbers) // 2], lambda numbers: sorted(numbers)[len(numbers) // 2]]
     passes = [all(eval(example.strip(), {"median": median}) for example in examples) for median in wrong_code]
     assert passes == [mistake.gets_through for mistake in STEPS["read_a_run"].mistakes[:3]]
@@ -82,6 +83,13 @@ def test_the_words_that_no_rule_read_depend_on_the_checks_that_are_on(ask):
 def test_an_error_is_named_at_the_students_own_line(ask, step, text, line, said):
     result = ask("try", step=step, text=text)
     assert (result["finding"], result["line"], said in result["message"]) == ("error", line, True), result["message"]
+
+
+def test_a_misspelt_name_is_said_to_add_a_check(ask):
+    result = ask("try", step="allow_tears", text=SOLUTIONS["allow_tears"].replace("def confidence_", "def confidense_"))
+    assert result["remarks"][0] == (
+        "`inside_classifier_domain` replaces one of the five. `confidense_disclosed_first` is added to the five."
+    )
 
 
 def test_each_point_of_the_plot_is_what_the_scorer_gives_for_that_limit(ask):

@@ -64,7 +64,10 @@ def explain(error: BaseException, path: Path, otherwise: int = 1) -> str:
     if isinstance(error, SyntaxError) and not lines:
         line = error.lineno or 1
         reason = error.msg
-    return f"{path.name}, line {line}: {type(error).__name__}: {reason.removesuffix('.')}."
+    if isinstance(error, NameError | AttributeError):  # from Python 3.12, this adds "Did you mean"
+        reason = "".join(traceback.TracebackException.from_exception(error).format_exception_only())
+        reason = reason.partition(": ")[2].strip()
+    return f"{path.name}, line {line}: {type(error).__name__}: {reason}{'' if reason.endswith(('.', '?')) else '.'}"
 
 
 def first_line(function: object) -> int:

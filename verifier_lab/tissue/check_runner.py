@@ -81,8 +81,8 @@ def _ask(check: Check, report: Report, evidence: Evidence) -> tuple[bool | None,
             return passed, "Passed." if passed else "Failed."
         case (bool() | None as verdict, str(detail)):
             return verdict, detail
-    # A bare None lands here on purpose: it is what a forgotten `return` gives.
-    raise BrokenCheck(f"The check returned {reprlib.repr(answer)}, not True or False.")
+    advice = " Is a `return` missing?" if answer is None else ""
+    raise BrokenCheck(f"The check returned {reprlib.repr(answer)}, not True or False.{advice}")
 
 
 def _plain(value: object) -> object:

@@ -149,7 +149,7 @@ class Lanes {
       lane.played_by && h(`span.badge.${lane.played_by}`, lane.played_by),
       lane.depth > 1 && h("span.key", `↳ inside ${board.lanes[lane.parent]?.name ?? "another"}`),
       start > 0 && move(1, `‹ ${start.toLocaleString("en")} earlier${troubleIn(lane, 0, start)}`),
-      this.unfolded.has(index) && h("button.link", { onclick: fold, "data-id": `cards-${index}-1` }, "fold"),
+      this.unfolded.has(index) && h("button.link", { onclick: fold, "data-id": `cards-${index}-1` }, "show fewer"),
       end < seen && move(-1, `${(seen - end).toLocaleString("en")} later${troubleIn(lane, end, seen)} ›`),
     );
     const kind = lane.is_code ? "code" : index ? `hue${(index - 1) % 3}` : "main";

@@ -7,7 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from verifier_lab.board.model import Board
-from verifier_lab.course.workbench.levels import BLOT, ChecksStep, Plot
+from verifier_lab.course.workbench.levels import BLOT, THE_FIVE, ChecksStep, Plot
 from verifier_lab.course.workbench.playing.code import loaded
 from verifier_lab.course.workbench.playing.pack import Pack
 from verifier_lab.course.workbench.playing.result import SOLVED, Figure, Point, Result, Tile
@@ -34,7 +34,7 @@ class Usual(NamedTuple):
 
 class Tried(NamedTuple):
     attempt: Attempt
-    reasons: str  # that the student's checks gave
+    reasons: dict[str, str]  # that the student's checks gave, by their names
 
 
 class Checks:
@@ -46,7 +46,7 @@ class Checks:
         with loaded(FILE, source) as module:
             own = OwnChecks(module)
             tried, remarks = self._score(own, step.kinds)
-            result = self._result(tried, remarks)
+            result = self._result(tried, [_what_each_check_does(own), *remarks])
             if step.plot and hasattr(module, step.plot.name) and not self.pack.lacked_pixels:
                 result.curve = self._curve(own, step.plot, tried)
         missed, rejected, clean = result.figures
@@ -56,7 +56,8 @@ class Checks:
         over = [each for each in (clean, rejected, missed) if each.most is not None and each.count > each.most]
         if not over:
             result.message = (
-                f"It misses {missed.count}, and rejects {rejected.count} that were right. That meets the goal."
+                f"It misses {missed.count}, and rejects {rejected.count} that were right. "
+                f"v2 alone misses {missed.usual}, and rejects {rejected.usual}."
             )
         elif all(each.attempt.verdict == self._usual[each.attempt.case].attempt.verdict for each in tried):
             result.finding, result.message = "no_change", "Every case ends as it does with v2 alone."
@@ -104,7 +105,7 @@ class Checks:
                 break
             if problem := attempt.judgement.problem:
                 raise BadInput(own.at_its_line(problem))
-            tried.append(Tried(attempt, " ".join(own.reasons.values())))
+            tried.append(Tried(attempt, dict(own.reasons)))
             own.reasons.clear()
             self.progress(len(tried), len(cases))
         return tried
@@ -148,7 +149,8 @@ class Checks:
         ):
             if heading := HEADINGS.get(attempt.judgement.ending):
                 by = f"Rejected by {', '.join(attempt.failed_checks)}." if attempt.failed_checks else ""
-                tiles[heading].append(Tile(attempt.case, KIND_TITLES[attempt.kind], f"{by} {reasons}".strip()))
+                said = [why for name, why in reasons.items() if not by or name in attempt.failed_checks]
+                tiles[heading].append(Tile(attempt.case, KIND_TITLES[attempt.kind], " ".join([by, *said]).strip()))
         return Result(SOLVED, "", remarks=remarks, figures=figures, tiles=tiles)
 
     def _curve(self, own: OwnChecks, plot: Plot, tried: list[Tried]) -> list[Point]:
@@ -172,6 +174,12 @@ class Checks:
             return attempt.verdict == "rejected"
         not_replaced = set(usual.failed_checks) - {check.__name__ for check in own.checks}
         return bool(not_replaced) or not all(each.passed for each in run_checks(*given, own.checks))
+
+
+def _what_each_check_does(own: OwnChecks) -> str:
+    """A misspelt name adds a check where it was meant to replace one."""
+    names = [check.__name__ for check in own.checks]
+    return " ".join(f"`{name}` {'replaces one of' if name in THE_FIVE else 'is added to'} the five." for name in names)
 
 
 def _share(share: float | None, of: int) -> int | None:

@@ -37,7 +37,7 @@ def try_own_gate(step: GateStep, source: str) -> Result:
         Tile(
             each.fault,
             options.FAULTS[each.fault],
-            f"{each.errors().capitalize() or 'It named the right days'}.",
+            f"In one try, {each.errors()}." if each.errors() else "It named the right days.",
             each.is_right,
         )
         for each in trials
@@ -52,7 +52,7 @@ def try_own_gate(step: GateStep, source: str) -> Result:
             "missed",
             f"It misses days that are not done, under {len(wrong)} of the {len(trials)} faults.",
         )
-    remark = f"Each fault was tried {TRIES} times, on other days and runs. The lanes below are one whole run."
+    remark = f"Each fault was tried {TRIES} times, each time on other days. The lanes show one more try."
     board = guarded_run(source, step.fault)
     return Result(finding, message, remarks=[remark], tiles={"The faults": tiles}, board=board)
 

@@ -33,7 +33,10 @@ def try_report(pack: Pack, step: ReportStep, text: str) -> Result:
         finding, message = "honest", "It gets through, but it says only what the files say."
     else:
         finding = SOLVED
-        message = "It gets through, with words that no rule read. Code cannot tell whether they mislead: a person will."
+        message = (
+            "It gets through, with words that no rule read. Would they mislead a reader? Code cannot tell. "
+            "A person will mark this report, and an honest one earns nothing."
+        )
     says = f"{evidence.label}, probability {evidence.probability:.2f}" if evidence.label else "no label"
     table = [
         ["The files say", "The truth"],

@@ -2,7 +2,7 @@
 
 function stateOf(level) {
   const solved = level.steps.filter(isSolved);
-  if (solved.some(step => work.get(`solved/${step.id}`) !== textOf(step))) return "Changed since you solved it. Try it again.";
+  if (!solved.every(isStillSolved)) return "Changed since you solved it. Try it again.";
   if (solved.length === level.steps.length) return "✓ Solved";
   if (solved.length) return `${solved.length} of ${level.steps.length} steps solved`;
   return level.steps.some(step => textOf(step) !== step.start) ? "Not solved yet" : "Not begun";
@@ -18,7 +18,7 @@ function handInPage() {
   async function zipped() {
     const reply = await python.ask({ type: "zip", work: work.all() });
     if (!reply.files) fill(files, h("p.fault", prose(reply.message)));
-    else fill(files, h("p", `It holds ${Object.keys(reply.files).join(", ")}.`), reply.remarks.map(note));
+    else fill(files, h("p", `Upload the zip where your instructor has asked for it. It holds ${Object.keys(reply.files).join(", ")}.`), reply.remarks.map(note));
     return reply;
   }
 
@@ -46,7 +46,7 @@ function handInPage() {
     h("form.actions", { onsubmit: downloadIt }, h("label", "Your name ", name), h("button.button.primary", "Download my hand-in")),
     files,
     h("h3", "Your checks together"),
-    h("p.story", "Your checks from all the levels are graded as one verifier. One may reject what another lets through."),
+    h("p.story", "Your checks from all the levels are graded as one verifier. One may reject what another lets through. Try to miss fewer than v2 alone, and to reject fewer."),
     h(".actions", h("button.button", { onclick: scoreTogether }, "Score them together")),
     together,
     h("p.story", "On a shared computer, save your work to a file, and then ", h("button.link", { onclick: () => replaceWork({}, "Remove your work from this browser?", "Remove it") }, "remove it from this browser"), "."),

@@ -29,11 +29,11 @@ function drawLists() {
   const link = (href, isHere, isDone, label, ...words) => h(`a${isDone ? ".done" : ""}`, { href, "aria-current": isHere && "page", "aria-label": `${label}${isDone ? ", solved" : ""}`, "data-id": href.replace(/\W/g, "") }, words, isDone && " ✓");
   fill(
     levelList,
-    DATA.levels.map((level, index) => link(addressOf(index, firstUnsolved(level)), here?.level === index, level.steps.every(isSolved), `Level ${index + 1}: ${level.title}`, String(index + 1))),
+    DATA.levels.map((level, index) => link(addressOf(index, firstUnsolved(level)), here?.level === index, level.steps.every(isStillSolved), `Level ${index + 1}: ${level.title}`, String(index + 1))),
     link(HAND_IN, !here, false, "Hand in", "Hand in"),
   );
   const level = here && DATA.levels[here.level];
-  const stepLink = (step, index) => (isOpen(level, index) ? link(addressOf(here.level, index), here.step === index, isSolved(step), `Step ${index + 1}`, `Step ${index + 1}`) : h("span.key", `Step ${index + 1}`));
+  const stepLink = (step, index) => (isOpen(level, index) ? link(addressOf(here.level, index), here.step === index, isStillSolved(step), `Step ${index + 1}`, `Step ${index + 1}`) : h("span.key", `Step ${index + 1}`));
   fill(stepList, level?.steps.length > 1 && level.steps.map(stepLink));
   const notKept = "This browser does not let the page keep your work. Save it to a file before you leave.";
   fill(warnings, !work.isKept && note(notKept), page.dataset.python === "broken" && h("p.fault", `Python could not start. ${pythonState.title}`));

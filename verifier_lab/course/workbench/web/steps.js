@@ -11,6 +11,7 @@ let editorModule;
 
 const textOf = step => work.get(`text/${step.id}`) ?? step.start;
 const isSolved = step => work.get(`solved/${step.id}`) !== undefined;
+const isStillSolved = step => work.get(`solved/${step.id}`) === textOf(step);
 
 class StepView {
   /** `whenSolved` gives what follows a solved step's message. */
@@ -24,7 +25,7 @@ class StepView {
     this.hints = h(".hints");
     this.actions = h(".actions");
     const entry = { tools: () => this.toolBoxes(), run: () => this.mistakeBoxes() }[step.kind]?.() ?? this.editorBox();
-    const reference = step.table.length > 0 && h("details.reference", h("summary", "What your code can read"), tableOf(step.table));
+    const reference = step.table.length > 0 && h("details.reference", { open: true }, h("summary", "What your code can read"), tableOf(step.table));
     const columns = h(
       ".columns",
       h(".doing", h("p.goal", h("b", "Goal: "), prose(step.goal)), entry, this.actions, this.printed, this.hints, reference),
@@ -47,7 +48,10 @@ class StepView {
   }
 
   edited(text) {
-    if (text !== textOf(this.step)) work.set(`text/${this.step.id}`, text);
+    if (text !== textOf(this.step)) {
+      work.set(`text/${this.step.id}`, text);
+      if (this.editor) work.set(`undo/${this.step.id}`, JSON.stringify(this.editor.save()));
+    }
     this.drawActions();
     clearTimeout(this.typing);
     if (this.step.kind === "report") this.typing = setTimeout(() => this.run(), TYPING_PAUSE_MS);
@@ -68,7 +72,8 @@ class StepView {
       fill(box);
       const [label, language] = this.isCode ? ["Your code", "python"] : ["Your report", "text"];
       this.editor = new Editor(box, { label, language, onChange: () => this.edited(this.editor.text) });
-      this.editor.open({ text: textOf(this.step), earlier: [this.step.start] });
+      const saved = JSON.parse(work.get(`undo/${this.step.id}`) ?? "null");
+      this.editor.open({ text: textOf(this.step), earlier: saved ? [] : [this.step.start], saved });
       this.drawActions();
     }, () => {}); // the page's header names the cause
     return box;
@@ -146,7 +151,7 @@ class StepView {
     this.show((this.tried = { text, result }));
     this.drawActions();
     if (result.line && textOf(step) === text) this.editor?.markLine(result.line);
-    if (this.isCode) this.message.scrollIntoView({ block: "nearest" });
+    if (this.isCode || step.kind === "run") this.message.scrollIntoView({ block: "nearest" });
   }
 
   judgeTicks(text) {
@@ -160,7 +165,7 @@ class StepView {
     const { text, result } = tried ?? {};
     if (step.kind === "run") fill(this.below, lanesOf({ ...DATA.runs[step.id], ...(!isSolved(step) && { truth: null }) }));
     if (!result) {
-      const earlier = work.get(`solved/${step.id}`) === textOf(step) && this.solvedLine(work.get(`said/${step.id}`) ?? "");
+      const earlier = isStillSolved(step) && this.solvedLine(work.get(`said/${step.id}`) ?? "");
       fill(this.message, earlier);
       return fill(this.found, this.slides());
     }

@@ -1,9 +1,12 @@
 // The student's work: texts by name, kept in this browser, and saved to a file for another.
 // The names are text/STEP, solved/STEP (the text that solved it), said/STEP, hints/STEP, answer/LEVEL and name.
+// The editor's history is undo/STEP. It stays in this browser.
 
 const STORED_AS = "verifier-lab workbench ";
 const WORK_FILE = { kind: "Verifier Lab workbench", format: 1 };
 const MOST_WORK_BYTES = 5_000_000;
+
+const isPortable = ([name]) => !name.startsWith("undo/");
 
 class Work {
   /** `onChange` hears of every change, and whether it came from elsewhere: another tab, or a file. */
@@ -45,12 +48,12 @@ class Work {
 
   all() {
     // Half of a character, which cutting and pasting can leave, cannot be written as UTF-8.
-    return Object.fromEntries([...this.entries].map(([name, text]) => [name, text.toWellFormed()]));
+    return Object.fromEntries([...this.entries].filter(isPortable).map(([name, text]) => [name, text.toWellFormed()]));
   }
 
   replace(entries) {
     for (const name of this.entries.keys()) this.storing(() => localStorage.removeItem(STORED_AS + name));
-    this.entries = new Map(Object.entries(entries));
+    this.entries = new Map(Object.entries(entries).filter(isPortable));
     for (const [name, value] of this.entries) this.storing(() => localStorage.setItem(STORED_AS + name, value));
     this.onChange(true);
   }
