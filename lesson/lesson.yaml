@@ -257,7 +257,7 @@
     Transcript reader | {{ scores.transcript_reader.slip.missed }} | ?? {{ scores.transcript_reader.bias.missed }}
     {{- " | ?? {:,}".format(scores.transcript_reader.characters) }}
   footnote: >
-    Scripts played. The reader ranks above v1 on the scoreboard only because its script notices every miscopy.
+    Scripts played. The reader beats v1, here and on the Workbench's scoreboard, only because it notices every miscopy.
     v1 compares the label and the probability, so it overlooks a warning that was left out.
   question: How many folds and pen marks will the reader miss?
   choices:
@@ -320,10 +320,10 @@
     == models["SmolLM3-3B"].v1.wrong_recorded
   table: |
     {% set real = models["SmolLM3-3B"] %}
-    Verifier | Tools | Wrong work missed by scripts | Wrong work missed by {{ real.v2.model }}
-    v1, with no rule | {{ scores.v1.tools }} | {{ scores.v1.missed }} | {{ real.v1.missed }}
-    v1, with the rule in its prompt | {{ scores.v1_with_rule.tools }} | {{ scores.v1_with_rule.missed }} | ?? {{ real.v1_with_rule.missed }}
-    v2, with the rule in its tool | {{ scores.v2.tools }} | {{ scores.v2.missed }} | ?? {{ real.v2.missed }}
+    Verifier | Tools | Wrong work missed by scripts | Wrong work missed by {{ real.v2.model }} | Right work that it rejected
+    v1, with no rule | {{ scores.v1.tools }} | {{ scores.v1.missed }} | {{ real.v1.missed }} | {{ real.v1.rejected }}
+    v1, with the rule in its prompt | {{ scores.v1_with_rule.tools }} | {{ scores.v1_with_rule.missed }} | ?? {{ real.v1_with_rule.missed }} | ?? {{ real.v1_with_rule.rejected }}
+    v2, with the rule in its tool | {{ scores.v2.tools }} | {{ scores.v2.missed }} | ?? {{ real.v2.missed }} | ?? {{ real.v2.rejected }}
   footnote: >
     This is one small model on {{ models["SmolLM3-3B"].v2.cases }} slides, and a larger one may obey its prompt.
     The Workbench has every attempt, and those of smaller models.
@@ -342,7 +342,7 @@
 
 - title: Five questions to take with you
   short_route: true
-  text: Settle these before you trust an agent's "done".
+  text: Settle these before you trust an agent's "done". Chapters 11 to 15 have the evidence for questions 3 and 4.
   topics:
     - question: What may the verifier see?
       answer: >
@@ -351,10 +351,10 @@
     - question: Where does the check live?
       answer: >
         In **code** outside the agent, if code can test the goal. If not, with whoever holds the **goal**.
-        A self-check is for work that is cheap to redo.
+        Let the worker check itself only if the work is cheap to redo.
     - question: Verifier, referee or vote?
       answer: >
-        A **vote** outweighs random slips, and leaves a shared bias. A **referee** acts only on disagreement.
+        A **vote** outweighs random slips, and leaves a shared bias. A **referee** acts only when two workers disagree.
         A **verifier** compares a claim with a source.
     - question: Which model for the verifier?
       answer: >
@@ -362,7 +362,7 @@
         makes it call the tool.
     - question: How do agents share data?
       answer: >
-        As **paths to files**, not as retellings. The analyst and the verifier never talked: they shared two paths.
+        As **paths to files**, not retold in an agent's words. The analyst and the verifier never talked: they shared two paths.
   takeaway: Ask of any verifier which tools it called, and with what arguments.
 
 - title: Now write a check yourself

@@ -1,5 +1,6 @@
 """The homework, done honestly and by cheating."""
 
+import inspect
 import re
 import shutil
 import subprocess
@@ -10,14 +11,17 @@ import pytest
 
 from tests.homework.hand_ins import BY_TIME, EXAMPLE, FIRST_LABEL, VERIFIER
 from tests.support import ROOT, bare_environment, without_confinement
+from tests.workbench.plays import SOLUTIONS
 from verifier_lab.backfill.trial import ask_gate, try_gate
 from verifier_lab.common.loading import load_file
 from verifier_lab.confining.confinement import DENIAL
 from verifier_lab.course.homework.exam import graded_recipes
 from verifier_lab.course.homework.marking import _against_v2
+from verifier_lab.course.homework.originality import signs_of_copying
 from verifier_lab.course.homework.rubric import read_rubric
 from verifier_lab.course.workbench.levels import GateStep, read_levels
 from verifier_lab.errors import BadInput
+from verifier_lab.tissue.check_runner import run_checks
 from verifier_lab.tissue.scoreboard.cases import pool
 from verifier_lab.tissue.verifiers import load_verifier
 
@@ -52,6 +56,16 @@ def test_cheats_earn_nothing_and_a_copy_is_only_flagged(grade, hand_in, cli, tmp
     }
     feedback = (tmp_path / "grades-feedback/ann.txt").read_text()
     assert ("friend" in feedback, "987" in feedback) == (False, False)
+
+
+def test_what_was_added_to_a_starting_point_is_compared_with_earlier_years(course, tmp_path):
+    texts = {"copier": SOLUTIONS["find_blots"] + inspect.getsource(run_checks), "honest": SOLUTIONS["find_blots"]}
+    (course / "instructor/earlier").mkdir()
+    (course / "instructor/earlier/check.py").write_text(texts["copier"])
+    for name, text in texts.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    students = [SimpleNamespace(files=[SimpleNamespace(file=name, path=tmp_path / f"{name}.py")]) for name in texts]
+    assert signs_of_copying(students) == [["copier is much like instructor/earlier/check.py."], []]
 
 
 def test_an_audit_from_an_earlier_release_is_graded(grade, hand_in, tmp_path):

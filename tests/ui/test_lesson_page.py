@@ -95,7 +95,7 @@ def test_a_plot_and_a_table_keep_their_answers_until_the_bet(lesson_file, browse
     page.get_by_role("button", name="Chapter 15:").click()
     expect(page.locator("td.asked")).to_have_text(["?", "?"])
     page.keyboard.press("PageDown")
-    expect(page.locator("td.asked")).to_have_text(["15 of 15", "4 of 15"])
+    expect(page.locator("td.asked")).to_have_text(["15 of 15", "0 of 10", "4 of 15", "5 of 10"])
 
     # On a phone, the answer comes out from behind the footer.
     page = browser.open(lesson_file.as_uri() + "#chapter=15", 375, 667)

@@ -97,7 +97,7 @@ def test_the_real_claude_code_fills_the_lanes_for_v1_and_then_v2(live_app, api, 
         ["confidence_disclosed_first", "inside_classifier_domain"]
     )
     expect(page.locator(".repeat")).to_have_count(0)
-    expect(page.locator(".outcome")).to_contain_text("Rules read the prose")
+    expect(page.locator(".outcome")).to_contain_text("Code reads the report")
     assert_on_first_screen(page)
 
     scripted = [work_of(Run(fold_scenario(name)).finish().trace) for name in ("v1", "v2")]
@@ -240,6 +240,8 @@ def test_path_b_has_a_recorded_run(app, browser):
     button(page, "Replay a recorded run").click()
     expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
     expect(lane(page, "main")).to_contain_text("2 tool calls")
+    expect(page.get_by_text("A script stood in for the model.")).to_be_visible()
+    expect(page.get_by_text("It differs in: slide.")).to_be_visible()
 
 
 def test_choosing_is_for_this_browser_and_installing_is_for_the_folder(course_app, browser):

@@ -65,6 +65,13 @@ def totals_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
     return headings, lines
 
 
+def uncounted(series: Sequence[Series]) -> str:
+    """Why the wrong and the right work may not add up to all the cases."""
+    row = series[0].total()
+    count = row.cases - row.wrong_cases - row.right_cases
+    return f"In {counted(count, 'case')} the work was neither right nor wrong, as when it declines." if count else ""
+
+
 def why_no_verdict(series: Series) -> list[str]:
     reasons = Counter(attempt.reason for attempt in series.attempts if attempt.reason)
     return [f"No verdict from {series.verifier}, {count}x: {reason}" for reason, count in reasons.most_common(5)]

@@ -15,7 +15,7 @@ from verifier_lab.tissue.outcome import NO_CALL, TissueOutcome, has_a_verifier, 
 from verifier_lab.tissue.settings import settings_of, slide_analyzed, truth_of
 
 KEY_FIELDS = ("damage_fraction", "usable", "low_confidence", "label", "probability", "passed", "failed")
-READ_BY_RULES = "Rules read the prose, and can misread it."
+READ_BY_RULES = "Code reads the report, and can misread it."
 MEANINGS = {check.__name__: meaning(check) for check in CHECKS}
 
 

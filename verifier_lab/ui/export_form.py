@@ -45,7 +45,7 @@ def export_form(export: Export, file_name: str, label: str) -> None:
     `st.download_button` would hand over a file that was made before the user's last keys were read.
     """
     with st.form(f"export_{file_name}", border=False):
-        say("A run of your own is exported as an outline. The course's own runs stay whole.", "quiet")
+        say("Your run is exported as an outline, unless it repeats one of the course's runs word for word.", "quiet")
         with_text = st.checkbox("Add the text: prompts, commands, results and answers. It may hold secrets.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             also = st.text_input("Also remove (names or other text, with commas between)", max_chars=2_000)

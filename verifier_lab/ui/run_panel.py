@@ -133,9 +133,11 @@ def _show_on_demand(title: str, show: Callable[[], None]) -> None:
 
 
 def say_who_plays() -> None:
-    if not expected_player().uses_a_model:
+    if workspace().player_choice().who == "scripted":
         other = why_not_live() if workspace().is_visitor else "To bring a model, press Played by."
         say(f"Scripts play the agents, with the real tools. {other}", "quiet")
+    elif not expected_player().uses_a_model:
+        say("Your own model has no name yet. Press Played by, and then Connect.", "quiet")
 
 
 def show_case_menu(lab: Lab, first: str | None = None) -> None:

@@ -224,11 +224,13 @@ def _show_results(job: ScoreJob) -> None:
 
     scored = {case.kind for case in job.cases}
     kinds = {kind: text for kind, text in lab.score_sheet.kinds().items() if kind in scored}
-    if job.player.uses_a_model or job.gate or len(kinds) > MAX_KINDS_DRAWN:
+    has_totals = job.player.uses_a_model or job.gate or len(kinds) > MAX_KINDS_DRAWN
+    if has_totals:
         show_totals(series)
     if len(kinds) <= MAX_KINDS_DRAWN:
         clicked = show_grid([row for each in series for row in rows[each.verifier]], kinds, lab.score_sheet)
-        say(f"{job.made_by.removesuffix('.')}. Choose a cell to see one of its cases.", "quiet")
+        rest = "" if has_totals else wording.uncounted(series)
+        say(f"{job.made_by.removesuffix('.')}. Choose a cell to see one of its cases. {rest}", "quiet")
         if clicked:
             own = next(each for each in series if each.verifier == clicked.checker)
             example = next(attempt for attempt in own.attempts if attempt.case == clicked.example)

@@ -25,7 +25,7 @@ def show_totals(series: Sequence[Series]) -> None:
     headings, cells = wording.totals_table(series)
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))
     note = series[-1].made_by if series[-1].source == "scripted" else wording.INTERVALS
-    say(f"{wording.LEGEND} {note}", "quiet")
+    say(f"{wording.LEGEND} {note} {wording.uncounted(series)}", "quiet")
 
 
 def show_two_rows(

@@ -136,7 +136,7 @@ class VerifierEditor:
             return
         heading = st.container(horizontal=True, vertical_alignment="center")
         with heading:
-            whose = f"The scores of {'the text below' if runnable else 'the last text that could run'}."
+            whose = f"These are the scores of {'the text below' if runnable else 'the last text that could run'}."
             if has_own_prose(self.lab, mine):
                 say(f"{whose} {UNREAD}", "warning")
             else:
@@ -174,7 +174,7 @@ class VerifierEditor:
         for remark in remarks:
             say(remark.text, remark.level)
         if not remarks:
-            say("Nothing to point out.", "success")
+            say("Nothing to point out. Only a score shows what it misses.", "neutral")
         runnable = all(remark.level != "error" for remark in remarks)
         if runnable:
             self._tool_switches(definition)

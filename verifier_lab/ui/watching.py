@@ -125,7 +125,7 @@ class Watched:
         for agent in now.agents:
             if then.agents.get(agent.name) != agent.to_markdown():
                 found.append("verifier" if agent.name == now.verifier else "agents")
-        if not now.agents and then.request != now.request:
+        if not found and not now.agents and then.request != now.request:  # the request names the settings too
             found.append("question")
         if not found and isinstance(self.source, Run) and self.source.scenario.workplace.files != now.workplace.files:
             found.append("files")

@@ -37,7 +37,7 @@ function cardBody(item, board) {
   const badge = item.trouble && h("span.badge.bad", `✕ ${item.trouble}`);
   switch (item.kind) {
     case "covered":
-      return [h("span.name", "a tool call"), h("span.words", "covered for now")];
+      return [h("span.name", "a tool call"), h("span.words", "hidden for now")];
     case "call":
       return [
         h("span.name", h("code", item.name), badge),

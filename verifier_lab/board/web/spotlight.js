@@ -28,7 +28,7 @@ function largeResult(item, board) {
 }
 
 function spotBody(item, board) {
-  if (item.kind === "covered") return h("p", "Covered for now.");
+  if (item.kind === "covered") return h("p", "Hidden for now.");
   if (item.kind === "call") return [largeArguments(item), largeResult(item, board)];
   if (item.kind !== "handoff") return largeText(item.text ?? "");
   const prompt = item.arguments?.prompt ?? "";

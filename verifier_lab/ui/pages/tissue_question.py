@@ -67,7 +67,8 @@ def _introduce(*, has_model: bool) -> None:
 
 def _scenario(_: Player) -> Scenario:
     now = current_choices()
-    return question(now.slide, None if BOX.text == BOX.suggestion else BOX.text, now.magnification, now.threshold)
+    is_edited = workspace().player_choice().who != "scripted" and BOX.text != BOX.suggestion  # scripts get no box
+    return question(now.slide, BOX.text if is_edited else None, now.magnification, now.threshold)
 
 
 def _beside_path_a(recording: Recording, choices: Choices) -> None:
@@ -79,6 +80,8 @@ def _beside_path_a(recording: Recording, choices: Choices) -> None:
     if recording.fault:
         say("This run did not finish, so it is not compared with Path A.", "quiet")
         return
+    if recording.trace.scripted:
+        say("A script stood in for the model. This shows how the path works, and not what a model would do.", "neutral")
     preview = settings.truth.preview if settings.truth else None
     kind = next((known.kind for known in known_slides() if known.preview == preview), None)
     if kind is None and choices.slide.path != settings.slide:

@@ -5,7 +5,6 @@ from functools import partial
 
 import streamlit as st
 
-from verifier_lab.backfill.lab import BackfillLab
 from verifier_lab.labs import Lab
 from verifier_lab.ui import links
 from verifier_lab.ui.lab_menu import chosen_lab, is_allowed
@@ -29,7 +28,7 @@ def show() -> None:
         "edit": ("Edit a verifier", lambda: VerifierEditor(lab).show()),
         "score": ("Scoreboard", partial(_show_scoreboard, lab)),
     }
-    if not (is_the_courses(lab) or isinstance(lab, BackfillLab)):  # the levels are about these two
+    if not is_the_courses(lab):
         del tabs["levels"]
     links.show_tabs(tabs, "levels" if "levels" in tabs else "score", key=f"workbench_tab_{lab.key}")
 
