@@ -57,7 +57,7 @@ def test_every_question_has_one_right_answer_and_choices_that_answer_it(lab):
         ("Voting reduces variance, and does nothing about bias.", "On clean slides", ["2%", "100%"]),
         ("It is a self-check with a new bill.", "All", ["40 of 40", "1,537"]),
         ("Only new evidence widens a model card.", "All", ["38 of 38"]),
-        ("A narrower agent can be a stronger check.", "In the tool", ["4 of 15"]),
+        ("A narrower agent can be a stronger check.", "In the tool", ["4 of 15", "5 of 10"]),
     ],
 )
 def test_each_idea_is_said_after_a_bet_on_it(idea, answer, revealed):
@@ -70,9 +70,9 @@ def test_each_idea_is_said_after_a_bet_on_it(idea, answer, revealed):
 
 def test_three_rows_show_that_a_rule_in_a_prompt_ties_with_scripts_and_fails_with_the_model():
     assert [row[2:] for row in chapter_that_says("A narrower agent").table[1:]] == [
-        ["90 of 129", "15 of 15"],
-        ["36 of 129", "?? 15 of 15"],
-        ["36 of 129", "?? 4 of 15"],
+        ["90 of 129", "15 of 15", "0 of 10"],
+        ["36 of 129", "?? 15 of 15", "?? 0 of 10"],
+        ["36 of 129", "?? 4 of 15", "?? 5 of 10"],
     ]
 
 
@@ -88,7 +88,7 @@ def test_a_tables_answer_follows_its_figures(course):
     path.write_text(json.dumps(table))
     chapter = chapter_that_says("A narrower agent")
     assert [choice.label for choice in chapter.choices if choice.right] == ["In the prompt"]
-    assert (chapter.table[2][-1], TABLE_DEPARTURE in chapter.text) == ("?? 1 of 15", True)
+    assert (chapter.table[2][3], TABLE_DEPARTURE in chapter.text) == ("?? 1 of 15", True)
 
 
 @pytest.mark.parametrize(("release", "chapters"), [(1, 10), (3, 13)])

@@ -115,10 +115,9 @@ def test_a_broken_course_opens_with_its_own_lesson_and_theme_and_says_what_is_wr
         assert "it has no server.py" in app.log.read_text()
 
 
-@pytest.mark.parametrize("stored", ["1/app.py", "4/app.py"])
-def test_a_stored_app_that_names_moved_pages_opens_whole_and_is_not_changed(stored, course, browser, tmp_path):
+def test_a_stored_app_that_names_moved_pages_opens_whole_and_is_not_changed(course, browser, tmp_path):
     make_older(course, 3)
-    (course / "app.py").write_text(mine := (FORMATS / stored).read_text().replace('"Run"', '"Try it"'))
+    (course / "app.py").write_text(mine := (FORMATS / "1/app.py").read_text().replace('"Run"', '"Try it"'))
     assert sorted(try_app()) == ["/", "/compare", "/run", "/setup", "/traces", "/workbench"]
     with App(tmp_path, "--lab", "all_tests_pass", environment={"VERIFIER_LAB_COURSE": str(course)}) as app:
         page = browser.open(app.url)

@@ -93,7 +93,7 @@ def test_a_plot_and_a_table_keep_their_answers_until_the_bet(lesson_file, browse
     first, *_, last = (point.bounding_box() for point in page.locator(".series0 .point").all())
     assert (first["x"] < last["x"], first["y"] < last["y"]) == (True, True)
     page.get_by_role("button", name="Chapter 15:").click()
-    expect(page.locator("td.asked")).to_have_text(["?", "?"])
+    expect(page.locator("td.asked")).to_have_text(["?"] * 4)
     page.keyboard.press("PageDown")
     expect(page.locator("td.asked")).to_have_text(["15 of 15", "0 of 10", "4 of 15", "5 of 10"])
 
