@@ -32,13 +32,15 @@ def main() -> int:
         (hidden := Path(name, "hidden/nono_py")).mkdir(parents=True)
         (hidden / "__init__.py").touch()
         program = [sys.executable, "-m", "verifier_lab"]
-        run: Command = [*program, "run", "--lab", example_that_is_not_forked(Path(name, "lab"))]
+        run: Command = [*program, "run", "--lab", "all_tests_pass"]
+        unforked: Command = [*program, "run", "--lab", example_that_is_not_forked(Path(name, "lab"))]
         grade: Command = [*program, "grade", write_class(Path(name, "class"), STUDENTS), "--seed", "1", "--yes"]
         grade = [*grade, "--unconfined", "--gradebook", f"{name}/book.csv"]
         os.environ["VERIFIER_LAB_UNCONFINED"] = "1"
         loose = ["env", f"PYTHONPATH={hidden.parent}"]
         measure(grade)  # draws the slides
         results = measure_in_turns({"run": run, "run, unconfined": [*loose, *run]}, 7)
+        results |= measure_in_turns({"unforked": unforked, "unforked, unconfined": [*loose, *unforked]}, 7)
         results |= measure_in_turns({"grade": grade, "grade, unconfined": [*loose, *grade]}, 3)
         score = [*program, "score", "--lab", "all_tests_pass"]
         results |= measure_in_turns({"score, 28 runs": score, "import of the SDK": [sys.executable, "-c", SDK]}, 3)
@@ -46,6 +48,7 @@ def main() -> int:
     targets = [
         ("scoring the example lab, in imports of the SDK", imports, 14),
         ("seconds added to a run", results["run"].wall_s - results["run, unconfined"].wall_s, 0.2),
+        ("the same, unforked", results["unforked"].wall_s - results["unforked, unconfined"].wall_s, 0.2),
         ("grading against unconfined", results["grade"].wall_s / results["grade, unconfined"].wall_s, 1.1),
     ]
     return report_targets(results, targets)
