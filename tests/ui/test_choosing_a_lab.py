@@ -51,7 +51,8 @@ def test_a_lab_is_chosen_once_and_every_page_serves_it(app, browser):
     go_to(page, "Workbench")
     expect(page).to_have_url(re.compile("workbench.*lab=backfill"))
     page.reload()
-    expect(page.get_by_role("tab", name="Levels")).to_have_attribute("aria-selected", "true")
+    expect(page.get_by_role("tab", name="Scoreboard")).to_have_attribute("aria-selected", "true")
+    expect(page.get_by_role("tab", name="Levels")).to_have_count(0)  # they belong to the course's lab
 
     button(page, "Lab: All green").click()
     button(page, "All tests pass").click()

@@ -102,6 +102,7 @@ def test_a_plot_and_a_table_keep_their_answers_until_the_bet(lesson_file, browse
     button(page, "On").click()
     answer, footer = page.locator("td.asked").last, page.locator(".prompt")
     wait_until(lambda: answer.bounding_box()["y"] + answer.bounding_box()["height"] <= footer.bounding_box()["y"])
+    expect(page.locator("td.asked").first).to_be_in_viewport(ratio=1)
 
 
 def test_an_export_links_to_the_workbench_if_it_is_given_an_address(browser, tmp_path):

@@ -170,8 +170,15 @@ class Lesson {
     this.room?.moved();
     this.arrived();
     this.writeAddress();
-    // On a phone, the figure that answers the question may lie behind the footer.
-    if (NARROW.matches && this.player.step > 0) this.figure.querySelector(".asked, .area")?.scrollIntoView({ block: "center", behavior: "smooth" });
+    if (NARROW.matches && this.player.step > 0) this.uncoverFigure();
+  }
+
+  /** On a phone, the figures that answer the question may lie behind the footer. The last of them moves to just above it. */
+  uncoverFigure() {
+    const last = [...this.figure.querySelectorAll(".asked, .plot")].at(-1);
+    if (!last) return;
+    last.style.scrollMarginBottom = `calc(${this.footer.offsetHeight}px + 1em)`;
+    last.scrollIntoView({ block: "end", behavior: "smooth" });
   }
 
   writeAddress(how) {
