@@ -111,7 +111,10 @@ def test_a_students_own_environment_needs_no_network_after_the_requirements(down
     (download / ".venv").symlink_to(tmp_path / "own env")  # now it is one that run.sh finds, and did not make
     (download / ".venv/.verifier-lab-app").rename(download / ".venv/mine")
     said = run("sh", "-c", "sh run.sh setup 2>&1", cwd=download, environment=INSTALLING | {"PIP_NO_INDEX": "1"})
-    assert said == "Verifier Lab is set up.\n"
+    # Set-up also tries to fetch the browser's Python, and goes on without it.
+    assert said.endswith("Verifier Lab is set up.\n")
+    assert "Installing packages" not in said
+    assert "Making a virtual environment" not in said
     assert (download / ".venv/mine").exists()
 
 
