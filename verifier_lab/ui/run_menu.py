@@ -27,17 +27,20 @@ def own_titles(lab: Lab | None = None, most: int = MAX_LISTED) -> dict[str, str]
     titles: dict[str, str] = {}
     for run in workspace().saved_runs(MAX_LISTED):
         if run.opening and (lab is None or _is_of(lab, run.opening)):
-            titles[run.id] = _brief(run.title)
+            titles[run.id] = run.title
         if len(titles) == most:
             break
-    return titles
+    return _brief(titles)
 
 
-def _brief(title: str) -> str:
+def _brief(titles: dict[str, str]) -> dict[str, str]:
     """A menu cuts a long title off, so what most runs share must not push out what tells them apart."""
     shorter = {PurePosixPath(slide.file).name: slide.title for slide in known_slides()}
     shorter |= {f"{DEFAULT_MAGNIFICATION}x": "", f"threshold {DEFAULT_THRESHOLD}": ""}
-    return " · ".join(filter(None, (shorter.get(part, part) for part in title.split(" · "))))
+    return {
+        name: " · ".join(filter(None, (shorter.get(part, part) for part in title.split(" · "))))
+        for name, title in titles.items()
+    }
 
 
 def _is_of(lab: Lab, opening: Opening) -> bool:
