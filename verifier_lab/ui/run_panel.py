@@ -46,11 +46,10 @@ class RunPanel:
             if self.has_verifier():
                 self.verifiers.show_warnings()
             hide_if_choices_changed(self.current, self.scenario)
-            has_result = self.current.source is not None and not self.current.is_hidden
-            if has_result:
+            if self.current.is_shown:
                 self.comment_on_run()
             show_run(self.current, self.closest_replay(recorded) if recorded else None)
-            if not has_result:
+            if not self.current.is_shown:
                 self.introduce()
             self._show_details()
 

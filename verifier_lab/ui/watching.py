@@ -57,6 +57,10 @@ class Watched:
         return isinstance(self.source, Run) and not self.source.done
 
     @property
+    def is_shown(self) -> bool:
+        return self.source is not None and not self.is_hidden
+
+    @property
     def is_scripted(self) -> bool:
         with self.recording() as recording:
             return recording.opening is not None and recording.opening.source == "scripted"
@@ -200,7 +204,7 @@ def show_run(current: Watched, fallback: str | None) -> None:
         say(current.error, "error")
         current.error = None
     show_other_live_runs(current.source)
-    if current.source is None or current.is_hidden:
+    if not current.is_shown:
         return
     was_running = current.was_running
 

@@ -45,13 +45,12 @@ def show_path_b(lab: Lab) -> None:
                 show_options()
                 player_menu()
         hide_if_choices_changed(current, _scenario)
-        has_result = current.source is not None and not current.is_hidden
         numbers = st.container()
-        if has_result and not current.running:
+        if current.is_shown and not current.running:
             with current.recording() as recording, numbers:
                 _beside_path_a(recording, current_choices())
         show_run(current, RECORDED)
-        if not has_result:
+        if not current.is_shown:
             _introduce(has_model=who != "scripted")
 
 
