@@ -5,6 +5,7 @@ What is installed is the last commit. Run it with `.venv/bin/pytest -n 2 .ci/ins
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -20,6 +21,7 @@ from tests.chromium import launch
 from tests.support import ROOT, bare_environment, fold_scenario, wait_until
 from verifier_lab.agents.claude_code import bundled_claude
 from verifier_lab.agents.scripted_api import ScriptedApi
+from verifier_lab.common.fetching import store
 
 FOLD = "data/case_fold_artifact_histology.pgm"
 # Installing needs the machine's own settings for pip.
@@ -110,11 +112,10 @@ def test_a_students_own_environment_needs_no_network_after_the_requirements(down
 
     (download / ".venv").symlink_to(tmp_path / "own env")  # now it is one that run.sh finds, and did not make
     (download / ".venv/.verifier-lab-app").rename(download / ".venv/mine")
+    # Set-up would also fetch the browser's packages, which are no requirements of pip's.
+    shutil.copytree(store(), download / ".venv" / store().relative_to(sys.prefix), dirs_exist_ok=True)
     said = run("sh", "-c", "sh run.sh setup 2>&1", cwd=download, environment=INSTALLING | {"PIP_NO_INDEX": "1"})
-    # Set-up also tries to fetch the browser's Python, and goes on without it.
-    assert said.endswith("Verifier Lab is set up.\n")
-    assert "Installing packages" not in said
-    assert "Making a virtual environment" not in said
+    assert said == "Verifier Lab is set up.\n"
     assert (download / ".venv/mine").exists()
 
 
