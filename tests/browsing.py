@@ -181,6 +181,14 @@ def pick(page, verifier):
     settle(page)
 
 
+def classroom(folder, **options):
+    return App(folder, "--classroom", "--address", "127.0.0.1", **options)
+
+
+def lead_link(app):
+    return re.search(r"http://\S+/lead/\w+", app.log.read_text())[0]
+
+
 def open_options(page):
     page.get_by_role("button", name="Options").click()
     expect(page.get_by_role("slider", name="Damage threshold")).to_be_visible()

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
-from tests.browsing import App, button, choose, lane, settle, tab, verdict
+from tests.browsing import App, button, choose, classroom, lane, lead_link, settle, tab, verdict
 from tests.support import ROOT
 from verifier_lab.labs.finding import find_labs
 from verifier_lab.ui.app_trial import try_app
@@ -104,12 +104,12 @@ def test_a_lab_of_ones_own_is_allowed_run_compared_edited_scored_and_listed_afte
         expect(page.get_by_text("With 2 cases, that could be chance.")).to_be_visible()
         expect(page.get_by_role("group", name="v1").locator("p")).to_contain_text(["1 of 1", "0 of 1"])
 
-    with App(tmp_path, "--classroom", "--address", "127.0.0.1") as room:
+    with classroom(tmp_path) as room:
         visitor = browser.open(f"{room.url}/run?lab=facts")
         expect(visitor.get_by_text('There is no lab named "facts" here.')).to_be_visible()
         expect(button(visitor, "All tests pass")).to_be_visible()
         expect(button(visitor, "Facts from letters")).to_have_count(0)
-        visitor.goto(re.search(r"http://\S+/lead/\w+", room.log.read_text())[0])  # which makes it the host
+        visitor.goto(lead_link(room))  # which makes it the host
         visitor.goto(f"{room.url}/run?lab=all")
         expect(button(visitor, "Facts from letters")).to_be_visible()
 
