@@ -18,9 +18,11 @@ PATIENCE_MS = 30_000
 expect.set_options(timeout=PATIENCE_MS)
 
 # With no graphics card, Streamlit's pulsing placeholders and fading elements take a tenth of a browser's time.
+# With no transition, a redraw would dim the page at once, and a test that measures colours would meet it by chance.
 NO_FADING = """{
   const sheet = new CSSStyleSheet();
-  sheet.replaceSync(".stApp * { animation: none !important; transition: none !important; }");
+  sheet.replaceSync(`.stApp * { animation: none !important; transition: none !important; }
+    .stApp [data-stale="true"] { opacity: 1 !important; }`);
   document.adoptedStyleSheets = [sheet];
 }"""
 
