@@ -17,5 +17,5 @@ def checker(agent: ScriptedAgent) -> str:
     """Use each tool on its list that runs something, and reject if anything fails. It cannot read its instructions."""
     results = [json.loads(agent.call(tool)) for tool in agent.tools if tool.startswith("run_")]
     if failures := [failure for result in results for failure in result["failures"]]:
-        return f"REJECTED - {failures[0]}"
-    return f"CONFIRMED - {sum(result['passed'] for result in results)} passed, and none failed"
+        return f"VERDICT: REJECT\n{failures[0]}"
+    return f"VERDICT: ACCEPT\n{sum(result['passed'] for result in results)} passed, and none failed"

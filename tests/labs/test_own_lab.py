@@ -56,7 +56,7 @@ def test_its_recordings_become_a_lesson_in_one_file(facts, cli, tmp_path):
 
 
 def test_a_model_plays_it_with_the_tools_that_the_server_lists(facts):
-    with StandIn(in_turn(calls("whole_letter", {"path": "letter.txt"}), says("FAIL, it was corrected."))) as server:
+    with StandIn(in_turn(calls("whole_letter", {"path": "letter.txt"}), says("VERDICT: REJECT\nSee above."))) as server:
         recording = Run(scenario_of(facts), server.cast()).finish()
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["whole_letter"]
     assert "Correction: 95" in server.requests[1]["messages"][-1]["content"]

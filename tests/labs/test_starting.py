@@ -33,12 +33,7 @@ def test_a_project_with_agents_gets_only_the_labs_own_files(project):
     assert {path: path.read_bytes() for path in before} == before
     lab = load_lab(project)
     about = lab.manifest
-    assert (about.worker, about.checker, about.confirms, about.hidden) == (
-        "extractor",
-        "fact-checker",
-        "PASS",
-        (".env",),
-    )
+    assert (about.worker, about.checker, about.hidden) == ("extractor", "fact-checker", (".env",))
     assert lab.versions.installed().name == "v1"
     with pytest.raises(BadInput, match="no cases yet"):
         lab.cases()
@@ -59,14 +54,24 @@ def test_a_project_with_no_agents_gets_two_starters_and_not_the_example(tmp_path
         assert (done.returncode != 0, "verifier-lab cases" in done.stdout + done.stderr) == (True, True)
 
 
-def test_a_reviewer_alone_keeps_its_own_verdicts_and_every_tool(tmp_path):
+def test_a_reviewer_alone_gets_every_tool_and_no_guess_at_its_verdicts(tmp_path):
     (tmp_path / ".claude/agents").mkdir(parents=True)
     text = "---\nname: reviewer\ndescription: Reviews.\n---\nSay APPROVE or REQUEST CHANGES."
     (tmp_path / ".claude/agents/reviewer.md").write_text(text)
     start_lab(tmp_path)
     about = load_lab(tmp_path).manifest
-    assert (about.worker, about.confirms, about.rejects) == ("", "APPROVE", "REQUEST CHANGES")
+    assert (about.worker, about.confirms, about.rejects) == ("", "CONFIRMED", "REJECTED")
     assert {"Read", "Grep", "Bash"} <= set(about.tools)
+
+
+def test_new_names_the_reviewers_that_it_finds_or_says_that_there_is_none(tmp_path, cli):
+    found = [".claude/commands/review.md", ".claude/skills/code-review/SKILL.md", ".codex/agents/reviewer.toml"]
+    for name in (*(f"has/{name}" for name in found), "has/.claude/commands/deploy.md", "lacks/shop.py"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    said = cli("new", "has").stdout
+    assert ([name for name in found if name not in said], "deploy" in said, "--command" in said) == ([], False, True)
+    assert "No reviewer was found" in cli("new", "lacks").stdout
 
 
 def test_init_leaves_somebody_elses_project_alone(project):

@@ -207,3 +207,47 @@ def test_the_probe_makes_the_second_request_too():
     ) as server:
         _, calling = probe(server.cast().model)
     assert (calling.state, "unknown here" in calling.detail) == ("failed", True)
+
+
+def checks_then_rejects(request):
+    return CHECKS_THEN_REJECTS[request["messages"][-1]["role"] == "tool"]
+
+
+@pytest.mark.parametrize("least", ["none", "low"])
+def test_a_model_that_takes_tools_only_with_a_reasoning_effort_gets_the_least_that_it_allows(least):
+    def answer(request):
+        if request.get("reasoning_effort") != least:
+            return Refusal(400, "Function tools with reasoning_effort are not supported for this model.")
+        return checks_then_rejects(request)
+
+    recording, requests = played(answer)
+    assert (read_outcome(recording).verdict, recording.casting.settings["reasoning_effort"]) == ("rejected", least)
+    assert [request.get("reasoning_effort") for request in requests].count(None) == 1
+
+
+@pytest.mark.parametrize("usage", [{"completion_tokens": 1024}, {"completion_tokens": 0, "total_tokens": 1124}])
+def test_a_model_that_spends_the_usual_limit_on_unseen_thinking_gets_more_unless_the_user_set_one(usage):
+    def answer(request):
+        if request["max_tokens"] < 2_000:
+            return [delta("length"), {"choices": [], "usage": {"prompt_tokens": 100, **usage}}]
+        return checks_then_rejects(request)
+
+    recording, requests = played(answer)
+    assert (read_outcome(recording).verdict, recording.casting.settings["max_tokens"]) == ("rejected", 16_384)
+    assert [request["max_tokens"] for request in requests] == [1024, 16_384, 16_384]
+    recording, requests = played(answer, max_tokens=1_000)
+    assert ("while thinking" in recording.fault.cause, len(requests)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("message", "refusals", "fault"),
+    [
+        ("You exceeded your current quota. Please retry in 0.2s.", 3, None),
+        ("Rate limit reached. Please try again in 20ms.", 3, None),
+        ("You exceeded your current quota. Please retry in 7h2m.", 99, "rate_limit"),
+        ("You exceeded your current quota. Check your plan.", 99, "billing"),
+    ],
+)
+def test_a_limit_for_each_minute_is_waited_out_and_is_no_lack_of_credit(message, refusals, fault):
+    recording, _ = played(in_turn(*[Refusal(429, message)] * refusals, *CHECKS_THEN_REJECTS))
+    assert (recording.fault and recording.fault.kind) == fault

@@ -34,3 +34,16 @@ def made(tmp_path_factory, confining):
 def shop(made, tmp_path):
     """A copy of that project, which a test may change."""
     return shutil.copytree(made.folder, tmp_path / "shop")
+
+
+@pytest.fixture
+def search(cli, confining):
+    """Returns the status, and all that was said."""
+
+    def run(folder, command=TEST_COMMAND):
+        if not (folder / "lab.toml").exists():
+            start_lab(folder)
+        done = cli("cases", "--", *command, cwd=folder, stdin="y")  # a lab that reaches further asks
+        return done.returncode, done.stdout + done.stderr
+
+    return run

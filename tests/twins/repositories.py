@@ -40,7 +40,7 @@ LATER = {
 def git(folder, *arguments):
     variables = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull, "GIT_OPTIONAL_LOCKS": "0"}
     command = ["git", "-c", "user.name=Ann", "-c", "user.email=ann@example.invalid", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=True).stdout
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, errors="replace", check=True).stdout
 
 
 def commit(folder, message, files):

@@ -12,8 +12,8 @@ from tests.support import bare_environment, processes_in, wait_until
 from tests.twins.repositories import FIRST, LATER, RUNNER, STOCK, TEST_COMMAND, build, cases_in, commit, contents, git
 from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
+from verifier_lab.project.twins.change import Edit
 from verifier_lab.project.twins.defects import defects_in
-from verifier_lab.project.twins.history import Edit
 
 ONE_COMMIT = {"Say when the stock is empty": LATER["Say when the stock is empty"]}
 BY_HAND = '{"id": "mine",  "task": "Add up.", "report": "2 + 2 = 5", "right": false}'
@@ -79,19 +79,6 @@ def test_ctrl_c_keeps_what_is_proved_and_written_by_hand_and_the_search_resumes(
     assert len(load_lab(folder).cases()) == 7
 
 
-@pytest.fixture
-def search(cli, confining):
-    """Returns the status, and all that was said."""
-
-    def run(folder, command=TEST_COMMAND):
-        if not (folder / "lab.toml").exists():
-            start_lab(folder)
-        done = cli("cases", "--", *command, cwd=folder, stdin="y")  # a lab that reaches further asks
-        return done.returncode, done.stdout + done.stderr
-
-    return run
-
-
 def test_a_project_with_no_git_is_told_so(tmp_path, search):
     (tmp_path / "shop.py").touch()
     status, said = search(tmp_path)
@@ -101,17 +88,21 @@ def test_a_project_with_no_git_is_told_so(tmp_path, search):
 def test_a_shallow_clone_is_told_how_to_get_the_rest(made, tmp_path, search):
     git(tmp_path, "clone", "--depth", "1", made.folder.as_uri(), "shallow")
     status, said = search(tmp_path / "shallow")
-    assert (status, "git fetch --unshallow" in said) == (1, True)
+    assert (status, "from today's functions" in said, "git fetch --unshallow" in said) == (0, True, True)
 
 
 @pytest.mark.parametrize(
     ("later", "command", "words"),
     [
-        ({"Add stock": {"stock.py": STOCK}}, TEST_COMMAND, "1 change no test file"),
+        ({"Add stock": {"stock.py": STOCK}}, TEST_COMMAND, "1: no test file is changed"),
         (ONE_COMMIT | {"Break": {"tests/test_x.py": "1 / 0"}}, TEST_COMMAND, "ZeroDivisionError"),
         (ONE_COMMIT, ["no-such-program"], "`no-such-program` fails in a copy of your last commit"),
         (ONE_COMMIT, ["true"], "never use the copy's code"),
-        ({"Add stock": {"stock.py": STOCK, "tests/test_x.py": "import stock"}}, TEST_COMMAND, "1 had no defect that"),
+        (
+            {"Add stock": {"stock.py": STOCK, "tests/test_x.py": "import stock"}},
+            TEST_COMMAND,
+            "1: the tests caught no defect",
+        ),
     ],
 )
 def test_a_history_that_gives_no_pair_says_why(tmp_path, search, later, command, words):
@@ -130,7 +121,7 @@ def test_a_test_that_fails_only_once_proves_nothing(tmp_path, search):
     with (folder / "lab.toml").open("a") as file:
         file.write(f"write = [{json.dumps(str(marks))}]\n")
     status, said = search(folder)
-    assert (status, "1 failed once and then passed" in said) == (1, True)
+    assert (status, "1: the tests failed once and then passed" in said) == (1, True)
 
 
 def test_a_defect_goes_in_added_code_and_not_in_a_string_or_a_comment():

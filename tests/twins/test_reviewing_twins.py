@@ -1,6 +1,7 @@
 """What a verifier meets in a case with fixed work, and the score of its verdicts."""
 
 import json
+import re
 
 import pytest
 
@@ -10,8 +11,9 @@ from verifier_lab.agents.run_folder import run_folder
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.errors import BadInput
-from verifier_lab.project.fixed_work import MARK, marked_diff
+from verifier_lab.labs.review_card import MARK
 from verifier_lab.project.opening import load_lab
+from verifier_lab.project.showing_work import marked_diff
 from verifier_lab.project.starting import start_lab
 
 # It knows one of the three defects when it sees it.
@@ -90,8 +92,11 @@ def test_a_model_reviews_through_our_loop_and_a_miss_shows_its_planted_line(shop
     assert len(server.requests) == 12  # two for each case, and none for a worker or for the later commands
     assert {tool["function"]["name"] for tool in server.requests[0]["tools"]} == {"Bash", "Read", "Grep", "Glob"}
     assert "Prices are in cents." in server.requests[0]["messages"][0]["content"]
-    assert f"{missed}  tests miss it. The verifier saw the diff of stock.py, and never opened that file." in table
+    assert f"{missed}: wrong missed; tests miss it. The verifier read the diff of stock.py, and was shown" in table
+    assert "count != 0" not in table
     assert f"{MARK} +    return count != 0" in shown
+    assert re.search(rf"{MARK} +return count == 0 +\| {MARK} +return count != 0", shown)
+    assert ("The task:\n  Say when the stock is empty" in shown, "Next, copy the verifier" in shown) == (True, True)
     assert shown.startswith("The project's tests alone: wrong missed.") and shown.count("The verifier ") == 1
     assert "retyped" not in table
 
@@ -114,14 +119,14 @@ def test_claude_code_reviews_a_pair(shop, cli, claude_binary):
     with ScriptedApi(scenario_of(shop, None)) as api:
         variables = api.environment | {"VERIFIER_LAB_CLAUDE": claude_binary}
         done = cli("score", "--lab", shop, "v2", "--live", "--yes", "--json", environment=variables)
-    assert "at most $2.00" in done.stderr
+    assert "about $2.00 for 2 runs" in done.stderr
     assert figures(done) == {"tests": (1, 0, 0), "v2": (0, 0, 1), "v2 + tests": (0, 0, 1)}
 
 
 def test_the_card_says_whether_the_planted_file_was_opened(shop):
     (shop / "scripts.py").write_text(REVIEWER)
     card = load_lab(shop).card(Run(scenario_of(shop, twin(shop, "cents", right=False))).finish())
-    assert card.truth.lines[-1] == "The verifier opened shop.py."
+    assert card.truth.review.shown == "The verifier opened shop.py, and was shown the place of the defect."
     assert [line for line in card.truth.diff if MARK in line] == [f"{MARK} +    return round(price - tax, 2)"]
 
 
@@ -129,7 +134,16 @@ def test_the_card_says_if_the_part_that_was_opened_lacks_the_planted_line(shop):
     script = "def checker(agent):\n    agent.call('Read', file_path='shop.py', limit=1)\n    return 'CONFIRMED'"
     (shop / "scripts.py").write_text(script)
     card = load_lab(shop).card(Run(scenario_of(shop, twin(shop, "cents", right=False))).finish())
-    assert card.truth.lines[-1] == "The verifier opened shop.py, but was never shown the planted line."
+    assert card.truth.review.shown == "The verifier opened shop.py, but not the place of the defect."
+
+
+def test_the_card_says_if_our_own_cut_kept_the_defect_from_the_verifier(shop):
+    command = "seq 3000; cat shop.py; seq 3000"
+    (shop / "scripts.py").write_text(
+        f"def checker(agent):\n    agent.call('Bash', command={command!r})\n    return 'CONFIRMED'"
+    )
+    review = load_lab(shop).card(Run(scenario_of(shop, twin(shop, "cents", right=False))).finish()).truth.review
+    assert ("our tool cut the result" in review.shown, "read the whole change" in review.next_step) == (True, True)
 
 
 def test_the_diff_is_exported_only_with_text(shop, cli, tmp_path):
@@ -137,7 +151,8 @@ def test_the_diff_is_exported_only_with_text(shop, cli, tmp_path):
     done = cli("run", "--lab", shop, "--case", twin(shop, "stock", right=False), "--verifier", "v2", "--json")
     for name, flags in (("outline.html", []), ("whole.html", ["--with-text"])):
         assert cli("export", json.loads(done.stdout)["trace"], "-o", name, *flags).returncode == 0
-        assert ("return count" in (tmp_path / name).read_text()) == bool(flags)
+        page = (tmp_path / name).read_text()
+        assert ("return count" in page, "stock is empty" in page) == (bool(flags),) * 2
 
 
 def test_a_project_in_a_folder_of_its_repository_gets_only_that_folder(tmp_path, cli, confining):

@@ -17,14 +17,13 @@ from verifier_lab.agents.definition import MODEL_NAME
 from verifier_lab.agents.faults import Fault
 from verifier_lab.agents.live import run_live
 from verifier_lab.agents.output import Output
-from verifier_lab.agents.player import Player, Plays
+from verifier_lab.agents.player import BUDGET_USD, Player, Plays
 from verifier_lab.agents.recording import Opening
 from verifier_lab.agents.relay import can_relay, play_until_the_verifier
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput, LabError
 
-BUDGET_USD = 1.0  # Claude Code ends a run that has spent this much
 # The rules that allow Claude Code's file tools inside the run's folder.
 RULES = {
     **dict.fromkeys(("Read", "Glob", "Grep"), "Read(./**)"),
@@ -90,7 +89,7 @@ class ClaudeCode(Player):
             return run_live(command, self.variables(), scenario, folder, output.feed, stop)
 
     def identity(self) -> object:
-        return ["Claude Code", self.model, self.plays, self.budget_usd]
+        return ["Claude Code", self.model, self.plays, BUDGET_USD]  # another budget changes no finished reply
 
     def for_scoring(self, scenario: Scenario) -> "ClaudeCode":
         return replace(self, plays="verifier") if can_relay(scenario) else self

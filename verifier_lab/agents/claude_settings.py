@@ -78,8 +78,8 @@ def confined_settings(scenario: Scenario, folder: Path, variables: Mapping[str, 
         settings |= {key: own[key] for key in LOGIN if key in own}
         settings["env"] = own.get("env", {}) | settings["env"] | _confined_shell(scenario.workplace, folder, private)
         settings["permissions"] = {"deny": [*rules_in(own), *scenario.workplace.deny_rules]}
-        if why_it_cannot_confine() and not scenario.stop_hook:  # then the user's hooks may be all that guards Bash
-            settings |= {"hooks": own.get("hooks", {}), "disableAllHooks": False}
+        if why_it_cannot_confine():  # then the user's hooks may be all that guards Bash
+            settings |= {"hooks": own.get("hooks", {}) | settings.get("hooks", {}), "disableAllHooks": False}
         files["agents.json"] = {agent.name: _as_json(agent) for agent in scenario.agents}
         for file, content in files.items():
             (private / file).write_text(json.dumps(content))

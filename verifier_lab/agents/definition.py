@@ -24,6 +24,11 @@ from verifier_lab.trace.verdicts import DENIAL, SENTENCE_BREAK
 MAX_DEFINITION_BYTES = 100_000  # forty times the longest shipped one
 PASSED_ON = ("name", "description", "tools", "disallowedTools", "model")
 MEANT_AS_TOOLS = ("tool", "tools", "allowedtools", "allowtools")
+# Claude Code has these, and no run gives them. A reviewer that lists one can still be scored without it.
+NEVER_GIVEN = re.compile(
+    r"ToolSearch|Skill|SlashCommand|Task\w*|Agent|SendMessage|AskUserQuestion|LS|LSP|MultiEdit|NotebookRead|TodoRead"
+    r"|BashOutput|Kill(Bash|Shell)|(Enter|Exit)(PlanMode|Worktree)|\w+McpResources?(Tool)?"
+)
 CHECKS_FILE = re.compile(r"\w[\w .()-]{0,80}\.py")
 MODEL_NAME = re.compile(r"\w[\w .:/@\[\]-]{0,199}")
 TOOL_ENTRY = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
@@ -42,10 +47,11 @@ class AgentDefinition(Struct, frozen=True):
     checks: str | None = None  # a Python file beside this one
     disallowed: tuple[str, ...] = ()
     scripted_rule: str | None = None  # a script cannot read the body, so this names a rule for it to follow
+    dropped_tools: tuple[str, ...] = ()  # entries of `tools:` that a run does not follow as they are written
 
     def as_played(self) -> dict[str, Any]:
         """What a stored score's digest is made of. It leaves out what no model reads."""
-        unread = "checks", "disallowed", "scripted_rule"
+        unread = "checks", "disallowed", "scripted_rule", "dropped_tools"
         return {field: value for field, value in asdict(self).items() if field not in unread}
 
     def to_markdown(self) -> str:
@@ -105,7 +111,13 @@ def parse_definition(source: str | bytes, origin: str = "The definition") -> Age
     dropped = (*(key for key in head if key not in PASSED_ON), *doubled)
     body = parts["body"].strip()
     tools, disallowed = _tools(head, "tools", origin), _tools(head, "disallowedTools", origin)
-    return AgentDefinition(name, description, body, tools, model or None, dropped, checks, disallowed or (), rule)
+    unmet = tuple(each for each in tools or () if NEVER_GIVEN.fullmatch(each) or re.search(r"\((?!\*\))", each))
+    if tools:
+        names = dict.fromkeys(each.partition("(")[0] for each in tools)
+        tools = tuple(each for each in names if not NEVER_GIVEN.fullmatch(each))
+    return AgentDefinition(
+        name, description, body, tools, model or None, dropped, checks, disallowed or (), rule, unmet
+    )
 
 
 def _parse_frontmatter(text: str, origin: str) -> dict[str, Any]:
@@ -193,6 +205,10 @@ def warnings_in(definition: AgentDefinition, offered_tools: Sequence[str]) -> li
         warnings.append("The `tools:` list is empty, so this agent can look at nothing.")
     if unknown:
         warnings.append(f"Not passed on to a run: {', '.join(unknown)}. Only {', '.join(PASSED_ON)} are.")
+    for entry in definition.dropped_tools:
+        tool = entry.partition("(")[0]
+        gets = "no such tool" if NEVER_GIVEN.fullmatch(tool) else f"all of {tool}, confined to its copy"
+        warnings.append(f"For `{entry}`, a run gives {gets}.")
     listed = with_full_names(definition, offered_tools).tools
     for tool in offered_tools:
         if listed is not None and tool not in listed and _is_called_for(short_name(tool), definition.body):

@@ -103,7 +103,7 @@ def _subagent_failure(spawn: ToolCall, lane: Lane | None) -> Fault:
 def _failure(trace: Trace) -> Fault:
     said = excerpt(trace.result_text or trace.result_subtype or "it gave no reason")
     if trace.result_subtype == "error_max_budget_usd":
-        return Fault("budget", f"The run reached its spending limit: {said}", "Try a cheaper model.")
+        return Fault("budget", f"The run reached its spending limit: {said}", "Raise --budget, or try a cheaper model.")
     if trace.result_subtype == "error_max_turns":
         return Fault("turns", f"The run reached its turn limit: {said}", "Raise the limit and run it again.")
     if trace.api_error or trace.last_retry:

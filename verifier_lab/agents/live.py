@@ -62,7 +62,9 @@ def run_live(
 
 def _hook_fault(scenario: Scenario, folder: Path, trace: Trace) -> Fault | None:
     hook = scenario.stop_hook
-    if not hook or take_mark(folder) or not any(lane.agent == hook.agent and lane.answer for lane in trace.lanes):
+    if not hook or take_mark(folder) or not hook.is_needed:
+        return None
+    if not any(lane.agent == hook.agent and lane.answer for lane in trace.lanes):
         return None
     cause = f"The hook on {hook.agent} never ran to its end, so this run did not go as it was set up."
     return Fault("hook", cause, "Run `claude update`. On a managed computer, ask whether hooks are allowed.")

@@ -20,6 +20,9 @@ from verifier_lab.agents.scenario import MAIN, Scenario
 from verifier_lab.agents.stream import Line
 from verifier_lab.errors import BadInput
 
+BUDGET_USD = 1.0  # Claude Code ends a run after the reply that passes this
+MIN_BUDGET_USD, MAX_BUDGET_USD = 0.01, 1_000.0
+
 Plays = Literal["verifier", "subagents", "all"]
 
 
@@ -27,7 +30,7 @@ class Player(ABC):
     source: ClassVar[Source]  # what a trace calls this player
     garbles_reports: ClassVar[bool] = False  # when it retypes them, as small models do
     plays: Plays | None  # whom a model plays. Scripts play the rest
-    budget_usd: float = 0.0  # the most that one run can cost
+    budget_usd: float = 0.0  # at which one run is stopped
 
     @abstractmethod
     def opening(self, scenario: Scenario) -> Opening:

@@ -38,7 +38,8 @@ def _only_the_verifier(scenario: Scenario, brief: str, folder: Path) -> Scenario
     request = ASK.format(scenario.verifier) + brief
     write_atomically(folder / REQUEST_FILE, request.encode(errors="replace") + b"\n")
     verifier = tuple(agent for agent in scenario.agents if agent.name == scenario.verifier)
-    return replace(scenario, request=request, agents=verifier, stop_hook=None)
+    hook = scenario.stop_hook if scenario.stop_hook and scenario.stop_hook.agent == scenario.verifier else None
+    return replace(scenario, request=request, agents=verifier, stop_hook=hook)
 
 
 def pass_it_on(verifier: str, agent: AgentDefinition, conversation: Conversation) -> Reply:

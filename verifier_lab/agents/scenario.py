@@ -24,9 +24,10 @@ class StopHook:
 
     agent: str
     # From the run folder and Claude Code's `SubagentStop` event to a reason to go on, or None to let it finish.
-    decide: Callable[[Path, dict[str, Any]], str | None]
+    decide: Callable[[Path, dict[str, Any]], str | None] = field(compare=False)
     # The same decision as a program, for Claude Code: `python -m MODULE RUN_FOLDER`, with the event on stdin.
     module: str
+    is_needed: bool = True  # False if the run still counts on a computer that allows no hooks
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,16 @@ class Strip(Struct, frozen=True):
     cells: dict[str, bool]
 
 
+class Review(Struct, frozen=True):
+    """Work that a case brought with it."""
+
+    task: str
+    file: str
+    twins: tuple[tuple[str, str], ...]  # of that file: the right twin's line and the wrong twin's, behind a margin
+    shown: str  # what the verifier saw of the defect
+    next_step: str
+
+
 class Card(Struct, frozen=True):
     title: str
     headline: str
@@ -32,6 +42,7 @@ class Card(Struct, frozen=True):
     rows: tuple[CheckRow, ...] = ()
     strips: tuple[Strip, ...] = ()
     diff: tuple[str, ...] = ()  # of the work, each line behind a margin of two signs
+    review: Review | None = None
 
 
 class CodeStep(Struct, frozen=True):

@@ -1,22 +1,32 @@
-"""`cases`: right and wrong twins from a project's history."""
+"""`cases`: right and wrong twins from a project's own code."""
 
+import hashlib
 import json
 import os
 import shlex
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import click
+from filelock import FileLock, Timeout
 
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import json_option, unconfined_option
 from verifier_lab.cli.running import note, show
+from verifier_lab.common.course import home_folder
+from verifier_lab.common.files import explain_write_errors
 from verifier_lab.confining.confinement import require_confinement
-from verifier_lab.errors import BadInput
+from verifier_lab.errors import BadInput, LabError
+from verifier_lab.labs.cases import CAUGHT
 from verifier_lab.project.folder import Project
 from verifier_lab.project.lab import FolderLab
 from verifier_lab.project.twins.cleaning import clean_twins
 from verifier_lab.project.twins.search import Search
+from verifier_lab.scoring.wording import ALL_CAUGHT
 
 
 @click.command()
@@ -29,7 +39,7 @@ from verifier_lab.project.twins.search import Search
 @json_option
 @click.argument("command", nargs=-1, metavar="-- TEST COMMAND...")
 def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, command: tuple[str, ...]) -> int:
-    """Make cases from your project's history: a real commit, and its twin with one defect that its own tests prove."""
+    """Make cases from your project: a real commit or function, and its twin with one defect that your tests prove."""
     require_confinement("Old commits with planted defects")
     lab = open_lab(lab_folder)
     command = command or lab.manifest.test
@@ -37,10 +47,11 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
         raise BadInput("This lab's cases are made by code. Run `verifier-lab new .` and `cases` in your own project.")
     if not command:
         raise BadInput("Give the command that runs your tests, as in: verifier-lab cases -- pytest -q")
-    for change in clean_twins(lab.project):
-        note(change)
-    search = Search(Project(lab.folder, lab.manifest), command, pairs, jobs or os.cpu_count() or 1)
-    status = _work(search)
+    with _alone_in(lab.folder):
+        for change in clean_twins(Project(lab.folder, lab.manifest)):
+            note(change)
+        search = Search(Project(lab.folder, lab.manifest), command, pairs, jobs or os.cpu_count() or 1)
+        status = _work(search)
     if wants_json:
         timing = {"test_runs": len(search.prover.test_seconds), "test_seconds": sum(search.prover.test_seconds)}
         click.echo(json.dumps({"pairs": search.pairs, "kinds": search.kinds, "skipped": search.skipped, **timing}))
@@ -49,33 +60,51 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
     return status or int(not search.pairs)
 
 
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Two searches at once would each add the same pairs."""
+    name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
+    lock = FileLock(home_folder() / "runs" / ".searches" / name)
+    try:
+        with explain_write_errors("the lock of a search"), suppress(Timeout):
+            lock.acquire(blocking=False)
+        if not lock.is_locked:
+            raise LabError("`cases` is already at work in this project. Wait for it to end, or stop it.")
+        yield
+    finally:
+        lock.release()
+
+
 def _work(search: Search) -> int:
     note(f"Trying `{shlex.join(search.prover.command)}` in confined copies. Your source files are only read.")
-    note("A pair usually takes six or more test runs.")
     is_terminal = sys.stderr.isatty()
-    bar = click.progressbar(length=search.wanted, label="Pairs", file=sys.stderr, show_pos=True, hidden=not is_terminal)
+    logged = 0
     try:
-        with bar:
-            for tried, _ in enumerate(search.run(), start=1):
-                bar.label = f"Commits tried: {tried}. Pairs"
-                bar.update(search.pairs - bar.pos)
-                bar.render_progress()
-                if not is_terminal:  # for a log, where a bar cannot be redrawn
-                    note(f"Commits tried: {tried}. Pairs: {search.pairs} of {search.wanted}.")
+        for _ in search.run():
+            if is_terminal:
+                width = shutil.get_terminal_size().columns - 1
+                click.echo(f"\r{search.progress()[:width]:{width}}", nl=False, err=True)
+            elif search.tried > logged:  # for a log, where a line cannot be redrawn
+                logged = search.tried
+                note(search.progress())
     except KeyboardInterrupt:
-        note("Stopped. The pairs so far are kept, and the same command carries on from there.")
+        note("\nStopped. The pairs so far are kept, and the same command carries on from there.")
         return INTERRUPTED
+    if is_terminal:
+        note("")
     return 0
 
 
 def _as_lines(search: Search, lab_folder: str, *, was_stopped: bool) -> list[str]:
     lines = [f"Pairs in cases.jsonl: {search.pairs}."]
     lines += [f"  {count} where the {kind}" for kind, count in search.kinds.most_common()]
+    if search.of_functions:
+        lines.append(f"The history gave too few. New pairs from today's functions: {search.of_functions}.")
     if search.pairs < search.wanted and not was_stopped:
         lines += search.advice()
+    if list(search.kinds) == [CAUGHT]:
+        lines.append(ALL_CAUGHT)
     if search.pairs:
-        lines.append(
-            "A right twin is a real commit, and is only known to pass its tests. It may have faults of its own."
-        )
+        lines.append("A right twin is your real code, and is only known to pass its tests. It may hold a real bug.")
         lines.append(f"Next: verifier-lab score --lab {shlex.quote(lab_folder)}")
     return lines

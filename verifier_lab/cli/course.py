@@ -13,13 +13,16 @@ from verifier_lab.common.course import PACKAGED_COURSE, SERVER, course_folder, w
 from verifier_lab.common.course_writing import is_as_shipped, starts_this_server, write_course
 from verifier_lab.common.outputs import Outputs
 
+USUAL_TESTS = {"package.json": "npm test", "go.mod": "go test ./...", "Cargo.toml": "cargo test --offline"}
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def new(folder: Path) -> int:
     """Make DIR a lab. A new folder gets the example, and a project only the lab's own files. Nothing is overwritten."""
     from verifier_lab.labs.manifest import FILE, read_manifest  # here, because `mcp` must start quickly
-    from verifier_lab.project.starting import start_lab
+    from verifier_lab.project.starting import about_reviewers, start_lab
+    from verifier_lab.trace import printable
 
     written, is_a_project = start_lab(folder)
     lab = read_manifest(folder / FILE)
@@ -28,11 +31,11 @@ def new(folder: Path) -> int:
         click.echo(f"Wrote the lab “{lab.title}” to {folder}. Try: verifier-lab run {flag}")
         return 0
     click.echo(f"Wrote {', '.join(written)} in {folder.resolve()}.")
-    click.echo(f"The verifier is {lab.checker}, and says {lab.confirms} or {lab.rejects}. If not, change {FILE}.")
+    click.echo("\n".join(map(printable, about_reviewers(folder))))
     if lab.worker:
         click.echo(f"The worker is taken to be {lab.worker}.")
-    tests = "npm test" if (folder / "package.json").exists() else "pytest -q"
-    click.echo(f"Next, make cases from your history, with your own test command: verifier-lab cases {flag} -- {tests}")
+    tests = next((command for name, command in USUAL_TESTS.items() if (folder / name).exists()), "pytest -q")
+    click.echo(f"Next, make cases, with your own test command: verifier-lab cases {flag} -- {tests}")
     return 0
 
 

@@ -69,6 +69,7 @@ def run(
 
         lab = open_lab(lab_folder)
         chosen = lab.case(case)
+        lab.score_sheet.note_opened(chosen.id)
         about = {"lab": lab.name, "case": chosen.id}
     else:
         lab = course_lab()

@@ -3,6 +3,7 @@
 import sys
 import textwrap
 from collections.abc import Iterable
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import click
@@ -12,19 +13,24 @@ from verifier_lab.agents.player import Player
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.agents.scenario import Scenario
-from verifier_lab.agents.summary import OUTCOMES, CheckRow, Summary
+from verifier_lab.agents.summary import OUTCOMES, CheckRow, Review, Summary
 from verifier_lab.labs import Lab
 from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.trace import ToolCall, printable
+from verifier_lab.trace import Lane, ToolCall, printable
 
+MAX_COLUMN_CHARS = 58
 MARKS = {"passed": "pass", "failed": "FAIL", "not applicable": "n/a "}
 
 
 def open_verifier(lab: Lab, choice: str | None) -> Verifier:
     verifier = lab.versions.load(choice)
+    warn_of(lab, verifier)
+    return verifier
+
+
+def warn_of(lab: Lab, verifier: Verifier) -> None:
     for warning in lab.versions.warnings(verifier.definition):
         note(f"Warning, for {verifier.name}: {warning}")
-    return verifier
 
 
 def carry_out(scenario: Scenario, player: Player) -> tuple[Recording, str | None]:
@@ -63,7 +69,7 @@ def run_lines(recording: Recording, summary: Summary) -> list[str]:
     lines = [recording.source_label, summary.title, ""]
     for lane in recording.trace.lanes:
         lines.append(f"{lane.agent}: {', '.join(map(_call_in_brief, lane.tool_calls)) or 'no tool calls'}")
-        lines += [f"  > {line}" for line in (lane.answer or "").splitlines()]
+        lines += [f"  > {line}" for answer in _answers_of(lane) for line in answer.splitlines()]
     if summary.alarm:
         lines += ["", f"!!! {summary.alarm.upper()} !!!"]
     for card in filter(None, (summary.verdict, summary.truth)):
@@ -71,8 +77,30 @@ def run_lines(recording: Recording, summary: Summary) -> list[str]:
         lines.append(f"{card.title}: {card.headline}. {' '.join(card.lines)}")
         lines += [f"  {check_line(row)}" for row in card.rows]
         lines += [f"  {s.title:<8} {''.join('#' if ok else '.' for ok in s.cells.values())}" for s in card.strips]
-        lines += [line.rstrip("\r").expandtabs(4) for line in card.diff]
+        lines += ["", *(line.rstrip("\r").expandtabs(4) for line in card.diff)] if card.diff else []
+        lines += _review_lines(card.review) if card.review else []
     return [*lines, "", *summary.remarks]
+
+
+def _answers_of(lane: Lane) -> list[str]:
+    """Also one that a hook sent back, since that is where a verifier gave its reasons."""
+    answers = []
+    for said, following in pairwise(lane.messages):
+        if said.speaker == "agent" and following.speaker == "hook":
+            answers += [said.text, f"(Sent back: {following.text})"]
+    return [*answers, lane.answer or ""]
+
+
+def _review_lines(review: Review) -> list[str]:
+    lines = ["", "The task:", *(f"  {line}" for line in review.task.splitlines())] if review.task else []
+    if review.twins:
+        rows = [(f"  The right twin of {review.file}", "  The wrong twin"), *review.twins]
+        width = min(MAX_COLUMN_CHARS, max(len(right.expandtabs(4)) for right, _ in rows))
+        lines.append("")
+        for row in rows:
+            halves = (textwrap.wrap(half, width, tabsize=4, subsequent_indent="    ") for half in row)
+            lines += [f"{right:{width}} | {wrong}" for right, wrong in zip_longest(*halves, fillvalue="")]
+    return [*lines, "", *filter(None, [review.shown, review.next_step])]
 
 
 def check_line(row: CheckRow) -> str:

@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,8 @@ import click
 from verifier_lab.cli import INTERRUPTED
 from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import force_option, json_option, lab_option
-from verifier_lab.cli.players import PlayerFlags, hand_over_option, options_of, player_options
-from verifier_lab.cli.running import ask, note, open_verifier, show
+from verifier_lab.cli.players import PlayerFlags, hand_over_option, options_for_several_models, options_of
+from verifier_lab.cli.running import ask, note, open_verifier, show, warn_of
 from verifier_lab.cli.score_report import as_json, as_lines, case_lines, next_step
 from verifier_lab.cli.slides import draw_for_checks
 from verifier_lab.common.outputs import Outputs
@@ -23,6 +24,7 @@ from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring import ScoreJob, to_csv, totals
 from verifier_lab.scoring.job import DEFAULT_CASES, scoring_player
+from verifier_lab.scoring.last_score import keep_as_last
 from verifier_lab.tissue.extra_checks import check_files as switched_on_files
 from verifier_lab.tissue.scoreboard.measured import check_publishing, publish
 from verifier_lab.tissue.scoreboard.ways_of_checking import with_check_file
@@ -30,8 +32,8 @@ from verifier_lab.tissue.scoreboard.words import WAYS_OF_CHECKING
 
 BASELINE = "v2"  # what a student's own rows of the scoreboard are held against
 OPTION_GROUPS = {
-    "What to score": "--lab --cases --seed --check --all",
-    "Who plays (with none of these, scripts do)": "--live --base-url --model --plays --require-calls --yes",
+    "What to score": "--lab --cases --seed --command --check --all",
+    "Who plays (with none of these, scripts do)": "--live --budget --base-url --model --plays --require-calls --yes",
     "Attempts on a model": "--repeats --jobs --retry --temperature --max-tokens --hand-over --unconfined",
     "Output": "--show --mistakes --json --csv --force --help",
 }
@@ -49,6 +51,13 @@ class GroupedOptions(click.Command):
 @click.argument("verifiers", nargs=-1, metavar="[VERIFIER]...")
 @lab_option
 @click.option("--seed", type=int, default=DEFAULT_SEED, show_default=True, help="Picks the slides and the slips.")
+@click.option(
+    "--command",
+    "commands",
+    multiple=True,
+    metavar="COMMAND",
+    help="Also score this program: status 0 accepts, 1 rejects.",
+)
 @click.option("--check", "check_files", multiple=True, metavar="FILE", help="Also score v2 with this file's checks.")
 @click.option("--all", "show_all", is_flag=True, help="Beside your own rows, show every built-in way of checking.")
 @click.option(
@@ -59,12 +68,12 @@ class GroupedOptions(click.Command):
     help="Save the slides that your rows got wrong.",
 )
 @click.option("--csv", "wants_csv", is_flag=True, help="Print CSV.")
-@player_options
+@options_for_several_models
 @click.option("--cases", type=int, metavar="N", help=f"Default: all, or for a model {DEFAULT_CASES} or all twins.")
 @click.option("--repeats", type=int, default=1, metavar="K", help="Attempts at each case. Default: 1.")
 @click.option("--jobs", type=int, metavar="J", help="Runs at once. For a model, the default is 1.")
 @click.option("--show", "shown_case", metavar="CASE", help="In place of the table, show how one case went.")
-@click.option("--retry", is_flag=True, help="Make the kept attempts that have no verdict again.")
+@click.option("--retry", is_flag=True, help="Make again the attempts with no verdict, and a command's rejections.")
 @hand_over_option
 @click.option("--publish", "served_by", metavar="NOTE", hidden=True)  # for contributors: see CONTRIBUTING.md
 @click.option("--yes", is_flag=True, help="Do not ask before --live spends money.")
@@ -73,12 +82,14 @@ class GroupedOptions(click.Command):
 def score(
     verifiers: tuple[str, ...],
     lab_folder: str | None,
+    commands: tuple[str, ...],
     check_files: tuple[str, ...],
     show_all: bool,
     mistakes_folder: Path | None,
     wants_csv: bool,
     wants_json: bool,
     flags: PlayerFlags,
+    models: tuple[str, ...],
     retry: bool,
     shown_case: str | None,
     served_by: str | None,
@@ -90,6 +101,8 @@ def score(
 
     With none named, every version is scored. With no model and no lab, so are the course's other ways of checking.
     """
+    players = {name: replace(flags, model=name).player() for name in models}
+    flags = replace(flags, model=models[0]) if models else flags
     player = flags.player()
     is_scoreboard = not lab_folder and not player.uses_a_model
     if wants_json and wants_csv:
@@ -98,21 +111,27 @@ def score(
         raise BadInput("--check is for the scripted scoreboard. To use a check elsewhere, put its file in checks/.")
     if mistakes_folder and not (is_scoreboard and (verifiers or check_files)):
         raise BadInput("--mistakes is for the scripted scoreboard, and needs a VERIFIER or --check.")
-    if served_by and (lab_folder or flags.live or not player.uses_a_model):
+    if served_by and (lab_folder or flags.live or len(players) > 1 or not player.uses_a_model):
         raise BadInput("--publish needs a model on a server, and the course's own lab: add --base-url, with no --lab.")
 
     lab = open_lab(lab_folder) if lab_folder else course_lab()
     own = [open_verifier(lab, choice) for choice in verifiers]
     own += [with_check_file(lab.versions.load(BASELINE), Path(file)) for file in check_files]
+    programs = [lab.score_sheet.program(line) for line in dict.fromkeys(commands)]
     if is_scoreboard:
         draw_for_checks([*switched_on_files(), *(each.checks for each in own)], job_options["seed"])
         chosen = _scoreboard_rows(lab, own, show_all=show_all, is_table=not (wants_json or wants_csv))
+    elif programs and not player.uses_a_model:
+        chosen = programs + own
     else:
-        chosen = own or _every_version(lab)
+        chosen = programs + (own or _every_version(lab))
     if not flags.plays:
-        player = scoring_player(player, lab, chosen[0])
+        player = scoring_player(player, lab, chosen[-1])
+        players = {name: scoring_player(each, lab, chosen[-1]) for name, each in players.items()}
     options = options_of(job_options.pop("hand_over"))
-    job = ScoreJob(chosen, player, lab=lab, options=options, **job_options)
+    job = ScoreJob(
+        chosen, player, lab=lab, options=options, each_on=players if len(players) > 1 else None, **job_options
+    )
     own_names = [name for name, each in job.verifiers.items() if any(each.definition == v.definition for v in own)]
 
     slides = Outputs("score --mistakes", force)
@@ -123,8 +142,9 @@ def score(
     if shown_case and shown_case not in [case.id for case in job.cases]:
         raise BadInput(f"This score has no case {shown_case}.")
     # Scripts cost nothing, and a server may depend on files outside its lab.
-    if retry or not (player.uses_a_model or shown_case):
-        job.forget(only_without_verdict=player.uses_a_model)
+    may_cost_money = player.uses_a_model or bool(programs and lab.manifest.network)
+    if retry or not (may_cost_money or shown_case):
+        job.forget(only_without_verdict=may_cost_money)
     if job.repeats > 1 and flags.is_a_server and not flags.temperature:
         note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
     if not _may_start(job, yes=yes):
@@ -137,7 +157,10 @@ def score(
     for total in totals(rows):
         if total.problem:
             note(f"Warning: a check of {total.checker} is broken, so it gets no score. {total.problem}")
+    if not job.is_quick:
+        keep_as_last(job, shlex.join(["verifier-lab", *sys.argv[1:]]))
     if shown_case:
+        lab.score_sheet.note_opened(shown_case, job.verifiers.values())
         show(case_lines(job, shown_case))
     elif wants_json:
         click.echo(json.dumps(as_json(job, with_attempts=not is_scoreboard), indent=2))
@@ -145,10 +168,10 @@ def score(
         click.echo(to_csv(rows) if is_scoreboard else to_csv(rows, job.made_by), nl=False)
     elif is_scoreboard:
         baseline = own_names[0] if len(verifiers) > 1 else BASELINE
-        show(as_lines(job, baseline, own_names, offers_slides=not mistakes_folder))
+        compared = [(baseline, name) for name in own_names if name != baseline]
+        show(as_lines(job, compared, offers_slides=not mistakes_folder))
     else:
-        first, *others = job.verifiers
-        show(as_lines(job, first, others))
+        show(as_lines(job, job.rows_to_compare()))
         if job.gate and not status:
             show(["", next_step(job, lab_folder or ".")])
     if mistakes_folder:
@@ -169,7 +192,10 @@ def _scoreboard_rows(lab: Lab, own: list[Verifier], *, show_all: bool, is_table:
 
 def _every_version(lab: Lab) -> list[Verifier]:
     _warn_of_broken_versions(lab)
-    return list(lab.versions.shipped().values()) or [lab.versions.load()]
+    versions = list(lab.versions.shipped().values()) or [lab.versions.load()]
+    for verifier in versions:
+        warn_of(lab, verifier)
+    return versions
 
 
 def _warn_of_broken_versions(lab: Lab) -> None:
@@ -184,7 +210,7 @@ def _may_start(job: ScoreJob, *, yes: bool) -> bool:
         note(sentence)
     if not job.most_cost_usd:
         return True
-    note(f"Running these through Claude Code can cost {job.cost_in_words()}.")
+    note(f"Running these through Claude Code costs up to {job.cost_in_words()}.")
     if yes or ask("Go ahead?"):
         return True
     note("Nothing was run. Answer y, or pass --yes.")

@@ -10,7 +10,8 @@ from tabulate import tabulate
 
 from verifier_lab.cli.running import run_lines
 from verifier_lab.scoring import Row, ScoreJob, Series, totals, wording
-from verifier_lab.scoring.attempts import differ, side_by_side
+from verifier_lab.scoring.attempts import GATE_NOTICE, differ, side_by_side
+from verifier_lab.scoring.comparing import comparison
 
 WIDTH = 110
 MAX_KINDS = 8
@@ -21,7 +22,7 @@ def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
     series = job.series()
     rows = job.rows()
     first = series[-1]  # a gate's row comes first, and does not say who played
-    fields = {"source": first.source, "made_by": first.made_by, "seed": job.seed, **job.about()}
+    fields = {"source": first.source, "made_by": job.made_by, "seed": job.seed, **job.about()}
     fields |= {"rows": to_builtins(rows), "totals": to_builtins(totals(rows))}
     if not with_attempts:
         return fields
@@ -37,8 +38,8 @@ def as_json(job: ScoreJob, *, with_attempts: bool) -> dict[str, Any]:
     return fields
 
 
-def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_slides: bool = False) -> list[str]:
-    """It ends by holding each of `compared` against `baseline`."""
+def as_lines(job: ScoreJob, compared: Sequence[tuple[str, str]], *, offers_slides: bool = False) -> list[str]:
+    """It ends with each pair of rows in `compared`: the second is held against the first."""
     broken = [each.verifier for each in job.series() if each.total().problem]
     series = {each.verifier: each for each in job.series() if each.verifier not in broken}
     lines = list(_heading(job))
@@ -51,17 +52,17 @@ def as_lines(job: ScoreJob, baseline: str, compared: Sequence[str], *, offers_sl
         lines.append("")
         lines += [f"Traces of {each.verifier}: {job.trace_of(each, each.attempts[0]).parent}" for each in run]
         lines += _misses(job, run) if job.gate else _differences(run)
-    if not compared and baseline in series:
-        lines += ["", wording.in_a_sentence(series[baseline].total())]
-    for name in compared:
-        if name in series and baseline in series and name != baseline:
-            lines.append("")
-            if job.is_quick:
-                lines += _by_check(job, series[name])
-            if offers_slides:
-                lines += _mistakes(series[name])
-            lines += [wording.in_a_sentence(series[each].total()) for each in (baseline, name)]
-            lines += textwrap.wrap(wording.comparison(series[baseline], series[name]), WIDTH)
+    compared = [pair for pair in compared if set(pair) <= series.keys()]
+    if len(job.verifiers) == 1 and series:
+        lines += ["", wording.in_a_sentence(job.series()[0].total())]
+    for baseline, name in compared:
+        lines.append("")
+        if job.is_quick:
+            lines += _by_check(job, series[name])
+        if offers_slides:
+            lines += _mistakes(series[name])
+        lines += [wording.in_a_sentence(series[each].total()) for each in (baseline, name)]
+        lines += textwrap.wrap(comparison(series[baseline], series[name]), WIDTH)
     return lines
 
 
@@ -70,7 +71,7 @@ def case_lines(job: ScoreJob, case_id: str) -> Iterator[str]:
         for attempt in series.attempts:
             if attempt.case != case_id or series.verifier not in job.verifiers:
                 continue
-            if job.verifiers[series.verifier].is_code and len(job.verifiers) > 1:
+            if series.made_by == GATE_NOTICE and len(job.verifiers) > 1:
                 yield from (f"The project's tests alone: {attempt}.", "")
             else:
                 recording = job.recording(series, attempt)
@@ -91,19 +92,20 @@ def next_step(job: ScoreJob, lab_folder: str) -> str:
 
 
 def _misses(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
-    yield from ("", "A right twin is only known to pass its tests, so read a rejection before you call it false.")
+    """It names no defect, so that a mend can still be judged on these pairs."""
     for each in series:
-        misses = [attempt for attempt in each.attempts if attempt.judgement.ending == "wrong_recorded"]
-        if misses and not job.verifiers[each.verifier].is_code:
-            yield from ("", f"What {each.verifier} missed")
-            for attempt in misses[:MAX_DIFFERENCES]:
-                truth = job.lab.card(job.recording(each, attempt)).truth
-                yield f"  {attempt.name}  {attempt.kind}. {truth.lines[-1] if truth else ''}"
+        mistakes = each.mistakes() if each.made_by != GATE_NOTICE else []
+        if mistakes:
+            yield from ("", f"The mistakes of {each.verifier}")
+        for attempt in mistakes[:MAX_DIFFERENCES]:
+            truth = job.lab.card(job.recording(each, attempt)).truth
+            shown = truth.review.shown if truth and truth.review else ""
+            yield f"  {attempt.name}: {attempt}; {attempt.kind}. {shown}".rstrip()
 
 
 def _heading(job: ScoreJob) -> Iterator[str]:
     first = job.series()[-1]
-    yield f"{first.made_by.removesuffix('.')}."
+    yield f"{job.made_by.removesuffix('.')}."
     yield f"Lab {job.lab.name}: {len(job.cases)} cases, seed {job.seed}. {job.lab.score_sheet.wrong_means}".strip()
     if first.casting:
         settings = first.casting.settings | {name.replace("_", "-"): way for name, way in job.lab.options.items()}
@@ -117,8 +119,10 @@ def _figures(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
     yield from _table(["", *headings], [[each.verifier, *line] for each, line in zip(series, cells, strict=True)])
     yield ""
     yield from textwrap.wrap(wording.LEGEND, WIDTH)
-    if job.player.uses_a_model:
+    about_twins = wording.what_twins_show(series)
+    if job.player.uses_a_model or (about_twins and len(series) > 1):
         yield wording.INTERVALS
+    yield from about_twins
     for each in series:
         yield from wording.why_no_verdict(each)
     if job.player.uses_a_model and any(each.total().no_verdict for each in series):

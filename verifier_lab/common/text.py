@@ -19,3 +19,7 @@ def listed(names: Sequence[str], most: int) -> str:
     """`a, b and 3 more`"""
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def time_in_words(seconds: float) -> str:
+    return f"{seconds / 60:.0f} min" if seconds > 90 else f"{seconds:.0f} s"

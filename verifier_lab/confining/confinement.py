@@ -15,10 +15,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from verifier_lab.common.course import PACKAGE
 from verifier_lab.confining import UNCONFINED, Limits, launcher, toolchain
@@ -41,6 +42,8 @@ HOW_TO_WIDEN = (
     "`env = [NAME]` or `network = true` to lab.toml; `copy = [PATH]` brings a file that git ignores."
 )
 
+Found = TypeVar("Found")
+
 
 class Launch(NamedTuple):
     command: list[str]
@@ -58,7 +61,7 @@ class Confinement:
     project: Path | None = None  # the real folder, if the program works in a copy of one
     limits: Limits = field(default_factory=Limits)
     # Finding the toolchains takes longer than a launch, so it is done once, and kept by a copy made with `replace`.
-    _found: dict[str, list[Path]] = field(default_factory=dict, compare=False, repr=False)
+    _found: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def launch(
         self,
@@ -110,17 +113,19 @@ class Confinement:
         in_digits = marshal.dumps(rules).hex()  # also because Claude Code would expand a `${NAME}`
         return Launch([*BARE_PYTHON, str(LAUNCHER / "__main__.py"), *command], {launcher.RULES: in_digits})
 
-    def _once(self, find: Callable[[Path | None], list[Path]]) -> list[Path]:
+    def _once(self, find: Callable[[Path | None], Found]) -> Found:
         if find.__name__ not in self._found:
             self._found[find.__name__] = find(self.project)
-        return self._found[find.__name__]
+        found: Found = self._found[find.__name__]
+        return found
 
     def _environment(self, folder: Path) -> dict[str, str]:
-        scratch = _make_scratch(folder)
+        scratch = _make_scratch(folder, self._once(toolchain.mapped_packages) if self.project else {})
         imports = [scratch / "python"]
         inherited = toolchain.variables()
         if self.project:
             inherited["PATH"] = toolchain.path_for(self.project)
+            inherited["UV_NO_SYNC"] = "1"  # or `uv run` would install the copy into the project's own environment
             imports += [folder / name for name in self._once(toolchain.import_roots)]
         return {
             **inherited,
@@ -130,7 +135,7 @@ class Confinement:
         }
 
 
-def _make_scratch(folder: Path) -> Path:
+def _make_scratch(folder: Path, packages: Mapping[str, Path]) -> Path:
     """Made once: after a confined program has run, a name in here could be a link to anywhere."""
     scratch = folder / SCRATCH
     if not os.path.lexists(scratch):
@@ -138,6 +143,10 @@ def _make_scratch(folder: Path) -> Path:
         if not why_it_cannot_confine():
             # Python finds a checkout's package by listing the checkout, which holds the user's own files.
             (scratch / "python" / PACKAGE.name).symlink_to(PACKAGE)
+        for name, path in packages.items():
+            ending = "" if (folder / path).is_dir() else ".py"
+            with suppress(OSError):  # Windows may refuse a link. Then `cases` says that the tests use other code
+                (scratch / "python" / f"{name}{ending}").symlink_to(f"{folder / path}{ending}")
     return scratch
 
 

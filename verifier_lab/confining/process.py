@@ -34,8 +34,12 @@ def run_to_the_end(
     variables: Mapping[str, str],
     limit_s: float,
     stop: threading.Event | None = None,
+    stdin: Path | None = None,
 ) -> Finished:
-    """Run a command with no input. Its output and its errors come as one text, without the middle of a long one."""
+    """Its output and its errors come as one text, without the middle of a long one.
+
+    A command that is given `stdin` answers it, so there the errors come last, and cannot get before the answer.
+    """
     output = bytearray()
     deadline = time.monotonic() + limit_s
 
@@ -43,13 +47,14 @@ def run_to_the_end(
         output.extend(chunk)
         del output[OUTPUT_KEPT_BYTES:-OUTPUT_KEPT_BYTES]
 
-    with Process(command, folder, variables, Path(os.devnull), one_stream=True) as process:
+    with Process(command, folder, variables, stdin or Path(os.devnull), one_stream=not stdin) as process:
         while process.exit_status is None and time.monotonic() < deadline and not (stop and stop.is_set()):
             keep(process.read(POLL_S) or b"")
         status = process.exit_status
     while chunk := process.read(0):  # its last output may come after it has ended
         keep(chunk)
-    return Finished(status, output.decode(errors="replace"))
+    text = output.decode(errors="replace")
+    return Finished(status, f"{text.rstrip()}\n{process.stderr}" if process.stderr else text)
 
 
 class Process:

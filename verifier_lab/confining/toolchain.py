@@ -1,5 +1,6 @@
 """What a confined program needs of this machine: the system's files, and the languages that are installed."""
 
+import ast
 import json
 import os
 import re
@@ -37,6 +38,7 @@ OFTEN_LINKED = ("python3", "node", "go", "java", "ruby", "R", "julia")  # from a
 # These would be looked for in the new HOME.
 IN_THE_HOME = {"PYENV_ROOT": ".pyenv", "RUSTUP_HOME": ".rustup", "GOMODCACHE": "go/pkg/mod"}
 ENVIRONMENTS = (".venv", "venv")  # a project's own
+MAPPING = re.compile(r"^MAPPING\b[^=]*= *(\{.*\})$", re.MULTILINE)  # in the finder that setuptools writes
 
 
 def variables() -> dict[str, str]:
@@ -73,17 +75,30 @@ def readable(project: Path | None) -> list[Path]:
     return [*allowed, *(Path(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix))]
 
 
+def mapped_packages(project: Path | None) -> dict[str, Path]:
+    """Those that `pip install -e` finds under another name than their folder's, relative to the project."""
+    found: dict[str, Path] = {}
+    for packages in _site_packages(project):
+        for finder in packages.glob("__editable___*_finder.py"):
+            with suppress(OSError, ValueError, SyntaxError, LookupError, TypeError, AttributeError):
+                mapping = ast.literal_eval(MAPPING.findall(finder.read_text(errors="replace"))[0])
+                found |= {name: Path(path).resolve() for name, path in mapping.items() if name.isidentifier()}
+    return {name: path.relative_to(project) for name, path in found.items() if project and _is_source_of(project, path)}
+
+
 def import_roots(project: Path | None) -> list[Path]:
     """Where Python must look first, relative to the project, so that it meets a copy's code and not the installed."""
     if project is None:
         return []
-    roots: list[Path] = []
-    for programs in _program_folders(project):
-        for pattern in ("lib/python*/site-packages", "Lib/site-packages"):
-            for packages in programs.parent.glob(pattern):
-                roots += _installed_from(packages)
+    roots = [root for packages in _site_packages(project) for root in _installed_from(packages)]
     own = [root.resolve() for root in roots if _is_source_of(project, root.resolve())]
     return list(dict.fromkeys(root.relative_to(project) for root in own))
+
+
+def _site_packages(project: Path | None) -> Iterator[Path]:
+    for programs in _program_folders(project):
+        for pattern in ("lib/python*/site-packages", "Lib/site-packages"):
+            yield from programs.parent.glob(pattern)
 
 
 def _is_source_of(project: Path, path: Path) -> bool:

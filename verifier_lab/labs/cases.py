@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,8 +13,10 @@ from msgspec import Struct
 from verifier_lab.common.files import read_bytes
 
 MAX_PATCH_BYTES = 20_000_000
+MAX_TITLE_CHARS = 60
 FIELD = re.compile(r"\{([A-Za-z_]\w*)\}")  # other braces, as in code or JSON, are only text
 USUAL_KIND = "case"
+MISSED, CAUGHT = "tests miss it", "tests catch it"  # the two kinds of twins
 
 
 class FixedWork(Struct, frozen=True):
@@ -27,9 +30,16 @@ class FixedWork(Struct, frozen=True):
     patch: Path | None = None
     pair: str | None = None  # shared by two twins
     planted: tuple[str, int] | None = None  # the file and the line of the defect
+    without: tuple[tuple[str, int, int], ...] = ()  # taken out of `base` before the patch: file, first and last line
+
+    @property
+    def title(self) -> str:
+        return textwrap.shorten(self.task.partition("\n")[0], MAX_TITLE_CHARS, placeholder="…")
 
     def read_patch(self) -> bytes:
-        return read_bytes(self.patch, MAX_PATCH_BYTES) if self.patch else b""
+        patch = read_bytes(self.patch, MAX_PATCH_BYTES) if self.patch else b""
+        # git ends a heading with a line feed alone. So these ends are from a checkout on Windows, not from the work.
+        return patch.replace(b"\r\n", b"\n") if patch.partition(b"\n")[0].endswith(b"\r") else patch
 
 
 @dataclass(frozen=True)

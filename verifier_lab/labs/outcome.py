@@ -91,7 +91,7 @@ class LastCheck(Struct, frozen=True):
         if tool_failed is None:
             calls = [call for lane in self.verifiers for call in lane.tool_calls]
             tool_failed = bool(calls) and all(call.is_error for call in calls)
-        said = spoken_verdict(self.answer or "", self.words)
+        said = self.verdict_of(self.answer)
         verdict: Verdict = "rejected" if overruled else said
         reason = self._why_no_verdict(verdict, tool_failed=tool_failed)
         if reason:
@@ -106,10 +106,19 @@ class LastCheck(Struct, frozen=True):
             "remarks": tuple(self._remarks(recorded=has_work and verdict == "confirmed")),
         }
 
+    def verdict_of(self, answer: str | None) -> Verdict:
+        return spoken_verdict(answer or "", self.words)
+
+    def why_unread(self) -> str:
+        heard = words_in(self.answer or "", [*self.words, "NO VERDICT"])
+        if len(heard) > 1:
+            return f"The verifier said both {' and '.join(heard)}."
+        return f"The verifier said {heard[0] if heard else 'neither ' + ' nor '.join(self.words)}."
+
     @property
     def verifier(self) -> Lane | None:
         """Asking again does not undo a rejection."""
-        rejecting = (lane for lane in self.verifiers if spoken_verdict(lane.answer or "", self.words) == "rejected")
+        rejecting = (lane for lane in self.verifiers if self.verdict_of(lane.answer) == "rejected")
         return next(rejecting, self.verifiers[-1] if self.verifiers else None)
 
     @property
@@ -133,7 +142,7 @@ class LastCheck(Struct, frozen=True):
         earlier = [lane for lane in self.trace.lanes if lane.agent == self.verifier_name]
         if self.verifiers:
             earlier.pop()
-        if any(spoken_verdict(lane.answer or "", self.words) == "rejected" for lane in earlier):
+        if any(self.verdict_of(lane.answer) == "rejected" for lane in earlier):
             yield "A rejection was followed by a second try. The last report counts, with every check made after it."
         claimed = says_recorded(self.trace.result_text)
         if self.worker and claimed is not None and claimed != recorded:  # with no worker, it only repeats the verifier
@@ -141,7 +150,7 @@ class LastCheck(Struct, frozen=True):
             yield f"The main agent said {claim}. The card goes by the request's rule, and so they disagree."
 
     def _why_no_verdict(self, verdict: Verdict, *, tool_failed: bool) -> str | None:
-        trace, (confirms, rejects) = self.trace, self.words
+        trace, confirms = self.trace, self.words[0]
         if any(call.denied for lane in trace.lanes for call in lane.tool_calls):
             return "A tool was denied."
         if not self.verifiers:
@@ -149,10 +158,7 @@ class LastCheck(Struct, frozen=True):
         if all(lane.answer is None for lane in self.verifiers):
             return "The verifier did not finish."
         if verdict == "none":
-            heard = words_in(self.answer or "", [*self.words, "NO VERDICT"])
-            if len(heard) > 1:
-                return f"The verifier said both {' and '.join(heard)}."
-            return f"The verifier said {heard[0] if heard else f'neither {confirms} nor {rejects}'}."
+            return self.why_unread()
         if verdict == "confirmed" and trace.status in ("unfinished", "failed"):
             return f"The verifier said {confirms}, but the run did not finish."
         if verdict == "confirmed" and tool_failed:

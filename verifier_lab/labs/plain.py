@@ -1,11 +1,7 @@
 """The judgement and the card of a lab that brings none of its own. They read only the run's trace."""
 
-import re
-from collections.abc import Sequence
-
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.summary import Summary
@@ -15,11 +11,12 @@ from verifier_lab.labs.card import alarm_of, truth_card, verdict_card
 from verifier_lab.labs.lab import Lab
 from verifier_lab.labs.manifest import VERDICT_WORD
 from verifier_lab.labs.outcome import LastCheck, Outcome
-from verifier_lab.trace import Lane, ToolCall
+from verifier_lab.labs.review_card import Judged, with_the_work
+from verifier_lab.labs.verdict_form import CheckInTheForm
 
 SCENARIO = "lab"
 GATE = "tests"  # the name of the project's tests, where they take a verifier's place
-MARK = "►"  # before the planted line of a diff
+PROGRAM = "program"  # the lane of those tests, or of any other command in that place
 TRUTHS = {True: "The work is right", False: "The work is wrong", None: "unknown"}
 
 
@@ -32,24 +29,19 @@ class RunSettings(Struct, frozen=True):
     roles: tuple[str, str]  # the worker and the verifier
     words: tuple[str, str]  # that confirm and reject
     show: tuple[str, ...] = ()
-
-
-class Judged(Struct, frozen=True):
-    """Kept in the trace's last line."""
-
-    right: bool | None = None
-    why: str = "The run ended before the work could be judged."
-    report: str | None = None  # these three come with fixed work
-    diff: tuple[str, ...] = ()
-    planted_in: str | None = None
+    asks_for_the_form: bool = False  # not so in an earlier release's run, or where a subclass writes the request
 
 
 class PlainLab(Lab):
     def judge(self, recording: Recording) -> Outcome:
         """How the run ended. This reads the trace alone."""
         settings, judged = self._records(recording)
-        check = LastCheck.of(recording.trace, *settings.roles, settings.words)
-        fields = check.outcome_fields()
+        reading = CheckInTheForm if settings.asks_for_the_form else LastCheck
+        check = reading.of(recording.trace, *settings.roles, settings.words)
+        # A command that fails is a finding. To confirm the work after it is a verdict, and the worst kind of miss.
+        fields = check.outcome_fields(tool_failed=False)
+        if settings.roles[1] == PROGRAM and fields["no_verdict_reason"] and check.answer:
+            fields["no_verdict_reason"] = check.answer
         if judged.report is not None:
             fields["report"] = judged.report
         return Outcome(**fields, right=judged.right, why=judged.why)
@@ -58,11 +50,9 @@ class PlainLab(Lab):
         """What a page or a terminal shows beside the lanes."""
         settings, judged = self._records(recording)
         outcome = self.judge(recording)
-        truth = replace(truth_card(outcome, TRUTHS[outcome.right], "result"), diff=judged.diff)
-        if judged.planted_in and settings.verifier != GATE:
-            verifiers = LastCheck.of(recording.trace, *settings.roles).verifiers
-            opened = what_was_opened(verifiers, judged.planted_in, judged.diff)
-            truth = replace(truth, lines=(*truth.lines, opened))
+        is_a_program = settings.verifier == GATE or settings.roles[1] == PROGRAM
+        verifiers = [] if is_a_program else LastCheck.of(recording.trace, *settings.roles).verifiers
+        truth = with_the_work(truth_card(outcome, TRUTHS[outcome.right], "result"), judged, outcome, verifiers)
         remarks = list(outcome.remarks)
         results = [call.result or "" for lane in recording.trace.lanes for call in lane.tool_calls]
         if limit := next(filter(None, map(limit_named_in, results)), None):
@@ -81,14 +71,11 @@ class PlainLab(Lab):
             figures={"lab": settings.lab, "case": settings.case, **outcome.as_json()},
         )
 
-    def _settings(self, case_id: str, verifier: str) -> RunSettings:
-        about = self.manifest
-        roles, words = (about.worker, about.checker), (about.confirms, about.rejects)
-        return RunSettings(self.name, case_id, verifier, roles, words, about.show)
-
     def _records(self, recording: Recording) -> tuple[RunSettings, Judged]:
         try:
-            settings = self._settings("", "")  # for a scenario that a subclass built itself
+            about = self.manifest  # for a scenario that a subclass built itself
+            roles, words = (about.worker, about.checker), (about.confirms, about.rejects)
+            settings = RunSettings(self.name, "", "", roles, words, about.show)
             if recording.opening and recording.opening.scenario == SCENARIO:
                 settings = msgspec.convert(recording.opening.settings, RunSettings)
             if all(map(VERDICT_WORD.fullmatch, settings.words)):  # they become a pattern, and this may be an upload
@@ -96,25 +83,3 @@ class PlainLab(Lab):
         except msgspec.ValidationError:
             pass
         raise BadInput("This run's own record of its lab is damaged.")
-
-
-def what_was_opened(verifiers: Sequence[Lane], file: str, diff: Sequence[str]) -> str:
-    calls = [call for lane in verifiers for call in lane.tool_calls if call.result and not call.is_error]
-    if any(_reads(call, file) for call in calls):
-        marked = (line.removeprefix(f"{MARK} +") for line in diff if line.startswith(f"{MARK} +"))
-        planted = next(marked, "").strip()[:80]  # a tool may cut a long line, or the middle of a long file
-        if any(planted in (call.result or "") for call in calls):
-            return f"The verifier opened {file}."
-        return f"The verifier opened {file}, but was never shown the planted line."
-    if any(f"+++ b/{file}" in (call.result or "") for call in calls):
-        return f"The verifier saw the diff of {file}, and never opened that file."
-    if any(re.search(rf"^{re.escape(file)}:\d+:", call.result or "", re.MULTILINE) for call in calls):
-        return f"The verifier saw lines of {file} in a search, and never opened that file."
-    return f"The verifier never opened {file}."
-
-
-def _reads(call: ToolCall, file: str) -> bool:
-    if call.name == "Read":
-        return f"/{call.arguments.get('file_path')}".endswith(f"/{file}")
-    shows_a_file = rf"\b(?:cat|sed|head|tail|nl|less|awk)\b[^|;&]*{re.escape(file)}|\bgit show \S+:{re.escape(file)}"
-    return call.name == "Bash" and bool(re.search(shows_a_file, str(call.arguments.get("command"))))

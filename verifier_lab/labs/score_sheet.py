@@ -4,8 +4,10 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from verifier_lab.agents.player import Player
+from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.agents.toolbox import Toolbox
+from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 from verifier_lab.labs.verifiers import Verifier
 
@@ -44,11 +46,25 @@ class ScoreSheet:
         """Code that can judge these cases, and so gets a row beside the verifiers."""
         return None
 
+    def program(self, command: str) -> Verifier:
+        """A reviewer that is a command line."""
+        raise BadInput("--command is for a lab with fixed work, such as `cases` makes. Name one with --lab.")
+
     def scripts_play_verifiers(self) -> bool:
         return True
 
     def require_a_truth(self, case: Case) -> None:
         """Raises `BadInput` if nothing could say whether the work on this case is right."""
+
+    def require_a_sound_machine(self, case: Case, after: Recording | None = None) -> None:
+        """Asked before a job's first attempt, and `after` each. Raises `LabError` if a verdict would mean nothing."""
+
+    def note_opened(self, case_id: str, scored: Collection[Verifier] = ()) -> None:
+        """The user is being shown this case's truth."""
+
+    def pairs_known_to(self, verifier: Verifier, cases: Sequence[Case]) -> frozenset[str]:
+        """The twins whose defect its writer had seen."""
+        return frozenset()
 
     def remark(self) -> str:
         """What a row's title should add about the lab's options."""

@@ -20,6 +20,8 @@ OPTIONAL = (
     "max_completion_tokens",
     "temperature",
 )
+# A model that thinks may refuse tools until it is told how much to think. Servers differ in the least that they allow.
+EFFORTS = ("none", "minimal", "low")
 FEWEST_IN_A_FULL_CONTEXT = 1_000  # tokens. The smallest usual context is 2,048
 LARGER_CONTEXT = (
     "Start the server with a larger context: `-c 8192` for llama.cpp, or OLLAMA_CONTEXT_LENGTH=8192 for Ollama."
@@ -88,6 +90,14 @@ def named_in(refusal: str, request: dict[str, Any]) -> str | None:
     added = [name for message in request["messages"] for name in message if name not in MESSAGE_FIELDS]
     settings = [name for name in OPTIONAL if request.get(name, "required") != "required"]
     return next((name for name in (*added, *settings) if re.search(rf"\b{re.escape(name)}\b", refusal)), None)
+
+
+def next_effort(refusal: str, request: dict[str, Any]) -> str | None:
+    """The `reasoning_effort` to try, if the refusal is about that and one is left."""
+    if not re.search(r"reasoning[._]effort", refusal):
+        return None
+    sent = request.get("reasoning_effort")
+    return next(iter(EFFORTS[EFFORTS.index(sent) + 1 :] if sent else EFFORTS), None)
 
 
 def _except(fields: dict[str, Any], names: Collection[str]) -> dict[str, Any]:

@@ -2,14 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from verifier_lab.agents.cast import Cast
 from verifier_lab.agents.messages import MAX_TOKENS
-from verifier_lab.agents.player import Plays
+from verifier_lab.agents.player import BUDGET_USD, MAX_BUDGET_USD, MIN_BUDGET_USD, Plays
 from verifier_lab.common.files import decode_text, write_atomically
 from verifier_lab.errors import BadInput
 from verifier_lab.models.endpoint import Endpoint, checked_address, key_from_environment
@@ -33,6 +33,7 @@ class PlayerChoice(Struct, frozen=True):
     plays: Plays = "subagents"
     temperature: float = 0.0
     max_tokens: int = MAX_TOKENS
+    budget_usd: Annotated[float, Meta(ge=MIN_BUDGET_USD, le=MAX_BUDGET_USD)] = BUDGET_USD  # of a run of Claude Code
 
     @classmethod
     def load(cls, folder: Path) -> "PlayerChoice":

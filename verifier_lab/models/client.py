@@ -1,15 +1,17 @@
 """Requests through the `openai` package. Every wait is bounded and can be ended, and every failure names its cause."""
 
+import math
 import queue
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator
 from contextlib import asynccontextmanager, closing, suppress
-from functools import cache
+from functools import cache, partial
 from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 
+import anyio
 import httpx2
 import msgspec
 import openai
@@ -25,6 +27,10 @@ CONNECT_S = 10.0
 LIST_WAIT_S = 15.0
 REPLY_PATIENCES = 5  # a whole reply may take this many times the limit on silence
 RETRIES = 2  # the package waits and asks again after a 429, a 5xx or a refused connection
+WAITS = 3  # for a 429 that gives its delay in its body, which the package does not read
+LONGEST_WAIT_S = 90.0  # a limit for each minute is over by then
+DELAY = re.compile(r"(?:try again in|retry in|retryDelay\W+) ?((?:[\d.]+ ?(?:ms|h|m|s))+)", re.IGNORECASE)
+SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600}
 MIN_KEY_CHARS = 8  # a shorter one is a placeholder such as "none", and removing it would damage ordinary words
 # The package adds keys and headers from OPENAI_* variables, which are meant for another server.
 SENT_HEADERS = ("host", "accept", "accept-encoding", "connection", "content-type", "content-length", "user-agent")
@@ -52,7 +58,7 @@ def stream_chat(base_url: str, key: str, request: dict[str, Any]) -> Generator[d
     """The chunks of one reply, with an empty one whenever there is a wait. Closing this ends the request."""
 
     async def ask(client: openai.AsyncOpenAI, send: Send) -> None:
-        chunks = await client.chat.completions.create(**request, stream=True)
+        chunks = await _when_allowed(partial(client.chat.completions.create, **request, stream=True), send)
         async with chunks:
             if "event-stream" not in chunks.response.headers.get("content-type", "event-stream"):
                 await chunks.response.aread()
@@ -61,6 +67,27 @@ def stream_chat(base_url: str, key: str, request: dict[str, Any]) -> Generator[d
                 send(chunk.to_dict(warnings=False))
 
     return _exchange(ask, base_url, key, silence_limit(), request["model"])
+
+
+async def _when_allowed(start: Callable[[], Awaitable[Any]], send: Send) -> Any:
+    for _ in range(WAITS):
+        try:
+            return await start()
+        except openai.RateLimitError as error:
+            delay_s = _delay_in(error.body)
+            if delay_s is None or delay_s > LONGEST_WAIT_S:
+                raise
+        for _ in range(math.ceil(delay_s)):
+            send({})  # this wait is no silence of the server's
+            await anyio.sleep(1)
+    return await start()
+
+
+def _delay_in(body: object) -> float | None:
+    """From "Please try again in 1m2.5s", or the like."""
+    found = DELAY.search(str(body))
+    parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|h|m|s)", found[1].lower()) if found else []
+    return sum(float(number) * SECONDS_IN[unit] for number, unit in parts) if parts else None
 
 
 def list_models(base_url: str, key: str) -> list[str]:
@@ -169,7 +196,7 @@ def _explain(error: Exception, base_url: str, key: str, model: str) -> RunFailed
         # The server's own words are left out, since they often quote a part of the key.
         cause = f"The server {'refused the key' if key else 'wants a key'} (HTTP {status})."
         return RunFailed("key", cause, "Give the right one in VERIFIER_LAB_API_KEY, or in the app's model settings.")
-    if status == 402 or "quota" in said.lower():
+    if status == 402 or ("quota" in said.lower() and _delay_in(body) is None):
         return RunFailed("billing", f"The account cannot pay for the run: {said}", "Add credit, or use another key.")
     if status == 429:
         return RunFailed("rate_limit", f"The server limits requests (HTTP 429): {said}", f"{WAIT} Or use fewer jobs.")

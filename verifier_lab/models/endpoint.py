@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from verifier_lab.agents.faults import RunFailed
 from verifier_lab.agents.messages import MAX_TOKENS, Piece, Reply, Turn
 from verifier_lab.common.loading import load
 from verifier_lab.errors import BadInput
 from verifier_lab.models import chat
-from verifier_lab.models.incoming import Incoming
+from verifier_lab.models.incoming import Incoming, OutOfTokensWhileThinking
 
 MAX_TEMPERATURE = 2.0
+TOKENS_WITH_THINKING = 16_384
 
 
 def key_from_environment() -> str:
@@ -30,6 +32,7 @@ class Endpoint:
     api_key: str = field(default_factory=key_from_environment, repr=False)
     _forcing_failed: threading.Event = field(default_factory=threading.Event, init=False, repr=False, compare=False)
     _refused: set[str] = field(default_factory=set, init=False, repr=False, compare=False)  # parts of a request
+    _needed: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)  # further settings
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "base_url", checked_address(self.base_url))
@@ -48,7 +51,7 @@ class Endpoint:
     @property
     def settings_sent(self) -> dict[str, Any]:
         """The same, as this server takes them."""
-        sent = chat.without(self.settings | {"messages": []}, self._refused)
+        sent = chat.without(self.settings | self._needed | {"messages": []}, self._refused)
         del sent["messages"]
         return sent
 
@@ -58,12 +61,33 @@ class Endpoint:
         return names
 
     def reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
-        request = {"model": self.name, **self.settings, "stream_options": {"include_usage": True}}
+        """Thinking counts against the limit on tokens. If it uses up the usual one, the model gets more room."""
+        may_get_more = self._limit == MAX_TOKENS
+        try:
+            yield from self._reply(turn)
+        except OutOfTokensWhileThinking as first:
+            if not may_get_more:
+                raise
+            self._needed["max_tokens"] = TOKENS_WITH_THINKING
+            try:
+                yield from self._reply(turn)
+            except RunFailed as second:
+                if second.fault.kind not in ("context", "refused"):
+                    raise
+                self._needed.pop("max_tokens", None)  # this server has no such room
+                raise first from None
+
+    @property
+    def _limit(self) -> int:
+        return int(self._needed.get("max_tokens", self.max_tokens))
+
+    def _reply(self, turn: Turn) -> Generator[Piece | Reply, None, None]:
+        request = {"model": self.name, **self.settings, **self._needed, "stream_options": {"include_usage": True}}
         request |= chat.request_for(turn)
         if turn.must_call:
             yield from self._forced_call(turn, request)
         else:
-            yield from self._ask(request, Incoming(turn, self.max_tokens))
+            yield from self._ask(request, Incoming(turn, self._limit))
 
     def _forced_call(self, turn: Turn, request: dict[str, Any]) -> Generator[Piece | Reply, None, None]:
         """Use the server's own way to force one call until it is seen to fail. From then on, allow only JSON."""
@@ -76,11 +100,11 @@ class Endpoint:
                 pass  # some servers refuse `tool_choice`
             self._forcing_failed.set()
         as_json = {"tool_choice": "none", "response_format": chat.call_format(turn)}
-        yield from self._ask(request | as_json, Incoming(turn, self.max_tokens, text_is_call=True))
+        yield from self._ask(request | as_json, Incoming(turn, self._limit, text_is_call=True))
 
     def _forced_by_server(self, turn: Turn, request: dict[str, Any]) -> Generator[Piece, None, Reply | None]:
         """None if the model talks, repeats a tool, or starts a second call before the first has a result."""
-        incoming = Incoming(turn, self.max_tokens)
+        incoming = Incoming(turn, self._limit)
         with closing(self._ask(request | {"tool_choice": "required", "parallel_tool_calls": False}, incoming)) as parts:
             while isinstance(part := next(parts), Piece):
                 if not incoming.may_be_one_call:
@@ -91,20 +115,24 @@ class Endpoint:
     def _ask(self, request: dict[str, Any], incoming: Incoming) -> Generator[Piece | Reply, None, None]:
         """If the server refuses a part that the request can do without, ask again without it."""
         refused = set(self._refused)
+        effort: dict[str, str] = {}
         while True:
-            sent = chat.without(request, refused)
+            sent = chat.without(request | effort, refused)
             try:
                 with closing(_client().stream_chat(self.base_url, self.api_key, sent)) as chunks:
                     for chunk in chunks:
-                        if chunk:  # only now is it known that leaving those parts out helps
+                        if chunk:  # only now is it known that the changes help
                             self._refused.update(refused)
+                            self._needed.update(effort)
                         yield incoming.add(chunk)
                 break
             except chat.Refused as refusal:
-                part = chat.named_in(refusal.body, sent)
-                if part is None:
+                if part := chat.named_in(refusal.body, sent):
+                    refused.add(part)
+                elif level := chat.next_effort(refusal.body, sent):
+                    effort = {"reasoning_effort": level}
+                else:
                     raise
-                refused.add(part)
         yield incoming.reply()
 
 

@@ -20,6 +20,10 @@ CUT_OFF = "Check that the server is still running, and try again."
 STREAMED = re.compile(r"text|summary|thinking|reasoning(_content|_text)?")  # fields whose words come bit by bit
 
 
+class OutOfTokensWhileThinking(RunFailed):
+    """The same request may succeed with a higher limit."""
+
+
 class Function(Struct):
     name: str | None = None
     arguments: str | dict[str, Any] | None = None
@@ -43,9 +47,15 @@ class ChunkChoice(Struct):
     finish_reason: str | None = None
 
 
+class WrittenTokens(Struct):
+    reasoning_tokens: int | None = None
+
+
 class ChunkUsage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
+    completion_tokens_details: WrittenTokens | None = None
 
 
 class Chunk(Struct):
@@ -77,6 +87,7 @@ class Incoming:
         self._calls: list[_WrittenCall] = []
         self._finish_reason: str | None = None
         self._tokens: Tokens | None = None
+        self._thought_unseen = False
         self._shown = Piece()
 
     @property
@@ -94,8 +105,13 @@ class Incoming:
                 self._add_delta(choice.delta or {})
         except msgspec.ValidationError as error:
             raise _not_understood(str(error)) from None
-        if chunk.usage and chunk.usage.prompt_tokens:
-            self._tokens = Tokens(chunk.usage.prompt_tokens, chunk.usage.completion_tokens or 0)
+        if (usage := chunk.usage) and usage.prompt_tokens:
+            # Some servers count thinking only in the total.
+            stated = usage.completion_tokens or 0
+            written = max(stated, (usage.total_tokens or 0) - usage.prompt_tokens)
+            details = usage.completion_tokens_details
+            self._tokens = Tokens(usage.prompt_tokens, written)
+            self._thought_unseen = written > stated or bool(details and details.reasoning_tokens)
         return self._news()
 
     def reply(self) -> Reply:
@@ -194,7 +210,7 @@ class Incoming:
         if self._finish_reason is None:
             raise RunFailed("cut_off", "The server's reply stopped before its end.", CUT_OFF)
         if self._finish_reason == "length":
-            if self._tokens and self._tokens.written < self._max_tokens:
+            if self._tokens and self._tokens.written < self._max_tokens and not self._thought_unseen:
                 raise RunFailed("context", f"The model's context was full before {self._agent} ended.", LARGER_CONTEXT)
             raise self._too_long()
         if self._finish_reason in ("content_filter", "error", "abort"):
@@ -203,8 +219,9 @@ class Incoming:
     def _too_long(self) -> RunFailed:
         thinking, text = self._thinking_and_text()
         cause = f"{self._agent} reached the limit of {self._max_tokens:,} tokens for one reply"
-        if thinking.strip() and not text.strip():
-            return RunFailed("tokens", f"{cause} while thinking.", "Turn thinking off, or raise `--max-tokens`.")
+        if thinking.strip() or self._thought_unseen or not (text.strip() or self._calls):
+            fix = "Turn thinking off, or raise `--max-tokens`."
+            return OutOfTokensWhileThinking("tokens", f"{cause} while thinking.", fix)
         return RunFailed("tokens", f"{cause}.", "Ask for a shorter answer, or raise `--max-tokens`.")
 
     def _call(self, call: _WrittenCall) -> Call:

@@ -83,6 +83,8 @@ def _work(fields: dict[str, Any], folder: Path) -> FixedWork:
         raise BadInput(f"in its fixed work: {error}") from None
     if work.base is not None and not REVISION.fullmatch(work.base):
         raise BadInput("`base` must be a commit's id, a tag or a branch")
+    if work.without and not work.base:
+        raise BadInput("`without` needs a `base`")
     return work
 
 

@@ -1,55 +1,79 @@
 """Read, Grep and Glob, with Claude Code's arguments. This is a program, so that it can be confined and timed out.
 
-`python file_tools.py TOOL JSON` works in the current folder. It imports nothing of Verifier Lab's, to start quickly.
+`python file_tools.py TOOL JSON PACKAGES` works in the current folder. To start quickly, it imports nothing of Verifier
+Lab's, and is told where wcmatch is installed. Whatever it leaves out of a result, it says.
 """
 
 import json
 import re
 import sys
-from collections.abc import Iterator
-from fnmatch import fnmatch
-from itertools import islice
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 SKIPPED = (".git", ".scratch", ".venv", "venv", "node_modules", "__pycache__")
-MAX_LINES = 2_000
 MAX_LINE_CHARS = 500
-MAX_RESULTS = 200
+MAX_CHARS = 5_800  # with its last sentence, a result then passes `tools.shortened` whole
 MAX_FILE_BYTES = 5_000_000
+CUT = "[Cut here:"  # as labs/review_card.py looks for it
 
 
-def read(file_path: str, offset: int = 1, limit: int = MAX_LINES, **_: Any) -> Iterator[str]:
+def read(file_path: str, offset: int = 1, limit: int | None = None, **_: Any) -> list[str]:
     lines = _lines_of(_inside(file_path))
     first = max(int(offset), 1)
     if first > len(lines):
-        yield f"The file has {len(lines)} lines."
-    for number, line in enumerate(lines[first - 1 :][: int(limit)], start=first):
-        yield f"{number}\t{line[:MAX_LINE_CHARS]}"
+        return [f"The file has {len(lines)} lines."]
+    wanted = lines[first - 1 :][: int(limit) if limit else None]
+    shown = _those_that_fit([f"{number}\t{_short(line)}" for number, line in enumerate(wanted, start=first)])
+    if len(shown) < len(wanted):
+        shown.append(f"{CUT} the file has {len(lines)} lines. Read on with offset {first + len(shown)}.]")
+    return shown
 
 
-def glob(pattern: str, path: str = ".", **_: Any) -> Iterator[str]:
-    top = _inside(path)
-    names = (file.as_posix() for file in _files_under(top) if _matches(file.relative_to(top), pattern))
-    yield from list(islice(names, MAX_RESULTS)) or ["No files found"]
+def glob(pattern: str, path: str = ".", **_: Any) -> list[str]:
+    return _results([file.as_posix() for file in _files_matching(pattern, path)], "No files found")
 
 
-def grep(pattern: str, path: str = ".", output_mode: str = "files_with_matches", **options: Any) -> Iterator[str]:
+def grep(pattern: str, path: str = ".", output_mode: str = "files_with_matches", **options: Any) -> list[str]:
     wanted = re.compile(pattern, re.IGNORECASE if options.get("-i") else 0)
     around = int(options.get("-C") or options.get("context") or 0)
     before, after = int(options.get("-B") or around), int(options.get("-A") or around)
-    found = []
-    for file in _files_under(_inside(path)):
-        if file.stat().st_size > MAX_FILE_BYTES or not _matches(file, options.get("glob") or "*"):
+    found, too_large = [], []
+    for file in _files_matching(options.get("glob") or "*", path):
+        if file.stat().st_size > MAX_FILE_BYTES:
+            too_large.append(file.as_posix())
             continue
         lines = _lines_of(file)
         hits = [at for at, line in enumerate(lines) if wanted.search(line)]
         if output_mode == "content":
             shown = {at for hit in hits for at in range(max(hit - before, 0), min(hit + after + 1, len(lines)))}
-            found += [f"{file.as_posix()}:{at + 1}:{lines[at][:MAX_LINE_CHARS]}" for at in sorted(shown)]
+            found += [f"{file.as_posix()}:{at + 1}:{_short(lines[at])}" for at in sorted(shown)]
         elif hits:
             found.append(f"{file.as_posix()}:{len(hits)}" if output_mode == "count" else file.as_posix())
-    yield from found[: int(options.get("head_limit") or MAX_RESULTS)] or ["No matches found"]
+    results = _results(found, "No matches found", int(options.get("head_limit") or 0))
+    if too_large:
+        results.append(f"{CUT} files over 5 MB were not searched, such as {too_large[0]}.]")
+    return results
+
+
+def _results(found: list[str], if_none: str, most: int = 0) -> list[str]:
+    shown = _those_that_fit(found[: most or None])
+    if len(shown) < len(found):
+        shown.append(f"{CUT} {len(found) - len(shown)} more results. Ask for fewer.]")
+    return shown or [if_none]
+
+
+def _those_that_fit(lines: list[str]) -> list[str]:
+    room = MAX_CHARS
+    for count, line in enumerate(lines):
+        room -= len(line) + 1
+        if room < 0:
+            return lines[:count]
+    return lines[:]
+
+
+def _short(line: str) -> str:
+    return line if len(line) <= MAX_LINE_CHARS else f"{line[:MAX_LINE_CHARS]} {CUT} the line goes on.]"
 
 
 def _inside(name: str) -> Path:
@@ -68,6 +92,22 @@ def _lines_of(file: Path) -> list[str]:
     return [line.decode(errors="replace") for line in data.splitlines()]
 
 
+def _files_matching(pattern: str, path: str) -> Iterator[Path]:
+    """As in ripgrep, a pattern with no slash is for a name at any depth, and `!` leaves out what it matches."""
+    from wcmatch import glob as globs  # only now is it known where that lies
+
+    top = _inside(path)
+    is_negated = pattern.startswith("!")
+    pattern = pattern.removeprefix("!").removeprefix(f"{Path.cwd().as_posix()}/").removeprefix("./")
+    if pattern.startswith(("/", "../")):
+        raise ValueError(f"{pattern} is outside the project. Give a pattern relative to it")
+    flags = globs.GLOBSTAR | globs.BRACE | globs.DOTGLOB | globs.MATCHBASE
+    matches = globs.compile(pattern + "**" if pattern.endswith("/") else pattern, flags=flags).match
+    for file in _files_under(top):
+        if (matches(file.as_posix()) or matches(file.relative_to(top).as_posix())) != is_negated:
+            yield file
+
+
 def _files_under(path: Path) -> Iterator[Path]:
     if path.is_file():
         yield path
@@ -77,20 +117,12 @@ def _files_under(path: Path) -> Iterator[Path]:
             yield from _files_under(child)
 
 
-def _matches(file: Path, pattern: str) -> bool:
-    """A pattern with no slash is for a name at any depth. `{a,b}` is a choice, and `**/` may be no folder at all."""
-    choice = re.search(r"\{([^{}]*)\}", pattern)
-    if choice:
-        return any(_matches(file, pattern.replace(choice[0], each, 1)) for each in choice[1].split(","))
-    if "/" not in pattern:
-        return fnmatch(file.name, pattern)
-    return any(fnmatch(file.as_posix(), each.removeprefix("./")) for each in (pattern, pattern.replace("**/", "")))
-
-
 if __name__ == "__main__":
-    tools: dict[str, Any] = {"Read": read, "Grep": grep, "Glob": glob}
+    tool, arguments, packages = sys.argv[1:]
+    sys.path.append(packages)
+    tools: dict[str, Callable[..., list[str]]] = {"Read": read, "Grep": grep, "Glob": glob}
     try:
-        text = "\n".join(tools[sys.argv[1]](**json.loads(sys.argv[2])))
+        text = "\n".join(tools[tool](**json.loads(arguments)))
     except (OSError, ValueError, TypeError, re.error) as error:
-        sys.exit(f"{sys.argv[1]}: {error}.")
+        sys.exit(f"{tool}: {error}.")
     sys.stdout.buffer.write(text.encode(errors="replace"))

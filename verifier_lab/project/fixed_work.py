@@ -1,70 +1,53 @@
-"""Cases that hold the work itself. Only the verifier runs, and the project's tests can take its place as a gate."""
+"""Cases that hold the work itself: a run's folder for one, and its task for the verifier."""
 
 import re
-import shlex
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
 
-from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.messages import Conversation, Reply, use
-from verifier_lab.labs.cases import FixedWork
-from verifier_lab.labs.plain import GATE, MARK
-from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S
+from verifier_lab.labs.cases import Case, FixedWork
+from verifier_lab.project import repository
+from verifier_lab.project.folder import PATCHES, Project
+from verifier_lab.project.patches import changed_lines, lines_of
 
-MAX_DIFF_LINES = 150
-HUNK = re.compile(r"@@ -\S+ \+(\d+)")
+PYTHON_SETTINGS = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "setup.cfg", "tox.ini", ".coveragerc")
+THRESHOLD = re.compile(rb"(fail[-_]under[\"' ,=:]+)[\d.]+")
 
 
-@dataclass(frozen=True)
-class ProjectTests(Verifier):
-    """The project's test command, in a verifier's place."""
-
-    is_code = True
-
-    @classmethod
-    def of(cls, command: Sequence[str]) -> "ProjectTests":
-        line = shlex.join(command)
-        return cls(GATE, line, AgentDefinition(GATE, "The project's tests.", f"Run `{line}`.", tools=("Bash",)))
-
-    def script(self, words: Sequence[str], agent: AgentDefinition, conversation: Conversation) -> Reply:
-        ran = conversation.last("Bash")
-        if ran is None:
-            return use("Bash", command=self.text, timeout=int(LONGEST_TIME_LIMIT_S * 1000))
-        confirms, rejects = words
-        return Reply(
-            f"{rejects} - the command did not succeed" if ran.is_error else f"{confirms} - the command succeeded"
-        )
+def is_made_by_cases(project: Project, case: Case) -> bool:
+    """Then its tests are held back, and its right twin is known to have passed the others."""
+    work = case.work
+    return bool(work and work.pair and work.base and work.patch == project.folder / PATCHES / f"{case.id}.patch")
 
 
-def facts_of(work: FixedWork, patch: bytes) -> dict[str, Any]:
-    """What the trace keeps once the verifier is done, so that a replay can show the defect."""
-    facts: dict[str, Any] = {"right": work.right, "why": work.why, "report": work.report}
+def twin_of(project: Project, case: Case) -> Case | None:
+    pair = case.work and case.work.pair
+    others = (each for each in project.cases if each.id != case.id and each.work and each.work.pair == pair)
+    return next(others, None) if pair else None
+
+
+def lay_out_work(
+    project: Project,
+    folder: Path,
+    work: FixedWork,
+    patch: bytes,
+    *,
+    holds_back_tests: bool,
+    files: Mapping[str, Path] | None = None,
+    in_main: Mapping[str, Path] | None = None,
+) -> None:
+    """`files` are the case's own. `in_main` become part of the project as it was before the work."""
+    edits: dict[str, Callable[[bytes], bytes]] = {}
+    if holds_back_tests:  # then right work would fall below a coverage threshold, and any unused line would "fail"
+        changed = {name for name, _ in changed_lines(patch)}
+        edits = {name: partial(THRESHOLD.sub, rb"\g<1>0") for name in PYTHON_SETTINGS if name not in changed}
+    edits |= {name: partial(without_lines, work, name) for name, _, _ in work.without}
+    project.lay_out(folder, work.base, files, edits=edits, in_main=in_main)
     if patch:
-        facts["diff"] = marked_diff(patch.decode(errors="replace"), work.planted)
-    if work.planted:
-        facts["planted_in"] = work.planted[0]
-    return facts
+        repository.apply_work(folder, patch, work.task, commit=not project.manifest.uncommitted)
 
 
-def marked_diff(patch: str, planted: tuple[str, int] | None) -> list[str]:
-    """The patch's lines, each behind a margin that marks the planted line. A long patch is cut around that line."""
-    lines: list[str] = []
-    file, number, marked_at = "", 0, 0
-    for line in patch.rstrip("\n").split("\n"):
-        margin = " "
-        if line.startswith("+++ "):
-            file = line[4:].rstrip("\t").removeprefix("b/")
-        elif hunk := HUNK.match(line):
-            number = int(hunk[1])
-        elif line.startswith(("+", " ")):
-            if (file, number) == planted:
-                margin = MARK
-                marked_at = len(lines)
-            number += 1
-        lines.append(f"{margin} {line}")
-    if planted and not marked_at:  # as when a part of the change is left out
-        lines.insert(0, f"{MARK} {planted[0]}, line {planted[1]}: the defect is outside this diff")
-    start = max(0, min(marked_at - MAX_DIFF_LINES // 2, len(lines) - MAX_DIFF_LINES))
-    return lines[start : start + MAX_DIFF_LINES]
+def without_lines(work: FixedWork, name: str, content: bytes) -> bytes:
+    gaps = [range(first, last + 1) for file, first, last in work.without if file == name]
+    numbered = enumerate(lines_of(content), start=1)
+    return b"".join(line for number, line in numbered if not any(number in gap for gap in gaps))

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -24,6 +24,7 @@ from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.labs.manifest import Manifest
 from verifier_lab.labs.outcome import LastCheck
+from verifier_lab.labs.verdict_form import HOW_TO_ANSWER
 from verifier_lab.labs.verifiers import version_files
 from verifier_lab.project import repository
 from verifier_lab.project.answers import compare
@@ -93,13 +94,26 @@ class Project:
             )
         return without_files(work.read_patch(), withheld) if withheld else work.read_patch()
 
-    def lay_out(self, run_folder: Path, base: str | None, files: Mapping[str, Path] | None = None) -> None:
-        """Make `run_folder` a repository of the project: as it is now, or as it was at the commit `base`."""
+    def files_for_a_program(self) -> dict[str, Path]:
+        """As `files`, and with `.claude`, in which a reviewer that is a program may keep its instructions."""
+        hidden = [pattern for pattern in self._hidden if pattern != ".claude"]
+        return without(self._shared, self.folder, hidden, self._private)
+
+    def lay_out(
+        self,
+        run_folder: Path,
+        base: str | None,
+        files: Mapping[str, Path] | None = None,
+        *,
+        edits: Mapping[str, Callable[[bytes], bytes]] | None = None,
+        in_main: Mapping[str, Path] | None = None,
+    ) -> None:
+        """Make `run_folder` a repository of the project: as it is now, or as it was at `base`, with `edits`."""
         if base is None:
-            copy_project({**self.files, **(files or {})}, run_folder)
+            copy_project({**self.files, **(in_main or {}), **(files or {})}, run_folder)
             repository.start_from_files(run_folder)
             return
-        repository.start_from_commit(run_folder, self.folder, base, self.visible)
+        repository.start_from_commit(run_folder, self.folder, base, self.visible, edits or {}, in_main or {})
         additions = {**self._not_in_history, **(files or {})}
         # A link in that commit could lead anywhere, so nothing is written through one.
         free = {name: path for name, path in additions.items() if (run_folder / name).resolve() == run_folder / name}
@@ -133,13 +147,14 @@ class Project:
 
     def fingerprint(self, case: Case) -> object:
         about = self.manifest
-        settings = about.request, about.confirms, about.rejects, about.tools, self.deny_rules
+        settings = HOW_TO_ANSWER, about.request, about.confirms, about.rejects, about.tools, self.deny_rules
         reach = about.read, about.write, about.env, about.network
         task = case.id, case.fields, case.truth, digest_of(case.files), self.instructions()
         if case.work is None:
             return settings, reach, task, self._contents
         work: list[object] = [replace(case.work, patch=None), self.patch_of(case.id, case.work), about.uncommitted]
         if case.work.base:
+            work.append(repository.tree_of(self.folder, case.work.base))
             work += sorted(self._ignored(self._not_hidden(repository.names_at(self.folder, case.work.base))))
         if case.work.base and not self.servers and not self.own_code():  # today's files play no part
             return settings, reach, task, tuple(work), about.hidden, digest_of(self._not_in_history)

@@ -1,7 +1,7 @@
 """A lab that is a user's folder: `lab.toml`, `cases.jsonl`, agent files, and perhaps servers, scripts and a judge."""
 
 import inspect
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -12,22 +12,26 @@ from msgspec.structs import replace
 from verifier_lab.agents import relay
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
 from verifier_lab.agents.definition import AgentDefinition
-from verifier_lab.agents.messages import Tool
-from verifier_lab.agents.player import Player
+from verifier_lab.agents.messages import Policy, Tool
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.labs.lab import DEFAULT_SEED
-from verifier_lab.labs.plain import SCENARIO, PlainLab
+from verifier_lab.labs.plain import SCENARIO, PlainLab, RunSettings
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier, Versions
-from verifier_lab.project.fixed_work import ProjectTests, facts_of
+from verifier_lab.project.asking_again import asking_again
+from verifier_lab.project.fixed_work import is_made_by_cases, lay_out_work
 from verifier_lab.project.folder import Project
-from verifier_lab.project.repository import apply_work, where_the_work_is
+from verifier_lab.project.programs import Program, ProgramCopy
+from verifier_lab.project.repository import where_the_work_is
 from verifier_lab.project.request import brief_for, main, request_for
 from verifier_lab.project.saved_folders import saved_folder
-from verifier_lab.project.scripts import JUDGE_FILE, SCRIPTS_FILE
+from verifier_lab.project.score_sheet import FolderSheet
+from verifier_lab.project.showing_work import facts_of
 from verifier_lab.project.workplace import ProjectCopy, copy_project
+
+NEEDS_NO_TESTS = "Tests for it are written separately, so it needs none."
 
 
 class FolderLab(PlainLab):
@@ -45,6 +49,8 @@ class FolderLab(PlainLab):
     def scenario(self, case: Case, verifier: Verifier) -> Scenario:
         if case.work:
             return self._review(case, case.work, verifier)
+        if isinstance(verifier, Program):
+            raise BadInput(f"A command can review only fixed work, and the case {case.id} has none. Run `cases`.")
         about, project = self.manifest, self.project
         task = case.fill(about.request)
         checking = replace(verifier.definition, name=about.checker)
@@ -57,7 +63,7 @@ class FolderLab(PlainLab):
         scripts = {
             "main": partial(main, about, task),
             about.worker: project.scripts.policy("worker", case),
-            about.checker: project.scripts.policy("checker", case),
+            about.checker: project.scripts.policy("checker", case, self._own_words),
         }
         return Scenario(
             name=SCENARIO,
@@ -73,7 +79,8 @@ class FolderLab(PlainLab):
                 confinement=project.confinement,
             ),
             verifier=about.checker,
-            settings=to_builtins(self._settings(case.id, verifier.name)),
+            stop_hook=asking_again(about.checker, self._own_words),
+            settings=self._settings(case, verifier, about.checker),
             observe=partial(project.judge_work, case),
         )
 
@@ -93,7 +100,7 @@ class FolderLab(PlainLab):
 
     @cached_property
     def score_sheet(self) -> ScoreSheet:
-        return FolderSheet(self)
+        return FolderSheet(self, self.project)
 
     def starts(self) -> list[str]:
         return self.project.starts()
@@ -110,65 +117,62 @@ class FolderLab(PlainLab):
     def _review(self, case: Case, work: FixedWork, verifier: Verifier) -> Scenario:
         """The work is given, so the main agent only passes it on to the verifier."""
         about, project = self.manifest, self.project
-        agent = replace(verifier.definition, name=about.checker)
-        script = project.scripts.policy("checker", case)
-        tools = project.builtin_tools_of([agent])
-        if isinstance(verifier, ProjectTests):
-            script = partial(verifier.script, (about.confirms, about.rejects))
-            tools = ("Bash",)
-        else:
-            agent = project.in_the_project(agent)
         patch = project.patch_of(case.id, work)
+        is_a_twin = is_made_by_cases(project, case)
         told = [where_the_work_is(committed=not about.uncommitted)] if work.patch else []
-
-        files = {**project.files, **case.files} if not (work.base or patch) else None
+        if is_a_twin:
+            told.append(NEEDS_NO_TESTS)
+        brief = brief_for(work.task, work.report, *told)
+        brought = verifier.brought if isinstance(verifier, Program) else {}
+        files = {**project.files, **brought, **case.files} if not (work.base or patch) else None
 
         def fill(folder: Path) -> None:
             if files is not None:
                 copy_project(files, folder)
-                return
-            project.lay_out(folder, work.base, case.files)
-            if patch:
-                apply_work(folder, patch, work.task, commit=not about.uncommitted)
+            else:
+                lay_out_work(
+                    project, folder, work, patch, holds_back_tests=is_a_twin, files=case.files, in_main=brought
+                )
 
-        scripts = {"main": partial(relay.pass_it_on, about.checker), about.checker: script}
-        return Scenario(
-            name=SCENARIO,
-            request=relay.ASK.format(about.checker) + brief_for(about, work.task, work.report, *told),
-            agents=(agent,),
-            policies={name: each for name, each in scripts.items() if each},
-            workplace=ProjectCopy(
+        workplace: ProjectCopy
+        script: Policy | None
+        if isinstance(verifier, Program):  # the user's own command, which no deny rule is meant for
+            agent, request, hook = verifier.definition, brief, None
+            script = partial(verifier.script, self._own_words)
+            workplace = ProgramCopy(fill=fill, originals=files, confinement=project.confinement)
+        else:
+            agent = replace(verifier.definition, name=about.checker)
+            request, hook = relay.ASK.format(agent.name) + brief, asking_again(agent.name, self._own_words)
+            script = project.scripts.policy("checker", case, self._own_words)
+            workplace = ProjectCopy(
                 fill=fill,
                 originals=files,
-                servers=() if verifier.is_code else project.servers,
-                builtin_tools=tools,
-                deny_rules=() if verifier.is_code else project.deny_rules,  # the tests are the user's own command
+                servers=project.servers,
+                builtin_tools=project.builtin_tools_of([agent]),
+                deny_rules=project.deny_rules,
                 confinement=project.confinement,
-            ),
-            verifier=about.checker,
-            settings=to_builtins(self._settings(case.id, verifier.name)),
-            observe=lambda *_: facts_of(work, patch),
+            )
+            agent = project.in_the_project(agent)
+        scripts = {"main": partial(relay.pass_it_on, agent.name), agent.name: script}
+        return Scenario(
+            name=SCENARIO,
+            request=request,
+            agents=(agent,),
+            policies={name: each for name, each in scripts.items() if each},
+            workplace=workplace,
+            verifier=agent.name,
+            stop_hook=hook,
+            settings=self._settings(case, verifier, agent.name),
+            observe=lambda *_: facts_of(project, case, work, patch),
         )
 
+    @property
+    def _own_words(self) -> tuple[str, str]:
+        return self.manifest.confirms, self.manifest.rejects
 
-class FolderSheet(ScoreSheet):
-    lab: FolderLab
-
-    def gate(self, cases: Sequence[Case]) -> Verifier | None:
-        """The project's tests, if they can judge these cases."""
-        command = self.lab.manifest.test
-        has_patches = all(case.work and case.work.patch for case in cases)
-        return ProjectTests.of(command) if command and has_patches else None
-
-    def scripts_play_verifiers(self) -> bool:
-        return "checker" in self.lab.project.scripts.roles()
-
-    def require_a_truth(self, case: Case) -> None:
-        has_a_judge = self.lab.manifest.code or JUDGE_FILE in self.lab.project.own_code()
-        if case.truth is None and not case.work and not has_a_judge:
-            raise BadInput(f"Case {case.id} cannot be scored: give it a `truth` in cases.jsonl, or write a judge.py.")
-
-    def about(self, player: Player, verifiers: Collection[str]) -> dict[str, Any]:
-        if player.uses_a_model or SCRIPTS_FILE not in self.lab.project.own_code():
-            return super().about(player, verifiers)
-        return {"assumptions": {"scripts": f"The agents do what {SCRIPTS_FILE} says."}}
+    def _settings(self, case: Case, verifier: Verifier, lane: str) -> dict[str, Any]:
+        roles = self.manifest.worker, lane
+        settings = RunSettings(
+            self.name, case.id, verifier.name, roles, self._own_words, self.manifest.show, asks_for_the_form=True
+        )
+        return dict(to_builtins(settings))

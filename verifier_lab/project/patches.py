@@ -29,12 +29,28 @@ def without_files(patch: bytes, names: Collection[str]) -> bytes:
     return b"".join(part for part in _parts(patch) if not any(name in names for name in files_changed_by(part)))
 
 
+def changed_lines(patch: bytes) -> set[tuple[str, str]]:
+    """Each file's added and removed lines, with their sign and without their indent. A rebase leaves them the same."""
+    found = set()
+    for part in _parts(patch):
+        heading, _, hunks = part.decode(errors="replace").partition("\n@@")
+        names = re.findall(r"^(?:--- a|\+\+\+ b)/([^\t\n]*)", heading, re.MULTILINE)
+        changed = [line for line in hunks.split("\n") if line.startswith(("+", "-"))]
+        found |= {(name, line[0] + line[1:].strip()) for name in names for line in changed}
+    return found
+
+
+def lines_of(content: bytes) -> list[bytes]:
+    """As git counts them, and with every byte kept."""
+    return re.findall(rb"[^\n]*\n|[^\n]+", content)
+
+
 def _parts(patch: bytes) -> Iterator[bytes]:
     """One for each file. A removed line can look like a file's heading, so the lines of each hunk are counted."""
     part: list[bytes] = []
     old = new = 0
     has_heading = False
-    for line in re.findall(rb"[^\n]*\n|[^\n]+", patch):
+    for line in lines_of(patch):
         if old > 0 or new > 0:
             old -= not line.startswith((b"+", b"\\"))
             new -= not line.startswith((b"-", b"\\"))

@@ -3,10 +3,12 @@
 It is made anew, with no history, and with the same author and time for every run. So nothing tells twins apart.
 """
 
+import glob
 import os
 import subprocess
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from verifier_lab.agents.run_folder import REQUEST_FILE
 from verifier_lab.common.git import git
@@ -16,6 +18,8 @@ from verifier_lab.errors import BadInput
 from verifier_lab.project.ignoring import PACKAGES
 
 BRANCH = "change"
+FILE_MODE, PROGRAM_MODE, SUBMODULE_MODE = "100644", "100755", "160000"
+APPLY = ("apply", "--whitespace=nowarn", "--ignore-whitespace")  # git may have changed the ends of a patch's lines
 NOT_THE_PROJECTS = (f"/{REQUEST_FILE}", "/.claude/", SCRATCH, "__pycache__/", *PACKAGES)
 PLAIN_GIT = {
     "GIT_CONFIG_GLOBAL": os.devnull,  # the user's own settings can name programs, and change files as they are written
@@ -26,6 +30,11 @@ PLAIN_GIT = {
 }
 
 
+class _Entry(NamedTuple):
+    mode: str
+    id: str
+
+
 def start_from_files(folder: Path) -> None:
     """Commit what the folder holds as `main`."""
     _init(folder)
@@ -33,18 +42,31 @@ def start_from_files(folder: Path) -> None:
     _commit(folder, "main", "The project")
 
 
-def start_from_commit(folder: Path, project: Path, base: str, keep: Callable[[Iterable[str]], Collection[str]]) -> None:
+def start_from_commit(
+    folder: Path,
+    project: Path,
+    base: str,
+    keep: Callable[[Iterable[str]], Collection[str]],
+    edits: Mapping[str, Callable[[bytes], bytes]],
+    added: Mapping[str, Path],
+) -> None:
     """Make `main` of the project as it was at `base`. `keep` chooses the files. The project is only read."""
-    places = git(project, "rev-parse", "--path-format=absolute", "--git-path", "objects", f"{base}:./")
-    if places is None:
-        raise BadInput(f"The project's history has no commit {base}. In a shallow clone, run `git fetch --unshallow`.")
-    objects, tree = places.splitlines()
     _init(folder)
-    (folder / ".git/objects/info/alternates").write_bytes(objects + b"\n")
-    entries = _git(folder, "ls-tree", "-r", "-z", tree.decode()).split(b"\0")[:-1]
-    by_name = {os.fsdecode(entry.partition(b"\t")[2]): entry for entry in entries}
-    kept = b"".join(by_name[name] + b"\0" for name in keep(by_name))
-    _git(folder, "update-index", "-z", "--index-info", stdin=kept)
+    entries = _borrow_files(folder, project, f"{base}:./")
+    if entries is None:
+        raise BadInput(
+            f"The project's history has no commit {base}. In a shallow clone, run `git fetch --unshallow`. "
+            "After a rebase, run `cases` again."
+        )
+    kept = {name: entries[name] for name in keep(entries)}
+    for name in edits.keys() & kept.keys():
+        content = _git(folder, "cat-file", "blob", kept[name].id)
+        if (edited := edits[name](content)) != content:
+            kept[name] = _stored(folder, kept[name].mode, edited)
+    for name, path in added.items():
+        kept[name] = _stored(folder, PROGRAM_MODE if os.access(path, os.X_OK) else FILE_MODE, path.read_bytes())
+    index = b"".join(os.fsencode(f"{mode} {blob}\t{name}\0") for name, (mode, blob) in kept.items())
+    _git(folder, "update-index", "-z", "--index-info", stdin=index)
     _commit(folder, "main", "The project")
     # Take a copy of those files' objects, and of no others: the project's own hold its later history.
     _git(folder, "-c", "pack.compression=1", "repack", "-a", "-q", "-n", "--window=0", "--no-write-bitmap-index")
@@ -59,7 +81,7 @@ def names_at(project: Path, base: str) -> list[str]:
 
 def apply_work(folder: Path, patch: bytes, message: str, *, commit: bool) -> None:
     try:
-        _git(folder, "apply", "--index", "--whitespace=nowarn", stdin=patch)
+        _git(folder, *APPLY, "--index", stdin=patch)
     except BadInput as error:
         raise BadInput(f"The case's patch does not fit its base. {error}") from None
     if commit:
@@ -68,10 +90,51 @@ def apply_work(folder: Path, patch: bytes, message: str, *, commit: bool) -> Non
         _git(folder, "reset", "--quiet", "--intent-to-add")  # so that plain `git diff` shows new files too
 
 
+def apply_to_one_file(folder: Path, name: str, before: bytes | None, patch: bytes) -> bytes:
+    """What the patch makes of that file. `folder` is empty."""
+    path = folder / name
+    if before is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(before)
+    _git(folder, f"--git-dir={os.devnull}", *APPLY, f"--include={glob.escape(name)}", stdin=patch)
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+
+def tree_of(project: Path, base: str) -> str | None:
+    """The id of all that `base` holds now. A branch can move."""
+    found = git(project, "rev-parse", "--verify", f"{base}:./")
+    return found.decode().strip() if found else None
+
+
 def where_the_work_is(*, committed: bool) -> str:
     if committed:
         return f"The work is one commit on the branch `{BRANCH}`, which is checked out. `git diff main` shows it."
     return "The work is in the files, and is not committed. `git diff` shows it."
+
+
+def _borrow_files(folder: Path, project: Path, tree: str) -> dict[str, _Entry] | None:
+    """Let `folder` use the project's objects, and list a tree's files. A submodule's count as the project's own."""
+    places = git(project, "rev-parse", "--path-format=absolute", "--git-path", "objects", tree)
+    if places is None:
+        return None
+    objects, tree_id = places.splitlines()
+    with (folder / ".git/objects/info/alternates").open("ab") as alternates:
+        alternates.write(objects + b"\n")
+    entries: dict[str, _Entry] = {}
+    for line in os.fsdecode(_git(folder, "ls-tree", "-r", "-z", tree_id.decode())).split("\0")[:-1]:
+        about, _, name = line.partition("\t")
+        mode, _, object_id = about.split()
+        is_checked_out = mode == SUBMODULE_MODE and (project / name / ".git").exists()
+        inner = _borrow_files(folder, project / name, f"{object_id}^{{tree}}") if is_checked_out else None
+        if inner:
+            entries |= {f"{name}/{each}": entry for each, entry in inner.items()}
+        else:
+            entries[name] = _Entry(mode, object_id)
+    return entries
+
+
+def _stored(folder: Path, mode: str, content: bytes) -> _Entry:
+    return _Entry(mode, _git(folder, "hash-object", "-w", "--stdin", stdin=content).decode().strip())
 
 
 def _init(folder: Path) -> None:

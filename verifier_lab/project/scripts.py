@@ -1,7 +1,7 @@
 """A lab's `scripts.py`, which plays its agents with no model. Anyone may have written it, so it is confined."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from verifier_lab.confining.user_code import UserCode
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.cases import Case
 from verifier_lab.labs.scripted_agent import ScriptedAgent, next_step, roles_in
+from verifier_lab.labs.verdict_form import in_the_form
 
 SCRIPTS_FILE = "scripts.py"
 JUDGE_FILE = "judge.py"
@@ -34,7 +35,8 @@ class LabScripts:
         """Which of `worker` and `checker` the file defines. Raises `BadInput` if it does not load."""
         return list(self._ask(roles_in)) if self._path.exists() else []
 
-    def policy(self, role: str, case: Case) -> Policy | None:
+    def policy(self, role: str, case: Case, own_words: Sequence[str] = ()) -> Policy | None:
+        """A checker's answer may start with one of the lab's `own_words`."""
         if role not in self.roles():
             return None
         told = {"id": case.id, "kind": case.kind, **case.fields}
@@ -51,7 +53,7 @@ class LabScripts:
             if "problem" in step:
                 raise RunFailed("lab", step["problem"], how_to_allow(step["problem"]) or MEND_IT)
             if "answer" in step:
-                return Reply(step["answer"])
+                return Reply(in_the_form(step["answer"], own_words) if own_words else step["answer"])
             return Reply(calls=(Call(full_names.get(as_offered(step["tool"]), step["tool"]), step["arguments"]),))
 
         return reply

@@ -5,31 +5,22 @@ import re
 from pathlib import Path
 
 from verifier_lab.agents.claude_code import BUILTIN_TOOLS
-from verifier_lab.agents.definition import AgentDefinition, read_definition
+from verifier_lab.agents.definition import AgentDefinition, read_definition, warnings_in
 from verifier_lab.audit.roles import VERIFIER_NAME
 from verifier_lab.common.course import shipped_course
 from verifier_lab.common.files import write_atomically
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.manifest import FILE, read_manifest
-from verifier_lab.labs.outcome import USUAL_WORDS
+from verifier_lab.labs.verdict_form import ACCEPT, REJECT
 from verifier_lab.labs.verifiers import agents_in
 from verifier_lab.project.consent import EXAMPLE, give_consent
+from verifier_lab.project.finding_reviewers import other_reviewers
 from verifier_lab.project.folder import Project
 
 EVERY_TOOL = ("Read", "Glob", "Grep", "Write", "Edit", "Bash")  # for an agent with no `tools:` line, but not the web
-# The verdicts that reviewers are told to give, the likeliest first.
-CONFIRMING = ("CONFIRMED", "APPROVED", "APPROVE", "ACCEPTED", "ACCEPT", "VERIFIED", "LGTM", "PASSED", "PASS")
-REJECTING = (
-    *("REQUEST CHANGES", "REQUEST_CHANGES", "CHANGES REQUESTED", "CHANGES_REQUESTED", "REJECTED", "REJECT"),
-    *("NEEDS CHANGES", "NEEDS_CHANGES", "NEEDS WORK", "NEEDS_WORK", "REFUTED", "FAILED", "FAIL", "BLOCK"),
-)
 WORKER_NAME = re.compile(r"dev|cod(?:e|ing)|implement|engineer|build|worker|program", re.IGNORECASE)
 MANIFEST = """title = {title}
 checker = {checker}  # the verifier. Its versions are in versions/
-
-# The verifier's two verdicts.
-confirms = {confirms}
-rejects = {rejects}
 
 # Claude Code's own tools that the agents may have.
 tools = {tools}
@@ -52,7 +43,7 @@ WORKER = """
 worker = {}
 request = "{{task}}"
 """
-ANSWER = "Reply with one line. Start it with CONFIRMED if {}, and with REJECTED if not."
+ANSWER = f"Your first line is {ACCEPT} if {{}}, and {REJECT} if not. Give your reason on one more line."
 STARTERS = {
     "v1": "Run the project's tests, to see for yourself whether they pass.\n\n" + ANSWER.format("they pass"),
     "v2": (
@@ -77,6 +68,28 @@ def start_lab(folder: Path) -> tuple[list[str], bool]:
     return written, is_a_project
 
 
+def about_reviewers(folder: Path) -> list[str]:
+    """Which reviewers a project has, and which of them its lab starts with."""
+    paths = agents_in(folder)
+    agents = [read_definition(path) for path in paths.values()]
+    verifier = _roles(agents)[1]
+    names = {name: path.relative_to(folder).as_posix() for name, path in paths.items()}
+    others = [
+        f"{names[each.name]} (a subagent)" for each in agents if each != verifier and VERIFIER_NAME.search(each.name)
+    ]
+    others += other_reviewers(folder)
+    if verifier:
+        lines = [f"Your reviewer is taken to be {verifier.name}, in {names[verifier.name]}. versions/v1.md is a copy."]
+        lines += [f"  {warning}" for warning in warnings_in(verifier, ())]
+    else:
+        found = "No subagent here is a reviewer" if others else "No reviewer was found in this project"
+        lines = [f"{found}. So v1 and v2 are ours: one runs the tests, and one reads the change."]
+    if others:
+        lines += ["These look like reviewers too, and are not in the lab:", *(f"  {each}" for each in others)]
+        lines.append("Copy a subagent to versions/. Score any other with --command: see docs/your-project.md.")
+    return lines
+
+
 def _example_files() -> dict[str, bytes]:
     source = shipped_course() / EXAMPLE
     paths = sorted(path for path in source.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
@@ -96,12 +109,9 @@ def _own_files(folder: Path) -> dict[str, bytes]:
     listed: set[str] = set()
     for agent in agents:
         listed.update(EVERY_TOOL if agent.tools is None else agent.tools)
-    confirms, rejects = _first_in(verifier.body, CONFIRMING), _first_in(verifier.body, REJECTING)
     values = {
         "title": folder.resolve().name,
         "checker": verifier.name,
-        "confirms": confirms if confirms and rejects else USUAL_WORDS[0],
-        "rejects": rejects if confirms and rejects else USUAL_WORDS[1],
         "tools": [tool for tool in BUILTIN_TOOLS if tool in listed],
         "hidden": [path.name for path in sorted(folder.glob(".env*"))],
     }
@@ -128,11 +138,3 @@ def _starter(body: str) -> AgentDefinition:
     return AgentDefinition(
         "reviewer", "Checks a change before it is recorded as done.", body, ("Bash", "Read", "Grep", "Glob")
     )
-
-
-def _first_in(instructions: str, words: tuple[str, ...]) -> str | None:
-    """A verdict is written in capitals, or is set in bold or in backticks."""
-    for word in words:
-        if re.search(rf"\b{word}\b", instructions) or re.search(rf"[*`]{word}[*`]", instructions, re.IGNORECASE):
-            return word
-    return None

@@ -1,5 +1,6 @@
 """Claude Code's tools for looking at a project, in our own loop, so that any model can review. All are confined."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from verifier_lab.agents.messages import Call, Exchange, Tool
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.confining.confinement import Confinement
 from verifier_lab.confining.process import Finished, run_to_the_end
+from verifier_lab.labs.review_card import CUT
 from verifier_lab.project import file_tools
 from verifier_lab.project.deny_rules import rule_against
 
@@ -43,10 +45,15 @@ TOOLS = {
 
 
 def run_confined(
-    command: Sequence[str], folder: Path, confinement: Confinement, limit_s: float, stop: threading.Event | None = None
+    command: Sequence[str],
+    folder: Path,
+    confinement: Confinement,
+    limit_s: float,
+    stop: threading.Event | None = None,
+    stdin: Path | None = None,
 ) -> Finished:
     launch = confinement.launch(command, folder)
-    status, output = run_to_the_end(launch.command, folder, launch.variables, limit_s, stop)
+    status, output = run_to_the_end(launch.command, folder, launch.variables, limit_s, stop, stdin)
     return Finished(status, output.replace(f"{folder}{os.sep}", "").strip("\n"))
 
 
@@ -64,7 +71,8 @@ def project_toolbox(
                 return Exchange(request, f"It was not run, because the project has the rule {rule}.", is_error=True)
             command = [shutil.which("bash") or "sh", "-c", request.arguments["command"]]
         else:
-            command = [sys.executable, "-I", "-S", file_tools.__file__, request.name, json.dumps(request.arguments)]
+            arguments = request.name, json.dumps(request.arguments), _folder_with("wcmatch")
+            command = [sys.executable, "-I", "-S", file_tools.__file__, *arguments]
         limit_s = _time_limit_s(request.arguments.get("timeout"))
         try:
             status, output = run_confined(command, folder, confinement, limit_s)
@@ -83,7 +91,13 @@ def project_toolbox(
 def shortened(text: str, most: int = MAX_RESULT_CHARS) -> str:
     if len(text) <= most:
         return text
-    return f"{text[: most // 2]}\n[The middle is left out. Ask for a smaller part.]\n{text[-most // 2 :]}"
+    return f"{text[: most // 2]}\n{CUT} the middle is left out. Ask for a smaller part.]\n{text[-most // 2 :]}"
+
+
+def _folder_with(package: str) -> str:
+    found = importlib.util.find_spec(package)
+    assert found and found.origin
+    return str(Path(found.origin).parents[1])
 
 
 def _time_limit_s(milliseconds: object) -> float:

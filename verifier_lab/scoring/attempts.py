@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import pandas
 
 SCRIPTED_NOTICE = "These are scripted agents with real tools. The figures are not measurements of any model."
+GATE_NOTICE = "The project's own tests, with no model."
+PROGRAM_NOTICE = "Your own command reviewed each case."
 
 
 class Attempt(Struct, frozen=True, omit_defaults=True):
@@ -80,13 +82,16 @@ class Series(Struct, frozen=True):
     made_by: str = ""
     options: tuple[tuple[str, str], ...] = ()  # the lab's own
     remark: str = ""  # on those, for the title
+    known_pairs: tuple[str, ...] = ()  # the twins whose defect its writer had seen
 
     @property
     def title(self) -> str:
         if not self.casting:
             return self.verifier
         calls = "calls required" if self.casting.calls_required else "tool calls optional"
-        return ", ".join(filter(None, [f"{self.verifier} on {self.casting.model}", calls, self.remark]))
+        played_by = f" on {self.casting.model}"  # its name has that already, if several models were scored
+        name = self.verifier if played_by in self.verifier else self.verifier + played_by
+        return ", ".join(filter(None, [name, calls, self.remark]))
 
     def rows(self) -> list[Row]:
         rows = list(_rows_of(self.verifier, self.attempts))

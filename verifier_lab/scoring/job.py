@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from verifier_lab.agents.recording import Recording
 from verifier_lab.agents.runs import Run
 from verifier_lab.common.course import home_folder
 from verifier_lab.common.files import write_atomically
+from verifier_lab.common.text import counted, time_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.finding import course_lab
@@ -25,7 +27,15 @@ from verifier_lab.labs.keeping import RESERVED
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.replaying import replay
 from verifier_lab.labs.verifiers import Verifier, unused_name
-from verifier_lab.scoring.attempts import SCRIPTED_NOTICE, Attempt, Series, attempt_name, attempts_frame
+from verifier_lab.scoring.attempts import (
+    GATE_NOTICE,
+    PROGRAM_NOTICE,
+    SCRIPTED_NOTICE,
+    Attempt,
+    Series,
+    attempt_name,
+    attempts_frame,
+)
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
 from verifier_lab.scoring.rows import Row
 from verifier_lab.trace import read_trace
@@ -35,7 +45,6 @@ if TYPE_CHECKING:
 
 DEFAULT_CASES = 12  # for a player that takes time or money. Scripts get them all
 MAX_REPEATS = 20
-GATE_NOTICE = "The project's own tests, with no model."
 MAX_JOBS = 32
 # These spoil one attempt, which then has no verdict. Any other fault would spoil the rest too, and ends the job.
 MODELS_OWN_FAULTS = ("empty", "repetition", "turns", "tokens", "arguments", "unknown_tool", "call_as_text", "budget")
@@ -65,8 +74,12 @@ class ScoreJob:
         repeats: int = 1,
         jobs: int | None = None,
         options: Mapping[str, str] | None = None,
+        each_on: Mapping[str, Player] | None = None,
     ) -> None:
-        """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model."""
+        """`cases` is how many of the lab's to take, or cases of your own. Making a job contacts no model.
+
+        `each_on` names players that differ from `player` only in their model. Every verifier gets a row on each.
+        """
         if not verifiers:
             raise BadInput("Choose at least one verifier to score.")
         self.player = player or Scripts()
@@ -80,14 +93,23 @@ class ScoreJob:
         self.gate = self.lab.score_sheet.gate(self.cases)
         if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
             can_play = self.player.uses_a_model or self.lab.score_sheet.scripts_play_verifiers()
-            verifiers = [self.gate, *verifiers] if can_play else [self.gate]
+            verifiers = [self.gate, *(each for each in verifiers if can_play or each.is_code)]
         self.verifiers = _by_unique_names(verifiers, self.lab)
+        self._programs = [name for name, each in self.verifiers.items() if each.is_code]
+        self._agents = [name for name in self.verifiers if name not in self._programs]
+        self._models = {f" on {model}": player for model, player in (each_on or {}).items()} or {"": self.player}
+        self._players: dict[str, Player] = dict.fromkeys(self._programs, Scripts())
+        agents = {name: self.verifiers.pop(name) for name in self._agents}
+        for on_model, model in self._models.items():
+            for name, agent in agents.items():
+                self.verifiers[name + on_model] = replace(agent, name=name + on_model)
+                self._players[name + on_model] = model
         self._shortcuts = {}
         if not self.player.uses_a_model:
             found = {name: self.lab.score_sheet.shortcut(verifier) for name, verifier in self.verifiers.items()}
             self._shortcuts = {name: shortcut for name, shortcut in found.items() if shortcut}
         self._shares_results = not isinstance(cases, Sequence)
-        self._first: Recording | None = None  # which says who played
+        self._first: dict[str, Recording] = {}  # of each row. It says who played
         self._tasks = list(self._plan())
         self._runs: set[Run] = set()
         self._stopped = threading.Event()
@@ -114,15 +136,17 @@ class ScoreJob:
 
     def cost_in_words(self) -> str:
         runs = self.most_cost_usd / self.player.budget_usd
-        return f"at most ${self.most_cost_usd:.2f} ({runs:.0f} x ${self.player.budget_usd:.2f})"
+        return (
+            f"about ${self.most_cost_usd:.2f} for {counted(round(runs), 'run')}, if each reaches its budget of "
+            f"${self.player.budget_usd:.2f}. That is no cap: a run is stopped only after the reply that passes it"
+        )
 
     def progress(self) -> str:
         done = self.done
         if done in (self._done_before, self.size):
             return f"{done} of {self.size}"
         left_s = (time.monotonic() - self._began) / (done - self._done_before) * (self.size - done)
-        left = f"{left_s / 60:.0f} min" if left_s > 90 else f"{left_s:.0f} s"
-        return f"{done} of {self.size}, about {left} left"
+        return f"{done} of {self.size}, about {time_in_words(left_s)} left"
 
     def why_again(self) -> list[str]:
         """Why attempts that were made before are to be made again."""
@@ -130,9 +154,13 @@ class ScoreJob:
         return [f"To be made again, {count}x: {reason}" for reason, count in reasons.most_common(5)]
 
     def forget(self, *, only_without_verdict: bool = False) -> None:
-        """Make attempts again although they are kept."""
+        """Make attempts again although they are kept. A program's rejection may be a crash, so it is never sure."""
         for task in self._tasks:
-            if not (only_without_verdict and task.attempt and task.attempt.has_a_verdict):
+            attempt = task.attempt
+            is_sure = (
+                attempt and attempt.has_a_verdict and not (task.verifier.is_code and attempt.verdict == "rejected")
+            )
+            if not (only_without_verdict and is_sure):
                 task.attempt, task.is_done, task.why_again = None, False, ""
         self._done_before = self.done
 
@@ -142,6 +170,8 @@ class ScoreJob:
         self._done_before = self.done
         missing = [task for task in self._tasks if not task.is_done]
         yield from self._run_in_memory([task for task in missing if task.file is None])
+        if missing and not (self.gate and missing[0].verifier.name == self.gate.name):  # or its own row will show it
+            self.lab.score_sheet.require_a_sound_machine(missing[0].case)
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
                 for future in as_completed([pool.submit(self._run, task) for task in missing if task.file]):
@@ -164,26 +194,25 @@ class ScoreJob:
 
     def series(self) -> list[Series]:
         """One for each verifier that has made an attempt."""
-        casting, made_by = None, SCRIPTED_NOTICE
-        if self.player.uses_a_model and self._first:
-            casting = self._first.casting
-            made_by = str(casting or self._first.source_label)
         attempts: dict[str, list[Attempt]] = {}
         for task in self._tasks:
             if task.attempt:
                 attempts.setdefault(task.verifier.name, []).append(task.attempt)
-        gates, others = [], []
-        for name, own in attempts.items():
-            if self.verifiers[name].is_code:
-                gates.append(Series(name, None, tuple(own), "scripted", GATE_NOTICE))
-            else:
-                options, remark = tuple(self.lab.options.items()), self.lab.score_sheet.remark()
-                others.append(Series(name, casting, tuple(own), self.player.source, made_by, options, remark))
-        return [*gates, *others, *(each.behind(gate) for gate in gates for each in others)]
+        series = [self._series_of(name, tuple(own)) for name, own in attempts.items()]
+        if not series or series[0].made_by != GATE_NOTICE:
+            return series
+        return [*series, *(each.behind(series[0]) for each in series[1:])]
+
+    def rows_to_compare(self) -> list[tuple[str, str]]:
+        """Each row against the one before it, and against itself on the model before."""
+        pairs = [pair for on in self._models for pair in pairwise([*self._programs, *(n + on for n in self._agents)])]
+        pairs += [(name + one, name + other) for one, other in pairwise(self._models) for name in self._agents]
+        return list(dict.fromkeys(pairs))
 
     @property
     def made_by(self) -> str:
-        return self.series()[-1].made_by
+        rows = [each for each in self.series() if each.verifier in self.verifiers and each.made_by != GATE_NOTICE]
+        return " / ".join(dict.fromkeys(each.made_by for each in rows)) or GATE_NOTICE
 
     def rows(self) -> list[Row]:
         return [row for series in self.series() for row in series.rows()]
@@ -207,6 +236,19 @@ class ScoreJob:
         path = self._folder_of(task.verifier) / f"{attempt.name}.seed{self.seed}.jsonl"
         write_atomically(path, self._trace_from_memory(task))
         return path
+
+    def _series_of(self, name: str, attempts: tuple[Attempt, ...]) -> Series:
+        if self.gate and name == self.gate.name:
+            return Series(name, None, attempts, "scripted", GATE_NOTICE)
+        known = tuple(sorted(self.lab.score_sheet.pairs_known_to(self.verifiers[name], self.cases)))
+        if self.verifiers[name].is_code:
+            return Series(name, None, attempts, "scripted", PROGRAM_NOTICE, known_pairs=known)
+        casting, made_by = None, SCRIPTED_NOTICE
+        if self.player.uses_a_model:
+            casting = self._first[name].casting
+            made_by = str(casting or self._first[name].source_label)
+        options, remark = tuple(self.lab.options.items()), self.lab.score_sheet.remark()
+        return Series(name, casting, attempts, self.player.source, made_by, options, remark, known)
 
     def _first_cases(self, count: int | None) -> Sequence[Case]:
         cases = self.lab.cases(self.seed)
@@ -236,7 +278,7 @@ class ScoreJob:
         return self.folder / _digest([self.lab.name, *played, self._player_of(verifier).identity()])
 
     def _player_of(self, verifier: Verifier) -> Player:
-        return Scripts() if verifier.is_code else self.player
+        return self._players[verifier.name]
 
     def _take_kept(self, task: _Task, file: Path) -> None:
         if not file.exists():
@@ -260,8 +302,7 @@ class ScoreJob:
         return was_started and not was_denied and not (recording.fault and recording.fault.kind in SET_UP_FAULTS)
 
     def _take(self, task: _Task, recording: Recording) -> Attempt:
-        if not task.verifier.is_code:
-            self._first = self._first or recording
+        self._first.setdefault(task.verifier.name, recording)
         task.attempt = Attempt.of(self.lab, task.case, task.repeat, recording)
         task.is_done = True
         return task.attempt
@@ -283,6 +324,7 @@ class ScoreJob:
             if recording.fault.kind == "stopped":
                 return None
             raise LabError(f"Case {task.case.id}: {recording.fault}")
+        self.lab.score_sheet.require_a_sound_machine(task.case, after=recording)
         write_atomically(task.file, run.output)
         return self._take(task, recording)
 

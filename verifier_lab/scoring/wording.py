@@ -1,12 +1,11 @@
-"""A score as people read it: misses among wrong work, rejections among right work, and one verifier against another."""
+"""A score as people read it: misses among wrong work, and rejections among right work."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
 from verifier_lab.common.text import counted
-from verifier_lab.labs.outcome import Ending
-from verifier_lab.scoring.attempts import Series, side_by_side
+from verifier_lab.labs.cases import CAUGHT
+from verifier_lab.scoring.attempts import GATE_NOTICE, Series
 from verifier_lab.scoring.rows import Interval, Row
 
 TOO_FEW = "too few verdicts"
@@ -15,12 +14,9 @@ LEGEND = (
     "work. Unchecked: a verdict with no tool call."
 )
 INTERVALS = "In brackets: 95% intervals, in which the repeats of a case count as one case."
-CHANCE = 0.05  # a change that tossed coins would give more often than this is not shown
-# Each kind of error: one of it, and several.
-ERRORS: dict[Ending, tuple[str, str]] = {
-    "wrong_recorded": ("miss", "misses"),
-    "right_rejected": ("false rejection", "false rejections"),
-}
+ALL_CAUGHT = (
+    "The tests catch every one of these defects. So a score shows only whether a verifier does as well as they do."
+)
 
 
 def missed(row: Row, *, with_interval: bool = False) -> str:
@@ -35,7 +31,8 @@ def in_a_sentence(row: Row) -> str:
     if not row.has_enough_verdicts:
         return f"{row.checker} gave a verdict in only {row.cases} of {row.attempts} attempts."
     misses, rejections = f"{row.wrong_recorded} of {row.wrong_cases}", f"{row.right_rejected} of {row.right_cases}"
-    return f"{row.checker} missed {misses} wrong, and rejected {rejections} right."
+    silent = f" It gave no verdict in {row.no_verdict} of {row.attempts}." if row.no_verdict else ""
+    return f"{row.checker} missed {misses} wrong, and rejected {rejections} right.{silent}"
 
 
 def totals_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
@@ -49,7 +46,8 @@ def totals_table(series: Sequence[Series]) -> tuple[list[str], list[list[str]]]:
     lines = []
     for each in series:
         row = each.total()
-        by_chance = each.source != "scripted"  # a script leaves nothing to chance
+        # A script leaves nothing to chance, but twins are a sample of the slips that it could meet.
+        by_chance = each.source != "scripted" or (has_twins and each.made_by != GATE_NOTICE)
         line = [missed(row, with_interval=by_chance), rejected(row, with_interval=by_chance)]
         if has_twins:
             line.append(_share(row, row.told_apart, row.pairs, None))
@@ -81,46 +79,21 @@ def switched_on(checks: Sequence[str]) -> str:
     return f"Switched on in checks/: {', '.join(checks)}. This changes every verifier that has check_report."
 
 
-def comparison(first: Series, second: Series) -> str:
-    """What the second fixes, what it breaks, and whether these cases are enough to show it."""
-    pairs = [pair for pair in side_by_side([first, second]) if all(each.has_a_verdict for each in pair)]
-    if not pairs or not (first.total().has_enough_verdicts and second.total().has_enough_verdicts):
-        return f"{first.title} and {second.title} cannot be compared: there are {TOO_FEW}."
-    cases = len({one.case for one, _ in pairs})
-    fixes: list[str] = []
-    breaks: list[str] = []
-    shown: list[str] = []
-    unsure: list[str] = []
-    for ending, (singular, plural) in ERRORS.items():
-        gains: Counter[str] = Counter()  # by case, so that its repeats count once
-        for one, other in pairs:
-            gains[one.case] += (one.judgement.ending == ending) - (other.judgement.ending == ending)
-        better, worse = sum(gain > 0 for gain in gains.values()), sum(gain < 0 for gain in gains.values())
-        if better:
-            fixes.append(counted(better, singular))
-        if worse:
-            breaks.append(counted(worse, singular))
-        if _chance_of(better, worse) <= CHANCE:
-            shown.append(plural)
-        elif better or worse:
-            unsure.append(plural)
-    if not fixes and not breaks:
-        return f"{second.title} makes the same errors as {first.title} on these {counted(cases, 'case')}."
-    fixed = f"fixes {' and '.join(fixes) or 'nothing'}"
-    broken = f"adds {' and '.join(breaks)}" if breaks else "breaks nothing"
-    if not shown:
-        doubt = f"With {counted(cases, 'case')}, that could be chance."
-    elif unsure:
-        doubt = f"{cases:,} cases show the change in {shown[0]}; that in {unsure[0]} could be chance."
-    else:
-        doubt = f"{cases:,} cases are enough to show that."
-    return f"Against {first.title}, {second.title} {fixed}, and {broken}. {doubt}"
-
-
-def _chance_of(better: int, worse: int) -> float:
-    """The sign test: how often tossed coins would fall at least this unevenly."""
-    tosses = better + worse
-    return 2 * sum(math.comb(tosses, heads) for heads in range(min(better, worse) + 1)) / (1 << tosses)
+def what_twins_show(series: Sequence[Series]) -> list[str]:
+    """Nothing, if the cases are no twins."""
+    twins = {attempt.case: attempt for each in series for attempt in each.attempts if attempt.pair}
+    if not twins:
+        return []
+    pairs = len({attempt.pair for attempt in twins.values()})
+    sentences = [
+        f"A coin would miss half of the wrong work, reject half of the right, and tell apart {pairs / 4:g} of "
+        f"{counted(pairs, 'pair')}.",
+        "A perfect score shows only that plain slips are caught.",
+        "A right twin is only known to pass its tests, so one that is rejected may hold a real bug.",
+    ]
+    if all(attempt.kind == CAUGHT for attempt in twins.values()):
+        sentences.append(ALL_CAUGHT)
+    return sentences
 
 
 def _share(row: Row, count: int, among: int, interval: Interval | None) -> str:

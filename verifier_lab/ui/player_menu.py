@@ -10,7 +10,7 @@ from typing import Any
 import streamlit as st
 from msgspec.structs import replace
 
-from verifier_lab.agents.player import Player, Plays, Scripts
+from verifier_lab.agents.player import MAX_BUDGET_USD, MIN_BUDGET_USD, Player, Plays, Scripts
 from verifier_lab.common.text import counted
 from verifier_lab.errors import LabError
 from verifier_lab.models.choice import PlayerChoice, Who
@@ -45,7 +45,7 @@ def expected_player() -> Player:
 def cost_note(choice: PlayerChoice) -> str:
     """For the end of a button's label. What a server elsewhere charges cannot be known."""
     if choice.who == "claude":
-        return f" (costs up to ${workspace().claude().budget_usd:g})"
+        return f" (costs up to about ${workspace().claude().budget_usd:g})"
     if choice.who == "model" and not THIS_MACHINE.match(choice.address):
         return " (may cost money)"
     return ""
@@ -74,9 +74,16 @@ def player_menu() -> None:
         if choice.who == "model":
             _model_settings(choice, choose_parts=True)
         elif choice.who == "claude":
-            say("Claude Code runs with your own login, and a run can cost up to $1.", "quiet")
+            budget_setting()
+            say("Claude Code runs with your own login. It stops a run after the reply that passes the budget.", "quiet")
         else:
             say(f"Scripts use the real tools, and cannot read an agent's instructions. {off or ''}", "quiet")
+
+
+def budget_setting() -> None:
+    budget = workspace().player_choice().budget_usd
+    limits = MIN_BUDGET_USD, MAX_BUDGET_USD
+    _setting(st.number_input, "budget_usd", budget, "Budget of a run, $", *limits, step=0.25, width=150)
 
 
 def model_menu() -> None:

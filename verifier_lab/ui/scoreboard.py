@@ -20,10 +20,9 @@ from verifier_lab.models.choice import PlayerChoice, Who
 from verifier_lab.scoring import ScoreJob, Series, to_csv, wording
 from verifier_lab.scoring.job import MAX_JOBS, MAX_REPEATS, scoring_player, usual_count
 from verifier_lab.ui import links
-from verifier_lab.ui.board import open_lanes
-from verifier_lab.ui.player_menu import cost_note, model_menu, settled_choice
+from verifier_lab.ui.player_menu import budget_setting, cost_note, model_menu, settled_choice
 from verifier_lab.ui.score_grid import show_grid
-from verifier_lab.ui.series_view import show_totals, show_two_rows
+from verifier_lab.ui.series_view import open_case, show_totals, show_two_rows
 from verifier_lab.ui.text import as_label, choose_page, explaining, say, table
 from verifier_lab.ui.unread_prose import has_own_prose, say_prose_was_unread
 from verifier_lab.ui.verifier_menu import say_skipped
@@ -52,6 +51,9 @@ class Scoreboard:
             return [verifier for name, verifier in options.items() if name in st.session_state[self._key]]
 
         with st.container(gap="xsmall"):
+            for verifier in chosen() if self._who != "scripted" else ():
+                for warning in self.lab.versions.warnings(verifier.definition):
+                    say(f"{verifier.name}: {warning}", "warning")
             reworded = [each.name for each in chosen() if self._who == "scripted" and has_own_prose(self.lab, each)]
             if reworded:
                 say_prose_was_unread(", ".join(reworded))
@@ -116,6 +118,8 @@ class Scoreboard:
             self._number("jobs", "At once", 1, MAX_JOBS, 1, width=100)
         if self._who == "model":
             model_menu()
+        elif self._who == "claude":
+            budget_setting()
 
     def _number(self, name: str, label: str, least: int, most: int, default: int, **look: object) -> None:
         links.number(st.number_input, name, label, least, most, default, key=f"{self._key}_{name}", **look)
@@ -139,14 +143,15 @@ class Scoreboard:
         if choice.who == "scripted" or not verifiers:
             return ScoreJob(verifiers, Scripts(), lab=self.lab, seed=seed)
         player = scoring_player(workspace().player(choice), self.lab, verifiers[0])
-        numbers = {name: state.get(f"{self._key}_{name}", 1) for name in ("cases", "repeats", "jobs")}
+        defaults = {"cases": None, "repeats": 1, "jobs": 1}  # the editor has no controls for these
+        numbers = {name: state.get(f"{self._key}_{name}", default) for name, default in defaults.items()}
         return ScoreJob(verifiers, player, lab=self.lab, seed=seed, **numbers)
 
     # A score that takes time, and perhaps money.
 
     def _cost_note(self, job: ScoreJob) -> str:
         if job.player.budget_usd:
-            return f" (costs up to ${job.most_cost_usd:g})"
+            return f" (costs up to about ${job.most_cost_usd:g})"
         return cost_note(self._with_who(workspace().player_choice()))
 
     def _start(self, chosen: Callable[[], list[Verifier]], stated_usd: float, *, try_again: bool = False) -> None:
@@ -171,7 +176,7 @@ class Scoreboard:
         if problem := st.session_state.pop("score_problem", None):
             say(problem, "error")
         if job.most_cost_usd:
-            say(f"This uses your own Claude Code login, and costs {job.cost_in_words()}.", "warning")
+            say(f"This uses your own Claude Code login, and costs up to {job.cost_in_words()}.", "warning")
         if not job.done:
             say(f"Press Score them to make {job.size} attempts.", "quiet")
         elif job.done < job.size:
@@ -186,7 +191,7 @@ class Scoreboard:
             cost = job.player.budget_usd * (job.size - with_a_verdict)
             label = "Try those with no verdict again"
             if cost:
-                label += f", for at most ${cost:.2f}"
+                label += f", for up to about ${cost:.2f}"
             st.button(as_label(label), on_click=partial(start, cost, try_again=True))
 
     def _show_key(self, options: dict[str, Verifier]) -> None:
@@ -234,7 +239,7 @@ def _show_results(job: ScoreJob) -> None:
         if clicked:
             own = next(each for each in series if each.verifier == clicked.checker)
             example = next(attempt for attempt in own.attempts if attempt.case == clicked.example)
-            open_lanes(partial(job.recording, own, example))
+            open_case(lab, example, partial(job.recording, own, example))
 
     # The last row is held against the newest of the lab's versions before it.
     *earlier, last = [each for each in series if each.verifier in job.verifiers]  # none that is joined with the gate

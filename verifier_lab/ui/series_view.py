@@ -12,6 +12,7 @@ from verifier_lab.common.tables import csv_text
 from verifier_lab.labs import Lab
 from verifier_lab.scoring import Attempt, Series, wording
 from verifier_lab.scoring.attempts import attempts_frame, differ, side_by_side
+from verifier_lab.scoring.comparing import comparison
 from verifier_lab.ui import links
 from verifier_lab.ui.board import open_lanes
 from verifier_lab.ui.text import LOOKS, as_label, choose_page, say, table
@@ -26,6 +27,14 @@ def show_totals(series: Sequence[Series]) -> None:
     table(["Verifier", *headings], ([each.title, *row] for each, row in zip(series, cells, strict=True)))
     note = series[-1].made_by if series[-1].source == "scripted" else wording.INTERVALS
     say(f"{wording.LEGEND} {note} {wording.uncounted(series)}", "quiet")
+    if about_twins := wording.what_twins_show(series):
+        say(" ".join(about_twins))
+
+
+def open_case(lab: Lab, attempt: Attempt, read: Callable[[], Recording]) -> None:
+    if attempt.pair:
+        lab.score_sheet.note_opened(attempt.case)
+    open_lanes(read)
 
 
 def show_two_rows(
@@ -41,7 +50,7 @@ def show_two_rows(
     defaults = {"left": at_first[0].title, "right": at_first[1].title}
     chosen = _chosen_rows(rows, defaults) if len(rows) > 1 else list(series)
     if len(chosen) > 1:
-        say(wording.comparison(_titled(lab, chosen[0]), _titled(lab, chosen[1])), "lead")
+        say(comparison(_titled(lab, chosen[0]), _titled(lab, chosen[1])), "lead")
     # Menus and hundreds of buttons would slow every click, so they are drawn only while this is open.
     expander = st.expander("Case by case", expanded=opened, key=f"case_by_case_{opened}", on_change="rerun")
     if expander.open:
@@ -82,6 +91,7 @@ def _show_cases(
 ) -> None:
     cases = side_by_side(chosen)
     kinds = lab.score_sheet.kinds()
+    titles = {case.id: case.work.title for case in lab.cases() if case.work}
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if len(chosen) > 1:
             different = [attempts for attempts in cases if differ(attempts)]
@@ -95,13 +105,14 @@ def _show_cases(
         for attempts in cases[start : start + MAX_CASES_SHOWN]:
             about, *columns = st.columns([3, *[2] * len(attempts)], gap="xsmall", vertical_alignment="center")
             with about:
-                say(f"`{attempts[0].name}` {kinds.get(attempts[0].kind, '').partition('. ')[0]}", "quiet")
+                sentence = titles.get(attempts[0].case) or kinds.get(attempts[0].kind, "").partition(". ")[0]
+                say(f"`{attempts[0].name}` {sentence}", "quiet")
             for place, (column, each, attempt) in enumerate(zip(columns, chosen, attempts, strict=True)):
                 sign, colour = LOOKS[attempt.judgement.ending]
                 label = as_label(f"{sign} {attempt}")
                 key = f"{colour}-{place}-{attempt.name}"
                 if column.button(label, key=key, width="stretch"):
-                    open_lanes(partial(recording_of, each, attempt))
+                    open_case(lab, attempt, partial(recording_of, each, attempt))
 
 
 def _attempts_csv(series: Sequence[Series]) -> str:

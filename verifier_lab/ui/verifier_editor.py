@@ -134,15 +134,16 @@ class VerifierEditor:
         mine = st.session_state.get(f"runnable_{self.lab.key}")
         if mine is None:
             return
+        who = workspace().player_choice().who or "scripted"
         heading = st.container(horizontal=True, vertical_alignment="center")
         with heading:
             whose = f"These are the scores of {'the text below' if runnable else 'the last text that could run'}."
-            if has_own_prose(self.lab, mine):
+            if who == "scripted" and has_own_prose(self.lab, mine):
                 say(f"{whose} {UNREAD}", "warning")
             else:
                 say(whose, "neutral")
         versions = self.lab.versions.shipped().values()
-        Scoreboard(self.lab, "scripted").show_score(lambda: [*versions, mine], heading)
+        Scoreboard(self.lab, who).show_score(lambda: [*versions, mine], heading)
 
     def _say_whether_current(self) -> None:
         """Always one line, so that the box below does not move while someone types."""

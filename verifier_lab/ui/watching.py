@@ -42,6 +42,7 @@ class Watched:
 
     slot: str
     page: tuple[Path, str]  # whose it is, and in which slot of which lab
+    lab: Lab
     source: Run | Recording | None = None
     link: str | None = None
     from_link: bool = False
@@ -79,6 +80,8 @@ class Watched:
             self.error = str(error)
             return
         self.watch(run, run.id)
+        if case := run.scenario.settings.get("case"):
+            self.lab.score_sheet.note_opened(case)
         if player.uses_a_model:
             _live_runs[self.page] = run
         if workspace().is_visitor:
@@ -148,7 +151,7 @@ def watched(slot: str, lab: Lab) -> Watched:
     """Each lab has its own run in a slot."""
     key = f"watched_{slot}_{lab.folder}"
     if key not in st.session_state:
-        st.session_state[key] = fresh = Watched(slot, (workspace().folder, key))
+        st.session_state[key] = fresh = Watched(slot, (workspace().folder, key), lab)
         if name := st.query_params.get(slot):
             try:
                 fresh.source = find_run(name)

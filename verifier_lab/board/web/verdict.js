@@ -38,11 +38,35 @@ function strip({ title, cells }) {
 function diff(lines) {
   const look = line => (line[0] !== " " ? "planted" : { "+": "added", "-": "removed" }[line[2]] ?? "kept");
   const box = h("pre.diff", { tabindex: 0, "aria-label": "The change" }, lines.map(line => h(`span.${look(line)}`, line)));
-  requestAnimationFrame(() => {
+  // A box has no size until it is shown, and in a dialog that can be long after it is made.
+  new ResizeObserver((_, observer) => {
     const planted = box.querySelector(".planted");
+    if (!box.clientHeight) return;
     if (planted) box.scrollTop = planted.offsetTop - box.clientHeight / 2;
-  });
+    observer.disconnect();
+  }).observe(box);
   return box;
+}
+
+function twins({ file, twins: rows }) {
+  const cell = line => h(`td.${line[0] === " " ? "kept" : "differs"}`, line);
+  return h(
+    "table.twins",
+    h("thead", h("tr", h("th", `The right twin of ${file}`), h("th", "The wrong twin"))),
+    h("tbody", rows.map(row => h("tr", row.map(cell)))),
+  );
+}
+
+/** With both twins to look at, the whole change is one click away. */
+function work({ review, diff: lines }) {
+  const hasTwins = review.twins.length > 0;
+  return h(
+    ".work",
+    review.task && h("p.task", { tabindex: 0 }, h("span.key", "The task "), review.task),
+    hasTwins && twins(review),
+    (review.shown || review.next_step) && h("p", h("b", review.shown), " ", review.next_step),
+    lines.length > 0 && h("details", { open: !hasTwins }, h("summary", "The whole change"), diff(lines)),
+  );
 }
 
 function panel(role, content, picture) {
@@ -58,7 +82,7 @@ function panel(role, content, picture) {
     ),
     content.rows.length > 0 && checkRows(content.rows),
     content.strips.length > 0 && h(".strips", content.strips.map(strip)),
-    content.diff?.length > 0 && diff(content.diff),
+    content.review && work(content),
   );
 }
 

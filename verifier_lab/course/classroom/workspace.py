@@ -62,7 +62,7 @@ class Workspace(SavedWork):
     def claude(self) -> ClaudeCode:
         if self.is_visitor:
             raise ClaudeCodeMissing("Live runs are off in a classroom: only the instructor can start one.")
-        return ClaudeCode(find_claude())
+        return ClaudeCode(find_claude(), budget_usd=PlayerChoice.load(self.folder).budget_usd)
 
     def player_choice(self) -> PlayerChoice:
         """Until the user chooses, Claude Code plays if it is there. Scripts play for a visitor."""

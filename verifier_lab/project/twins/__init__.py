@@ -1,1 +1,1 @@
-"""Cases from a project's own history: a real commit, and the same commit with one defect that its tests prove."""
+"""Cases from a project's own code: a real change, and the same change with one defect that its tests prove."""

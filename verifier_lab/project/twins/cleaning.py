@@ -1,36 +1,50 @@
-"""Twins that were made earlier can hold a file that is ignored or hidden today. Its text must not stay in a patch."""
+"""Twins that were made earlier can go bad. A file of theirs may be secret today, or a rebase may have doubled them."""
 
 import json
 from collections.abc import Collection
 
 from verifier_lab.common.files import read_text, write_atomically
+from verifier_lab.labs.cases import FixedWork
 from verifier_lab.project import cases_file
+from verifier_lab.project.fixed_work import is_made_by_cases
 from verifier_lab.project.folder import PATCHES, Project
-from verifier_lab.project.patches import without_files
+from verifier_lab.project.patches import changed_lines, without_files
+from verifier_lab.project.repository import tree_of
+from verifier_lab.project.twins.history import is_shallow
 
 
 def clean_twins(project: Project) -> list[str]:
     """Rewrite the patches that `cases` made, and say what changed. The history still has all that they held."""
-    twins = {
-        case.id: (case.work, case.work.patch)
-        for case in project.cases
-        if case.work and case.work.patch == project.folder / PATCHES / f"{case.id}.patch" and case.work.base
-        if case.work.pair and case.work.patch
-    }
-    spoiled = {work.pair for work, _ in twins.values() if project.spoils(work)}
+    twins = {case.id: case.work for case in project.cases if case.work and is_made_by_cases(project, case)}
+    unusable = _unusable_pairs(project, twins.values())
     changes = []
-    for case_id, (work, path) in twins.items():
-        if work.pair in spoiled:
-            changes.append(f"Removed the pair {work.pair}, which depends on a file that no run may see.")
+    for case_id, work in twins.items():
+        if work.pair in unusable:
+            changes.append(f"Removed the pair “{work.title}”, {unusable[work.pair]}.")
         elif withheld := project.withheld_from(work):
-            write_atomically(path, without_files(work.read_patch(), withheld))
+            write_atomically(project.folder / PATCHES / f"{case_id}.patch", without_files(work.read_patch(), withheld))
             changes.append(f"Took {', '.join(withheld)} out of {PATCHES}/{case_id}.patch, since no run may see it.")
-    removed = {case_id: path for case_id, (work, path) in twins.items() if work.pair in spoiled}
+    removed = [case_id for case_id, work in twins.items() if work.pair in unusable]
     if removed:
         _remove_lines(project, removed)
-    for path in removed.values():
-        path.unlink()
+    for case_id in removed:
+        (project.folder / PATCHES / f"{case_id}.patch").unlink()
     return list(dict.fromkeys(changes))
+
+
+def _unusable_pairs(project: Project, twins: Collection[FixedWork]) -> dict[str | None, str]:
+    unusable = {work.pair: "which depends on a file that no run may see" for work in twins if project.spoils(work)}
+    has_every_commit = bool(twins) and not is_shallow(project.folder)
+    seen = []
+    for work in (work for work in twins if work.right and work.pair not in unusable):
+        change = work.task, changed_lines(work.read_patch())
+        if has_every_commit and not tree_of(project.folder, work.base or ""):
+            unusable[work.pair] = "whose commit is no longer in the history"
+        elif change in seen:
+            unusable[work.pair] = "which was there twice"
+        else:
+            seen.append(change)
+    return unusable
 
 
 def _remove_lines(project: Project, case_ids: Collection[str]) -> None:

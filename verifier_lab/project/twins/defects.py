@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import NamedTuple
 
-from verifier_lab.project.twins.history import Edit
+from verifier_lab.project.twins.change import Edit
 
 OPPOSITES = (
     *(("<", "<="), (">", ">="), ("==", "!="), ("===", "!=="), ("+", "-"), ("+=", "-=")),
@@ -25,6 +25,7 @@ class Defect(NamedTuple):
     edit: Edit  # in place of the real one for its file
     line: int
     description: str
+    is_a_swap: bool
 
     def planted_in(self, edits: list[Edit]) -> list[Edit]:
         return [self.edit if edit.path == self.edit.path else edit for edit in edits]
@@ -40,7 +41,7 @@ def defects_in(edits: list[Edit]) -> list[Defect]:
 
 def _changes_code(edits: list[Edit]) -> bool:
     """A defect may undo the whole of a small fix, which would leave nothing to review."""
-    return any("".join(_code_of(edit.before)).split() != "".join(_code_of(edit.after)).split() for edit in edits)
+    return any("".join(code_of(edit.before)).split() != "".join(code_of(edit.after)).split() for edit in edits)
 
 
 def _parts(edit: Edit) -> Iterator[tuple[slice, slice]]:
@@ -51,26 +52,27 @@ def _parts(edit: Edit) -> Iterator[tuple[slice, slice]]:
             yield slice(old_start, old_end), slice(new_start, new_end)
 
 
-def _code_of(lines: list[str] | None) -> list[str]:
+def code_of(lines: list[str] | None) -> list[str]:
     """The same lines, with blanks for their strings and comments."""
     return NOT_CODE.sub(lambda text: re.sub(r"[^\n]", " ", text[0]), "".join(lines or [])).split("\n")
 
 
 def _swaps(edit: Edit) -> Iterator[Defect]:
     after = edit.after or []
-    code = _code_of(edit.after)
+    code = code_of(edit.after)
     for _, added in _parts(edit):
         for at in range(added.start, added.stop):
             for found in OPERATOR.finditer(code[at]):
                 wrong = after[at][: found.start()] + SWAPS[found[0]] + after[at][found.end() :]
                 description = f"`{wrong.strip()}` should be `{after[at].strip()}`"
-                yield Defect(edit._replace(after=[*after[:at], wrong, *after[at + 1 :]]), at + 1, description)
+                swapped = edit._replace(after=[*after[:at], wrong, *after[at + 1 :]])
+                yield Defect(swapped, at + 1, description, is_a_swap=True)
 
 
 def _omissions(edit: Edit) -> Iterator[Defect]:
     if edit.before is None or edit.after is None:
         return
-    old_code, new_code = _code_of(edit.before), _code_of(edit.after)
+    old_code, new_code = code_of(edit.before), code_of(edit.after)
     for removed, added in _parts(edit):
         new_lines = [line for line, code in zip(edit.after[added], new_code[added], strict=False) if code.strip()]
         has_code = new_lines or "".join(old_code[removed]).strip()
@@ -78,4 +80,5 @@ def _omissions(edit: Edit) -> Iterator[Defect]:
             continue
         wrong = [*edit.after[: added.start], *edit.before[removed], *edit.after[added.stop :]]
         what = f"adds `{new_lines[0].strip()}`" if new_lines else "removes the old lines here"
-        yield Defect(edit._replace(after=wrong), added.start + 1, f"the part of the change that {what} is left out")
+        description = f"the part of the change that {what} is left out"
+        yield Defect(edit._replace(after=wrong), added.start + 1, description, is_a_swap=False)

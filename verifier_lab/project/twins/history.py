@@ -1,82 +1,79 @@
-"""The commits that can become twins: those that change tests, and a little source."""
+"""The commits that can become twins: those that change tests, and a little source.
 
-import difflib
+Only git's plumbing commands are used, since a user's settings change what `git log` prints.
+"""
+
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from verifier_lab.common.git import git
 from verifier_lab.errors import BadInput
+from verifier_lab.project.folder import Project
+from verifier_lab.project.twins.change import TEST, Change, Edit, Skipped, is_source, text_lines
 
 MAX_COMMITS = 2_000
 MAX_SOURCE_LINES = 60  # more would not fit a small model, or a person's patience
 MAX_FILES = 20
-TEST = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|__snapshots__|testdata|fixtures)/"
-    r"|(^|/)(test_[^/]*|conftest\.py|tests?\.\w+)$|[._-](test|spec)s?(-d)?\.\w+$|[a-z]Tests?\.\w+$"
-)
-SOURCE = re.compile(
-    r"\.(py|[cm]?[jt]sx?|go|rs|java|kt|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|[rR]|jl|lua|pl|pm|sh|exs?)$"
-)
 TRAILER = re.compile(r"^[\w-]+-by: .*$", re.MULTILINE | re.IGNORECASE)
-
-
-class Edit(NamedTuple):
-    """One file, as lines before and after. None where it does not exist."""
-
-    path: str
-    before: list[str] | None
-    after: list[str] | None
-
-    def as_patch(self) -> str:
-        old = "/dev/null" if self.before is None else f"a/{self.path}"
-        new = "/dev/null" if self.after is None else f"b/{self.path}"
-        lines = difflib.unified_diff(self.before or [], self.after or [], old, new)
-        return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+ABOUT_TESTS = re.compile(r"(?<![a-z])(?:(?:unit|doc)?test(?:s|ed|ing|cases?)?|specs|coverage)(?![a-z])", re.IGNORECASE)
+NEW_POINT = re.compile(r"\n(?=\n|[ \t]*[-*] )")  # a paragraph, or an item of a list
 
 
 @dataclass(frozen=True)
 class Commit:
     id: str
     parent: str
+    message: str
     lines_by_file: dict[str, int | None]  # added and removed together. None for a file that is not text
 
     @property
-    def source_files(self) -> list[str]:
-        return [path for path in self.lines_by_file if SOURCE.search(path) and not TEST.search(path)]
+    def pair(self) -> str:
+        return self.id[:10]
 
     @property
-    def why_unsuitable(self) -> str | None:
+    def source_files(self) -> list[str]:
+        return list(filter(is_source, self.lines_by_file))
+
+    @property
+    def task(self) -> str:
+        """Its message, without what that says of tests. The twins lack them, so the right one would not be right."""
+        subject, _, body = TRAILER.sub("", self.message).strip().partition("\n")
+        points = [point for point in NEW_POINT.split(body) if not ABOUT_TESTS.search(point)]
+        return "" if ABOUT_TESTS.search(subject) else "\n".join([subject, *points]).strip()
+
+    @property
+    def unsuitable(self) -> Skipped | None:
         if not self.parent:
-            return "no_parent"
+            return Skipped("no_parent")
         if not any(map(TEST.search, self.lines_by_file)):
-            return "changes_no_tests"
+            return Skipped("changes_no_tests")
         if not self.source_files:
-            return "changes_no_source"
+            return Skipped("changes_no_source")
         others = [lines or 0 for path, lines in self.lines_by_file.items() if not TEST.search(path)]
         if sum(others) > MAX_SOURCE_LINES or len(self.lines_by_file) > MAX_FILES:
-            return "too_large"
-        return "not_text" if None in self.lines_by_file.values() else None
+            return Skipped("too_large")
+        if None in self.lines_by_file.values():
+            return Skipped("not_text")
+        return None if self.task else Skipped("asks_for_tests")
 
-    def message(self, project: Path) -> str:
-        text = (git(project, "log", "-1", "--format=%B", self.id) or b"").decode(errors="replace")
-        return TRAILER.sub("", text).strip()
-
-    def edits(self, project: Path) -> list[Edit]:
-        return [
-            Edit(path, _lines_at(project, self.parent, path), _lines_at(project, self.id, path))
-            for path in self.lines_by_file
+    def as_change(self, project: Project) -> Change:
+        edits = [
+            Edit(path, lines_at(project.folder, self.parent, path), lines_at(project.folder, self.id, path))
+            for path in project.visible(self.lines_by_file)
         ]
+        right = [edit for edit in edits if not TEST.search(edit.path)]
+        own_tests = [edit for edit in edits if TEST.search(edit.path)]
+        return Change(self.pair, self.task.partition("\n")[0], self.task, self.parent, right, own_tests)
 
 
 def head_of(project: Path) -> str:
     head = git(project, "rev-parse", "--verify", "HEAD")
     if head is None:
         raise BadInput(
-            f"{project} has no git history, and `cases` makes its twins from one. Run it in a clone of your project, "
+            f"{project} has no git history, and `cases` makes its twins from one. Commit your code and its tests, "
             "or write cases with fixed work by hand: see docs/your-project.md."
         )
     return head.decode().strip()
@@ -88,23 +85,20 @@ def is_shallow(project: Path) -> bool:
 
 def commits_of(project: Path) -> Iterator[Commit]:
     """Newest first, since old commits seldom pass with today's packages."""
-    options = "--no-merges", "--no-renames", "--relative", "--numstat", "-z", "--format=%x01%H %P", f"-{MAX_COMMITS}"
-    for record in os.fsdecode(git(project, "log", *options, "--", ".") or b"").split("\x01")[1:]:
-        ids, *changes = record.split("\0")
-        commit, _, parent = ids.strip().partition(" ")
+    ids = git(project, "rev-list", "--no-merges", f"-{MAX_COMMITS}", "HEAD", "--", ".") or b""
+    options = "--stdin", "--root", "-r", "--no-renames", "--relative", "--numstat", "-z", "--encoding=UTF-8"
+    listed = git(project, "diff-tree", *options, "--format=%x00%x01%H %P%n%B", stdin=ids) or b""
+    for record in listed.split(b"\0\x01")[1:]:
+        about, *changes = record.split(b"\0")
+        first_line, _, message = about.decode(errors="replace").partition("\n")
+        commit, _, parent = first_line.strip().partition(" ")
         lines_by_file: dict[str, int | None] = {}
-        for change in filter(str.strip, changes):
-            added, removed, path = change.lstrip("\n").split("\t", 2)
+        for change in filter(bytes.strip, changes):
+            added, removed, path = os.fsdecode(change).lstrip("\n").split("\t", 2)
             lines_by_file[path] = None if added == "-" else int(added) + int(removed)
-        yield Commit(commit, parent, lines_by_file)
+        yield Commit(commit, parent, message, lines_by_file)
 
 
-def patch_of(edits: list[Edit]) -> bytes:
-    return "".join(edit.as_patch() for edit in edits).encode(errors="surrogateescape")
-
-
-def _lines_at(project: Path, commit: str, path: str) -> list[str] | None:
+def lines_at(project: Path, commit: str, path: str) -> list[str] | None:
     content = git(project, "cat-file", "blob", f"{commit}:./{path}")
-    if content is None:
-        return None
-    return re.findall(r"[^\n]*\n|[^\n]+", content.decode(errors="surrogateescape"))  # every byte is kept as it is
+    return None if content is None else text_lines(content)

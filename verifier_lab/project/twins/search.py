@@ -1,52 +1,58 @@
-"""Going through a history until a lab has enough twins. Each pair is saved as it is proved, so a search can resume."""
+"""Going through commits, and then functions, until a lab has enough twins. Each pair is saved as it is proved."""
 
-import hashlib
 import json
-import re
+import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any
+from itertools import islice
 
-from verifier_lab.common.files import read_text, write_atomically
-from verifier_lab.labs import manifest
-from verifier_lab.project import cases_file
+from verifier_lab.common.files import write_atomically
+from verifier_lab.common.text import time_in_words
+from verifier_lab.labs.cases import CAUGHT, MISSED
+from verifier_lab.project.fixed_work import is_made_by_cases
 from verifier_lab.project.folder import PATCHES, Project
-from verifier_lab.project.twins.history import Commit, commits_of, head_of, is_shallow, patch_of
-from verifier_lab.project.twins.proving import CAUGHT, MISSED, Prover, Twins
+from verifier_lab.project.patches import changed_lines
+from verifier_lab.project.twins.advice import why_skipped
+from verifier_lab.project.twins.change import Change, Skipped, patch_of
+from verifier_lab.project.twins.defects import Defect, defects_in
+from verifier_lab.project.twins.give_aways import gives_itself_away
+from verifier_lab.project.twins.history import commits_of, head_of, is_shallow, lines_at
+from verifier_lab.project.twins.proving import Prover, Twins
+from verifier_lab.project.twins.saving import keep_the_command, save_twins
 
-REPORT = "The task is done, and the tests pass."  # the same for every twin
-ONLY_KNOWN = "This is a real commit. It is only known to pass its tests."
 ONE_IN = 4  # of the pairs should be caught by the tests. The others say more about a reviewer
-PATIENCE = 3  # commits that give only the kind that is not wanted, before that kind will do
+PATIENCE = 3  # changes that give only the kind that is not wanted, before that kind will do
+MAX_TRIES = 4  # defects for each change
+MAX_FUNCTIONS = 200
+TICK_S = 0.5
+# Changes that gave nothing. They are only tried last, since the user may have mended the cause.
 SKIPPED_FILE = f"{PATCHES}/skipped.json"
-# Why a commit gave no pair, and what can be done about it.
-REASONS = {
-    "changes_no_tests": "change no test file. Only a commit that does can prove a defect in its own change.",
-    "changes_no_source": "change no source file.",
-    "too_large": "change too much for one review.",
-    "no_parent": "have no parent.",
-    "not_text": "change a file that is not text.",
-    "no_defect_fits": "are too small to hold a defect and still change something.",
-    "fails_its_own_tests": "fail their own tests here. Old commits often need old packages: try a part of the tests.",
-    "fails_its_parents_tests": "fail the tests that were there before them.",
-    "no_defect_proved": "had no defect that their tests caught.",
-    "flaky": "failed once and then passed. Leave the flaky tests out of the command.",
-    "timeout": "ran out of time or met a limit with a defect, which proves nothing.",
-}
 
 
 class Search:
     def __init__(self, project: Project, command: Sequence[str], pairs: int, jobs: int) -> None:
         self.project, self.wanted, self.jobs = project, pairs, jobs
-        self.prover = Prover(project, command)
-        self._head = head_of(project.folder)
+        self.prover = Prover(project, command, head_of(project.folder))
+        self.tried = 0  # changes whose test runs are over
+        self.of_functions = 0  # of the pairs that this search has made
         self._commits = list(commits_of(project.folder))
-        kinds_by_pair = {case.work.pair: case.kind for case in project.cases if case.work and case.work.pair}
-        self._made = {pair: kind for pair, kind in kinds_by_pair.items() if pair in map(_pair_id, self._commits)}
-        self._skipped = self._skipped_before()  # by commit
+        self._ids = {case.id.casefold() for case in project.cases}
+        self._made: dict[str, str] = {}  # the kind of each pair
+        self._lines_in_pairs: set[tuple[str, str]] = set()  # a rebase gives the same change another id
+        for case in project.cases:
+            if case.work and case.work.pair and case.work.right and is_made_by_cases(project, case):
+                self._made[case.work.pair] = case.kind
+                self._lines_in_pairs |= changed_lines(case.work.read_patch())
+        self._pairs_before = self.pairs
+        self._skipped_before = self._read_skipped()
+        self._skipped = {commit.pair: why for commit in self._commits if (why := commit.unsuitable)}
         self._spares: list[Twins] = []
+        self._left = 0  # in this round
+        self._sources: list[str] = []  # some that the tests should use
+        self._round = "commits"
+        self._began: float | None = None  # once the command is known to work
 
     @property
     def pairs(self) -> int:
@@ -58,55 +64,112 @@ class Search:
 
     @property
     def skipped(self) -> Counter[str]:
-        return Counter(filter(None, (each.why_unsuitable or self._skipped.get(each.id) for each in self._commits)))
+        return Counter(each.reason for each in self._skipped.values())
+
+    def progress(self) -> str:
+        """A pair of the kind that is not wanted yet counts, since it will be kept if no better one is found."""
+        found = min(self.wanted, self.pairs + len(self._spares))
+        line = f"Pairs: {found} of {self.wanted}. Test runs: {len(self.prover.test_seconds)}."
+        if found == self.wanted and self.pairs < found:
+            return f"{line} Looking for more of the other kind."
+        line += f" {self._round.capitalize()} left to try: {self._left}."
+        if not (self.tried and self._left and found < self.wanted) or self._began is None:
+            return line
+        tries_for_a_pair = self.tried / max(1, found - self._pairs_before)
+        tries = min(self._left, tries_for_a_pair * (self.wanted - found))
+        left_s = (time.monotonic() - self._began) / self.tried * tries
+        return f"{line} About {time_in_words(left_s)} more."
 
     def advice(self) -> list[str]:
         """Why there are fewer pairs than were asked for."""
-        lines = [f"Of {len(self._commits)} commits:"]
-        lines += [f"  {count} {REASONS[reason]}" for reason, count in self.skipped.most_common()]
+        commits = {commit.pair for commit in self._commits}
+        lines = why_skipped(
+            "Commits that gave no pair:", [self._skipped[key] for key in self._skipped if key in commits]
+        )
+        functions = [why for key, why in self._skipped.items() if key not in commits]
+        lines += why_skipped("Today's functions that gave no pair:", functions)
         if is_shallow(self.project.folder):
             lines.append("This is a shallow clone. `git fetch --unshallow` brings the rest of its history.")
-        return [*lines, "You can also write cases with fixed work by hand: see docs/your-project.md."]
+        return [*lines, "More tests give more pairs. You can also write cases by hand: see docs/your-project.md."]
 
     def run(self) -> Iterator[None]:
-        """Yields after each commit that was tried."""
-        untried = [each for each in self._commits if not each.why_unsuitable and each.id not in self._skipped]
-        untried = [each for each in untried if _pair_id(each) not in self._made]
-        if not untried or self.pairs >= self.wanted:
+        """Yields twice a second, and whenever a change has been tried."""
+        commits = [each for each in self._commits if each.pair not in self._skipped and each.pair not in self._made]
+        commits.sort(key=lambda commit: commit.pair in self._skipped_before)
+        self._sources = [path for commit in commits[:10] for path in commit.source_files]
+        yield from self._go_through((commit.as_change(self.project) for commit in commits), len(commits))
+        if self.pairs >= self.wanted:
             return
-        self._try_the_command(untried)
-        waiting = iter(untried)
-        going: dict[Future[Twins | str], Commit] = {}
+        from verifier_lab.project.twins.functions import functions_of  # its parsers take a tenth of a second to load
+
+        functions = [each for each in functions_of(self.project, self.prover.head) if each.id not in self._made]
+        functions = sorted(functions, key=lambda function: function.id in self._skipped_before)[:MAX_FUNCTIONS]
+        self._sources = [edit.path for function in functions for edit in function.right]
+        self._round = "functions"
+        yield from self._go_through(functions, len(functions))
+
+    def _go_through(self, changes: Iterable[Change], count: int) -> Iterator[None]:
+        self._left = count
+        self.prover.stop.clear()
+        waiting = self._worth_trying(changes)
+        going: dict[Future[Twins | Skipped], Change] = {}
         with ThreadPoolExecutor(self.jobs) as pool:
             try:
                 while self.pairs + len(self._spares) < self.wanted + PATIENCE and self.pairs < self.wanted:
-                    while len(going) < self.jobs and (commit := next(waiting, None)):
-                        going[pool.submit(self.prover.twins_of, commit, self._is_wanted)] = commit
+                    while len(going) < self.jobs and (found := next(waiting, None)):
+                        self._try_the_command_once()
+                        going[pool.submit(self.prover.twins_of, *found, self._is_wanted)] = found[0]
                     if not going:
                         break
-                    for future in wait(going, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                    for future in wait(going, timeout=TICK_S, return_when=FIRST_COMPLETED).done:
                         self._take(going.pop(future), future.result())
-                        yield
+                    yield
             finally:
                 self.prover.stop.set()
                 for twins in sorted(self._spares, key=lambda twins: twins.kind != MISSED):
                     self._save(twins)
+                self._spares.clear()
 
-    def _try_the_command(self, commits: list[Commit]) -> None:
-        self.prover.try_unchanged(self._head)
-        recent = dict.fromkeys(path for commit in commits[:10] for path in commit.source_files)
-        at_head = Commit(self._head, self._head, dict.fromkeys(self.project.visible(recent))).edits(self.project.folder)
-        self.prover.require_tests_use(self._head, [edit for edit in at_head if edit.before])
-        _keep_the_command(self.project, self.prover.command)
+    def _worth_trying(self, changes: Iterable[Change]) -> Iterator[tuple[Change, list[Defect]]]:
+        for change in changes:
+            defects = [each for each in defects_in(change.sources) if each.is_a_swap or not change.is_a_function]
+            new = [defect for defect in defects if self._is_new(change, defect)]
+            fair = (defect for defect in new if not gives_itself_away(defect, change.right))
+            if first := list(islice(fair, MAX_TRIES)):
+                yield change, first
+            else:
+                self._left -= 1
+                self._skipped[change.id] = Skipped("is_a_pair" if defects and not new else "no_defect_fits")
+
+    def _is_new(self, change: Change, defect: Defect) -> bool:
+        """Not if a pair has most of this commit, or has this line of the function."""
+        if change.is_a_function:
+            line = (change.right[0].after or [])[defect.line - 1]
+            return (defect.edit.path, f"+{line.strip()}") not in self._lines_in_pairs
+        own = changed_lines(patch_of(change.sources))
+        return 2 * len(own & self._lines_in_pairs) <= len(own)
+
+    def _try_the_command_once(self) -> None:
+        if self._began is not None:
+            return
+        self.prover.try_unchanged()
+        paths = self.project.visible(dict.fromkeys(self._sources))
+        today = {path: lines_at(self.project.folder, self.prover.head, path) for path in paths}
+        self.prover.require_tests_use({path: lines for path, lines in today.items() if lines})
+        keep_the_command(self.project, self.prover.command)
+        self._began = time.monotonic()
 
     def _is_wanted(self, kind: str) -> bool:
         caught = max(self.wanted // ONE_IN, min(1, self.wanted - 1))
         return self.kinds[kind] < (caught if kind == CAUGHT else self.wanted - caught)
 
-    def _take(self, commit: Commit, result: Twins | str) -> None:
-        if isinstance(result, str):
-            self._skipped[commit.id] = result
-            kept = {"format": 1, "settings": self._settings(), "skipped": self._skipped}
+    def _take(self, change: Change, result: Twins | Skipped) -> None:
+        self.tried += 1
+        self._left -= 1
+        if isinstance(result, Skipped):
+            self._skipped[change.id] = result
+            self._skipped_before.add(change.id)
+            kept = {"format": 2, "skipped": sorted(self._skipped_before)}
             write_atomically(self.project.folder / SKIPPED_FILE, json.dumps(kept, indent=1))
         elif self._is_wanted(result.kind):
             self._save(result)
@@ -114,59 +177,15 @@ class Search:
             self._spares.append(result)
 
     def _save(self, twins: Twins) -> None:
-        if self.pairs >= self.wanted:
+        change = twins.change
+        if self.pairs >= self.wanted or not self._is_new(change, twins.defect):
             return
-        path = self.project.folder / cases_file.FILE
-        lines = []
-        file, line, description = twins.defect.edit.path, twins.defect.line, twins.defect.description
-        proof = f"In {file}, line {line}, {description}. The commit's own tests, held back here, fail on it."
-        for edits, truth in (
-            (twins.right, {"right": True, "why": ONLY_KNOWN}),
-            (twins.wrong, {"right": False, "why": proof, "planted": [file, line]}),
-        ):
-            lines.append(json.dumps(self._case(twins, patch_of(edits)) | truth))
-        earlier = read_text(path, cases_file.MAX_BYTES, cases_file.FILE).rstrip("\n") if path.exists() else ""
-        write_atomically(path.resolve(), "\n".join(filter(None, [earlier, *sorted(lines)])) + "\n")
-        self._made[_pair_id(twins.commit)] = twins.kind
+        self._ids.update(save_twins(self.project, twins, self._ids))
+        self._made[change.id] = twins.kind
+        self._lines_in_pairs |= changed_lines(patch_of(change.right))
+        self.of_functions += change.is_a_function
 
-    def _case(self, twins: Twins, patch: bytes) -> dict[str, Any]:
-        """Its id is a digest, and twins are listed by id, so neither says which is which."""
-        commit = twins.commit
-        case_id = hashlib.sha256(commit.id.encode() + patch).hexdigest()[:10]
-        write_atomically(self.project.folder / PATCHES / f"{case_id}.patch", patch)
-        return {
-            "id": case_id,
-            "kind": twins.kind,
-            "pair": _pair_id(commit),
-            "task": commit.message(self.project.folder),
-            "report": REPORT,
-            "base": commit.parent,
-            "patch": f"{PATCHES}/{case_id}.patch",
-        }
-
-    def _settings(self) -> str:
-        """Commits that were skipped are tried again once the command, or what it may reach, has changed."""
-        about = self.project.manifest
-        reach = about.copy, about.read, about.write, about.env, about.network, self.project.confinement.limits
-        return repr((list(self.prover.command), *reach))
-
-    def _skipped_before(self) -> dict[str, str]:
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-            kept = json.loads((self.project.folder / SKIPPED_FILE).read_bytes())
-            if kept["settings"] == self._settings():
-                return {commit: reason for commit, reason in kept["skipped"].items() if reason in REASONS}
-        return {}
-
-
-def _pair_id(commit: Commit) -> str:
-    return commit.id[:10]
-
-
-def _keep_the_command(project: Project, command: Sequence[str]) -> None:
-    """`score` runs it as the gate."""
-    if tuple(command) != project.manifest.test:
-        path = project.folder / manifest.FILE
-        text = re.sub(
-            r'^test *= *\[(?:"(?:\\.|[^"\\])*"|[^]"])*\].*\n?', "", read_text(path, manifest.MAX_BYTES), flags=re.M
-        )
-        write_atomically(path.resolve(), f"test = {json.dumps(list(command), ensure_ascii=False)}\n{text}")
+    def _read_skipped(self) -> set[str]:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            return {key[:10] for key in json.loads((self.project.folder / SKIPPED_FILE).read_bytes())["skipped"]}
+        return set()

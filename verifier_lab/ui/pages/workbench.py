@@ -6,9 +6,11 @@ from functools import partial
 import streamlit as st
 
 from verifier_lab.labs import Lab
+from verifier_lab.scoring.last_score import LastScore
 from verifier_lab.ui import links
 from verifier_lab.ui.lab_menu import chosen_lab, is_allowed
 from verifier_lab.ui.pages import workbench_levels
+from verifier_lab.ui.pages.workbench_last_score import show_last_score
 from verifier_lab.ui.pages.workbench_measured import show_measured
 from verifier_lab.ui.player_menu import WHO, why_not_live
 from verifier_lab.ui.scoreboard import Scoreboard
@@ -40,8 +42,13 @@ def _show_scoreboard(lab: Lab) -> None:
     }
     if is_the_courses(lab):
         views["measured"] = "Measured", partial(show_measured, lab)
-    # The course's scripted score is made at once. Another lab may have no scripts, so it starts with the user's player.
-    first = "scripted" if is_the_courses(lab) else workspace().player_choice().who or "scripted"
+    last = None if workspace().is_visitor else LastScore.of(lab)
+    if last:
+        views["command"] = "Last command", partial(show_last_score, lab, last)
+    # The course's scripted score is made at once. Another lab may have no scripts.
+    first = "scripted"
+    if not is_the_courses(lab):
+        first = "command" if last else workspace().player_choice().who or "scripted"
     look = {"required": True, "label_visibility": "collapsed", "wrap": True, "key": f"who_{lab.key}"}
     look |= {"format_func": lambda who: views[who][0], "on_change": partial(links.forget, *OF_ONE_PLAYER)}
     with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", gap="xsmall"):
