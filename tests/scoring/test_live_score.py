@@ -41,7 +41,7 @@ def live(cli, claude_binary):
 def test_it_states_the_cost_and_runs_nothing_without_a_yes(live, home):
     with api_for("v2") as api:
         result = live(api, "--cases", 7, "v2", stdin="n\n")
-    assert "at most $7.00" in result.stderr
+    assert "up to about $7.00" in result.stderr
     assert (result.returncode, result.stdout) == (1, "")
     assert not list(home.glob("runs/**/*.jsonl"))
 
@@ -51,7 +51,7 @@ def test_a_scripted_model_scores_as_the_scoreboard_does_and_is_labelled(live, na
     with api_for(name) as api:
         result = live(api, "--cases", 3, name, stdin="y\n")
     assert result.returncode == 0, result.stderr
-    assert result.stderr.index("at most $3.00") < result.stderr.index("1 of 3") < result.stderr.index("3 of 3")
+    assert result.stderr.index("up to about $3.00") < result.stderr.index("1 of 3") < result.stderr.index("3 of 3")
     printed = json.loads(result.stdout)
     assert ("scripted model" in printed["made_by"], printed["cost_usd"]) == (True, None)
     for row, case in zip(printed["rows"], CASES[:3], strict=True):
@@ -82,7 +82,7 @@ def test_an_interrupted_score_keeps_its_cases_and_resumes(live, home, claude_bin
         assert (process.returncode, len(so_far["rows"])) == (130, 1)
         prompts.clear()
         resumed = live(api, "--cases", 2, "--yes", "v2")
-    assert "at most $1.00" in resumed.stderr
+    assert "up to about $1.00" in resumed.stderr
     assert len(json.loads(resumed.stdout)["rows"]) == 2
     assert not any(CASES[0].slide.path in prompt for prompt in prompts)
 

@@ -1,13 +1,18 @@
 """A score on twins counts what the verifier did, for any reviewer, and claims no more than it shows."""
 
 import json
+import re
 import shlex
 
 import pytest
 
 from tests.endpoint import MODEL, StandIn, calls, says
+from tests.support import ROOT
 from tests.twins.repositories import FIRST, LATER, RUNNER, TEST_COMMAND, build, cases_in, git
 from tests.twins.test_reviewing_twins import figures, twin
+from verifier_lab.agents.messages import Reply, use
+from verifier_lab.agents.scenario import Scenario
+from verifier_lab.agents.scripted_api import ScriptedApi
 from verifier_lab.project.opening import load_lab
 from verifier_lab.project.starting import start_lab
 
@@ -144,3 +149,31 @@ def test_a_reviewer_with_tools_and_keys_that_a_run_lacks_is_scored_and_told_so(t
         done = cli("score", "--lab", folder, *server.flags)
     assert {tool["function"]["name"] for tool in server.requests[0]["tools"]} == {"Read", "Bash"}
     assert (done.returncode, "skills" in done.stderr, "ToolSearch" in done.stderr) == (0, True, True)
+
+
+def test_the_manuals_recipe_scores_a_slash_command_of_claude_code(shop, cli, claude_binary):
+    def reviewer(agent, conversation):
+        diff = conversation.last("Bash")
+        if diff is None:
+            return use("Bash", command="git diff main")
+        return Reply("VERDICT: REJECT\n18 is left out." if "age > 18" in diff.result else "VERDICT: ACCEPT")
+
+    class Listening(ScriptedApi):
+        def respond(self, request):
+            asked.append(json.dumps(request["messages"]))
+            return super().respond(request)
+
+    asked = []
+    (shop / ".claude/commands").mkdir(parents=True)
+    (shop / ".claude/commands/review.md").write_text("House rules: read the diff.\n\n$ARGUMENTS")
+    git(shop, "add", ".claude")
+    (shop / "cases.jsonl").write_text("\n".join(json.dumps(case) for case in cases_in(shop) if "age" in case["task"]))
+    [recipe] = re.findall(r"`(claude -p .*?)`", (ROOT / "docs/your-project.md").read_text())
+    command = recipe.replace("claude", shlex.quote(claude_binary), 1)
+    with Listening(Scenario("", "", (), {"main": reviewer})) as api:
+        variables = {name: value for name, value in api.environment.items() if "ANTHROPIC" in name or "TRAFFIC" in name}
+        with (shop / "lab.toml").open("a") as file:
+            file.write(f"network = true\nenv = {json.dumps(list(variables))}\nread = [{json.dumps(claude_binary)}]\n")
+        done = cli("score", "--lab", shop, "--command", command, "--json", environment=variables, stdin="y")
+    assert figures(done)[command] == (0, 0, 1)
+    assert ("House rules" in asked[0], "Add the age check" in asked[0]) == (True, True)

@@ -100,8 +100,8 @@ def test_a_lab_of_ones_own_is_allowed_run_compared_edited_scored_and_listed_afte
         expect(verdict(page)).to_contain_text("CONFIRMED")
         tab(page, "Scoreboard")
         button(page, "Score them").click()
-        expect(page.get_by_text("Against v1, v2 fixes 1 miss, and breaks nothing.")).to_be_visible()
-        expect(page.get_by_text("With 2 cases, that could be chance.")).to_be_visible()
+        expect(page.get_by_text("Against v1, v2 fixes 1 miss.")).to_be_visible()
+        expect(page.get_by_text("That could be chance.")).to_be_visible()
         expect(page.get_by_role("group", name="v1").locator("p")).to_contain_text(["1 of 1", "0 of 1"])
 
     with classroom(tmp_path) as room:
@@ -130,7 +130,7 @@ def test_a_lab_that_a_command_opened_is_listed_and_one_broken_version_blocks_no_
     expect(page.locator(".scores h4")).to_contain_text(["v2"])
     tab(page, "Edit a verifier")
     page.get_by_text("Score it").click()
-    expect(page.get_by_text("mine makes the same errors as v2")).to_be_visible()
+    expect(page.get_by_text("Differences between v2 and mine: none seen")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
 
 

@@ -181,14 +181,14 @@ def test_attempts_with_no_verdict_say_why_look_like_no_success_and_can_be_tried_
 def test_a_live_score_states_its_cost_and_a_click_cannot_spend_more_than_was_stated(course_app, browser):
     page = browser.open(f"{course_app.url}/workbench?tab=score&who=claude&verifiers=v2&cases=2")
     budget = ClaudeCode("claude").budget_usd
-    expect(page.get_by_text(f"costs at most ${2 * budget:.2f}")).to_be_visible()
+    expect(page.get_by_text(f"costs up to about ${2 * budget:.2f}")).to_be_visible()
     # One message brings both the change and the click, as when someone types and clicks at once.
     page.get_by_role("spinbutton", name="Cases").fill("9")
-    button(page, f"Score them (costs up to ${2 * budget:g})").evaluate(
+    button(page, f"Score them (costs up to about ${2 * budget:g})").evaluate(
         "it => { document.activeElement.blur(); it.click(); }"
     )
     expect(page.get_by_role("alert")).to_contain_text("Nothing was started, because the cost has changed.")
-    expect(page.get_by_text(f"costs at most ${9 * budget:.2f}")).to_be_visible()
+    expect(page.get_by_text(f"costs up to about ${9 * budget:.2f}")).to_be_visible()
 
 
 def test_the_measured_table_opens_with_no_model(app, browser):

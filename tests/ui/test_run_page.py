@@ -30,7 +30,7 @@ from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.tissue.verifiers import load_verifier
 from verifier_lab.trace import read_trace
 
-RUN_LIVE = "Run both agents (costs up to $1)"
+RUN_LIVE = "Run both agents (costs up to about $1)"
 
 
 @contextmanager
@@ -153,7 +153,7 @@ def test_the_command_shown_runs_when_pasted_into_a_shell(live_app, api, browser,
 def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, browser):
     page = browser.open(f"{live_app.url}/run?tab=b")
     write_in(page.get_by_label("Your question"), "What about data/case_normal_histology.pgm? $(not a command)")
-    button(page, "Ask Claude Code (costs up to $1)").click()
+    button(page, "Ask Claude Code (costs up to about $1)").click()
     expect(page.get_by_role("row", name="Path B")).to_contain_text("normal")
     expect(page.get_by_role("row", name="Path A")).to_contain_text("mild_injury")
     expect(page.get_by_role("cell", name="≠ differs").first).to_be_visible()
@@ -161,7 +161,7 @@ def test_path_b_sends_free_text_and_sets_its_numbers_beside_path_a(live_app, bro
     assert "$(not a command)\n" in saved(live_app)[0].opening.request
 
     write_in(page.get_by_label("Your question"), "Is this one injured?")
-    button(page, "Ask Claude Code (costs up to $1)").click()
+    button(page, "Ask Claude Code (costs up to about $1)").click()
     expect(page.get_by_role("cell", name="same", exact=True)).to_have_count(5)
     assert "data/case_fold_artifact_histology.pgm" in saved(live_app)[1].opening.request
 

@@ -13,6 +13,7 @@ from verifier_lab.board.assets import COLOURS
 from verifier_lab.labs.finding import course_lab
 from verifier_lab.models.choice import PlayerChoice
 from verifier_lab.scoring import ScoreJob, totals, wording
+from verifier_lab.scoring.comparing import comparison
 
 V1 = (ROOT / "docs/verifier_versions/v1_reruns_the_work.md").read_text()
 V2 = (ROOT / "docs/verifier_versions/v2_checks_the_file.md").read_text()
@@ -149,7 +150,7 @@ def test_a_verifier_with_its_own_checks_is_held_against_v2_and_its_mistakes_are_
     page = browser.open(f"{app.url}/workbench?tab=score&verifiers=v2,mine")
     v2, example = ScoreJob([built_in("v2"), built_in("v2+dark_band")]).finish().series()
     mine = replace(example, verifier="mine")
-    expect(page.get_by_text(wording.comparison(v2, mine))).to_be_visible()
+    expect(page.get_by_text(comparison(v2, mine))).to_be_visible()
     expect(page.get_by_role("group", name="mine")).to_contain_text(wording.missed(mine.total()))
     page.get_by_text("The cases that mine gets wrong").click()
     expect(page.get_by_role("img", name="The case")).to_have_count(4)
@@ -173,7 +174,7 @@ def test_a_row_that_is_added_is_the_one_compared_and_a_broken_file_of_checks_cos
     expect(page).to_have_url(re.compile("right=v1"))
     page.get_by_text("Case by case").click()
     expect(page.get_by_role("combobox", name="Row on the right")).to_have_count(0)
-    expect(page.get_by_text("v1 makes the same errors as v1")).to_be_visible()
+    expect(page.get_by_text("Differences between v1 and v1: none seen")).to_be_visible()
     page.get_by_role("radio", name="Measured").click()
     expect(page.get_by_text("How each row was made")).to_be_visible()
     expect(page.get_by_text("Against v1 on")).to_be_visible()
@@ -199,7 +200,7 @@ def test_one_broken_version_blocks_no_other_on_any_tab(course_app, browser):
     tab(page, "Edit a verifier")
     expect_text(page.get_by_label("Definition", exact=True), V2)
     page.get_by_text("Score it").click()
-    expect(page.get_by_text("mine makes the same errors as v2")).to_be_visible()
+    expect(page.get_by_text("Differences between v2 and mine: none seen")).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_role("link", name="Lesson", exact=True).click()
     expect(page.locator(".lane").first).to_be_visible()

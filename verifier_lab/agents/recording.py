@@ -129,7 +129,9 @@ class Recording:
         """Who played the agents. Every view shows this."""
         if self.casting:
             return f"{'Replay' if self.replayed else 'Model'}: {self.casting}"
-        if self.opening and self.opening.source == "scripted":
+        if self.opening and self.opening.settings.get("by_a_command"):
+            made_by = "a command, which may use a model of its own"
+        elif self.opening and self.opening.source == "scripted":
             made_by = "scripted agents, real tools, no model"
         elif self.trace.scripted:
             made_by = "real Claude Code, real tools, scripted model" if self.opening else "scripted model"

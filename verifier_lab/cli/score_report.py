@@ -15,6 +15,7 @@ from verifier_lab.scoring.comparing import comparison
 
 WIDTH = 110
 MAX_KINDS = 8
+MAX_NAME_CHARS = 48  # on one line of a table. A command can be much longer
 MAX_DIFFERENCES = 20
 
 
@@ -180,4 +181,5 @@ def _cost_usd(series: Sequence[Series]) -> float | None:
 
 def _table(headings: list[str], lines: list[list[str]]) -> list[str]:
     alignment = ["left", *["right"] * (len(headings) - 1)]
+    lines = [[textwrap.fill(name, MAX_NAME_CHARS, subsequent_indent="  "), *cells] for name, *cells in lines]
     return ["", *tabulate(lines, headings, "plain", disable_numparse=True, colalign=alignment).split("\n")]

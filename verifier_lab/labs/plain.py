@@ -30,6 +30,7 @@ class RunSettings(Struct, frozen=True):
     words: tuple[str, str]  # that confirm and reject
     show: tuple[str, ...] = ()
     asks_for_the_form: bool = False  # not so in an earlier release's run, or where a subclass writes the request
+    by_a_command: bool = False  # the user's own, and not the tests
 
 
 class PlainLab(Lab):

@@ -173,6 +173,13 @@ class FolderLab(PlainLab):
     def _settings(self, case: Case, verifier: Verifier, lane: str) -> dict[str, Any]:
         roles = self.manifest.worker, lane
         settings = RunSettings(
-            self.name, case.id, verifier.name, roles, self._own_words, self.manifest.show, asks_for_the_form=True
+            self.name,
+            case.id,
+            verifier.name,
+            roles,
+            self._own_words,
+            self.manifest.show,
+            asks_for_the_form=True,
+            by_a_command=isinstance(verifier, Program) and not verifier.is_gate,
         )
         return dict(to_builtins(settings))

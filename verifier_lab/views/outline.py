@@ -171,7 +171,8 @@ def _source(recording: Recording) -> str:
     if casting:
         casting = Casting("a model", tuple(map(agent_name, casting.played)), casting.calls_required, settings={})
     if opening:
-        opening = Opening(opening.format, "", opening.source, request="", settings={}, agents={}, casting=casting)
+        settings = {"by_a_command": bool(opening.settings.get("by_a_command"))}
+        opening = Opening(opening.format, "", opening.source, request="", settings=settings, agents={}, casting=casting)
     nameless = Trace(lanes=[], model=SCRIPTED_MODEL if recording.trace.scripted else None)
     return Recording(nameless, opening, replayed=recording.replayed).source_label
 
