@@ -53,7 +53,7 @@ def test_it_opens_on_the_commands_score_and_the_editor_scores_on_the_chosen_mode
         expect(button(page, "Score them")).to_have_count(0)
         page.get_by_role("button", name="wrong missed").last.click()
         dialog = page.get_by_role("dialog")
-        expect(dialog.locator(".task")).to_contain_text(task)
+        expect(dialog.locator(".asked")).to_contain_text(task)
         expect(dialog.get_by_text("The verifier never saw stock.py.")).to_be_visible()
         assert dialog.locator(".twins").bounding_box()["width"] > 900
         dialog.get_by_text("The whole change").click()

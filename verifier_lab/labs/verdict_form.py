@@ -30,7 +30,7 @@ def verdict_in(answer: str, own_words: Sequence[str] = ()) -> Verdict:
 def in_the_form(printed: str, own_words: Sequence[str]) -> str:
     """Code cannot be asked again, so what it prints may also start with one of the lab's own words."""
     for word, form in sorted(zip(own_words, FORMS, strict=True), key=lambda each: -len(each[0])):
-        if re.match(rf"[\s*`#]*{word}\b", printed):
+        if re.match(rf"[\s*`#]*{word}\b", printed) and verdict_in(printed, own_words) == "none":
             return f"{form}\n{printed}"
     return printed
 

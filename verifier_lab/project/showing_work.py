@@ -18,7 +18,7 @@ from verifier_lab.project.folder import Project
 from verifier_lab.project.repository import apply_to_one_file
 
 MAX_DIFF_LINES = 150
-LINES_AROUND = 3
+LINES_AROUND = 2
 MAX_ROWS = 30
 HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 

@@ -21,6 +21,7 @@ class Player {
     this.caption = h("span.caption", { "aria-live": "polite" });
     this.outcome = h(".outcome");
     this.remarks = h(".remarks");
+    this.work = h(".work");
     this.spot = large && h(".spot");
     const controls = [button("Step back", "‹", () => this.back()), this.playButton, button("Step forward", "›", () => this.next()), this.slider, this.counter];
     this.element = h(
@@ -30,6 +31,7 @@ class Player {
       board.fault && h("p.fault", { role: "alert" }, h("b", board.fault.cause), " ", prose(board.fault.next_step)),
       this.remarks,
       h(".stage", this.lanes.element, large ? h(".side-of", this.spot, this.outcome) : this.outcome),
+      this.work,
       board.reviews.length > 0 && auditSection(board.reviews),
       this.caption,
     );
@@ -46,6 +48,7 @@ class Player {
     if (String(revealed) !== this.revealed) {
       this.revealed = String(revealed);
       fill(this.outcome, outcome(board, ...revealed));
+      fill(this.work, revealed[1] && board.truth?.review && work(board.truth));
       fill(this.remarks, revealed[0] && [alarm(board), board.remarks.map(note)]);
     }
     this.lanes.show(this.step);

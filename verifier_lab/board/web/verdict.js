@@ -60,13 +60,12 @@ function twins({ file, twins: rows }) {
 /** With both twins to look at, the whole change is one click away. */
 function work({ review, diff: lines }) {
   const hasTwins = review.twins.length > 0;
-  return h(
-    ".work",
-    review.task && h("p.task", { tabindex: 0 }, h("span.key", "The task "), review.task),
+  return [
     hasTwins && twins(review),
     (review.shown || review.next_step) && h("p", h("b", review.shown), " ", review.next_step),
+    review.task && h("p.asked", { tabindex: 0 }, h("b", "The task: "), review.task),
     lines.length > 0 && h("details", { open: !hasTwins }, h("summary", "The whole change"), diff(lines)),
-  );
+  ];
 }
 
 function panel(role, content, picture) {
@@ -82,7 +81,6 @@ function panel(role, content, picture) {
     ),
     content.rows.length > 0 && checkRows(content.rows),
     content.strips.length > 0 && h(".strips", content.strips.map(strip)),
-    content.review && work(content),
   );
 }
 
