@@ -171,7 +171,7 @@ def score(
         compared = [(baseline, name) for name in own_names if name != baseline]
         show(as_lines(job, compared, offers_slides=not mistakes_folder))
     else:
-        show(as_lines(job, job.rows_to_compare()))
+        show(as_lines(job, job.line_up.rows_to_compare()))
         if job.gate and not status:
             show(["", next_step(job, lab_folder or ".")])
     if mistakes_folder:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,10 +22,9 @@ from verifier_lab.common.text import counted, time_in_words
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs import Case, Lab
 from verifier_lab.labs.finding import course_lab
-from verifier_lab.labs.keeping import RESERVED
 from verifier_lab.labs.lab import DEFAULT_SEED
 from verifier_lab.labs.replaying import replay
-from verifier_lab.labs.verifiers import Verifier, unused_name
+from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.scoring.attempts import (
     GATE_NOTICE,
     PROGRAM_NOTICE,
@@ -37,6 +35,7 @@ from verifier_lab.scoring.attempts import (
     attempts_frame,
 )
 from verifier_lab.scoring.in_memory import Known, known_for, whole_trace
+from verifier_lab.scoring.line_up import LineUp
 from verifier_lab.scoring.rows import Row
 from verifier_lab.trace import read_trace
 
@@ -60,6 +59,13 @@ class _Task:
     attempt: Attempt | None = None
     is_done: bool = False
     why_again: str = ""  # if an earlier attempt does not count
+
+    @property
+    def has_a_sure_verdict(self) -> bool:
+        """A program's rejection may be a crash."""
+        if self.attempt is None or not self.attempt.has_a_verdict:
+            return False
+        return not (self.verifier.is_code and self.attempt.verdict == "rejected")
 
 
 class ScoreJob:
@@ -94,16 +100,8 @@ class ScoreJob:
         if self.gate:  # it needs no model, so it gets its row even where nobody can play the verifiers
             can_play = self.player.uses_a_model or self.lab.score_sheet.scripts_play_verifiers()
             verifiers = [self.gate, *(each for each in verifiers if can_play or each.is_code)]
-        self.verifiers = _by_unique_names(verifiers, self.lab)
-        self._programs = [name for name, each in self.verifiers.items() if each.is_code]
-        self._agents = [name for name in self.verifiers if name not in self._programs]
-        self._models = {f" on {model}": player for model, player in (each_on or {}).items()} or {"": self.player}
-        self._players: dict[str, Player] = dict.fromkeys(self._programs, Scripts())
-        agents = {name: self.verifiers.pop(name) for name in self._agents}
-        for on_model, model in self._models.items():
-            for name, agent in agents.items():
-                self.verifiers[name + on_model] = replace(agent, name=name + on_model)
-                self._players[name + on_model] = model
+        self.line_up = LineUp(self.lab, verifiers, self.player, each_on or {})
+        self.verifiers = self.line_up.verifiers
         self._shortcuts = {}
         if not self.player.uses_a_model:
             found = {name: self.lab.score_sheet.shortcut(verifier) for name, verifier in self.verifiers.items()}
@@ -154,13 +152,9 @@ class ScoreJob:
         return [f"To be made again, {count}x: {reason}" for reason, count in reasons.most_common(5)]
 
     def forget(self, *, only_without_verdict: bool = False) -> None:
-        """Make attempts again although they are kept. A program's rejection may be a crash, so it is never sure."""
+        """Make attempts again although they are kept."""
         for task in self._tasks:
-            attempt = task.attempt
-            is_sure = (
-                attempt and attempt.has_a_verdict and not (task.verifier.is_code and attempt.verdict == "rejected")
-            )
-            if not (only_without_verdict and is_sure):
+            if not (only_without_verdict and task.has_a_sure_verdict):
                 task.attempt, task.is_done, task.why_again = None, False, ""
         self._done_before = self.done
 
@@ -202,12 +196,6 @@ class ScoreJob:
         if not series or series[0].made_by != GATE_NOTICE:
             return series
         return [*series, *(each.behind(series[0]) for each in series[1:])]
-
-    def rows_to_compare(self) -> list[tuple[str, str]]:
-        """Each row against the one before it, and against itself on the model before."""
-        pairs = [pair for on in self._models for pair in pairwise([*self._programs, *(n + on for n in self._agents)])]
-        pairs += [(name + one, name + other) for one, other in pairwise(self._models) for name in self._agents]
-        return list(dict.fromkeys(pairs))
 
     @property
     def made_by(self) -> str:
@@ -278,7 +266,7 @@ class ScoreJob:
         return self.folder / _digest([self.lab.name, *played, self._player_of(verifier).identity()])
 
     def _player_of(self, verifier: Verifier) -> Player:
-        return self._players[verifier.name]
+        return self.line_up.players[verifier.name]
 
     def _take_kept(self, task: _Task, file: Path) -> None:
         if not file.exists():
@@ -360,19 +348,6 @@ def usual_count(cases: Sequence[Case]) -> int:
 def scoring_player(player: Player, lab: Lab, verifier: Verifier) -> Player:
     """The player as a score uses it unless told otherwise: for the verifier alone, if scripts can do the work."""
     return player.for_scoring(lab.scenario(lab.case(None), verifier)) if player.uses_a_model else player
-
-
-def _by_unique_names(verifiers: Sequence[Verifier], lab: Lab) -> dict[str, Verifier]:
-    """A user's own verifier never takes the name of a version, or of another row."""
-    stock = lab.score_sheet.stock_verifiers()
-    named: dict[str, Verifier] = {}
-    reserved = [*lab.versions.shipped_files, *filter(RESERVED.fullmatch, stock)]
-    reserved += [each.name for each in verifiers if each == stock.get(each.name)]
-    for verifier in verifiers:
-        is_stock = verifier == stock.get(verifier.name)
-        name = verifier.name if is_stock else unused_name(verifier.name, [*reserved, *named])
-        named[name] = replace(verifier, name=name)
-    return named
 
 
 def _within(name: str, value: int, most: int) -> int:

@@ -45,7 +45,7 @@ def keep_as_last(job: ScoreJob, command: str) -> None:
         }
         for each in series
     }
-    compared = [(names[0], names[0]), *(pair for pair in job.rows_to_compare() if set(pair) <= set(names))][-1]
+    compared = [(names[0], names[0]), *(pair for pair in job.line_up.rows_to_compare() if set(pair) <= set(names))][-1]
     last = LastScore(command, time.strftime("%Y-%m-%d %H:%M"), series, compared, traces)
     with suppress(LabError, UnicodeError):  # the score is printed all the same
         write_atomically(_file_of(job.lab), msgspec.json.encode(last))
