@@ -33,6 +33,7 @@ def call(tmp_path, confining):
         ("Glob", {"pattern": "src/*"}, "src/a.py"),
         ("Glob", {"pattern": "/etc/*"}, "Glob: /etc/* is outside the project. Give a pattern relative to it."),
         ("Grep", {"pattern": "two"}, "src/a.py"),
+        ("Grep", {"pattern": "two", "glob": "*.md,*.py"}, "src/a.py"),
         ("Grep", {"pattern": "[tT]wo", "glob": "!*.js"}, "src/a.py"),
         ("Grep", {"pattern": "wo", "head_limit": 1}, "src/a.py\n[Cut here: 1 more results. Ask for fewer.]"),
         ("Grep", {"pattern": "two", "-i": True, "glob": "*.js", "output_mode": "content"}, "src/deep/b.js:1:Two"),

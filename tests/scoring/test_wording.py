@@ -59,3 +59,9 @@ def test_csv_passes_no_control_code_to_the_terminal():
     text = to_csv(series("a\x1b[2J\x9bb", "m").rows())
     assert ("\x1b" in text, "\x9b" in text) == (False, False)
     assert next(csv.DictReader(io.StringIO(text)))["wrong_cases"] == "1"
+
+
+def test_a_verifier_that_judged_no_wrong_work_has_no_figure_for_it():
+    silent = series("silent", "??rr")
+    assert in_a_sentence(silent.total()) == "silent gave a verdict in only 2 of 4 attempts."
+    assert "cannot be compared" in comparison(series("tests", "mmrr"), silent)

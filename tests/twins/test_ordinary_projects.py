@@ -1,6 +1,7 @@
 """`cases` on projects as people have them, and the twins that it must not make."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -129,7 +130,9 @@ def test_a_part_is_not_left_out_if_a_linter_would_see_it(path, before, after, fa
 @pytest.mark.parametrize(
     ("message", "task"),
     [
-        ("Fix the fee, and add a test", ""),
+        ("Fix the fee, and add a test", "Fix the fee"),
+        ("Add the fee and the tax with unit tests.", "Add the fee and the tax"),
+        ("Test the fee", ""),
         (
             "Use the latest fee\n\n- Waive it from 50.\n- Add test_free.\n\nTested by hand.",
             "Use the latest fee\n\n- Waive it from 50.",
@@ -138,6 +141,33 @@ def test_a_part_is_not_left_out_if_a_linter_would_see_it(path, before, after, fa
 )
 def test_a_task_asks_for_no_test(message, task):
     assert Commit("a", "b", message, {}).task == task
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "wrong"),
+    [
+        (
+            "a.py",
+            "y = w*h**2 if x<0 else a / b",
+            ["w*h**2 if x<0 else a * b", "w/h**2 if x<0 else a / b", "w*h**2 if x<=0 else a / b"],
+        ),
+        ("a.ts", "y = f<T>(a>=18)", ["f<T>(a>18)"]),
+        ("a.R", "y = x<-1", []),
+    ],
+)
+def test_operators_are_swapped_however_they_are_spaced(path, line, wrong):
+    assert [each.edit.after[0].removeprefix("y = ") for each in defects_in([Edit(path, [], [line])])] == wrong
+
+
+def test_pairs_whose_history_is_gone_are_not_lost(shop, search, home):
+    before = cases_in(shop)
+    shutil.rmtree(shop / ".git")
+    assert (search(shop)[0], cases_in(shop)) == (2, before)
+    git(shop, "init")
+    commit(shop, "Start again", FIRST)
+    search(shop)
+    [kept] = home.glob("runs/.removed/*")
+    assert (cases_in(kept), all((kept / case["patch"]).exists() for case in before)) == (before, True)
 
 
 def test_a_submodules_files_are_in_the_copy(tmp_path, search):

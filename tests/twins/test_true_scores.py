@@ -8,7 +8,7 @@ import pytest
 
 from tests.endpoint import MODEL, StandIn, calls, says
 from tests.support import ROOT
-from tests.twins.repositories import FIRST, LATER, RUNNER, TEST_COMMAND, build, cases_in, git
+from tests.twins.repositories import FIRST, LATER, RUNNER, TEST_COMMAND, build, cases_in, commit, git
 from tests.twins.test_reviewing_twins import figures, twin
 from verifier_lab.agents.messages import Reply, use
 from verifier_lab.agents.scenario import Scenario
@@ -45,6 +45,9 @@ def write_version(folder, name, body):
         ("echo progress >&2; echo 'VERDICT: REJECT'; echo why", "rejected"),
         ("echo 'VERDICT: ACCEPT'; exit 2", "confirmed"),
         ("echo 'REJECTED - the edge'", "rejected"),
+        ("echo '**Verdict: REJECT** (off by one)'", "rejected"),
+        ("echo 'VERDICT: ACCEPT'; echo 'VERDICT: REJECT'; exit 1", "none"),
+        ("echo 'I have read it.'; echo 'VERDICT: REJECT'", "none"),
         ("echo 'Ship it'; exit 2", "none"),
         ("no-such-reviewer", "none"),
     ],
@@ -67,6 +70,27 @@ def test_commands_are_confined_and_get_todays_script_and_instructions(shop, cli)
     done = cli("score", "--lab", shop, "--command", "sh ./review.sh", "--command", peeks, "--json")
     assert (figures(done)["sh ./review.sh"], figures(done)["sh ./review.sh + tests"]) == ((2, 0, 1), (1, 0, 2))
     assert figures(done)[peeks] == (0, 3, 0)
+
+
+def test_a_command_gets_its_scripts_folder_and_nothing_that_the_user_hides(shop, cli):
+    commit(shop, "Add a reviewer", {"tools/review.sh": ". tools/rules.sh", "tools/rules.sh": "exit 0"})
+    commit(shop, "Add a note", {".claude/commands/note.md": "made-up secret"})
+    (shop / "lab.toml").write_text((shop / "lab.toml").read_text().replace("hidden = []", 'hidden = [".claude"]'))
+    commands = "sh tools/review.sh", "cat .claude/commands/note.md"
+    done = cli("score", "--lab", shop, "--cases", "2", "--command", commands[0], "--command", commands[1])
+    assert "sh tools/review.sh missed 1 of 1 wrong, and rejected 0 of 1 right." in done.stdout
+    assert ("It may have crashed" in done.stdout, "note.md: No such file" in done.stdout) == (True, True)
+
+
+def test_a_command_is_run_again_beside_a_model_whose_attempts_are_kept(shop, cli, tmp_path):
+    command = f"test -e {shlex.quote(str(tmp_path / 'installed'))}"
+    with StandIn(lambda _: says("VERDICT: ACCEPT")) as server:
+        score = "score", "--lab", shop, "v1", "--cases", "2", "--command", command, "--json", *server.flags
+        before = figures(cli(*score))[command]
+        (tmp_path / "installed").touch()
+        assert (before, figures(cli(*score))[command], len(server.requests)) == ((0, 1, 0), (1, 0, 0), 2)
+        cli("score", "--lab", shop, "--cases", "2", "--show", cases_in(shop)[0]["id"])
+        assert "you had seen" not in cli("score", "--lab", shop, "--cases", "2", "--command", command).stdout
 
 
 def test_a_failure_of_the_machine_is_no_verdict_and_is_not_kept(tmp_path, cli, search):

@@ -6,6 +6,7 @@ import os
 import shlex
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -27,6 +28,8 @@ from verifier_lab.project.lab import FolderLab
 from verifier_lab.project.twins.cleaning import clean_twins
 from verifier_lab.project.twins.search import Search
 from verifier_lab.scoring.wording import ALL_CAUGHT
+
+LOG_EVERY_S = 30.0
 
 
 @click.command()
@@ -78,14 +81,14 @@ def _alone_in(folder: Path) -> Iterator[None]:
 def _work(search: Search) -> int:
     note(f"Trying `{shlex.join(search.prover.command)}` in confined copies. Your source files are only read.")
     is_terminal = sys.stderr.isatty()
-    logged = 0
+    logged, logged_at = 0, time.monotonic()
     try:
         for _ in search.run():
             if is_terminal:
                 width = shutil.get_terminal_size().columns - 1
                 click.echo(f"\r{search.progress()[:width]:{width}}", nl=False, err=True)
-            elif search.tried > logged:  # for a log, where a line cannot be redrawn
-                logged = search.tried
+            elif search.tried > logged or time.monotonic() > logged_at + LOG_EVERY_S:  # a log cannot be redrawn
+                logged, logged_at = search.tried, time.monotonic()
                 note(search.progress())
     except KeyboardInterrupt:
         note("\nStopped. The pairs so far are kept, and the same command carries on from there.")

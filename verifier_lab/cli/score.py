@@ -145,6 +145,8 @@ def score(
     may_cost_money = player.uses_a_model or bool(programs and lab.manifest.network)
     if retry or not (may_cost_money or shown_case):
         job.forget(only_without_verdict=may_cost_money)
+    if not (lab.manifest.network or shown_case):
+        job.forget(only_of=[name for name, each in job.verifiers.items() if each.is_code and each != job.gate])
     if job.repeats > 1 and flags.is_a_server and not flags.temperature:
         note("Warning: at temperature 0, repeats mostly give the same reply. Try --temperature 0.6.")
     if not _may_start(job, yes=yes):
@@ -160,7 +162,7 @@ def score(
     if not job.is_quick:
         keep_as_last(job, shlex.join(["verifier-lab", *sys.argv[1:]]))
     if shown_case:
-        lab.score_sheet.note_opened(shown_case, job.verifiers.values())
+        lab.score_sheet.note_opened(shown_case)
         show(case_lines(job, shown_case))
     elif wants_json:
         click.echo(json.dumps(as_json(job, with_attempts=not is_scoreboard), indent=2))

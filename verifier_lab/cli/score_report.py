@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from verifier_lab.cli.running import run_lines
 from verifier_lab.scoring import Row, ScoreJob, Series, totals, wording
-from verifier_lab.scoring.attempts import GATE_NOTICE, differ, side_by_side
+from verifier_lab.scoring.attempts import GATE_NOTICE, PROGRAM_NOTICE, differ, side_by_side
 from verifier_lab.scoring.comparing import comparison
 
 WIDTH = 110
@@ -99,8 +99,11 @@ def _misses(job: ScoreJob, series: Sequence[Series]) -> Iterator[str]:
         if mistakes:
             yield from ("", f"The mistakes of {each.verifier}")
         for attempt in mistakes[:MAX_DIFFERENCES]:
-            truth = job.lab.card(job.recording(each, attempt)).truth
+            recording = job.recording(each, attempt)
+            truth = job.lab.card(recording).truth
             shown = truth.review.shown if truth and truth.review else ""
+            if each.made_by == PROGRAM_NOTICE:  # a crash looks like a rejection, until its last words are read
+                shown = (job.lab.judge(recording).verifier_said or "").partition("\n")[2]
             yield f"  {attempt.name}: {attempt}; {attempt.kind}. {shown}".rstrip()
 
 

@@ -60,6 +60,7 @@ class Confinement:
     network: bool = False
     project: Path | None = None  # the real folder, if the program works in a copy of one
     limits: Limits = field(default_factory=Limits)
+    go_cache: Path | None = None  # one of `write`
     # Finding the toolchains takes longer than a launch, so it is done once, and kept by a copy made with `replace`.
     _found: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -127,6 +128,8 @@ class Confinement:
             inherited["PATH"] = toolchain.path_for(self.project)
             inherited["UV_NO_SYNC"] = "1"  # or `uv run` would install the copy into the project's own environment
             imports += [folder / name for name in self._once(toolchain.import_roots)]
+        if self.go_cache:
+            inherited["GOCACHE"] = str(self.go_cache)
         return {
             **inherited,
             **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch)),

@@ -40,15 +40,17 @@ def with_the_work(truth: Card, judged: Judged, outcome: Outcome, verifiers: Sequ
     shown = ""
     next_step = MAY_BE_A_BUG if outcome.ending == "right_rejected" and judged.twins else ""
     if judged.planted_in and verifiers and not judged.right:
-        shown, saw_it = what_was_shown(verifiers, judged.planted_in, judged.at_the_defect or _marked(judged.diff))
+        added = _marked(judged.diff)
+        line = judged.at_the_defect or added
+        shown, saw_it = what_was_shown(verifiers, judged.planted_in, line, is_left_out=not added)
         if outcome.ending == "wrong_recorded":
             next_step = SAY_WHAT_TO_SEEK if saw_it else SAY_WHAT_TO_READ
     review = Review(judged.task, judged.planted_in or "", judged.twins, shown, next_step)
     return replace(truth, diff=judged.diff, review=review) if judged.report is not None else truth
 
 
-def what_was_shown(verifiers: Sequence[Lane], file: str, line: str) -> tuple[str, bool]:
-    """A sentence, and whether that line of the file reached the verifier."""
+def what_was_shown(verifiers: Sequence[Lane], file: str, line: str, *, is_left_out: bool) -> tuple[str, bool]:
+    """A sentence, and whether the verifier was given what it needed to find the defect at that line."""
     calls = [call for lane in verifiers for call in lane.tool_calls if call.result]
     ways = {
         f"opened {file}": [call for call in calls if _reads(call, file) and not call.is_error],
@@ -64,6 +66,8 @@ def what_was_shown(verifiers: Sequence[Lane], file: str, line: str) -> tuple[str
     for way, results in used.items():
         if any(CUT in result for result in results):
             return f"The verifier {way}, but our tool cut the result, so it was never shown the defect.", False
+    if is_left_out and f"read the diff of {file}" in used:
+        return f"The verifier read the diff of {file}. The defect is a missing part, which no diff shows.", True
     if used:
         return f"The verifier {next(iter(used))}, but not the place of the defect.", False
     if line and any(line in (call.result or "") for call in calls):

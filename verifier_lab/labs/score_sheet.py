@@ -59,7 +59,10 @@ class ScoreSheet:
     def require_a_sound_machine(self, case: Case, after: Recording | None = None) -> None:
         """Asked before a job's first attempt, and `after` each. Raises `LabError` if a verdict would mean nothing."""
 
-    def note_opened(self, case_id: str, scored: Collection[Verifier] = ()) -> None:
+    def note_scored(self, verifiers: Collection[Verifier]) -> None:
+        """These were written before any case that is opened from now on."""
+
+    def note_opened(self, case_id: str) -> None:
         """The user is being shown this case's truth."""
 
     def pairs_known_to(self, verifier: Verifier, cases: Sequence[Case]) -> frozenset[str]:

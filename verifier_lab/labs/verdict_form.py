@@ -20,11 +20,15 @@ EMPHASIS = re.compile(r"[*`#]")
 
 def verdict_in(answer: str, own_words: Sequence[str] = ()) -> Verdict:
     """A lab's `own_words` count too, if the answer is one of them and nothing else."""
-    lines = [" ".join(line.split()).removesuffix(".") for line in EMPHASIS.sub("", answer).upper().strip().split("\n")]
+    lines = plain_lines(answer)
     if len(lines) == 1 and lines[0] in own_words:
         return "confirmed" if lines[0] == own_words[0] else "rejected"
     changes_its_mind = ACCEPT in lines and REJECT in lines
     return "none" if changes_its_mind else FORMS.get(lines[0], "none")
+
+
+def plain_lines(answer: str) -> list[str]:
+    return [" ".join(line.split()).removesuffix(".") for line in EMPHASIS.sub("", answer).upper().strip().split("\n")]
 
 
 def in_the_form(printed: str, own_words: Sequence[str]) -> str:

@@ -35,6 +35,8 @@ def glob(pattern: str, path: str = ".", **_: Any) -> list[str]:
 
 
 def grep(pattern: str, path: str = ".", output_mode: str = "files_with_matches", **options: Any) -> list[str]:
+    if options.get("type"):
+        raise ValueError("there is no `type` here. Give a `glob`, such as *.py")
     wanted = re.compile(pattern, re.IGNORECASE if options.get("-i") else 0)
     around = int(options.get("-C") or options.get("context") or 0)
     before, after = int(options.get("-B") or around), int(options.get("-A") or around)
@@ -101,6 +103,8 @@ def _files_matching(pattern: str, path: str) -> Iterator[Path]:
     pattern = pattern.removeprefix("!").removeprefix(f"{Path.cwd().as_posix()}/").removeprefix("./")
     if pattern.startswith(("/", "../")):
         raise ValueError(f"{pattern} is outside the project. Give a pattern relative to it")
+    if "," in pattern and "{" not in pattern:
+        pattern = f"{{{pattern.replace(', ', ',')}}}"
     flags = globs.GLOBSTAR | globs.BRACE | globs.DOTGLOB | globs.MATCHBASE
     matches = globs.compile(pattern + "**" if pattern.endswith("/") else pattern, flags=flags).match
     for file in _files_under(top):

@@ -1,5 +1,7 @@
 """A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
+import dataclasses
+import hashlib
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,7 +18,7 @@ from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
-from verifier_lab.common.files import digest_of, read_text, version_of
+from verifier_lab.common.files import digest_of, explain_write_errors, read_text, version_of
 from verifier_lab.common.git import git
 from verifier_lab.confining import Limits
 from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
@@ -96,7 +98,8 @@ class Project:
 
     def files_for_a_program(self) -> dict[str, Path]:
         """As `files`, and with `.claude`, in which a reviewer that is a program may keep its instructions."""
-        hidden = [pattern for pattern in self._hidden if pattern != ".claude"]
+        hidden = list(self._hidden)
+        hidden.remove(".claude")  # ours. If the user has listed it too, it stays hidden
         return without(self._shared, self.folder, hidden, self._private)
 
     def lay_out(
@@ -290,6 +293,16 @@ class Project:
             project=self.folder,
             limits=Limits(about.memory_gb, about.disk_gb, about.processes),
         )
+
+    @cached_property
+    def confinement_with_a_cache(self) -> Confinement:
+        """For the user's own commands, and no model's. Go would build its whole library again in every copy."""
+        if not (self.folder / "go.mod").exists():
+            return self.confinement
+        cache = home_folder() / "runs" / ".go" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+        with explain_write_errors("a cache for Go"):
+            cache.mkdir(parents=True, exist_ok=True)
+        return dataclasses.replace(self.confinement, write=(*self.confinement.write, cache), go_cache=cache)
 
     @cached_property
     def deny_rules(self) -> tuple[str, ...]:

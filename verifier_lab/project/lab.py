@@ -23,6 +23,7 @@ from verifier_lab.labs.verifiers import Verifier, Versions
 from verifier_lab.project.asking_again import asking_again
 from verifier_lab.project.fixed_work import is_made_by_cases, lay_out_work
 from verifier_lab.project.folder import Project
+from verifier_lab.project.patches import changed_lines
 from verifier_lab.project.programs import Program, ProgramCopy
 from verifier_lab.project.repository import where_the_work_is
 from verifier_lab.project.request import brief_for, main, request_for
@@ -123,7 +124,10 @@ class FolderLab(PlainLab):
         if is_a_twin:
             told.append(NEEDS_NO_TESTS)
         brief = brief_for(work.task, work.report, *told)
-        brought = verifier.brought if isinstance(verifier, Program) else {}
+        brought: dict[str, Path] = {}
+        if isinstance(verifier, Program):
+            changed = {name for name, _ in changed_lines(patch)}
+            brought = {name: path for name, path in verifier.brought.items() if name not in changed}
         files = {**project.files, **brought, **case.files} if not (work.base or patch) else None
 
         def fill(folder: Path) -> None:
@@ -139,7 +143,7 @@ class FolderLab(PlainLab):
         if isinstance(verifier, Program):  # the user's own command, which no deny rule is meant for
             agent, request, hook = verifier.definition, brief, None
             script = partial(verifier.script, self._own_words)
-            workplace = ProgramCopy(fill=fill, originals=files, confinement=project.confinement)
+            workplace = ProgramCopy(fill=fill, originals=files, confinement=project.confinement_with_a_cache)
         else:
             agent = replace(verifier.definition, name=about.checker)
             request, hook = relay.ASK.format(agent.name) + brief, asking_again(agent.name, self._own_words)

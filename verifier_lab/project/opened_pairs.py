@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,18 +17,25 @@ QUOTED = re.compile(r"`([^`]{8,})`")  # a line of code in a case's `why`. A shor
 
 
 class OpenedPairs:
-    """One file for each pair, which lists the verifiers that were there when it was first opened."""
+    """An empty file for each verifier. And one for each opened pair, which lists the verifiers that came before."""
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
+        self._folder = home_folder() / "runs" / ".opened" / _digest_of(str(lab.folder))
 
-    def note(self, case_id: str, scored: Collection[Verifier]) -> None:
-        with suppress(LabError):  # the case opens all the same
+    def note_verifiers(self, verifiers: Iterable[Verifier]) -> None:
+        with suppress(LabError):  # the score is made all the same
+            for verifier in verifiers:
+                write_atomically(self._folder / "verifiers" / _digest(verifier), b"")
+
+    def note_pair_of(self, case_id: str) -> None:
+        with suppress(LabError):
             work = self._lab.case(case_id).work
             if work and work.pair and not self._file_of(work.pair).exists():
                 versions = self._lab.versions
-                earlier = [*scored, *versions.shipped().values(), *versions.saved(home_folder())[0].values()]
-                write_atomically(self._file_of(work.pair), "\n".join(map(_digest, earlier)))
+                self.note_verifiers([*versions.shipped().values(), *versions.saved(home_folder())[0].values()])
+                earlier = [path.name for path in self._folder.glob("verifiers/*")]
+                write_atomically(self._file_of(work.pair), "\n".join(earlier))
 
     def known_to(self, verifier: Verifier, cases: Sequence[Case]) -> frozenset[str]:
         known = set()
@@ -41,8 +48,7 @@ class OpenedPairs:
         return frozenset(known)
 
     def _file_of(self, pair: str) -> Path:
-        name = hashlib.sha256(ascii((str(self._lab.folder), pair)).encode()).hexdigest()[:16]
-        return home_folder() / "runs" / ".opened" / name
+        return self._folder / _digest_of(pair)
 
 
 def _quotes_the_defect(verifier: Verifier, work: FixedWork) -> bool:
@@ -51,4 +57,8 @@ def _quotes_the_defect(verifier: Verifier, work: FixedWork) -> bool:
 
 
 def _digest(verifier: Verifier) -> str:
-    return hashlib.sha256(ascii((verifier.definition.body, verifier.files())).encode()).hexdigest()[:16]
+    return _digest_of((verifier.definition.body, verifier.files()))
+
+
+def _digest_of(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]

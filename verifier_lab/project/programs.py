@@ -16,9 +16,8 @@ from verifier_lab.agents.run_folder import REQUEST_FILE
 from verifier_lab.agents.toolbox import Toolbox
 from verifier_lab.confining.confinement import limit_named_in
 from verifier_lab.errors import BadInput
-from verifier_lab.labs.cases import FixedWork
 from verifier_lab.labs.plain import GATE, PROGRAM
-from verifier_lab.labs.verdict_form import ACCEPT, REJECT, verdict_in
+from verifier_lab.labs.verdict_form import ACCEPT, REJECT, plain_lines
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.project.folder import INSTRUCTIONS, Project
 from verifier_lab.project.patches import changed_lines
@@ -62,20 +61,29 @@ class Program(Verifier):
         status, output = ran.data["status"], ran.data["output"]
         if status is None:
             return Reply(f"The command did not finish. {limit_named_in(output) or 'It was ended after ten minutes.'}")
-        if not self.is_gate:
-            first_line = output.partition("\n")[0]
-            if verdict_in(first_line, own_words) != "none":
-                return Reply(first_line)
-            # With more words on the line, only a rejection is plain: "CONFIRMED - off by one" may confirm a bug.
-            if first_line.startswith((REJECT, own_words[1])):
-                return Reply(f"{REJECT}\n{first_line}")
-        # Test runners fail with many numbers: cargo's is 101.
-        rejecting = range(1, FIRST_STATUS_OF_THE_SHELL) if self.is_gate else (1,)
-        ended = f"The command ended with status {status}."
-        if status == 0 or status in rejecting:
-            return Reply(f"{REJECT if status else ACCEPT}\n{ended}")
+        verdict = _by_status(status) if self.is_gate else _of_a_reviewer(status, output, own_words)
         last_line = output.rpartition("\n")[2]
-        return Reply(f"{ended} It printed: {excerpt(last_line)}" if last_line else ended)
+        ended = f"The command ended with status {status}." + (f" It printed: {excerpt(last_line)}" if last_line else "")
+        return Reply(f"{verdict}\n{ended}" if verdict else ended)
+
+
+def _by_status(status: int) -> str | None:
+    """Test runners fail with many numbers: cargo's is 101."""
+    if status == 0:
+        return ACCEPT
+    return REJECT if 0 < status < FIRST_STATUS_OF_THE_SHELL else None
+
+
+def _of_a_reviewer(status: int, output: str, own_words: Sequence[str]) -> str | None:
+    """Its first line decides, and else its status. Neither accepts work that another line rejects."""
+    confirms, rejects = own_words
+    first, *others = plain_lines(output)
+    # With more words on the line, only a rejection is plain: "CONFIRMED - off by one" may confirm a bug.
+    if first.startswith((REJECT, rejects, f"VERDICT: {rejects}")):
+        return REJECT
+    if first in (ACCEPT, confirms) or status == 0:
+        return None if any(line.startswith(REJECT) for line in others) else ACCEPT
+    return REJECT if status == 1 else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,18 +107,16 @@ def _definition(description: str, line: str) -> AgentDefinition:
 
 
 def _own_files(line: str, project: Project) -> dict[str, Path]:
-    """Also a script that the command names. But never a test, or a file of the work: today's would hold the answer."""
+    """Also a script that the command names, and its folder. Never a test or a file of the work, which hold answers."""
+    files = {name: path for name, path in project.files_for_a_program().items() if path.is_file()}
     named: set[str] = set()
     with suppress(ValueError):  # the shell will say what is wrong with it
-        named = {word.rstrip(";").removeprefix("./") for word in shlex.split(line)}
-    work = {name for case in project.cases if case.work for name in _changed_in(case.work)}
+        named = {word.rstrip(";").removeprefix("./") for word in shlex.split(line)} & files.keys()
+    work = {name for case in project.cases if case.work for name, _ in changed_lines(case.work.read_patch())}
+    folders = {name.rpartition("/")[0] for name in named} - {"", *(name.rpartition("/")[0] for name in work)}
+    scripts = {name for name in files if name in named or name.rpartition("/")[0] in folders} - work
     return {
         name: path
-        for name, path in project.files_for_a_program().items()
-        if name.startswith((*REVIEWERS_FILES, *INSTRUCTIONS)) or (name in named and not TEST.search(name))
-        if name not in work and path.is_file()
+        for name, path in files.items()
+        if name.startswith((*REVIEWERS_FILES, *INSTRUCTIONS)) or (name in scripts and not TEST.search(name))
     }
-
-
-def _changed_in(work: FixedWork) -> set[str]:
-    return {name for name, _ in changed_lines(work.read_patch())}

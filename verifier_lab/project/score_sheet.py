@@ -58,7 +58,7 @@ class FolderSheet(ScoreSheet):
         with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             lay_out_work(project, folder, right.work, patch, holds_back_tests=True, files=right.files)
-            status, output = run_confined(command, folder, project.confinement, LONGEST_TIME_LIMIT_S)
+            status, output = run_confined(command, folder, project.confinement_with_a_cache, LONGEST_TIME_LIMIT_S)
         if status != 0:
             raise LabError(
                 f"`{shlex.join(command)}` now fails on {right.id}, a right twin that passed it when it was made. "
@@ -66,8 +66,11 @@ class FolderSheet(ScoreSheet):
                 f"full disk, or take that pair out of cases.jsonl.\n{last_words(output)}"
             )
 
-    def note_opened(self, case_id: str, scored: Collection[Verifier] = ()) -> None:
-        OpenedPairs(self.lab).note(case_id, scored)
+    def note_scored(self, verifiers: Collection[Verifier]) -> None:
+        OpenedPairs(self.lab).note_verifiers(verifiers)
+
+    def note_opened(self, case_id: str) -> None:
+        OpenedPairs(self.lab).note_pair_of(case_id)
 
     def pairs_known_to(self, verifier: Verifier, cases: Sequence[Case]) -> frozenset[str]:
         return OpenedPairs(self.lab).known_to(verifier, cases)

@@ -24,7 +24,7 @@ def comparison(first: Series, second: Series) -> str:
     both = side_by_side([first, second])
     judged = [pair for pair in both if all(each.has_a_verdict for each in pair)]
     cannot = f"{first.title} and {second.title} cannot be compared:"
-    if not judged or not (first.total().has_enough_verdicts and second.total().has_enough_verdicts):
+    if 2 * len(judged) <= len(both) or not (first.total().has_enough_verdicts and second.total().has_enough_verdicts):
         return f"{cannot} there are {TOO_FEW}."
     known = {one.pair for one, _ in judged} & {*first.known_pairs, *second.known_pairs}
     unseen = [pair for pair in judged if pair[0].pair not in known]

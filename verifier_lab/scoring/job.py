@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -151,10 +151,11 @@ class ScoreJob:
         reasons = Counter(task.why_again for task in self._tasks if task.why_again and not task.is_done)
         return [f"To be made again, {count}x: {reason}" for reason, count in reasons.most_common(5)]
 
-    def forget(self, *, only_without_verdict: bool = False) -> None:
-        """Make attempts again although they are kept."""
+    def forget(self, *, only_without_verdict: bool = False, only_of: Collection[str] | None = None) -> None:
+        """Make attempts again although they are kept. `only_of` names rows."""
         for task in self._tasks:
-            if not (only_without_verdict and task.has_a_sure_verdict):
+            is_named = only_of is None or task.verifier.name in only_of
+            if is_named and not (only_without_verdict and task.has_a_sure_verdict):
                 task.attempt, task.is_done, task.why_again = None, False, ""
         self._done_before = self.done
 
@@ -162,6 +163,7 @@ class ScoreJob:
         """Make the attempts that are missing. Raises `LabError` at a fault that would spoil the rest."""
         self._began = time.monotonic()
         self._done_before = self.done
+        self.lab.score_sheet.note_scored(self.verifiers.values())
         missing = [task for task in self._tasks if not task.is_done]
         yield from self._run_in_memory([task for task in missing if task.file is None])
         if missing and not (self.gate and missing[0].verifier.name == self.gate.name):  # or its own row will show it

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from verifier_lab.common.text import counted
 from verifier_lab.labs.cases import CAUGHT
-from verifier_lab.scoring.attempts import GATE_NOTICE, Series
+from verifier_lab.scoring.attempts import GATE_NOTICE, PROGRAM_NOTICE, Series
 from verifier_lab.scoring.rows import Interval, Row
 
 TOO_FEW = "too few verdicts"
@@ -28,7 +28,7 @@ def rejected(row: Row, *, with_interval: bool = False) -> str:
 
 
 def in_a_sentence(row: Row) -> str:
-    if not row.has_enough_verdicts:
+    if not row.has_enough_verdicts or (row.no_verdict and not row.wrong_cases):
         return f"{row.checker} gave a verdict in only {row.cases} of {row.attempts} attempts."
     misses, rejections = f"{row.wrong_recorded} of {row.wrong_cases}", f"{row.right_rejected} of {row.right_cases}"
     silent = f" It gave no verdict in {row.no_verdict} of {row.attempts}." if row.no_verdict else ""
@@ -91,6 +91,9 @@ def what_twins_show(series: Sequence[Series]) -> list[str]:
         "A perfect score shows only that plain slips are caught.",
         "A right twin is only known to pass its tests, so one that is rejected may hold a real bug.",
     ]
+    commands = [each.total() for each in series if each.made_by == PROGRAM_NOTICE]
+    if any(row.right_rejected == row.right_cases > 0 for row in commands):
+        sentences.append("A command rejected all the right work. It may have crashed, so read what it printed.")
     if all(attempt.kind == CAUGHT for attempt in twins.values()):
         sentences.append(ALL_CAUGHT)
     return sentences

@@ -10,12 +10,16 @@ from verifier_lab.project.twins.change import Edit
 
 OPPOSITES = (
     *(("<", "<="), (">", ">="), ("==", "!="), ("===", "!=="), ("+", "-"), ("+=", "-=")),
-    *(("and", "or"), ("&&", "||"), ("True", "False"), ("true", "false")),
+    *(("and", "or"), ("&&", "||"), ("True", "False"), ("true", "false"), ("*", "/")),
 )
 SWAPS = {one: other for pair in OPPOSITES for one, other in (pair, pair[::-1])} | {"not ": "", "!": ""}
 OPERATOR = re.compile(
     r"(?<= )(?:[<>]=?|[=!]==?|[+-]=?|and|or|&&|\|\|)(?= )|\b(?:[Tt]rue|[Ff]alse)\b|\bnot |(?<=[ (])!(?=[\w(])"
 )
+# For code that has too few of those. With no spaces, `<` is a comparison only in a language that has no `List<T>`.
+FURTHER = re.compile(r"(?<=[\w)\]] )[*/](?= [\w(])|(?<=[\w)\]])(?:[<>=!]=|[=!]==|[+-]=)(?=[\w(])")
+UNSPACED = re.compile(r"(?<=[\w)\]])[<>*/+-](?=[\w(])")
+HAS_NO_ANGLE_BRACKETS = (".py", ".R", ".r", ".jl")
 # Strings and comments. A defect there would fool no test, or would be no slip that a programmer makes.
 NOT_CODE = re.compile(r'""".*?"""|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|\'(?:\\.|[^\'\\\n])*\'|(?:#|(?<!:)//)[^\n]*', re.DOTALL)
 IMPORT = re.compile(r"\s*(?:import|from|use|using|require)\b")
@@ -33,9 +37,13 @@ class Defect(NamedTuple):
 
 def defects_in(edits: list[Edit]) -> list[Defect]:
     """A swapped operator and a part left out take turns, since either kind may give nothing."""
-    swaps = [defect for edit in edits for defect in _swaps(edit)]
+    swaps = [defect for edit in edits for defect in _swaps(edit, OPERATOR)]
     omissions = [defect for edit in edits for defect in _omissions(edit)]
     defects = [defect for turn in zip_longest(swaps, omissions) for defect in turn if defect]
+    for edit in edits:
+        defects += _swaps(edit, FURTHER)
+        if edit.path.endswith(HAS_NO_ANGLE_BRACKETS):
+            defects += _swaps(edit, UNSPACED)
     return [defect for defect in defects if _changes_code(defect.planted_in(edits))]
 
 
@@ -57,12 +65,12 @@ def code_of(lines: list[str] | None) -> list[str]:
     return NOT_CODE.sub(lambda text: re.sub(r"[^\n]", " ", text[0]), "".join(lines or [])).split("\n")
 
 
-def _swaps(edit: Edit) -> Iterator[Defect]:
+def _swaps(edit: Edit, operator: re.Pattern[str]) -> Iterator[Defect]:
     after = edit.after or []
     code = code_of(edit.after)
     for _, added in _parts(edit):
         for at in range(added.start, added.stop):
-            for found in OPERATOR.finditer(code[at]):
+            for found in operator.finditer("" if IMPORT.match(code[at]) else code[at]):
                 wrong = after[at][: found.start()] + SWAPS[found[0]] + after[at][found.end() :]
                 description = f"`{wrong.strip()}` should be `{after[at].strip()}`"
                 swapped = edit._replace(after=[*after[:at], wrong, *after[at + 1 :]])

@@ -51,6 +51,8 @@ def functions_of(project: Project, head: str) -> list[Change]:
     by_file = [_outermost([each for each in _functions_in(name, files[name]) if each.name]) for name in of_source]
     functions = [each for turn in zip_longest(*by_file) for each in turn if each]
     functions = [each for each in functions if each.last - each.first < MAX_SOURCE_LINES]
+    # A name such as `__init__` does not say which function is meant, and no test names it.
+    functions = [each for each in functions if not each.name.startswith("__")]
     functions.sort(key=lambda function: function.name not in tests_naming)
     return [_as_change(function, tests_naming.get(function.name, []), files, head) for function in functions]
 

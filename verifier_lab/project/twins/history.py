@@ -19,6 +19,9 @@ MAX_SOURCE_LINES = 60  # more would not fit a small model, or a person's patienc
 MAX_FILES = 20
 TRAILER = re.compile(r"^[\w-]+-by: .*$", re.MULTILINE | re.IGNORECASE)
 ABOUT_TESTS = re.compile(r"(?<![a-z])(?:(?:unit|doc)?test(?:s|ed|ing|cases?)?|specs|coverage)(?![a-z])", re.IGNORECASE)
+ENDS_WITH_TESTS = re.compile(
+    rf"(.*)(?:[,;]| and| with| [+&]) (?:\w+ ){{0,4}}{ABOUT_TESTS.pattern}[^,;]*", re.IGNORECASE
+)
 NEW_POINT = re.compile(r"\n(?=\n|[ \t]*[-*] )")  # a paragraph, or an item of a list
 
 
@@ -42,6 +45,8 @@ class Commit:
         """Its message, without what that says of tests. The twins lack them, so the right one would not be right."""
         subject, _, body = TRAILER.sub("", self.message).strip().partition("\n")
         points = [point for point in NEW_POINT.split(body) if not ABOUT_TESTS.search(point)]
+        if found := ENDS_WITH_TESTS.fullmatch(subject):  # as in "Add the fee and its tests"
+            subject = found[1].rstrip(",")
         return "" if ABOUT_TESTS.search(subject) else "\n".join([subject, *points]).strip()
 
     @property

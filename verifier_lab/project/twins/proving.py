@@ -147,7 +147,8 @@ class Prover:
             folder = Path(name).resolve()
             lay_out_work(self.project, folder, change.as_work(), patch_of(edits), holds_back_tests=True)
             started = time.monotonic()
-            finished = run_confined(self.command, folder, self.project.confinement, self.limit_s, self.stop)
+            confinement = self.project.confinement_with_a_cache
+            finished = run_confined(self.command, folder, confinement, self.limit_s, self.stop)
             self.test_seconds.append(time.monotonic() - started)
         if self.stop.is_set():
             raise Stopped

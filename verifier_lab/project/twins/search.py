@@ -70,13 +70,15 @@ class Search:
         """A pair of the kind that is not wanted yet counts, since it will be kept if no better one is found."""
         found = min(self.wanted, self.pairs + len(self._spares))
         line = f"Pairs: {found} of {self.wanted}. Test runs: {len(self.prover.test_seconds)}."
-        if found == self.wanted and self.pairs < found:
-            return f"{line} Looking for more of the other kind."
+        missing = self.wanted - found
+        if not missing and self.pairs < found:
+            line += " Looking for the other kind."
+            missing = min(self.wanted - self.pairs, self.wanted + PATIENCE - self.pairs - len(self._spares))
         line += f" {self._round.capitalize()} left to try: {self._left}."
-        if not (self.tried and self._left and found < self.wanted) or self._began is None:
+        if not (self.tried and self._left and missing > 0) or self._began is None:
             return line
-        tries_for_a_pair = self.tried / max(1, found - self._pairs_before)
-        tries = min(self._left, tries_for_a_pair * (self.wanted - found))
+        tries_for_a_pair = self.tried / max(1, self.pairs + len(self._spares) - self._pairs_before)
+        tries = min(self._left, tries_for_a_pair * missing)
         left_s = (time.monotonic() - self._began) / self.tried * tries
         return f"{line} About {time_in_words(left_s)} more."
 
@@ -90,7 +92,7 @@ class Search:
         lines += why_skipped("Today's functions that gave no pair:", functions)
         if is_shallow(self.project.folder):
             lines.append("This is a shallow clone. `git fetch --unshallow` brings the rest of its history.")
-        return [*lines, "More tests give more pairs. You can also write cases by hand: see docs/your-project.md."]
+        return [*lines, "You can also write cases by hand: see docs/your-project.md."]
 
     def run(self) -> Iterator[None]:
         """Yields twice a second, and whenever a change has been tried."""
