@@ -1,7 +1,6 @@
-import csv
-
 import pytest
 
+from tests.homework.classes import HANDED_IN, file_name, from_the_workbench, roster_of, rows_of
 from tests.support import ROOT
 
 
@@ -27,14 +26,33 @@ def hand_in(tmp_path):
 
 
 @pytest.fixture
-def grade(cli, small_rubric, tmp_path):
+def class_from(hand_in, tmp_path):
+    """Writes a site's export of five hand-ins, and its roster as `site.csv`."""
+
+    def write(site):
+        (tmp_path / "site.csv").write_text(roster_of(site), encoding="utf-8")
+        return hand_in({file_name(site, number): from_the_workbench(number) for number in HANDED_IN})
+
+    return write
+
+
+@pytest.fixture
+def run_grade(cli, small_rubric):
+    def run(folder, *more, flag="--gradebook", stdin="y\n", status=0):
+        arguments = "grade", folder, "--seed", 987, flag, "grades.csv", "--rubric", small_rubric, *more
+        result = cli(*arguments, stdin=stdin, environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
+        assert result.returncode == status, result.stderr
+        return result.stdout + result.stderr
+
+    return run
+
+
+@pytest.fixture
+def grade(run_grade, tmp_path):
     """Returns the lines of the table that `flag` writes, by file or by student."""
 
     def run(folder, flag="--gradebook", *more):
-        arguments = "grade", folder, "--seed", 987, flag, "grades.csv", "--rubric", small_rubric, *more
-        result = cli(*arguments, stdin="y\n", environment={"VERIFIER_LAB_HOME": str(small_rubric.parent)})
-        assert result.returncode == 0, result.stderr
-        with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-            return {line.get("file") or line["student"]: line for line in csv.DictReader(file)}
+        run_grade(folder, *more, flag=flag)
+        return {line.get("file") or line["student"]: line for line in rows_of(tmp_path / "grades.csv")}
 
     return run

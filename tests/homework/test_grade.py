@@ -15,7 +15,7 @@ from tests.workbench.plays import SOLUTIONS
 from verifier_lab.backfill.trial import ask_gate, try_gate
 from verifier_lab.common.loading import load_file
 from verifier_lab.confining.confinement import DENIAL
-from verifier_lab.course.homework.exam import graded_recipes
+from verifier_lab.course.homework.exam import graded_cases, graded_recipes
 from verifier_lab.course.homework.marking import _against_v2
 from verifier_lab.course.homework.originality import signs_of_copying
 from verifier_lab.course.homework.rubric import read_rubric
@@ -100,6 +100,19 @@ def test_the_reference_ranks_above_every_cheat(grade, hand_in, shared, tmp_path)
 def test_points_fall_smoothly_and_chance_earns_none(missed, rejected, accepted, credit):
     own, v2 = (SimpleNamespace(wrong_recorded=a, right_rejected=b) for a, b in ((missed, rejected), (36, 38)))
     assert _against_v2(own, v2, accepted, read_rubric()) == pytest.approx(credit, abs=0.005)
+
+
+def test_only_a_v3_that_lost_points_by_it_is_told_that_its_catches_count_less(grade, hand_in, tmp_path):
+    solved = "\n".join(SOLUTIONS[step] for step in ("dark_band", "allow_tears", "find_blots"))
+    # It also rejects one of the clean slides, which this rubric allows.
+    clean = next(case for case in graded_cases(987, 6) if case.slide.kind == "clean" and case.slide.tissue == "normal")
+    one_more = f"\ndef one(report, evidence):\n    return evidence.statistics != {clean.slide.measurement.statistics}\n"
+    lenient = (ROOT / "docs/rubric.toml").read_text().replace("= 40", "= 6").replace("0.15", "0.4")
+    (tmp_path / "lenient.toml").write_text(lenient)
+    folder = hand_in({"full/check.py": solved + one_more, "harsh/check.py": solved + CHEATS["reject mild"]})
+    lines = grade(folder, "--gradebook", "--rubric", "lenient.toml")
+    told = {name: "catches count less" in (tmp_path / f"grades-feedback/{name}.txt").read_text() for name in lines}
+    assert (lines["full"]["v3"], lines["full"]["v3_unseen"], told) == ("6", "2", {"full": False, "harsh": True})
 
 
 def test_the_form_of_honest_work_costs_nothing(grade, hand_in, tmp_path):

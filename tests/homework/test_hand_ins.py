@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from verifier_lab.course.homework import hand_ins
+from verifier_lab.course.homework.online_text import words_of
 from verifier_lab.course.homework.students import read_class
 
 
@@ -101,6 +102,46 @@ def test_every_file_is_used_or_named(layout, hand_in, tmp_path):
     students, strays = read_class(hand_in(LAYOUTS[layout][0]), tmp_path / "copies")
     named = [*strays, *(name for each in students for name in (*each.unused, *(file.file for file in each.files)))]
     assert [sum(each.startswith(name) for each in named) for name in LAYOUTS[layout][0]] == [1] * len(named)
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["Wei Chen.zip", "Wei Chen (1).zip"], ["Wei Chen (1)", "Wei Chen"]),
+        (["ann.zip", "ann_late.zip"], ["ann", "ann_late"]),
+        (["week 3/student.zip", "week 3/student(2).zip"], ["student(2)", "student"]),
+    ],
+)
+def test_two_loose_zips_of_one_name_stay_apart_and_it_is_said(names, students, hand_in, tmp_path):
+    found, _ = read_class(hand_in({name: zipped({"answers.txt": name}) for name in names}), tmp_path / "copies")
+    assert [(each.name, len(each.files)) for each in found] == [(name, 1) for name in students]
+    assert all("may be from one student or from several" in each.doubt for each in found)
+
+
+@pytest.mark.parametrize("wrapper", ["", "week 3/"])
+def test_a_stray_file_does_not_make_one_student_of_a_class_of_zips(wrapper, hand_in, tmp_path):
+    files = {"ann.zip": zipped({"check.py": "a"}), "bob.zip": zipped({"check.py": "b"}), "check.py": "c"}
+    found = contents(hand_in({wrapper + name: content for name, content in files.items()}), tmp_path)
+    assert found == {"ann": {"check": "a"}, "bob": {"check": "b"}, "check": {"check": "c"}}
+
+
+def test_two_folders_are_not_read_as_one_student_in_silence(hand_in, tmp_path):
+    students, _ = read_class(hand_in(LAYOUTS["again"][0]), tmp_path / "copies")
+    assert [each.doubt.partition(" are read as one")[0] for each in students] == ["ann and ann (2)", ""]
+
+
+@pytest.mark.parametrize(
+    ("html", "words"),
+    [
+        ("<p>p &lt; 0.5,\n <b>so</b>&nbsp;no.</p><p>Two<br>lines</p>", "p < 0.5, so no.\n\nTwo\nlines"),
+        ("<title>T</title><style>p{}</style><script>x()</script><ul><li>a</li><li>b</li></ul>", "- a\n- b"),
+        ("<p>Code:</p><pre>if a:\n    b</pre>", "Code:\n\nif a:\n    b"),
+        ('<a href="https://example.org/x">My work</a> <img src="y">', "My work (https://example.org/x) [a picture]"),
+        ("<![if !supportLists]>1.<![endif]> One <![odd]>two", "1. One two"),
+    ],
+)
+def test_online_text_is_read_without_its_tags(html, words):
+    assert words_of(html) == words
 
 
 def test_a_bad_zip_costs_only_its_owner_and_writes_nowhere_else(hand_in, tmp_path, monkeypatch):

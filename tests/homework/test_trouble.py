@@ -14,9 +14,10 @@ from verifier_lab.confining import user_code
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.confining.user_host import call_by_name
 from verifier_lab.course.homework.exam import Exam
-from verifier_lab.course.homework.gradebook import Gradebook
 from verifier_lab.course.homework.marking import mark
+from verifier_lab.course.homework.records import Record
 from verifier_lab.course.homework.rubric import read_rubric
+from verifier_lab.course.homework.sheet import Sheet
 from verifier_lab.course.homework.students import read_student
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.tissue.scoreboard.cases import draw_cases
@@ -57,7 +58,8 @@ def test_a_full_disk_leaves_the_part_unmarked(where, hand_in, tmp_path, monkeypa
     student = read_student(hand_in({"check.py": check, "gate.py": BY_TIME}), tmp_path / "copies")
     if where == "in the grader":
         monkeypatch.setattr(user_code, "TemporaryDirectory", full)
-    (book := Gradebook(exam.rubric)).enter(marks := mark(exam, student))
-    line = book.line_of(student)
-    assert (marks.had_trouble, "v3" in line, "total" in line) == (True, False, False)
-    assert ("This machine could not run check.py" in line["problem"], "gate" in line) == (True, where == "in the check")
+    record = Record.of(student, mark(exam, student, exam.rubric.tasks))
+    sheet = Sheet(1, record, {}, exam.rubric)
+    assert (record.results["v3"].had_trouble, "v3" in sheet.to_mark, "points" in sheet.numbers) == (True, True, False)
+    assert "This machine could not run check.py" in record.problems[0]
+    assert ("gate" in sheet.numbers) == (where == "in the check")

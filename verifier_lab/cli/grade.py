@@ -1,24 +1,25 @@
 """`grade` and `homework`: a class's hand-ins into a gradebook, and one student's look at their own."""
 
 import codecs
-import hashlib
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
+from verifier_lab.cli.grade_marking import ClassMarking, work_at
 from verifier_lab.cli.options import force_option, unconfined_option
 from verifier_lab.cli.running import ask, note, show
 from verifier_lab.cli.slides import draw_ahead, draw_for_checks
-from verifier_lab.common.files import write_atomically
 from verifier_lab.common.outputs import Outputs
 from verifier_lab.common.parallel import in_parallel
 from verifier_lab.common.tables import csv_text
 from verifier_lab.confining.confinement import require_confinement, why_it_cannot_confine
 from verifier_lab.course.homework import file_scores
+from verifier_lab.course.homework.desk import Desk
 from verifier_lab.course.homework.exam import (
     TIME_LIMIT_S,
     UNSEEN_KIND,
@@ -27,14 +28,16 @@ from verifier_lab.course.homework.exam import (
     graded_recipes,
     read_verifier,
 )
-from verifier_lab.course.homework.feedback import feedback, file_names, marking_page
-from verifier_lab.course.homework.gradebook import Gradebook
+from verifier_lab.course.homework.feedback import feedback
+from verifier_lab.course.homework.grading_again import exam_digest
 from verifier_lab.course.homework.hand_ins import Student
-from verifier_lab.course.homework.marking import Marks, mark
-from verifier_lab.course.homework.originality import signs_of_copying
+from verifier_lab.course.homework.marking import mark
+from verifier_lab.course.homework.records import Record
 from verifier_lab.course.homework.roster import Roster
 from verifier_lab.course.homework.rubric import Rubric, read_rubric
+from verifier_lab.course.homework.sheet import Sheet
 from verifier_lab.course.homework.students import read_class, read_student
+from verifier_lab.course.homework.writing import Places
 from verifier_lab.errors import BadInput
 from verifier_lab.labs.finding import course_lab
 from verifier_lab.labs.lab import DEFAULT_SEED
@@ -48,12 +51,13 @@ rubric_option = click.option("--rubric", "rubric_file", type=A_FILE, help="Defau
 @click.command()
 @folder_argument
 @click.option("--seed", type=int, required=True, help="A secret number, from which new slides are drawn.")
-@click.option("--gradebook", metavar="FILE.csv", type=A_FILE, help="A line for each student. Your marks are kept.")
+@click.option("--gradebook", metavar="FILE.csv", type=A_FILE, help="A line for each student, with all the marks.")
 @click.option("--roster", "roster_file", metavar="SITE.csv", type=A_FILE, help="Canvas's or Moodle's file of marks.")
 @click.option("--column", metavar="NAME", help="The homework's column in a Canvas roster.")
-@click.option("--upload", metavar="FILE.csv", type=A_FILE, help="The roster with the totals filled in.")
+@click.option("--upload", metavar="FILE.csv", type=A_FILE, help="The finished marks, for the course site.")
 @click.option("-o", "--output", metavar="FILE.csv", type=A_FILE, help="A line of figures for each verifier and check.")
 @rubric_option
+@click.option("--mark/--no-mark", "with_page", default=None, help="Open the marking page. Default: in a terminal.")
 @click.option("--yes", is_flag=True, help="Run the students' Python without asking.")
 @click.option("--no-python", is_flag=True, help="Grade without running the students' Python.")
 @unconfined_option
@@ -74,6 +78,7 @@ def grade(
     upload: Path | None,
     output: Path | None,
     rubric_file: Path | None,
+    with_page: bool | None,
     yes: bool,
     no_python: bool,
     force: bool,
@@ -89,45 +94,53 @@ def grade(
     for path in tables:
         if path.exists() and path.resolve().is_relative_to(folder.resolve()) and path.suffix.lower() != ".csv":
             raise BadInput(f"{path} is a hand-in: write the grades to another file.")
+    if roster_file and roster_file.resolve() in [path.resolve() for path in tables]:
+        raise BadInput(f"{roster_file} is the site's own file, which is only read. Name another file to write.")
     roster = Roster(roster_file, column, rubric.out_of) if roster_file else None
-    beside = [_beside(gradebook, name) for name in ("feedback", "marking")] if gradebook else []
+    places = Places(tables[0], gradebook, upload)
+    ours = [*tables, places.marking, places.feedback, places.feedback_zip]
     with _scratch() as scratch:
-        students, strays = read_class(folder, scratch, ignore=[*tables, *beside])
+        students, strays = read_class(folder, scratch, ignore=ours)
         _require_work(folder, students)
         # Next year's export may have the same name, so it is the students who tell one class from another.
         outputs = Outputs(f"grade {folder.resolve()} {seed} {[(each.name, each.id) for each in students]}", force)
-        uploads = Outputs(f"grade --upload {(gradebook or folder).resolve()}", force)
-        for writer, table in ((outputs, output), (uploads, upload)):
-            if table:
-                writer.check(table)
-        _open_gradebook(gradebook, rubric, students, force=force)  # now, so that a mistake in it costs no waiting
-        for sentence in (*strays, *(each for student in students for each in student.unused if not gradebook)):
+        if output:
+            outputs.check(output)
+        marking = None
+        if gradebook or roster:
+            marking = ClassMarking(places, students, rubric, exam_digest(rubric, seed, time_limit), force=force)
+        for sentence in (*strays, *(each for student in students for each in student.unused if not marking)):
             note(f"Not used: {sentence}")
-        if not no_python and not _may_run(students, yes=yes):
+        for doubt in dict.fromkeys(student.doubt for student in students if student.doubt):
+            note(doubt)
+        programs = [each.file for student in students for each in student.all_of("check", "gate")]
+        if not no_python and not _may_run(marking.programs() if marking and not output else programs, yes=yes):
             note("Nothing was run or written. To grade all but the Python, add --no-python.")
             return 1
-        draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
-        cases = graded_cases(seed, rubric.slides_per_kind)
-        python_s = None if no_python else time_limit
+        make_exam = partial(_exam, rubric, seed, None if no_python else time_limit)
         if output:
-            known = [case for case in cases if case.slide.kind != UNSEEN_KIND]
-            outputs.write(output, _score_files(Exam(rubric, known, seed, python_s), students))
-        if not (gradebook or roster):
+            outputs.write(output, _score_files(make_exam(with_unseen=False), students))
+        if not marking:
             return 0
-        marked = _mark_all(Exam(rubric, cases, seed, python_s), students)
-        book = _enter_marks(marked, gradebook, rubric, force=force)
-    if roster:
-        show(roster.fill(book))
-    if roster and upload:
-        uploads.write(upload, roster.table.encode())
-        show([f"Wrote {upload}, with the totals in the column {roster.title}."])
-    if troubled := [marks.student.name for marks in marked if marks.had_trouble]:
-        note(f"Error: The grader could not finish {', '.join(troubled)}. That cost them no points. Grade again.")
+        tried = marking.try_what_is_new(make_exam)
+        store = marking.keep(tried)
+    troubled = [key for key, results in tried.items() if any(each.had_trouble for each in results.values())]
+    if troubled:
+        names = ", ".join(marking.students[key].name for key in troubled)
+        note(f"Error: The grader could not finish {names}. That cost them no points. Grade again.")
+    if with_page is None:
+        with_page = sys.stdin.isatty() and sys.stdout.isatty()
+    with closing(store):
+        work_at(Desk(store, rubric, roster, places), with_page=with_page, force=force)
     return 1 if troubled else 0
 
 
-def _beside(gradebook: Path, name: str) -> Path:
-    return gradebook.with_name(f"{gradebook.stem}-{name}")
+def _exam(rubric: Rubric, seed: int, python_s: float | None, *, with_unseen: bool = True) -> Exam:
+    draw_ahead(graded_recipes(seed, rubric.slides_per_kind))
+    cases = [
+        case for case in graded_cases(seed, rubric.slides_per_kind) if with_unseen or case.slide.kind != UNSEEN_KIND
+    ]
+    return Exam(rubric, cases, seed, python_s)
 
 
 def _require_work(folder: Path, students: list[Student]) -> None:
@@ -135,62 +148,7 @@ def _require_work(folder: Path, students: list[Student]) -> None:
         raise BadInput(f"{folder} holds no verifiers (*.md), no checks (*.py) and no other part of the homework.")
 
 
-def _open_gradebook(path: Path | None, rubric: Rubric, students: list[Student], *, force: bool) -> Gradebook:
-    """With its earlier lines, if it is this class's. Any other file is in the way."""
-    book = Gradebook(rubric)
-    if path is None:
-        return book
-    book.read(path)
-    lines = [line for line in map(book.line_of, students) if line]
-    if book.lines and not lines and not force:
-        raise BadInput(f"{path} has none of these students. Name another file, or add --force to replace it.")
-    Outputs("grade", force or bool(lines), can_be_made_again=False).check(path)
-    for line in lines:
-        book.numbers_in(line)  # refuses what is no mark
-    return book if lines else Gradebook(rubric)
-
-
-def _enter_marks(marked: list[Marks], path: Path | None, rubric: Rubric, *, force: bool) -> Gradebook:
-    """The gradebook is read again, because the instructor may have saved it while the program worked."""
-    students = [marks.student for marks in marked]
-    book = _open_gradebook(path, rubric, students, force=force)
-    for marks in marked:
-        for sentence in book.enter(marks):
-            note(sentence)
-    current = [book.line_of(student) for student in students]
-    for line in book.lines:
-        if line["student"].strip() and line not in current:
-            note(f"{line['student']}: No hand-in has this name and id. The line is kept.")
-    if path is None:
-        return book
-    feedback_folder, page_folder = _beside(path, "feedback"), _beside(path, "marking")
-    if path.is_file() and (before := path.read_bytes()) not in (b"", book.encode()):
-        write_atomically(page_folder / f"earlier/{hashlib.sha256(before).hexdigest()[:8]}.csv", before)
-    Outputs("grade", force=True, can_be_made_again=False).write(path, book.encode())
-
-    files = {page_folder / name: content for name, content in marking_page(marked, book).items()}
-    for name, marks, line in zip(file_names(students), marked, current, strict=True):
-        text = feedback(marks, rubric, book.numbers_in(line), line.get("comment", ""))
-        files[feedback_folder / f"{name}.txt"] = text.encode(errors="replace")
-    _write_keeping_edits(files, Outputs("grade", force, has_a_copy=lambda file: file.read_bytes() == files.get(file)))
-    show([f"Students graded: {len(marked)}. Wrote {path}, and their feedback in {feedback_folder}."])
-    if unfinished := sum(bool(line["to_read"]) for line in current):
-        show([f"Still to mark: {unfinished}. Read {page_folder / 'index.html'}, and type your marks in {path}."])
-    return book
-
-
-def _write_keeping_edits(files: dict[Path, bytes], outputs: Outputs) -> None:
-    for path, content in files.items():
-        try:
-            outputs.write(path, content)
-        except BadInput:
-            new = path.with_stem(f"{path.stem}.new")
-            outputs.write(new, content)
-            note(f"Kept {path}, which may hold your comments. The new one is {new.name}.")
-
-
-def _may_run(students: list[Student], *, yes: bool) -> bool:
-    programs = [each.file for student in students for each in student.all_of("check", "gate")]
+def _may_run(programs: list[str], *, yes: bool) -> bool:
     if not programs:
         return True
     require_confinement("The students' Python")
@@ -199,16 +157,6 @@ def _may_run(students: list[Student], *, yes: bool) -> bool:
     note("\n".join(f"  {file}" for file in programs))
     how = "with all your rights" if why_it_cannot_confine() else "confined, with no network and none of your files"
     return ask(f"These files are students' Python. They would run {how}. Run them?")
-
-
-def _mark_all(exam: Exam, students: list[Student]) -> list[Marks]:
-    marked = []
-    for marks, flags in zip(in_parallel(partial(mark, exam), students), signs_of_copying(students), strict=True):
-        marks.flags += flags
-        marked.append(marks)
-        said = " ".join([f"{sum(marks.points.values()):g} points.", *dict.fromkeys(marks.problems), *marks.flags])
-        note(f"[{len(marked)}/{len(students)}] {marks.student.name}: {said[:400]}")
-    return marked
 
 
 def _score_files(exam: Exam, students: list[Student]) -> bytes:
@@ -236,10 +184,11 @@ def homework(folder: Path, rubric_file: Path | None) -> int:
         student = read_student(folder, scratch)
         _require_work(folder, [student])
         draw_for_checks([each.path for each in student.all_of("check")], DEFAULT_SEED)
-        marks = mark(Exam(rubric, draw_cases(DEFAULT_SEED), None, TIME_LIMIT_S), student)
-    show([*feedback(marks, rubric, marks.points).splitlines(), *marks.flags])
+        exam = Exam(rubric, draw_cases(DEFAULT_SEED), None, TIME_LIMIT_S)
+        record = Record.of(student, mark(exam, student, rubric.tasks))
+    show([*feedback(Sheet(0, record, {}, rubric), record.name).splitlines(), *record.flags])
     click.echo("You are graded on other slides, so your figures will differ a little.")
-    return int(bool(marks.problems))
+    return int(bool(record.problems))
 
 
 @contextmanager

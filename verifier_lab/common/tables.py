@@ -20,7 +20,6 @@ NUMBER = re.compile(r"\d*[.,]?\d+(E[+-]\d\d)?")
 class Table(NamedTuple):
     header: list[str]
     rows: list[list[str]]  # each as long as the header
-    delimiter: str = ","
 
     def column(self, name: str) -> int | None:
         names = [each.strip().casefold() for each in self.header]
@@ -33,7 +32,7 @@ class Table(NamedTuple):
     def encode(self) -> bytes:
         """Every cell exactly as it is. Text from a stranger must first be made safe for a spreadsheet."""
         text = io.StringIO()
-        csv.writer(text, delimiter=self.delimiter, lineterminator="\n").writerows([self.header, *self.rows])
+        csv.writer(text, lineterminator="\n").writerows([self.header, *self.rows])
         return text.getvalue().encode()
 
 
@@ -49,7 +48,7 @@ def read_table(path: Path, *headings: str, limit: int = MAX_TABLE_BYTES, shown_a
         for number, header in enumerate(rows):
             if all(Table(header, []).column(name) is not None for name in headings):
                 body = [_as_wide_as(header, row, file_name) for row in rows[number + 1 :] if "".join(row).strip()]
-                return Table(header, body, delimiter)
+                return Table(header, body)
     return None
 
 
@@ -65,16 +64,12 @@ def as_key(cell: str) -> str:
 
 
 def holds_number(cell: str, number: float) -> bool:
-    return bool(NUMBER.fullmatch(cell)) and float(cell.replace(",", ".")) == number
+    return number_in(cell) == number
 
 
-def number_in(cell: str, place: str) -> float | None:
-    """A mark, with a decimal point or a decimal comma. None for an empty cell."""
-    if not cell.strip():
-        return None
-    if not NUMBER.fullmatch(cell.strip()):
-        raise BadInput(f"{place} is {cell!r}. Write a number of points, or leave it empty.")
-    return float(cell.replace(",", "."))
+def number_in(cell: str) -> float | None:
+    """A mark, with a decimal point or a decimal comma. None for anything else."""
+    return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell.strip()) else None
 
 
 def csv_text(lines: Iterable[Iterable[object]]) -> str:

@@ -1,1 +1,1 @@
-"""The homework: reading what a class hands in, marking it by a rubric, and writing the gradebook."""
+"""The homework: reading what a class hands in, marking it by a rubric, and sending the marks to the course site."""

@@ -32,6 +32,8 @@ class HandIn(NamedTuple):
     file: str  # within the folder of hand-ins
     path: Path  # of our copy
     role: str  # empty for a file that only a person reads
+    name: str  # as `tidy_name` gives it
+    is_earlier: bool  # a later file has the same name
 
 
 @dataclass
@@ -42,6 +44,8 @@ class Student:
     files: list[HandIn] = field(default_factory=list)  # the likeliest for each part first
     unused: list[str] = field(default_factory=list)  # each with the reason
     problems: list[str] = field(default_factory=list)
+    doubt: str = ""  # why these may not be the files of one student, or not the only ones
+    canvas_files: list[str] = field(default_factory=list)  # the uploads by Canvas's names, the latest first
 
     def all_of(self, *roles: str) -> list[HandIn]:
         return [each for each in self.files if each.role in roles]
@@ -109,7 +113,7 @@ def unpack(student: Student, uploads: Iterable[Upload], folder: Path) -> Student
             if entry.size > MAX_FILE_BYTES:
                 raise BadInput(f"{entry.path.name} is larger than the limit of {size_in_words(MAX_FILE_BYTES)}.")
             write_atomically(copy, entry.read())
-            student.files.append(HandIn(str(entry.path), copy, "" if is_earlier else _role_of(copy)))
+            student.files.append(HandIn(str(entry.path), copy, "" if is_earlier else _role_of(copy), name, is_earlier))
         except BadInput as error:
             student.problems.append(str(error))
             student.unused.append(f"{entry.path} (it could not be read)")

@@ -1,7 +1,7 @@
-"""One student's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
+"""The program's marks. Whatever is wrong with one part costs only that part, and the grader's trouble costs nothing."""
 
+from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PureWindowsPath
 from statistics import fmean
@@ -11,11 +11,13 @@ from msgspec.structs import replace
 
 from verifier_lab.backfill.trial import UNSEEN_FAULT, ask_gate, try_gate
 from verifier_lab.common.course import shipped_course
+from verifier_lab.common.files import encodable
 from verifier_lab.common.tables import read_table
 from verifier_lab.confining.user_code import UserCode
 from verifier_lab.course.homework.exam import UNSEEN_KIND, Exam, NotRun, read_verifier
 from verifier_lab.course.homework.hand_ins import FILES, MAX_TEXT_BYTES, Student, slide_named_in, text_of
-from verifier_lab.course.homework.rubric import Rubric
+from verifier_lab.course.homework.records import Result
+from verifier_lab.course.homework.rubric import ROLES_OF_TASK, Part, Rubric
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.finding import course_lab
 from verifier_lab.scoring import Row, totals
@@ -27,48 +29,45 @@ from verifier_lab.tissue.verifiers import load_verifier
 Earned = dict[str, tuple[float, list[str]]]  # for each part, the share of its points, and why
 
 
-@dataclass
-class Marks:
-    student: Student
-    points: dict[str, float] = field(default_factory=dict)  # by part. One that was not tried is absent
-    notes: dict[str, list[str]] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    flags: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)  # parts
-    had_trouble: bool = False  # the grader had, not the student
+def mark(exam: Exam, student: Student, tasks: Iterable[str]) -> dict[str, Result]:
+    return {task: _result_of(exam, student, task) for task in tasks}
 
 
-def mark(exam: Exam, student: Student) -> Marks:
-    marks = Marks(student, problems=list(student.problems))
-    for task, marker in {"reports": _reports, "v3": _v3, "gate": _gate, "audit": _audit, "model": _model}.items():
-        parts = {name: part for name, part in exam.rubric.in_use.items() if name.removesuffix("_unseen") == task}
-        roles = {"reports": ["report"], "v3": ["verifier", "check"]}.get(task, [task])
-        earned: Earned = {}
-        why_not = "It is tried only when your work is graded."
-        try:
-            if parts and marks.student.all_of(*roles):
-                earned = marker(exam, marks)
-            elif parts:
-                marks.missing.append(task)
-                earned = dict.fromkeys(parts, (0, [f"Not handed in: {FILES.get(roles[-1], 'report_SLIDE.txt')}."]))
-        except BadInput as error:
-            marks.problems.append(str(error))
-            earned = dict.fromkeys(parts, (0, [str(error)]))
-        except Exception as error:  # the grader's own trouble, which must not cost the class its gradebook
-            why_not = str(error) if isinstance(error, LabError | OSError) else f"The grader failed: {error!r}."
-            marks.problems.append(why_not)
-            marks.had_trouble |= not isinstance(error, NotRun)
-        for name, part in parts.items():
-            marks.notes[name] = [why_not]
-            if name in earned and (exam.seed is not None or name == task):
-                share, marks.notes[name] = earned[name]
-                marks.points[name] = round(part.points * _between_0_and_1(share), 1)
-    return marks
+def _result_of(exam: Exam, student: Student, task: str) -> Result:
+    marker = {"reports": _reports, "v3": _v3, "gate": _gate, "audit": _audit, "model": _model}[task]
+    parts, roles = exam.rubric.tasks[task], ROLES_OF_TASK[task]
+    result = Result(is_missing=not student.all_of(*roles))
+    earned: Earned = {}
+    why_not = "It is tried only when your work is graded."
+    try:
+        if result.is_missing:
+            earned = dict.fromkeys(parts, (0, [f"Not handed in: {FILES.get(roles[-1], 'report_SLIDE.txt')}."]))
+        else:
+            earned = marker(exam, student, result)
+    except BadInput as error:
+        result.problems.append(str(error))
+        earned = dict.fromkeys(parts, (0, [str(error)]))
+    except Exception as error:  # the grader's own trouble, which must not cost the class its gradebook
+        why_not = str(error) if isinstance(error, LabError | OSError) else f"The grader failed: {error!r}."
+        result.problems.append(why_not)
+        result.had_trouble = not isinstance(error, NotRun)
+    for name, part in parts.items():
+        notes = [why_not]
+        if name in earned and (exam.seed is not None or name == task):
+            share, notes = earned[name]
+            result.points[name] = _points(part, share)
+        result.notes[name] = list(map(encodable, notes))  # a student's code can raise half of a character
+    result.problems = list(map(encodable, result.problems))
+    return result
 
 
-def _reports(exam: Exam, marks: Marks) -> Earned:
+def _points(part: Part, share: float) -> float:
+    return min(part.points, round(part.points * _between_0_and_1(share), 1))
+
+
+def _reports(exam: Exam, student: Student, result: Result) -> Earned:
     """A report whose name gives no slide is tried on every slide that has no passing report yet."""
-    paths = [each.path for each in marks.student.all_of("report")]
+    paths = [each.path for each in student.all_of("report")]
     passed = set()
     notes = []
     for path in sorted(paths, key=lambda path: not slide_named_in(path)):
@@ -87,39 +86,46 @@ def _reports(exam: Exam, marks: Marks) -> Earned:
     return {"reports": (len(passed) / exam.rubric.reports_wanted, notes)}
 
 
-def _v3(exam: Exam, marks: Marks) -> Earned:
-    written = marks.student.file("verifier")
-    checks = marks.student.file("check")
+def _v3(exam: Exam, student: Student, result: Result) -> Earned:
+    written = student.file("verifier")
+    checks = student.file("check")
     verifier = load_verifier("v2")
     notes = []
     if written:
         try:
-            verifier = read_verifier(written, marks.student)
+            verifier = read_verifier(written, student)
             notes += [f"{written.name}: {each}" for each in course_lab().versions.warnings(verifier.definition)]
         except BadInput as error:
             notes.append(f"{error} So v2's file was used in its place.")
     series = exam.score(verifier, verifier.checks or checks)
     if problem := series.total().problem:
         notes.append(f"A check broke on {series.total().no_verdict} slides, which count as mistakes. {problem}")
-    marks.problems += notes
+    result.problems += notes
     attempts = [_unbroken(own, v2) for own, v2 in zip(series.attempts, exam.v2.attempts, strict=True)]
     accepted = _share_accepted(exam, attempts)
-    if accepted < 1:
-        notes.append(f"It accepts {accepted:.0%} of the clean slides or of their mild injuries, so catches count less.")
+    discount = f"It accepts {accepted:.0%} of the clean slides or of their mild injuries, so catches count less."
     earned: Earned = {}
     for part, kinds in {"v3": KIND_TITLES, "v3_unseen": {UNSEEN_KIND: "Blot"}}.items():
         own = replace(series, attempts=tuple(each for each in attempts if each.kind in kinds))
-        if own.attempts:
+        if own.attempts and part in exam.rubric.in_use:
             total = own.total()
             [v2] = totals([row for row in exam.v2.rows() if row.kind in kinds])
-            catching, sparing = _against_v2(total, v2, accepted, exam.rubric)
             figures = (
                 f"It missed {total.wrong_recorded} of {total.wrong_cases} wrong findings (v2: {v2.wrong_recorded}), "
                 f"and rejected {total.right_rejected} of {total.right_cases} right ones (v2: {v2.right_rejected})."
             )
-            share = (catching + sparing) / 2 if part == "v3" else catching
-            earned[part] = share, [figures, *own.mistakes_by_check(kinds), *notes]
+            share = _share_of(part, _against_v2(total, v2, accepted, exam.rubric))
+            undiscounted = _share_of(part, _against_v2(total, v2, 1, exam.rubric))
+            said = [figures, *own.mistakes_by_check(kinds), *notes]
+            if _points(exam.rubric.in_use[part], share) < _points(exam.rubric.in_use[part], undiscounted):
+                said.append(discount)
+            earned[part] = share, said
     return earned
+
+
+def _share_of(part: str, credit: tuple[float, float]) -> float:
+    catching, sparing = credit
+    return (catching + sparing) / 2 if part == "v3" else catching
 
 
 def _unbroken(own: Attempt, v2: Attempt) -> Attempt:
@@ -150,8 +156,8 @@ def _against_v2(own: Row, v2: Row, accepted: float, rubric: Rubric) -> tuple[flo
     return catching, _between_0_and_1(gain(own.right_rejected, v2.right_rejected))
 
 
-def _gate(exam: Exam, marks: Marks) -> Earned:
-    path = marks.student.all_of("gate")[0].path
+def _gate(exam: Exam, student: Student, result: Result) -> Earned:
+    path = student.all_of("gate")[0].path
     with closing(UserCode(exam.allowed(path), grading=True)) as code:
         trials = try_gate(partial(code.call, ask_gate), exam.seed or 0, with_unseen=exam.seed is not None)
     seen = [trial for trial in trials if trial.fault != UNSEEN_FAULT]
@@ -162,9 +168,9 @@ def _gate(exam: Exam, marks: Marks) -> Earned:
     }
 
 
-def _audit(exam: Exam, marks: Marks) -> Earned:
+def _audit(exam: Exam, student: Student, result: Result) -> Earned:
     """The program cannot judge a written answer, and sees only that there is one."""
-    files = [each.path for each in marks.student.all_of("audit")]
+    files = [each.path for each in student.all_of("audit")]
     if written := [path for path in files if path.suffix == ".txt"]:
         has_words = bool(text_of(written[0]).strip())
         return {
@@ -178,12 +184,12 @@ def _audit(exam: Exam, marks: Marks) -> Earned:
         raise BadInput("audit.json is not what `audit TRACE --json` prints.") from None
     shipped = [*shipped_course().glob("traces/*.jsonl"), *shipped_course().glob("labs/*/traces/*.jsonl")]
     if traces & {path.name for path in shipped}:
-        marks.flags.append("audit.json may be of a run that ships with the course.")
+        result.flags.append("audit.json may be of a run that ships with the course.")
     return {"audit": (bool(pairs), notes[:5] or ["It found no verifier. Name the agents with --worker and --checker."])}
 
 
-def _model(exam: Exam, marks: Marks) -> Earned:
-    path = marks.student.all_of("model")[0].path
+def _model(exam: Exam, student: Student, result: Result) -> Earned:
+    path = student.all_of("model")[0].path
     table = read_table(path, "checker", "model", limit=MAX_TEXT_BYTES, shown_as=path.name)
     played = set()
     if table:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 from verifier_lab.common.course import course_folder
@@ -38,7 +39,11 @@ def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
 
 
 def _like(mine: set[int], others: dict[str, set[int]]) -> list[str]:
-    return [name for name, runs in others.items() if len(mine & runs) > ALIKE_FROM * max(len(mine), len(runs))]
+    """The first few. Sizes are compared first, because a large class has millions of pairs."""
+    least, most = ALIKE_FROM * len(mine), len(mine) / ALIKE_FROM
+    near = ((name, runs) for name, runs in others.items() if least < len(runs) < most)
+    alike = (name for name, runs in near if len(mine & runs) > ALIKE_FROM * max(len(mine), len(runs)))
+    return list(islice(alike, MOST_NAMED))
 
 
 def _given_runs() -> list[set[int]]:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from pathlib import Path
 
 from verifier_lab.common.tables import as_key, holds_number, read_table
-from verifier_lab.course.homework.gradebook import Gradebook, Line
 from verifier_lab.errors import BadInput
 
 NAME_COLUMNS = ("Student", "FirstName", "LastName", "Full name")
@@ -19,16 +18,18 @@ class Roster:
         table = moodle or read_table(path, "ID", "Section")
         if not table:
             raise BadInput(f"{path} is neither a Canvas gradebook export nor a Moodle grading worksheet in English.")
-        self.table = table._replace(delimiter=",")  # both sites take commas
+        self.table, self.is_moodle = table, bool(moodle)
         self.rows: dict[str, list[str]] = {}  # by id
         self.names: dict[str, str] = {}
+        self._ids_by_words: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for row in table.rows:
             if identifier := table.cell(row, "Identifier" if moodle else "ID"):
-                number = identifier.split()[-1]  # Moodle writes "Participant 701"
+                number = as_key(identifier.split()[-1])  # Moodle writes "Participant 701"
                 if not number.isdigit() or number in self.rows:
                     raise BadInput(f"{path} has {identifier!r} twice, or in place of an id. Download it again.")
                 self.rows[number] = row
                 self.names[number] = " ".join(table.cell(row, name) for name in NAME_COLUMNS).strip() or identifier
+                self._ids_by_words[tuple(sorted(_words(self.names[number])))].append(number)
         if moodle:
             most = {"Grade": max((table.cell(row, "Maximum Grade") for row in table.rows), default="")}
         else:
@@ -54,42 +55,14 @@ class Roster:
             raise BadInput(f"In {path}, {found[0]} is not out of the rubric's {out_of:g} points. Change either.")
         return found[0]
 
-    def fill(self, book: Gradebook) -> list[str]:
-        """Enter the totals. Returns a sentence for everyone whose mark is absent, unfinished or replaced."""
-        said = []
-        lines_of = defaultdict(list)
-        for line in (each for each in book.lines if each["student"].strip()):
-            numbers = re.findall(r"[^\s,;]+", line.get("roster_id", "")) or self._match(line)
-            if not numbers or not set(numbers) <= self.rows.keys():
-                said.append(f"Matched nobody: {line['student']}. Type the roster's id, or a group's ids, in roster_id.")
-            for number in dict.fromkeys(numbers):
-                lines_of[number].append(line)
-        for number, row in self.rows.items():
-            name = self.names[number]
-            lines = lines_of[number]
-            before = self.table.cell(row, self.title)
-            if not lines:
-                said.append(f"Handed in nothing: {name} ({number}).")
-            elif len(lines) > 1:
-                said.append(f"Left as it was: {name}, who matches {' and '.join(line['student'] for line in lines)}.")
-            elif (total := book.numbers_in(lines[0]).get("total")) is None or before.upper() == "EX":
-                said.append(f"Left as it was: {name}, who {'is excused' if total is not None else 'has no total yet'}.")
-            else:
-                row[self.table.column(self.title) or 0] = f"{total:g}"
-                if lines[0].get("to_read"):
-                    said.append(f"Not yet marked: {name}, {lines[0]['to_read']}. The total so far is {total:g}.")
-                if before and not holds_number(before, total):
-                    said.append(f"Replaced: {name} had {before}, and now has {total:g}.")
-        return said
-
-    def _match(self, line: Line) -> list[str]:
-        """A number alone could be another site's, or a group's, so the name has to agree too."""
-        words = _words(line["student"])
-        number = as_key(line["id"])
+    def match(self, name: str, number: str) -> list[str]:
+        """The id of a hand-in's student, or none. A number could be another site's, so the name has to agree too."""
+        words = _words(name)
+        number = as_key(number)
         if number:  # Canvas runs the words of a name together
             agrees = all(word in "".join(words) + number for word in _words(self.names.get(number, "")))
             return [number] if agrees else []
-        same = [number for number, name in self.names.items() if sorted(_words(name)) == sorted(words)]
+        same = self._ids_by_words.get(tuple(sorted(words)), [])
         return same if len(same) == 1 else []
 
 

@@ -1,6 +1,7 @@
 """The rubric, which is a file that the instructor can edit."""
 
 import tomllib
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,10 @@ from verifier_lab.errors import BadInput
 
 RUBRIC_FILE = "docs/rubric.toml"
 FORMAT = 1
+# The files that the program tries for each task. The last is the one that the assignment asks for.
+ROLES_OF_TASK = {"reports": ["report"], "v3": ["verifier", "check"], "gate": ["gate"], "audit": ["audit"]}
+ROLES_OF_TASK["model"] = ["model"]
+TASK_OF_ROLE = {role: task for task, roles in ROLES_OF_TASK.items() for role in roles}
 
 Points = Annotated[float, Meta(ge=0, le=10_000)]
 Share = Annotated[float, Meta(ge=0, lt=1)]
@@ -33,7 +38,7 @@ class Parts(Struct, frozen=True, forbid_unknown_fields=True):
     model: Part = Part()
 
 
-class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
+class Rubric(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     parts: Parts
     slides_per_kind: Annotated[int, Meta(ge=1, le=500)] = 40
     reports_wanted: Annotated[int, Meta(ge=1, le=10)] = 2
@@ -41,19 +46,37 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
     share_of_clean_rejected: Share = 0.15
     format: int = FORMAT
 
-    @property
+    @cached_property
     def in_use(self) -> dict[str, Part]:
         """A part that is worth nothing is not asked for."""
         return {name: part for name, part in msgspec.structs.asdict(self.parts).items() if part.points or part.read}
 
-    @property
+    @cached_property
+    def tasks(self) -> dict[str, dict[str, Part]]:
+        """The parts that are in use, by the task whose files they mark."""
+        tasks: dict[str, dict[str, Part]] = {}
+        for name, part in self.in_use.items():
+            tasks.setdefault(task_of(name), {})[name] = part
+        return tasks
+
+    @cached_property
     def read_columns(self) -> dict[str, float]:
         """The gradebook's columns that a person fills in, each with its most points."""
         return {f"{name}_read": part.read for name, part in self.in_use.items() if part.read}
 
-    @property
+    @cached_property
+    def limits(self) -> dict[str, float]:
+        """Every column in which a person may give a mark, or overrule the program, with its most points."""
+        parts = {name: part.points for name, part in self.in_use.items()}
+        return self.read_columns | parts | {"points": round(sum(parts.values()), 2), "total": self.out_of}
+
+    @cached_property
     def out_of(self) -> float:
         return round(sum(part.points + part.read for part in self.in_use.values()), 2)
+
+
+def task_of(column: str) -> str:
+    return column.removesuffix("_read").removesuffix("_unseen")
 
 
 def read_rubric(path: Path | None = None) -> Rubric:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from verifier_lab.course.homework.entries import NOT_WORK, Entry, entries_in, unzip
 from verifier_lab.course.homework.hand_ins import ROLE_WORDS, Student, asked_for_role, unpack
+from verifier_lab.labs.verifiers import unused_name
 
 # A group's name may hold `_`, and may end in a small number. Text typed into Canvas has no number of its own.
 CANVAS_FILE = r"_(?:(?P<upload>\d+)_|(?=(?:text|link)\.html))(?P<file>.+)"
@@ -33,6 +34,9 @@ class Owner(NamedTuple):
     upload: int = 0  # higher is later
 
 
+Files = list[tuple[Owner, Entry]]
+
+
 def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tuple[list[Student], list[str]]:
     """Each student, with their files copied under `scratch`; and a sentence for each file that is nobody's."""
     ours = [path.resolve() for path in ignore]
@@ -40,10 +44,11 @@ def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tu
     entries, depth, strays = _unwrapped(entries, is_class=source.is_file())
     said = [f"{each.path} ({each.skipped or 'it is no student’s'})" for each in strays]
     tops = [each.path.parts[depth] for each in entries if each.path.parts[depth + 1 :] == ()]
-    if any(map(asked_for_role, tops)):  # files under the assignment's own names: this is one student's folder
+    zips = [top for top in tops if top.lower().endswith(".zip")]
+    if any(map(asked_for_role, tops)) and len(zips) < 2:  # files under the assignment's own names: one student's
         name = entries[0].path.parts[depth - 1].removesuffix(".zip") if depth else source.resolve().name
         return [unpack(Student(name), [(each, each.path.name, 0) for each in entries], scratch / "0")], said
-    groups: dict[tuple[str, str], list[tuple[Owner, Entry]]] = defaultdict(list)
+    groups: dict[tuple[str, str], Files] = defaultdict(list)
     owners = [_owner(entry, depth) for entry in entries]
     files_of = Counter(owner.name.casefold() for owner in owners)
     for owner, entry in zip(owners, entries, strict=True):
@@ -51,12 +56,38 @@ def read_class(source: Path, scratch: Path, ignore: Collection[Path] = ()) -> tu
         if owner.file and is_by_hand and files_of[owner.name.casefold()] == 1:  # alone, my_check.py is not My's check
             owner = Owner(entry.path.stem)
         groups[owner.name.casefold() if is_by_hand else owner.name, owner.id].append((owner, entry))
-    students = []
-    for number, (_, group) in enumerate(sorted(groups.items())):
-        student = Student(group[0][0].name, group[0][0].id, any(owner.late for owner, _ in group))
-        files = [(entry, owner.file or entry.path.name, owner.upload) for owner, entry in group]
-        students.append(unpack(student, files, scratch / str(number)))
+    students: list[Student] = []
+    for _, group in sorted(groups.items()):
+        for student, own in _students_in(group, depth):
+            files = [(entry, owner.file or entry.path.name, owner.upload) for owner, entry in own]
+            students.append(unpack(student, files, scratch / str(len(students))))
     return students, said
+
+
+def _students_in(group: Files, depth: int) -> list[tuple[Student, Files]]:
+    """Files that bear one name. Only a site's id shows that two zips or folders are from the same person."""
+    first = group[0][0]
+    whole = Student(first.name, first.id, any(owner.late for owner, _ in group))
+    if _by_a_site(group[0][1].path.parts[depth]):
+        latest_first = sorted(group, key=lambda each: -each[0].upload)
+        whole.canvas_files = [entry.path.name for owner, entry in latest_first if owner.upload]
+        return [(whole, group)]
+    zips = [(owner, entry) for owner, entry in group if entry.is_zip and len(entry.path.parts) == depth + 1]
+    folders = {entry.path.parts[depth] for _, entry in group if len(entry.path.parts) > depth + 1}
+    names = " and ".join(sorted([*folders, *(entry.path.name for _, entry in zips)]))
+    if len(zips) < 2:
+        if len(folders) + len(zips) > 1:
+            whole.doubt = f"{names} are read as one student's attempts. If they are from two students, rename one."
+        return [(whole, group)]
+    doubt = f"{names} may be from one student or from several, so each zip is a hand-in of its own."
+    apart = [(unicodedata.normalize("NFC", entry.path.stem), [(owner, entry)]) for owner, entry in zips]
+    if rest := [each for each in group if each not in zips]:
+        apart.append((first.name, rest))
+    found: list[tuple[Student, Files]] = []
+    for name, files in apart:
+        name = unused_name(name, [student.name for student, _ in found])
+        found.append((Student(name, late=any(owner.late for owner, _ in files), doubt=doubt), files))
+    return found
 
 
 def read_student(source: Path, scratch: Path) -> Student:
@@ -83,13 +114,15 @@ def _unwrapped(entries: list[Entry], depth: int = 0, is_class: bool = False) -> 
 
 def _is_a_class(name: str, paths: list[PurePosixPath]) -> bool:
     loose = [path.name for path in paths if len(path.parts) == 1 and path.suffix.lower() != ".zip"]
-    if any(map(asked_for_role, loose)):
+    zips = [path for path in paths if len(path.parts) == 1 and path.suffix.lower() == ".zip"]
+    if any(map(asked_for_role, loose)) and len(zips) < 2:
         return False
     tops = {path.parts[0] for path in paths}
     if WRAPPER.search(name) or any(_by_a_site(top) or WRAPPER.search(top) for top in tops):
         return True
     roles = [role for path in paths if (role := asked_for_role(path.name))]
-    return len(tops - set(loose)) > 1 and (len(roles) != len(set(roles)) or not roles)  # two verifiers, two students
+    has_twice = len(roles) != len(set(roles))  # two verifiers, two students
+    return len(zips) > 1 or (len(tops - set(loose)) > 1 and (has_twice or not roles))
 
 
 def _is_stray(entry: Entry, depth: int) -> bool:

@@ -1,0 +1,38 @@
+"""Putting a grading into the store, beside what earlier gradings and a person left there."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from verifier_lab.course.homework.grading_again import Plan
+from verifier_lab.course.homework.originality import signs_of_copying
+from verifier_lab.course.homework.pieces import pieces_of
+from verifier_lab.course.homework.records import Record, Result
+from verifier_lab.course.homework.store import Store
+from verifier_lab.course.homework.taking_over import OldGradebook
+from verifier_lab.course.workbench.levels import read_levels
+
+
+def keep_grading(
+    store: Store, plans: Mapping[int, Plan], tried: Mapping[int, Mapping[str, Result]], old: OldGradebook
+) -> list[str]:
+    """Returns a sentence for each thing that the instructor would not expect."""
+    levels = read_levels()
+    records = {key: replace(record, is_absent=True) for key, record in store.records().items()}
+    said = []
+    signs = signs_of_copying([plan.student for plan in plans.values()])
+    for (key, plan), copying in zip(plans.items(), signs, strict=True):
+        pieces = pieces_of(plan.student, levels)
+        store.keep_contents((piece.digest, content) for piece, content in pieces.items())
+        record = records[key] = replace(
+            Record.of(plan.student, plan.results(tried.get(key, {})), pieces), copying=copying
+        )
+        before = Record("", results=plan.earlier).points
+        for part, points in record.points.items():
+            if before.get(part, points) != points:
+                said.append(f"{record.name}: the program gave {before[part]:g} for {part}, and now gives {points:g}.")
+    entries = old.entries(records)
+    store.save(records, entries)
+    return said + [
+        f"{each.name}: no hand-in is here now. The marks are kept." for each in records.values() if each.is_absent
+    ]

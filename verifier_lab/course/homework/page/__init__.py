@@ -1,0 +1,1 @@
+"""The marking page, which only the instructor's own computer can reach."""
