@@ -103,6 +103,15 @@ def test_python_is_run_once_and_no_python_keeps_what_it_found(hand_in, run_grade
     )
 
 
+def test_a_late_hand_in_is_compared_with_those_that_are_graded_already(hand_in, grade):
+    essay = "The checks read the label and the number, and none of them reads the last sentence."
+    assert grade(hand_in({"ann/answers.txt": essay, "bob/answers.txt": "No time."}))["ann"]["flags"] == ""
+    for _ in range(2):
+        assert (
+            grade(hand_in({"cy/answers.txt": essay}))["ann"]["flags"] == "ann/answers.txt is much like cy/answers.txt."
+        )
+
+
 def test_a_mark_that_a_new_rubric_does_not_allow_waits_for_a_person(class_from, run_grade, small_rubric, tmp_path):
     run_grade(folder := class_from("canvas"))
     with desk_in(tmp_path) as desk:

@@ -46,6 +46,13 @@ def test_a_marked_gradebook_is_taken_over_whole_and_once(sample, marks, flags, f
     assert marks_in(tmp_path)["701"][1] == "3"
 
 
+def test_a_line_whose_hand_in_is_gone_keeps_its_total(folder, run_grade, tmp_path):
+    shutil.copy(SAMPLES / "grades.csv", tmp_path)
+    shutil.rmtree(folder / "Łukasz Żak_701_assignsubmission_file")
+    run_grade(folder, "--no-python")
+    assert marks_in(tmp_path) == MARKED | ON_PAPER
+
+
 def test_with_no_ids_a_spoiled_name_is_still_found(folder, run_grade, tmp_path):
     for path in list(folder.iterdir()):
         name, number, *_ = path.name.split("_")

@@ -10,7 +10,7 @@ from functools import partial
 from verifier_lab.cli.running import note, show
 from verifier_lab.common.files import write_atomically
 from verifier_lab.common.parallel import in_parallel
-from verifier_lab.common.text import counted, listed
+from verifier_lab.common.text import counted
 from verifier_lab.course.homework.desk import Desk
 from verifier_lab.course.homework.exam import Exam
 from verifier_lab.course.homework.grading_again import Plan, keys_for
@@ -119,8 +119,10 @@ def work_at(desk: Desk, *, with_page: bool, force: bool) -> None:
 
 
 def _report(desk: Desk) -> None:
-    remarks = [f"{heading}: {listed(students, MOST_NAMED)}." for heading, students in desk.remarks().items()]
-    show([f"Hand-ins: {desk.progress()}.", *desk.files_in_words(), *remarks])
+    show([f"Hand-ins: {desk.progress()}.", *desk.files_in_words()])
+    for heading, students in desk.remarks().items():
+        more = f"; and {len(students) - MOST_NAMED} more, whom the page lists" if len(students) > MOST_NAMED else ""
+        show([f"{heading}: {'; '.join(students[:MOST_NAMED])}{more}."])  # Canvas's names hold commas
     for sentence in desk.warnings:
         note(sentence)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import verifier_lab
 from verifier_lab.common.files import digest_of
-from verifier_lab.course.homework.hand_ins import Student, text_of
+from verifier_lab.course.homework.hand_ins import HandIn, Student, text_of
 from verifier_lab.course.homework.records import Record, Result, digest
 from verifier_lab.course.homework.rubric import ROLES_OF_TASK, Rubric
 
@@ -59,8 +59,8 @@ class Plan:
     @property
     def programs(self) -> list[str]:
         """The files of Python that trying those tasks would run."""
-        roles = {role for task in self.to_try for role in ROLES_OF_TASK[task]}
-        return [each.file for each in self.student.all_of(*roles & {"check", "gate"})]
+        files = [each for task in self.to_try for each in _files_for(self.student, task)]
+        return list(dict.fromkeys(each.file for each in files if each.role in ("check", "gate")))
 
     def results(self, tried: Mapping[str, Result]) -> dict[str, Result]:
         """Where the same work could not be run this time, its earlier points and their explanation stay."""
@@ -76,8 +76,12 @@ class Plan:
 
 def work_digest(student: Student, task: str, rubric: Rubric) -> str:
     """Of the files that the program tries, and of what they are worth."""
+    contents = [digest_of({each.name: each.path}) for each in _files_for(student, task)]
+    return digest(contents, {name: float(part.points) for name, part in rubric.tasks[task].items()})
+
+
+def _files_for(student: Student, task: str) -> list[HandIn]:
+    """A verifier's `checks:` line may name a file that we took for the gate."""
     files = student.all_of(*ROLES_OF_TASK[task])
     verifiers = " ".join(text_of(each.path).lower() for each in files if each.role == "verifier")
-    files += [each for each in student.files if each not in files and f"checks: {each.name.lower()}" in verifiers]
-    contents = [digest_of({each.name: each.path}) for each in files]
-    return digest(contents, {name: float(part.points) for name, part in rubric.tasks[task].items()})
+    return [*files, *(each for each in student.all_of("gate") if each.name.lower() in verifiers)]

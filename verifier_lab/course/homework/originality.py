@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from verifier_lab.common.course import course_folder
+from verifier_lab.common.files import digest_of
 from verifier_lab.course.homework.hand_ins import Student, text_of
 from verifier_lab.course.workbench.levels import read_levels
 
@@ -36,6 +37,13 @@ def signs_of_copying(students: Sequence[Student]) -> list[list[str]]:
             if alike := [*_like(whole[file], examples), *_like(added[file], others)]:
                 flags[-1].append(f"{file} is much like {', '.join(alike[:MOST_NAMED])}.")
     return flags
+
+
+def digest_of_compared(students: Sequence[Student]) -> str:
+    """It changes with any file that `signs_of_copying` reads, which takes seconds for a large class."""
+    course = course_folder()
+    files = {str(path): path for pattern in (*EXAMPLES, EARLIER) for path in course.glob(pattern)}
+    return digest_of(files | {each.file: each.path for student in students for each in student.files})
 
 
 def _like(mine: set[int], others: dict[str, set[int]]) -> list[str]:

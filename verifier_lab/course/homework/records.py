@@ -47,6 +47,7 @@ class Record(Struct):
     pieces: list[Piece] = []
     results: dict[str, Result] = {}  # by task
     copying: list[str] = []
+    compared: str = ""  # a digest of all that was compared to find those signs
     is_absent: bool = False  # from the folder that was graded last
 
     @classmethod

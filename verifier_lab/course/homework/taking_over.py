@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from verifier_lab.common.tables import as_cell, as_key, holds_number, number_in, read_table
 from verifier_lab.course.homework.gradebook import columns_of
 from verifier_lab.course.homework.grading_again import work_digest
@@ -72,20 +74,25 @@ class OldGradebook:
         student = self.students[key]
         results = {}
         for line in self.lines_of.get(key, []):
-            computed = _computed(line)
-            for task, parts in self.rubric.tasks.items():
-                points = {part: number_in(computed.get(part, "")) for part in parts}
-                fitting = {part: n for part, n in points.items() if n is not None and n <= parts[part].points}
-                if len(fitting) == len(parts) and computed.get("files") == _files_digest(student):
-                    notes = {part: [NO_EXPLANATION] for part in parts}
-                    results[task] = Result(fitting, notes, work=work_digest(student, task, self.rubric))
+            if _computed(line).get("files") == _files_digest(student):
+                results |= self._results_in(line)
+        return {task: replace(each, work=work_digest(student, task, self.rubric)) for task, each in results.items()}
+
+    def _results_in(self, line: Line) -> dict[str, Result]:
+        results = {}
+        for task, parts in self.rubric.tasks.items():
+            points = {part: number_in(_computed(line).get(part, "")) for part in parts}
+            fitting = {part: each for part, each in points.items() if each is not None and each <= parts[part].points}
+            if len(fitting) == len(parts):
+                results[task] = Result(fitting, {part: [NO_EXPLANATION] for part in parts})
         return results
 
     def entries(self, records: dict[int, Record]) -> dict[int, dict[str, Typed]]:
         """What a person had typed. A line that is no hand-in's is added to `records`."""
         found = {key: self._entries(key, records[key], lines) for key, lines in self.lines_of.items()}
         for key, line in enumerate(self.others, start=max(records) + 1):
-            records[key] = Record(line.get("student", "No name"), line.get("id", ""), is_absent=True)
+            name = line.get("student", "No name")
+            records[key] = Record(name, line.get("id", ""), results=self._results_in(line), is_absent=True)
             found[key] = self._entries(key, records[key], [line])
         return found
 

@@ -1,5 +1,6 @@
 """What the page shows. The templates escape everything, so a student's text stays text."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
@@ -55,7 +56,7 @@ class View:
             waiting = [key for key in keys[start:] + keys[:start] if not self.desk.is_done(self.desk.sheets[int(key)])]
             place = next((key for key in waiting if key != current), SUMMARY)
         if place == SUMMARY:
-            html = self._templates.get_template("summary.html").render()
+            html = self._templates.get_template("summary.html").render(folder=Path.cwd())
         else:
             before, _, after = [SUMMARY, *keys, SUMMARY][keys.index(place) : keys.index(place) + 3]
             sheet = self.desk.sheets[int(place)]
