@@ -27,20 +27,12 @@ def write_class(folder: Path, students: int) -> Path:
 def main() -> int:
     with tempfile.TemporaryDirectory() as name:
         os.environ |= {"VERIFIER_LAB_HOME": name, "VERIFIER_LAB_CLAUDE": "off"}
-        grade = [
-            sys.executable,
-            "-m",
-            "verifier_lab",
-            "grade",
-            "--seed",
-            "1",
-            "--yes",
-            "--force",
-            "--gradebook",
-            f"{name}/book.csv",
-        ]
+        grade = [sys.executable, "-m", "verifier_lab", "grade", "--seed", "1", "--yes", "--gradebook"]
         classes = {"1, drawing the slides": 1, "20": 20, "200": 200}
-        results = {title: measure([*grade, write_class(Path(name, f"class{n}"), n)]) for title, n in classes.items()}
+        results = {  # each has its own gradebook, because a hand-in that is graded already is not tried again
+            title: measure([*grade, f"{name}/book{n}.csv", write_class(Path(name, f"class{n}"), n)])
+            for title, n in classes.items()
+        }
     few, many = results["20"], results["200"]
     targets = [
         ("200 against 20", many.wall_s / few.wall_s, 12),

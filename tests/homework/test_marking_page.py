@@ -97,7 +97,7 @@ def test_a_class_is_marked_though_the_server_is_killed_halfway(
 def test_a_slip_is_refused_and_two_tabs_do_not_undo_each_other(class_from, small_rubric, browser, tmp_path):
     class_from("moodle")
     with Marking(tmp_path, small_rubric, *SITE_FLAGS) as marking:
-        page, other = browser.open(marking.link), browser.open(marking.link)
+        page, other = (browser.open(marking.link, color_scheme=scheme) for scheme in ("dark", "light"))
         for each in (page, other):
             expect(name_on(each)).to_have_text("Ann Lée (11)")
         field(page, "reports_read").press_sequentially("155\n")
@@ -119,8 +119,16 @@ def test_a_slip_is_refused_and_two_tabs_do_not_undo_each_other(class_from, small
         field(other, "comment").fill("From an old tab.")
         expect(other.get_by_role("alert")).to_contain_text("You had typed: From an old tab.")
         expect(field(other, "comment")).to_have_value("Mine.")
+
+        page.route("**/entries", lambda route: route.abort())
+        field(page, "reports_read").fill("2")
+        field(page, "reports_read").press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text("cannot reach grade")
+        page.on("dialog", lambda warning: warning.accept())
         page.reload()
-        for name, text in {"reports_read": "1.5", "gate": "1", "comment": "Mine."}.items():
+        expect(page.get_by_role("alert")).to_contain_text("cannot reach grade")
+        page.unroute("**/entries")
+        for name, text in {"reports_read": "2", "gate": "1", "comment": "Mine."}.items():
             expect(field(page, name)).to_have_value(text)
         assert Axe().run(page).violations_count == 0, Axe().run(page).generate_report()
     assert (

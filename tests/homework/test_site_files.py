@@ -1,5 +1,8 @@
 """What goes back to Canvas and Moodle, and for whom."""
 
+import csv
+import io
+
 import pytest
 
 from tests.homework.classes import roster_of, unzipped
@@ -51,8 +54,8 @@ def test_only_a_finished_mark_is_sent_and_never_to_a_doubtful_match(hand_ins, id
 
 
 def test_canvas_gets_no_other_column_and_an_excuse_stays(send):
-    site = "LastName;FirstName;ID;SIS Login ID;Section;Notes;Homework (2);Quiz (1)\nPoints Possible;;;;;;20,00;10,00\n"
-    site += "Lée;Ann;11;alee;A;Shy;3,50;9,00\nRuiz;Bob;15;bruiz;A;;EX;8,00\nYoung;Sam;16;syoung;A;;12,00;\n"
+    site = "lastname; FirstName;ID;SIS Login ID;Section;Notes;Homework (2);Quiz (1)\nPoints Possible;;;;;;20,00;10,00\n"
+    site += "Lée;Ann;11,0;alee;A;Shy;3,50;9,00\nRuiz;Bob;15;bruiz;A;;EX;8,00\nYoung;Sam;16;syoung;A;;12,00;\n"
     sent = send(site, handed_in("leeann", "11", total="7.5"), handed_in("ruizbob", "15"), column="Homework")
     assert sent.table.decode() == "LastName,FirstName,ID,Section,Homework (2)\nLée,Ann,11,A,7.5\n"
     assert sent.remarks["The site's mark is replaced"] == ["Ann Lée (11) had 3,50 and gets 7.5"]
@@ -73,9 +76,11 @@ def test_canvas_gets_feedback_in_the_type_of_the_file_whose_name_it_will_have(se
 def test_moodle_keeps_a_comment_from_the_site_and_ours_is_not_doubled(send):
     site = MOODLE.replace("Ann Lée,Submitted,,20.00,-,", "Ann_2 Lée,Submitted,,20.00,Monday,<p>See me.</p>")
     first = send(site, handed_in("Ann_2 Lée", "11", comment="First."))
-    second = send(first.table.decode(), handed_in("Ann_2 Lée", "11", total="8", comment="Second \\1."))
+    [sent] = csv.DictReader(io.StringIO(first.table.decode()))
+    site = site.replace("<p>See me.</p>", sent["Feedback comments"])  # as the next download has it
+    second = send(site, handed_in("Ann_2 Lée", "11", total="8", comment="Second \\1."))
     assert second.table.decode().splitlines()[1] == (
-        "Participant 11,Ann_2 Lée,Submitted,8,20.00,Monday,<p>See me.</p><br><br>Feedback on the homework of X<br><br>"
+        "Participant 11,Ann_2 Lée,8,Monday,<p>See me.</p><br><br>Feedback on the homework of X<br><br>"
         "Second \\1.<br><br>A person has set the total.<br>Total: 8 of 20."
     )
     assert list(unzipped(second.feedback_zip)) == ["Ann 2 Lée_11_assignsubmission_file_feedback.txt"]

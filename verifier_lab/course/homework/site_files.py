@@ -14,11 +14,13 @@ from typing import NamedTuple
 from verifier_lab.common.tables import Table, as_cell, holds_number
 from verifier_lab.course.homework.feedback import OPENING
 from verifier_lab.course.homework.matching import Matching
-from verifier_lab.course.homework.roster import Roster
+from verifier_lab.course.homework.roster import NAME_COLUMNS, Roster
 from verifier_lab.course.homework.sheet import Sheet
 
-CANVAS_COLUMNS = ("Student", "LastName", "FirstName", "ID", "Section")  # its import wants them in this order
 COMMENTS = "Feedback comments"
+# Canvas wants these in this order. Moodle needs the date, to skip a mark that was changed after the download.
+CANVAS_COLUMNS = ("Student", "LastName", "FirstName", "ID", "Section")
+MOODLE_COLUMNS = ("Identifier", "Full name", "Grade", "Last modified (grade)", COMMENTS)
 OUR_COMMENT = re.compile(rf"{re.escape(OPENING)}.*Total: [\d.]+ of [\d.]+\.", re.DOTALL)
 TEXT_FILES = (".txt", ".md", ".py", ".csv", ".json")
 FEEDBACK_FILE = "feedback.txt"
@@ -35,6 +37,8 @@ class SiteFiles(NamedTuple):
 
 def site_files(roster: Roster, matching: Matching, feedback: Mapping[int, str]) -> SiteFiles:
     """`feedback` is by the sheets' keys."""
+    columns = MOODLE_COLUMNS if roster.is_moodle else (*CANVAS_COLUMNS, roster.title)
+    header = [name for name in columns if roster.table.column(name) is not None]
     remarks: Remarks = {}
     rows = []
     packed: dict[str, bytes] = {}
@@ -56,33 +60,25 @@ def site_files(roster: Roster, matching: Matching, feedback: Mapping[int, str]) 
                 remark("The site's mark is replaced", number, f" had {before} and gets {total:g}")
             if roster.table.cell(row, "Grade can be changed") == "No":
                 remark("Moodle has locked the mark, and will skip ours", number)
+            cells = {name: str(as_cell(roster.table.cell(row, name))) for name in ("Section", *NAME_COLUMNS)}
+            cells |= {"ID": number, roster.title: f"{total:g}"}
             if roster.is_moodle:
-                rows.append(_moodle_row(roster.table, row, total, text))
+                cells[COMMENTS] = _moodle_comment(roster.table.cell(row, COMMENTS), text)
                 packed[_moodle_name(roster.names[number], number)] = text.encode()
+            elif file := _canvas_file(sheets[0], text):
+                packed |= file
             else:
-                rows.append([*(str(as_cell(row[at])) for at in _identifying(roster.table)), f"{total:g}"])
-                packed |= (file := _canvas_file(sheets[0], text))
-                if not file:
-                    remark("Canvas cannot take the feedback back, so send the file yourself", number)
-    header = roster.table.header
-    if not roster.is_moodle:
-        header = [*(header[at].strip() for at in _identifying(roster.table)), roster.title]
+                remark("Canvas cannot take the feedback back, so send the file yourself", number)
+            rows.append([cells.get(name, roster.table.cell(row, name)) for name in header])
     return SiteFiles(Table(header, rows).encode(), _zipped(packed), len(rows), remarks)
 
 
-def _identifying(table: Table) -> list[int]:
-    return [at for at in map(table.column, CANVAS_COLUMNS) if at is not None]
-
-
-def _moodle_row(table: Table, row: list[str], total: float, feedback: str) -> list[str]:
-    """The other cells stay. Moodle needs the date in one of them to skip what was changed after the download."""
+def _moodle_comment(before: str, feedback: str) -> str:
+    """What was typed on the site stays, and our own earlier feedback is replaced."""
     ours = html.escape(feedback.strip(), quote=False).replace("\n", "<br>")  # Moodle shows a comment as HTML
-    before = table.cell(row, COMMENTS)
-    comment, replaced = OUR_COMMENT.subn(lambda _: ours, before)
-    if not replaced:  # a comment that was typed on the site stays
-        comment = f"{before}<br><br>{ours}" if before else ours
-    cells = {table.column("Grade"): f"{total:g}", table.column(COMMENTS): comment}
-    return [cells.get(at, cell) for at, cell in enumerate(row)]
+    if OUR_COMMENT.search(before):
+        return OUR_COMMENT.sub(lambda _: ours, before)
+    return f"{before}<br><br>{ours}" if before else ours
 
 
 def _moodle_name(name: str, number: str) -> str:
