@@ -113,6 +113,7 @@ def test_only_a_v3_that_lost_points_by_it_is_told_that_its_catches_count_less(gr
     lines = grade(folder, "--gradebook", "--rubric", "lenient.toml")
     told = {name: "catches count less" in (tmp_path / f"grades-feedback/{name}.txt").read_text() for name in lines}
     assert (lines["full"]["v3"], lines["full"]["v3_unseen"], told) == ("6", "2", {"full": False, "harsh": True})
+    assert "Right work rejected by one: Clean 1." in (tmp_path / "grades-feedback/full.txt").read_text()
 
 
 def test_the_form_of_honest_work_costs_nothing(grade, hand_in, tmp_path):

@@ -47,9 +47,9 @@ class ClassMarking:
                 raise BadInput(
                     f"{places.first} has none of these students. Name another file, or add --force to replace it."
                 )
-            for path in (None if old.lines_of else places.gradebook, places.upload):
-                if path:  # later on, a file that was edited gets a new one beside it
-                    places.outputs(path, store, force=force or not self.is_first).check(path)
+            has_begun = bool(records or old.lines_of)  # from then on, an edited file gets a new one beside it
+            for path in filter(None, (places.gradebook, places.upload)):
+                places.outputs(path, store, force=force or has_begun).check(path)
         earlier = {key: records[key].results if key in records else old.results(key) for key in self.students}
         self.plans = {key: Plan.of(student, earlier[key], rubric, exam) for key, student in self.students.items()}
 

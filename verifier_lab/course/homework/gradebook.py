@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
+from functools import lru_cache
 
 from verifier_lab.common.tables import csv_text
 from verifier_lab.course.homework.matching import Matching
@@ -18,8 +19,13 @@ def columns_of(rubric: Rubric) -> list[str]:
 def gradebook_csv(sheets: Sequence[Sheet], rubric: Rubric, matching: Matching) -> bytes:
     columns = list(dict.fromkeys([*columns_of(rubric), *(name for sheet in sheets for name in sheet.own_columns)]))
     lines = [_line(sheet, matching) for sheet in sheets]
-    rows = [[line.get(column, "") for column in columns] for line in lines]
-    return codecs.BOM_UTF8 + csv_text([columns, *rows]).encode()  # without the mark, Excel garbles accents
+    rows = [tuple(columns), *(tuple(line.get(column, "") for column in columns) for line in lines)]
+    return codecs.BOM_UTF8 + b"".join(map(_encoded, rows))  # without the mark, Excel garbles accents
+
+
+@lru_cache(maxsize=4096)  # an entry changes one line, and the instructor waits for all of them
+def _encoded(row: tuple[str, ...]) -> bytes:
+    return csv_text([row]).encode()
 
 
 def _line(sheet: Sheet, matching: Matching) -> dict[str, str]:

@@ -9,6 +9,7 @@ import io
 import re
 import zipfile
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from verifier_lab.common.tables import Table, as_cell, holds_number
@@ -96,8 +97,13 @@ def _canvas_file(sheet: Sheet, feedback: str) -> dict[str, bytes]:
         if name.lower().endswith(TEXT_FILES):
             return {name: feedback.encode()}
         if name.lower().endswith(".zip"):
-            return {name: _zipped({FEEDBACK_FILE: feedback.encode()})}
+            return {name: _alone_in_a_zip(feedback)}
     return {}
+
+
+@lru_cache(maxsize=4096)  # an entry changes one student's
+def _alone_in_a_zip(feedback: str) -> bytes:
+    return _zipped({FEEDBACK_FILE: feedback.encode()})
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

@@ -72,7 +72,7 @@ class OldGradebook:
     def results(self, key: int) -> dict[str, Result]:
         """The program's points, where they were given for the files that the student has now."""
         student = self.students[key]
-        results = {}
+        results: dict[str, Result] = {}
         for line in self.lines_of.get(key, []):
             if _computed(line).get("files") == _files_digest(student):
                 results |= self._results_in(line)
