@@ -46,6 +46,12 @@ def test_a_marked_gradebook_is_taken_over_whole_and_once(sample, marks, flags, f
     assert marks_in(tmp_path)["701"][1] == "3"
 
 
+def test_a_store_of_format_1_opens_whole(folder, run_grade, tmp_path):
+    shutil.copytree(ROOT / "tests/formats/4/marking", tmp_path / "grades-marking")
+    run_grade(folder, "--no-python")
+    assert marks_in(tmp_path) == MARKED | ON_PAPER
+
+
 def test_a_line_whose_hand_in_is_gone_keeps_its_total(folder, run_grade, tmp_path):
     shutil.copy(SAMPLES / "grades.csv", tmp_path)
     shutil.rmtree(folder / "Łukasz Żak_701_assignsubmission_file")
