@@ -35,7 +35,8 @@ def main() -> int:
         run: Command = [*program, "run", "--lab", "all_tests_pass"]
         unforked: Command = [*program, "run", "--lab", example_that_is_not_forked(Path(name, "lab"))]
         grade: Command = [*program, "grade", write_class(Path(name, "class"), STUDENTS), "--seed", "1", "--yes"]
-        grade = [*grade, "--unconfined", "--gradebook", f"{name}/book.csv"]
+        afresh = ["sh", "-c", 'rm -rf "$0"; exec "$@"', f"{name}/book"]  # or nothing would be tried a second time
+        grade = [*afresh, *grade, "--unconfined", "--gradebook", f"{name}/book/book.csv"]
         os.environ["VERIFIER_LAB_UNCONFINED"] = "1"
         loose = ["env", f"PYTHONPATH={hidden.parent}"]
         measure(grade)  # draws the slides

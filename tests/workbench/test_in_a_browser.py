@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from contextlib import closing
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -11,6 +12,7 @@ from tests.browsing import button, lane
 from tests.support import ROOT
 from tests.workbench.playing import code_box, code_in, go_to, outcome, play_through, run, solve, wait_for_python
 from tests.workbench.plays import SOLUTIONS, STEPS, band, edited
+from verifier_lab.course.homework.store import Store
 
 RUBRIC = (ROOT / "docs/rubric.toml").read_text()
 
@@ -49,8 +51,10 @@ def test_every_level_is_played_and_the_downloaded_hand_in_is_graded(open_file, c
     # The same few lines on the same starting point are no sign of copying.
     assert (line["student"], line["problem"], line["missing"], line["unused"]) == ("Łukasz Nowak", "", "", "")
     assert ".py is much like" not in line["flags"]
-    marking = (tmp_path / "book-marking/index.html").read_text("utf-8")
-    assert [each for each in ("reports", "tears", "blots", "reading") if f"Mój pomysł on {each}." not in marking] == []
+    with closing(Store(tmp_path / "book-marking")) as store:
+        shown = [(piece.task, store.content(piece.digest).decode()) for piece in store.records()[2].pieces]
+    for level, task in {"reports": "reports", "tears": "v3", "blots": "v3", "reading": "audit"}.items():
+        assert [under for under, text in shown if f"Mój pomysł on {level}." in text] == [task]
 
 
 def test_errors_prints_and_endless_loops_lose_nothing(open_file):
