@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
@@ -22,9 +23,12 @@ def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterat
         return
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
-        yield from pool.map(work, items)
+        # Not `pool.map`, which cancels what is left. Python 3.11 then prints a traceback when the children end.
+        waiting = deque(pool.submit(work, item) for item in items)
+        while waiting:
+            yield waiting.popleft().result()
     except BaseException:  # as at Ctrl-C, when nobody wants to wait for the work that has begun
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(wait=False)
         for child in multiprocessing.active_children():
             child.terminate()
         raise
