@@ -48,7 +48,7 @@ class Player {
     if (String(revealed) !== this.revealed) {
       this.revealed = String(revealed);
       fill(this.outcome, outcome(board, ...revealed));
-      fill(this.work, revealed[1] && board.truth?.review && work(board.truth));
+      fill(this.work, revealed[1] && board.truth?.review && reviewedWork(board.truth));
       fill(this.remarks, revealed[0] && [alarm(board), board.remarks.map(note)]);
     }
     this.lanes.show(this.step);

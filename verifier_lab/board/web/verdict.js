@@ -48,7 +48,7 @@ function diff(lines) {
   return box;
 }
 
-function twins({ file, twins: rows }) {
+function twinsTable({ file, twins: rows }) {
   const cell = line => h(`td.${line[0] === " " ? "kept" : "differs"}`, line);
   return h(
     "table.twins",
@@ -58,10 +58,10 @@ function twins({ file, twins: rows }) {
 }
 
 /** With both twins to look at, the whole change is one click away. */
-function work({ review, diff: lines }) {
+function reviewedWork({ review, diff: lines }) {
   const hasTwins = review.twins.length > 0;
   return [
-    hasTwins && twins(review),
+    hasTwins && twinsTable(review),
     (review.shown || review.next_step) && h("p", h("b", review.shown), " ", review.next_step),
     review.task && h("p.asked", { tabindex: 0 }, h("b", "The task: "), review.task),
     lines.length > 0 && h("details", { open: !hasTwins }, h("summary", "The whole change"), diff(lines)),
