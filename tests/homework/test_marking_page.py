@@ -201,3 +201,25 @@ def test_only_the_link_on_this_machine_opens_it(class_from, run_grade, small_rub
         listening = psutil.Process(marking.process.pid).net_connections()
         assert {each.laddr.ip for each in listening if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
         assert "Another `grade` has" in run_grade(folder, status=1)
+
+
+def test_the_end_of_a_mark_that_was_typed_ahead_is_not_taken_for_a_mark(class_from, small_rubric, browser, tmp_path):
+    class_from("moodle")
+    with Marking(tmp_path, small_rubric, *SITE_FLAGS) as marking:
+        page = browser.open(marking.link)
+        expect(field(page, "reports_read")).to_be_focused()
+        server = psutil.Process(marking.process.pid)
+        server.suspend()
+        try:
+            page.keyboard.press("Control+Enter")
+            page.keyboard.type("2")
+        finally:
+            server.resume()
+        expect(name_on(page)).to_have_text("Bob Ruiz (15)")
+        page.keyboard.type(".5\n")
+        expect(page.get_by_role("alert")).to_contain_text("none of it was taken")
+        expect(field(page, "reports_read")).to_have_value("")
+        page.keyboard.press("Escape")
+        page.keyboard.type("2.5\n")
+        expect_saved(page)
+    assert {line["id"]: line["reports_read"] for line in rows_of(tmp_path / "grades.csv")}["15"] == "2.5"

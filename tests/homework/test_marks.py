@@ -211,3 +211,26 @@ def test_in_a_terminal_the_page_is_served_until_ctrl_c(class_from, small_rubric,
             assert process.wait(60) == 0
         finally:
             process.kill()
+
+
+def test_a_mark_out_of_another_maximum_waits_for_a_person(class_from, run_grade, small_rubric, tmp_path):
+    run_grade(class_from("moodle"))
+    with desk_in(tmp_path) as desk:
+        type_in(desk, "12", 0.5, 1, 1)
+    (other := tmp_path / "other.toml").write_text(small_rubric.read_text().replace("read = 3", "read = 1", 1))
+    (tmp_path / "site.csv").unlink()
+    with desk_in(tmp_path, other) as desk:
+        assert "0.5 of 3" in sheet_of(desk, "12").lapsed["reports_read"]
+        type_in(desk, "12", 0.5)
+        assert "reports_read" not in sheet_of(desk, "12").to_mark
+
+
+def test_a_resubmission_is_seen_when_the_marks_come_from_the_gradebook(class_from, hand_in, run_grade, tmp_path):
+    run_grade(folder := class_from("canvas"))
+    with desk_in(tmp_path) as desk:
+        for number in ("11", "12"):
+            type_in(desk, number, 1, 1, 1)
+    (tmp_path / "grades-marking/marks.db").unlink()
+    hand_in({file_name("canvas", "12"): from_the_workbench("12", reports="Something else.")})
+    run_grade(folder)
+    assert [lines_by_id(tmp_path)[number]["total"] for number in ("11", "12")] == ["5", ""]

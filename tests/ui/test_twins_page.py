@@ -56,7 +56,7 @@ def test_it_opens_on_the_commands_score_and_the_editor_scores_on_the_chosen_mode
         expect(dialog.locator(".asked")).to_contain_text(task)
         expect(dialog.get_by_text("The verifier never saw stock.py.")).to_be_visible()
         assert dialog.locator(".twins").bounding_box()["width"] > 900
-        dialog.get_by_text("The whole change").click()
+        dialog.get_by_text("The whole change", exact=True).click()
         dialog.locator(".diff").scroll_into_view_if_needed()
         expect(dialog.locator(".diff .planted")).to_be_in_viewport()
         assert len(server.requests) == 4

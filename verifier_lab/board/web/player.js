@@ -21,7 +21,7 @@ class Player {
     this.caption = h("span.caption", { "aria-live": "polite" });
     this.outcome = h(".outcome");
     this.remarks = h(".remarks");
-    this.work = h(".work");
+    this.work = h(".reviewed");
     this.spot = large && h(".spot");
     const controls = [button("Step back", "‹", () => this.back()), this.playButton, button("Step forward", "›", () => this.next()), this.slider, this.counter];
     this.element = h(

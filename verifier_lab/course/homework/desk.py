@@ -40,8 +40,9 @@ class Desk:
     def enter(self, key: int, field: str, text: str, seen: str) -> None:
         """`seen` is the field's version on the page. An empty text removes the entry."""
         sheet = self.sheets[key]
-        typed = Typed(self._checked(field, text.strip()), sheet.work_for(field))
-        if typed == sheet.entries.get(field, Typed("", typed.work)):  # as when a request is sent again
+        typed = Typed(self._checked(field, text.strip()), sheet.work_for(field), self.rubric.limits.get(field))
+        nothing = Typed("", typed.work, typed.out_of)
+        if typed == sheet.entries.get(field, nothing):  # as when a request is sent again
             return
         if seen != sheet.version(field):
             raise OutOfDate("The entry or the hand-in was changed after this page showed it.")

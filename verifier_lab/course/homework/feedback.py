@@ -22,9 +22,10 @@ def feedback(sheet: Sheet, name: str) -> str:
         lines += [sheet.text(COMMENT).strip(), ""]
     if record.results:  # work that came on paper has none
         lines += _parts(sheet)
-        lines.append(
-            f"For a person to read: {', '.join(record.prose)}." if record.prose else "Not handed in: answers.txt."
-        )
+        if not record.prose:
+            lines.append("Not handed in: answers.txt.")
+        elif sheet.to_mark:
+            lines.append(f"For a person to read: {', '.join(record.prose)}.")
         lines += [*(f"Not used: {each}" for each in record.unused), ""]
         tried = {name: part.points for name, part in rubric.in_use.items() if name in numbers}
         source = "With a person's corrections" if sheet.typed.keys() & tried.keys() else "From the program"

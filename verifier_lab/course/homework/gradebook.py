@@ -9,10 +9,12 @@ from verifier_lab.course.homework.matching import Matching
 from verifier_lab.course.homework.rubric import Rubric
 from verifier_lab.course.homework.sheet import COMMENT, ROSTER_ID, Sheet
 
+VERSION = "version"  # of the hand-in. If the store is lost, this shows which marks were given to other files
+
 
 def columns_of(rubric: Rubric) -> list[str]:
     first = ["student", "id", *rubric.read_columns, COMMENT, "total", "out_of", "points", "problem"]
-    last = ["to_read", "flags", "late", "missing", "used", "unused", ROSTER_ID, "roster_name"]
+    last = ["to_read", "flags", "late", "missing", "used", "unused", ROSTER_ID, "roster_name", VERSION]
     return [*first, *rubric.in_use, *last]
 
 
@@ -46,4 +48,5 @@ def _line(sheet: Sheet, matching: Matching) -> dict[str, str]:
         "unused": "; ".join(record.unused)[:10_000],
         ROSTER_ID: sheet.text(ROSTER_ID) or " ".join(matching.people(sheet)),
         "roster_name": "; ".join(matching.people(sheet).values()),
+        VERSION: record.files_digest and f"files={record.files_digest}",
     }

@@ -1,5 +1,6 @@
 """Which of a student's files is which part of the homework. What the program cannot place goes to a person."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -52,6 +53,10 @@ class Student:
 
     def file(self, role: str) -> Path | None:
         return next((each.path for each in self.all_of(role)), None)
+
+    def files_digest(self) -> str:
+        """Gradebooks hold it, so it must stay as it is."""
+        return hashlib.sha256(b"".join(sorted(each.path.read_bytes() for each in self.files))).hexdigest()[:8]
 
 
 def text_of(path: Path) -> str:

@@ -48,6 +48,7 @@ class Record(Struct):
     results: dict[str, Result] = {}  # by task
     copying: list[str] = []
     compared: str = ""  # a digest of all that was compared to find those signs
+    files_digest: str = ""
     is_absent: bool = False  # from the folder that was graded last
 
     @classmethod
@@ -64,6 +65,7 @@ class Record(Struct):
             unreadable=student.problems,
             pieces=list(pieces),
             results=results,
+            files_digest=student.files_digest(),
         )
 
     @property
@@ -89,6 +91,7 @@ class Typed(Struct, frozen=True):
 
     text: str
     work: Work = []
+    out_of: float | None = None  # for a mark: what the rubric allowed then
 
 
 def digest(*values: object) -> str:

@@ -73,6 +73,8 @@ class Sheet:
                 continue
             if field in self.out_of_range:
                 found[field] = self.out_of_range[field]
+            elif entry.out_of not in (None, self.rubric.limits[field]):
+                found[field] = f"The mark was {entry.text} of {entry.out_of:g}. The rubric has changed since then."
             elif entry.work == UNKNOWN_WORK:
                 found[field] = f"The mark was {entry.text}. The hand-in has changed since then."
             elif changed := {title for title, _ in set(entry.work) ^ set(self.work_for(field))}:

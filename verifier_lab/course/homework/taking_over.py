@@ -1,6 +1,5 @@
-"""A gradebook in which someone typed marks, as earlier releases asked. It is read once, into an empty store."""
+"""A gradebook in which someone typed marks, as earlier releases asked, or whose store is lost. It is read once."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from verifier_lab.common.tables import as_cell, as_key, holds_number, number_in, read_table
-from verifier_lab.course.homework.gradebook import columns_of
+from verifier_lab.course.homework.gradebook import VERSION, columns_of
 from verifier_lab.course.homework.grading_again import work_digest
 from verifier_lab.course.homework.hand_ins import Student
 from verifier_lab.course.homework.records import Record, Result, Typed
@@ -43,7 +42,7 @@ class OldGradebook:
             plain = name.strip().lower().replace(" ", "_")
             is_ours = plain in known and plain not in columns
             columns.append(plain if is_ours else unused_name(OWN_COLUMN + name.strip(), [*taken, *columns]))
-        files = {key: _files_digest(student) for key, student in self.students.items()}
+        files = {key: student.files_digest() for key, student in self.students.items()}
         for row in table.rows:
             line = {column: cell.strip() for column, cell in zip(columns, row, strict=True) if cell.strip()}
             key = self._owner(line, files)
@@ -74,7 +73,7 @@ class OldGradebook:
         student = self.students[key]
         results: dict[str, Result] = {}
         for line in self.lines_of.get(key, []):
-            if _computed(line).get("files") == _files_digest(student):
+            if _computed(line).get("files") == student.files_digest():
                 results |= self._results_in(line)
         return {task: replace(each, work=work_digest(student, task, self.rubric)) for task, each in results.items()}
 
@@ -99,7 +98,7 @@ class OldGradebook:
     def _entries(self, key: int, record: Record, lines: Sequence[Line]) -> dict[str, Typed]:
         """A spoiled name got a second line. Where two lines disagree, the entry names both marks and does not count."""
         sheet = Sheet(key, record, {}, self.rubric)
-        files = _files_digest(self.students[key]) if key in self.students else ""
+        files = self.students[key].files_digest() if key in self.students else ""
         texts: dict[str, list[str]] = defaultdict(list)
         of_other_work = set()
         for line in lines:
@@ -112,7 +111,8 @@ class OldGradebook:
             text = (" or " if column in self.rubric.limits else "\n").join(dict.fromkeys(each))
             if column == ROSTER_ID:
                 text = each[-1]
-            entries[column] = Typed(text, UNKNOWN_WORK if column in of_other_work else sheet.work_for(column))
+            work = UNKNOWN_WORK if column in of_other_work else sheet.work_for(column)
+            entries[column] = Typed(text, work, self.rubric.limits.get(column))
         return entries
 
     def _typed_in(self, line: Line, todays_points: Mapping[str, float]) -> Line:
@@ -133,8 +133,4 @@ class OldGradebook:
 
 
 def _computed(line: Line) -> dict[str, str]:
-    return dict(re.findall(r"(\w+)=(\S+)", line.get(COMPUTED, "")))
-
-
-def _files_digest(student: Student) -> str:
-    return hashlib.sha256(b"".join(sorted(each.path.read_bytes() for each in student.files))).hexdigest()[:8]
+    return dict(re.findall(r"(\w+)=(\S+)", line.get(COMPUTED) or line.get(VERSION, "")))

@@ -3,12 +3,14 @@
 import { Outbox } from "./outbox.js";
 
 const PAUSE_MS = 400; // in typing, after which a comment is saved
+const TYPED_AHEAD = "You typed before this student was shown, so none of it was taken. Press Escape, or click, and type it again.";
 const main = document.querySelector("main");
 const byId = id => document.getElementById(id);
 const outbox = new Outbox(answered, trouble => notify("connection", trouble));
 const lastSent = new WeakMap(); // by input
 let place = ""; // that is shown: a hand-in's key, or "summary"
 let journeys = 0;
+let missedKeys = false; // some were typed while the next student was on the way
 let pause;
 
 // Saving
@@ -128,6 +130,11 @@ async function go(wanted) {
   byId("students").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
   main.scrollTo(0, 0);
   scrollTo(0, 0);
+  if (missedKeys) notify("keys", TYPED_AHEAD);
+  focusFirst();
+}
+
+function focusFirst() {
   const first = stops().find(input => input.matches("input") && !input.value) ?? stops()[0] ?? byId("name");
   first.focus({ preventScroll: first === stops()[0] });
 }
@@ -152,7 +159,27 @@ function focusAfter(input) {
   else next.setSelectionRange(next.value.length, next.value.length);
 }
 
+// If the start of "2.5" was missed, its end must not become a mark. So no key counts until the person has looked up.
+function holdsBack(event) {
+  const isCharacter = event.key.length === 1 && !event.ctrlKey && !event.metaKey;
+  missedKeys ||= main.inert && isCharacter;
+  if (missedKeys && event.key === "Escape" && !main.inert) {
+    takeKeysAgain();
+    focusFirst();
+  }
+  return missedKeys && (isCharacter || ["Enter", "Backspace", "Delete"].includes(event.key));
+}
+
+function takeKeysAgain() {
+  if (main.inert) return;
+  missedKeys = false;
+  notify("keys", "");
+}
+
+addEventListener("click", takeKeysAgain);
+
 addEventListener("keydown", event => {
+  if (holdsBack(event)) return event.preventDefault();
   const input = event.target;
   const wantsNextStudent = event.ctrlKey || event.metaKey;
   if (event.key !== "Enter" || event.isComposing || !(wantsNextStudent || input.matches("[data-most]"))) return;
@@ -189,6 +216,7 @@ main.addEventListener("click", event => {
   if (input.matches("[data-most]")) input.focus();
 });
 
+byId("students").addEventListener("click", event => event.target.closest("[aria-current]") && setTimeout(focusFirst));
 addEventListener("hashchange", () => go(location.hash.slice(1)));
 document.addEventListener("visibilitychange", saveAll);
 addEventListener("beforeunload", event => {
