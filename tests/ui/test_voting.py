@@ -143,6 +143,7 @@ def test_the_join_code_a_link_from_slides_and_a_download_leave_the_vote_alone(br
         # The code is shown both ways.
         button(projector, "Join code").click()
         press(projector, "PageDown")
+        expect(projector.locator("dialog.detail")).to_have_count(0)  # it has counts too, and is removed a moment later
         expect(projector.locator(".counts")).to_contain_text("1 answered")
         orders = []
         projector.on("request", lambda request: orders.append(request.post_data) if "/class/lead" in request.url else 0)
