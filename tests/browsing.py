@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from playwright.sync_api import Error, expect
 
-from tests.support import bare_environment, wait_until
+from tests.support import bare_environment, end, wait_until
 from tests.warm import warm_python
 
 PATIENCE_MS = 30_000
@@ -59,11 +59,7 @@ class App:
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
-        try:
-            self.process.wait(30)
-        finally:
-            self.process.kill()
+        end(self.process)
         _spare_ports.add(self.port)
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 

@@ -124,3 +124,12 @@ def without_the_sdk(lab):
     """Give a copy of the example lab a server that starts at once."""
     server, small = lab / "server.py", (ROOT / "tests/labs/small_mcp.py").read_text()
     server.write_text(server.read_text().replace("from mcp.server import MCPServer", small))
+
+
+def end(process):
+    """It is asked first. If it has not ended in time, it is killed and the test fails."""
+    process.terminate()
+    try:
+        process.wait(30)
+    finally:
+        process.kill()

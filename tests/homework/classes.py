@@ -8,7 +8,7 @@ import sys
 import zipfile
 from contextlib import closing, contextmanager
 
-from tests.support import bare_environment, wait_until
+from tests.support import bare_environment, end, wait_until
 from tests.workbench.plays import SOLUTIONS
 from verifier_lab.course.homework.desk import Desk
 from verifier_lab.course.homework.roster import Roster
@@ -108,11 +108,7 @@ class Marking:
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
-        try:
-            self.process.wait(30)
-        finally:
-            self.process.kill()
+        end(self.process)
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
     def _link(self):

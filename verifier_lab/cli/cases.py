@@ -1,6 +1,5 @@
 """`cases`: right and wrong twins from a project's own code."""
 
-import hashlib
 import json
 import os
 import shlex
@@ -19,7 +18,7 @@ from verifier_lab.cli.named_lab import open_lab
 from verifier_lab.cli.options import json_option, unconfined_option
 from verifier_lab.cli.running import note, show
 from verifier_lab.common.course import home_folder
-from verifier_lab.common.files import explain_write_errors
+from verifier_lab.common.files import explain_write_errors, tag_of
 from verifier_lab.confining.confinement import require_confinement
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.cases import CAUGHT
@@ -66,8 +65,7 @@ def cases(lab_folder: str, pairs: int, jobs: int | None, wants_json: bool, comma
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
     """Two searches at once would each add the same pairs."""
-    name = hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]
-    lock = FileLock(home_folder() / "runs" / ".searches" / name)
+    lock = FileLock(home_folder() / "runs" / ".searches" / tag_of(folder))
     try:
         with explain_write_errors("the lock of a search"), suppress(Timeout):
             lock.acquire(blocking=False)

@@ -155,3 +155,8 @@ def digest_of(files: Mapping[str, Path]) -> str:
         if path.is_file():
             digest.update(encodable(name).encode() + b"\0" + hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()
+
+
+def tag_of(folder: Path) -> str:
+    """A name for what is kept about this folder somewhere else."""
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]

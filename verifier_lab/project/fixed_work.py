@@ -1,9 +1,11 @@
 """Cases that hold the work itself: a run's folder for one, and its task for the verifier."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.project import repository
@@ -45,6 +47,17 @@ def lay_out_work(
     project.lay_out(folder, work.base, files, edits=edits, in_main=in_main)
     if patch:
         repository.apply_work(folder, patch, work.task, commit=not project.manifest.uncommitted)
+
+
+@contextmanager
+def copy_of_a_twin(
+    project: Project, work: FixedWork, patch: bytes, files: Mapping[str, Path] | None = None
+) -> Iterator[Path]:
+    """A temporary folder in which to run the project's tests."""
+    with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        lay_out_work(project, folder, work, patch, holds_back_tests=True, files=files)
+        yield folder
 
 
 def without_lines(work: FixedWork, name: str, content: bytes) -> bytes:

@@ -1,7 +1,6 @@
 """A lab's folder as runs use it: their files, their tools, and how far they can reach."""
 
 import dataclasses
-import hashlib
 import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +17,7 @@ from verifier_lab.agents.messages import Tool
 from verifier_lab.agents.run_folder import REQUEST_FILE, run_folder
 from verifier_lab.agents.scenario import Scenario
 from verifier_lab.common.course import HOME_ENTRIES, home_folder
-from verifier_lab.common.files import digest_of, explain_write_errors, read_text, version_of
+from verifier_lab.common.files import digest_of, explain_write_errors, read_text, tag_of, version_of
 from verifier_lab.common.git import git
 from verifier_lab.confining import Limits
 from verifier_lab.confining.confinement import Confinement, why_it_cannot_confine
@@ -299,7 +298,7 @@ class Project:
         """For the user's own commands, and no model's. Go would build its whole library again in every copy."""
         if not (self.folder / "go.mod").exists():
             return self.confinement
-        cache = home_folder() / "runs" / ".go" / hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+        cache = home_folder() / "runs" / ".go" / tag_of(self.folder)
         with explain_write_errors("a cache for Go"):
             cache.mkdir(parents=True, exist_ok=True)
         return dataclasses.replace(self.confinement, write=(*self.confinement.write, cache), go_cache=cache)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from verifier_lab.common.course import home_folder
-from verifier_lab.common.files import write_atomically
+from verifier_lab.common.files import tag_of, write_atomically
 from verifier_lab.errors import LabError
 from verifier_lab.labs.cases import Case, FixedWork
 from verifier_lab.labs.lab import Lab
@@ -21,7 +21,7 @@ class OpenedPairs:
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
-        self._folder = home_folder() / "runs" / ".opened" / _digest_of(str(lab.folder))
+        self._folder = home_folder() / "runs" / ".opened" / tag_of(lab.folder)
 
     def note_verifiers(self, verifiers: Iterable[Verifier]) -> None:
         with suppress(LabError):  # the score is made all the same
@@ -39,10 +39,11 @@ class OpenedPairs:
 
     def known_to(self, verifier: Verifier, cases: Sequence[Case]) -> frozenset[str]:
         known = set()
+        digest = _digest(verifier)
         for case in cases:
             if case.work and case.work.pair:
                 opened = self._file_of(case.work.pair)
-                was_opened_first = opened.exists() and _digest(verifier) not in opened.read_text()
+                was_opened_first = opened.exists() and digest not in opened.read_text()
                 if was_opened_first or _quotes_the_defect(verifier, case.work):
                     known.add(case.work.pair)
         return frozenset(known)

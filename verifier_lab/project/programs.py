@@ -1,7 +1,6 @@
 """A program in a verifier's place: the project's tests, or any reviewer that has a command line."""
 
 import shlex
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -21,7 +20,7 @@ from verifier_lab.labs.verdict_form import ACCEPT, REJECT, plain_lines
 from verifier_lab.labs.verifiers import Verifier
 from verifier_lab.project.folder import INSTRUCTIONS, Project
 from verifier_lab.project.patches import changed_lines
-from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S, run_confined, shortened
+from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S, in_a_shell, run_confined, shortened
 from verifier_lab.project.twins.change import TEST
 from verifier_lab.project.workplace import ProjectCopy
 
@@ -93,7 +92,7 @@ class ProgramCopy(ProjectCopy):
     @contextmanager
     def open_tools(self, folder: Path) -> Iterator[Toolbox]:
         def call(request: Call) -> Exchange:
-            command = [shutil.which("bash") or "sh", "-c", request.arguments["command"]]
+            command = in_a_shell(request.arguments["command"])
             stdin = folder / REQUEST_FILE
             status, output = run_confined(command, folder, self.confinement, LONGEST_TIME_LIMIT_S, stdin=stdin)
             result = {"status": None if limit_named_in(output) else status, "output": shortened(output)}

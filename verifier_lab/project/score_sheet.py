@@ -2,8 +2,6 @@
 
 import shlex
 from collections.abc import Collection, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from verifier_lab.agents.messages import json_object
@@ -14,7 +12,7 @@ from verifier_lab.labs.cases import Case
 from verifier_lab.labs.lab import Lab
 from verifier_lab.labs.score_sheet import ScoreSheet
 from verifier_lab.labs.verifiers import Verifier
-from verifier_lab.project.fixed_work import is_made_by_cases, lay_out_work, twin_of
+from verifier_lab.project.fixed_work import copy_of_a_twin, is_made_by_cases, twin_of
 from verifier_lab.project.folder import Project
 from verifier_lab.project.opened_pairs import OpenedPairs
 from verifier_lab.project.programs import RUN, Program
@@ -55,9 +53,7 @@ class FolderSheet(ScoreSheet):
         if not (command and right and right.work and is_made_by_cases(project, right)):
             return
         patch = project.patch_of(right.id, right.work)
-        with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
-            folder = Path(name).resolve()
-            lay_out_work(project, folder, right.work, patch, holds_back_tests=True, files=right.files)
+        with copy_of_a_twin(project, right.work, patch, right.files) as folder:
             status, output = run_confined(command, folder, project.confinement_with_a_cache, LONGEST_TIME_LIMIT_S)
         if status != 0:
             raise LabError(

@@ -57,6 +57,10 @@ def run_confined(
     return Finished(status, output.replace(f"{folder}{os.sep}", "").strip("\n"))
 
 
+def in_a_shell(line: str) -> list[str]:
+    return [shutil.which("bash") or "sh", "-c", line]
+
+
 def project_toolbox(
     names: Sequence[str], folder: Path, confinement: Confinement, deny_rules: Sequence[str] = ()
 ) -> Toolbox:
@@ -69,7 +73,7 @@ def project_toolbox(
         if request.name == "Bash":
             if rule := rule_against(request.arguments["command"], deny_rules):
                 return Exchange(request, f"It was not run, because the project has the rule {rule}.", is_error=True)
-            command = [shutil.which("bash") or "sh", "-c", request.arguments["command"]]
+            command = in_a_shell(request.arguments["command"])
         else:
             arguments = request.name, json.dumps(request.arguments), _folder_with("wcmatch")
             command = [sys.executable, "-I", "-S", file_tools.__file__, *arguments]

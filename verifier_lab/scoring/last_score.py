@@ -1,7 +1,5 @@
 """The score that the `score` command made last, so that the app can show it whatever its own choices are."""
 
-import hashlib
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +9,7 @@ from msgspec import Struct
 
 from verifier_lab.agents.recording import Recording
 from verifier_lab.common.course import home_folder
-from verifier_lab.common.files import write_atomically
+from verifier_lab.common.files import tag_of, write_atomically
 from verifier_lab.errors import LabError
 from verifier_lab.labs import Lab
 from verifier_lab.labs.replaying import replay
@@ -52,4 +50,4 @@ def keep_as_last(job: ScoreJob, command: str) -> None:
 
 
 def _file_of(lab: Lab) -> Path:
-    return home_folder() / "runs" / ".scores" / f"last-{hashlib.sha256(os.fsencode(lab.folder)).hexdigest()[:16]}.json"
+    return home_folder() / "runs" / ".scores" / f"last-{tag_of(lab.folder)}.json"

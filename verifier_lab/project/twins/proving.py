@@ -6,15 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from verifier_lab.confining.confinement import how_to_allow, limit_named_in
 from verifier_lab.confining.process import Finished
 from verifier_lab.errors import BadInput, LabError
 from verifier_lab.labs.cases import CAUGHT, MISSED
-from verifier_lab.project.fixed_work import lay_out_work
+from verifier_lab.project.fixed_work import copy_of_a_twin
 from verifier_lab.project.folder import Project
 from verifier_lab.project.repository import names_at
 from verifier_lab.project.tools import LONGEST_TIME_LIMIT_S, run_confined
@@ -143,9 +141,7 @@ class Prover:
         return Change("", "", "Today", self.head, [], [])
 
     def _run(self, change: Change, edits: list[Edit]) -> Finished:
-        with TemporaryDirectory(prefix="verifier-lab-", ignore_cleanup_errors=True) as name:
-            folder = Path(name).resolve()
-            lay_out_work(self.project, folder, change.as_work(), patch_of(edits), holds_back_tests=True)
+        with copy_of_a_twin(self.project, change.as_work(), patch_of(edits)) as folder:
             started = time.monotonic()
             confinement = self.project.confinement_with_a_cache
             finished = run_confined(self.command, folder, confinement, self.limit_s, self.stop)
